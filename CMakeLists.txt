@@ -1,0 +1,47 @@
+cmake_minimum_required(VERSION 3.22)
+project(dslc VERSION 0.1.0 LANGUAGES CXX)
+
+option(DSLC_BUILD_TESTS "Build the tests (they need GoogleTest and ptxas)" OFF)
+option(DSLC_BUILD_BENCH "Build the benchmarks (they need the CUDA toolkit)" OFF)
+option(DSLC_WARNINGS_AS_ERRORS "Treat compiler warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+
+find_package(Boost 1.81 REQUIRED CONFIG)
+find_package(fmt 9 REQUIRED)
+find_package(Threads REQUIRED)
+
+include(cmake/layers.cmake)
+
+# Each folder is a layer, and can include only the headers of the layers it names.
+dslc_layer(support)
+dslc_layer(contract    USES support)
+dslc_layer(dsl/source  USES support)
+dslc_layer(dsl/syntax  USES dsl/source)
+dslc_layer(dsl/ir      USES dsl/source)
+dslc_layer(dsl/check   USES dsl/syntax dsl/ir contract)
+dslc_layer(dsl/lower   USES dsl/check)
+dslc_layer(dsl/opt     USES dsl/ir)
+dslc_layer(parser      USES dsl/syntax LIBRARIES Boost::headers)
+dslc_layer(emit        USES dsl/ir contract)
+dslc_layer(compile     USES parser dsl/lower dsl/opt emit)
+dslc_layer(sim         USES support)
+dslc_layer(runtime     USES contract sim LIBRARIES Threads::Threads ${CMAKE_DL_LIBS})
+
+# {fmt} is compiled once, in support/format.cpp, so that nothing needs it at run time.
+target_include_directories(dslc_support SYSTEM PUBLIC
+  $<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>)
+set_source_files_properties(support/format.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
+dslc_join_layers(dslc)
+add_library(dslc::dslc ALIAS dslc)
+
+if(DSLC_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

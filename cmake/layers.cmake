@@ -1,0 +1,46 @@
+# Layers: one object library a folder, with the dependency arrows enforced by include paths.
+
+add_library(dslc_flags INTERFACE)
+# Contraction is off so that the constant folder and the simulator round exactly as the GPU does.
+target_compile_options(dslc_flags INTERFACE
+  -Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffp-contract=off
+  $<$<BOOL:${DSLC_WARNINGS_AS_ERRORS}>:-Werror>)
+
+# Lets `target` and its users include "<folder>/file.hpp". The source root is on no include path:
+# a tree of links in the build folder holds this folder alone.
+function(dslc_expose_folder target folder)
+  set(root ${PROJECT_BINARY_DIR}/layers/${target})
+  get_filename_component(parent ${root}/${folder} DIRECTORY)
+  file(MAKE_DIRECTORY ${parent})
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${root}/${folder} SYMBOLIC)
+  target_include_directories(${target} PUBLIC ${root})
+endfunction()
+
+# dslc_layer(dsl/ir USES dsl/source LIBRARIES ...) makes the target dslc_dsl_ir from the folder's sources.
+function(dslc_layer folder)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;LIBRARIES")
+  string(REPLACE "/" "_" target dslc_${folder})
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${folder}/*.cpp)
+  if(NOT sources)
+    add_library(${target} INTERFACE)
+    return()
+  endif()
+  list(TRANSFORM arg_USES REPLACE "/" "_")
+  list(TRANSFORM arg_USES PREPEND dslc_)
+
+  add_library(${target} OBJECT ${sources})
+  dslc_expose_folder(${target} ${folder})
+  target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR}/include)
+  target_link_libraries(${target} PUBLIC ${arg_USES} PRIVATE dslc_flags ${arg_LIBRARIES})
+  set_property(GLOBAL APPEND PROPERTY DSLC_LAYERS ${target})
+endfunction()
+
+# Joins every layer into the library that users link, which shows the public headers alone.
+function(dslc_join_layers library)
+  get_property(layers GLOBAL PROPERTY DSLC_LAYERS)
+  list(TRANSFORM layers REPLACE "(.+)" "$<TARGET_OBJECTS:\\1>")
+  add_library(${library} STATIC ${layers})
+  target_include_directories(${library} PUBLIC ${PROJECT_SOURCE_DIR}/include)
+  target_compile_features(${library} PUBLIC cxx_std_20)
+  target_link_libraries(${library} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+endfunction()

@@ -1,0 +1,12 @@
+// The `shared-limit` error.
+#pragma once
+
+#include "contract/image.hpp"
+
+namespace dslc::contract {
+
+/// Throws CompileError, with the map of shared memory, if the arrays whose sizes are constants already pass
+/// the target's limit.
+void check_constant_shared_limit(const Contract& contract, const Target& target);
+
+} // namespace dslc::contract

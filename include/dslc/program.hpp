@@ -1,0 +1,81 @@
+// Compiling source text.
+#pragma once
+
+#include <dslc/error.hpp>
+#include <dslc/image.hpp>
+#include <dslc/target.hpp>
+#include <dslc/types.hpp>
+
+#include <filesystem>
+#include <limits>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+namespace dslc {
+
+struct Options {
+    /// New values for top-level constants, as source text: {{"TILE", "16"}}.
+    std::map<std::string, std::string> defines;
+    /// "sm_90". Left empty, a device uses its own architecture and `Program::ptx` uses sm_80.
+    std::string arch;
+    bool optimize = true;
+    bool fma = true; ///< Whether a multiply and an add in one expression may fuse.
+    /// Whether the code checks for faults as it runs. Left unset, it does on the simulator alone.
+    std::optional<bool> checked;
+    bool line_info = false; ///< Whether the PTX names source lines, for profilers.
+    /// What diagnostics call a source given as text. Its imports are relative to this path.
+    std::string file_name = "<source>";
+};
+
+/// A parsed and checked source. Cheap to copy, and safe to use from several threads.
+class Program {
+public:
+    const Options& options() const;
+    /// The kernels that are not generic and those named by `instantiate`, in source order.
+    const std::vector<std::string>& kernels() const;
+    /// The names of the generic kernels.
+    const std::vector<std::string>& generic_kernels() const;
+    /// Warnings about the source and about all of `kernels()`.
+    const std::vector<Diagnostic>& warnings() const;
+
+    const std::vector<Constant>& constants() const;
+    /// A top-level scalar constant. Throws Error if there is none, or if its value does not fit T.
+    template <class T>
+    T constant(std::string_view name) const;
+
+    /// One PTX module that holds the named kernels, or all of `kernels()`.
+    std::string ptx(const std::vector<std::string>& kernels = {}) const;
+    /// The same kernels in the compiler's intermediate form, for reading. The form may change.
+    std::string ir(const std::vector<std::string>& kernels = {}) const;
+
+    /// Compiles one kernel, such as "saxpy" or "sum<f32, 256>", into a module of its own.
+    KernelImage build(std::string_view kernel, const Target& target, bool checked = false) const;
+
+private:
+    class State;
+    explicit Program(std::shared_ptr<State> state) : state_(std::move(state)) {}
+    Scalar constant_as(std::string_view name, bool is_float, long double lowest, long double highest) const;
+    friend Program compile(std::string_view source, const Options& options);
+
+    std::shared_ptr<State> state_;
+};
+
+/// Parses and checks a source. Throws CompileError with every independent error in it.
+Program compile(std::string_view source, const Options& options = {});
+Program compile_file(const std::filesystem::path& path, const Options& options = {});
+
+template <class T>
+T Program::constant(std::string_view name) const {
+    static_assert(std::is_arithmetic_v<T>, "a constant is read as an integer, a float or a bool");
+    const Scalar value = constant_as(name, std::is_floating_point_v<T>, std::numeric_limits<T>::lowest(),
+                                     std::numeric_limits<T>::max());
+    return std::visit([](auto held) { return static_cast<T>(held); }, value);
+}
+
+} // namespace dslc

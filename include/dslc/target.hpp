@@ -1,0 +1,31 @@
+// What code is compiled for: an architecture and the limits of a device.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+namespace dslc {
+
+struct Limits {
+    std::size_t shared_per_block = 0; ///< The most a block can have, static and dynamic together.
+    std::size_t shared_per_sm = 0;
+    std::size_t reserved_shared_per_block = 0; ///< Taken by the driver; it counts for occupancy alone.
+    int threads_per_block = 0;
+    int threads_per_sm = 0;
+    int blocks_per_sm = 0;
+    int registers_per_sm = 0;
+    int sm_count = 0; ///< 0 when there is no device to ask.
+};
+
+struct Target {
+    int arch = 0; ///< 90 for sm_90.
+    Limits limits;
+
+    /// The target called "sm_90", with the limits that GPUs of that architecture have.
+    /// Throws CompileError (`target`) for a name that dslc does not know.
+    static Target named(std::string_view name);
+    std::string name() const;
+};
+
+} // namespace dslc

@@ -1,0 +1,56 @@
+#include "support/scalar.hpp"
+
+#include <array>
+
+namespace dslc {
+namespace {
+
+struct ScalarRow {
+    std::string_view name;
+    std::size_t size;
+};
+
+constexpr std::array<ScalarRow, 11> scalar_rows{{
+    {"bool", 1},
+    {"i8", 1},
+    {"i16", 2},
+    {"i32", 4},
+    {"i64", 8},
+    {"u8", 1},
+    {"u16", 2},
+    {"u32", 4},
+    {"u64", 8},
+    {"f32", 4},
+    {"f64", 8},
+}};
+
+} // namespace
+
+std::string_view to_string(ScalarType type) { return scalar_rows.at(static_cast<std::size_t>(type)).name; }
+
+std::size_t size_of(ScalarType type) { return scalar_rows.at(static_cast<std::size_t>(type)).size; }
+
+Int128 lowest_of(ScalarType type) { return is_signed(type) ? -highest_of(type) - 1 : 0; }
+
+Int128 highest_of(ScalarType type) {
+    if (type == ScalarType::boolean) return 1;
+    return (Int128{1} << (8 * size_of(type) - (is_signed(type) ? 1 : 0))) - 1;
+}
+
+Int128 wrap_to(Int128 value, ScalarType type) {
+    if (type == ScalarType::boolean) return value != 0 ? 1 : 0;
+    const Int128 modulus = Int128{1} << (8 * size_of(type));
+    const Int128 low_bits = value & (modulus - 1);
+    return low_bits > highest_of(type) ? low_bits - modulus : low_bits;
+}
+
+std::string decimal(Int128 value) {
+    std::string digits;
+    for (Int128 rest = value; rest != 0 || digits.empty(); rest /= 10) {
+        const auto digit = static_cast<int>(rest % 10);
+        digits.insert(0, 1, static_cast<char>('0' + (digit < 0 ? -digit : digit)));
+    }
+    return value < 0 ? "-" + digits : digits;
+}
+
+} // namespace dslc

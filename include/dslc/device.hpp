@@ -1,0 +1,102 @@
+// GPUs and the simulator.
+#pragma once
+
+#include <dslc/buffer.hpp>
+#include <dslc/kernel.hpp>
+#include <dslc/profile.hpp>
+#include <dslc/program.hpp>
+#include <dslc/stream.hpp>
+#include <dslc/target.hpp>
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <ranges>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace dslc {
+
+namespace runtime {
+class DeviceState;
+}
+
+struct DeviceInfo {
+    std::string name;
+    int index = -1;     ///< The GPU's number; -1 for the simulator.
+    int capability = 0; ///< 90 for compute capability 9.0.
+    std::size_t memory_bytes = 0;
+    Limits limits;
+};
+
+struct GpuList {
+    std::vector<DeviceInfo> gpus;
+    std::string why_none; ///< If there are none: "libcuda.so.1 was not found".
+};
+
+/// Asks the driver which GPUs there are. A missing or failing driver is a reason, not an exception.
+GpuList list_gpus();
+
+struct SimulatorOptions {
+    std::string arch = "sm_90"; ///< The architecture whose limits the simulator has.
+    /// Called on the launching thread, several times a second during a long launch. Returning false stops
+    /// the launch, and the next wait throws Cancelled.
+    std::function<bool(const Progress&)> on_progress{};
+};
+
+/// A handle, and its copies refer to the same device. It and all that it makes may be used from several
+/// threads, and destroyed in any order.
+class Device {
+public:
+    /// The first GPU that dslc supports, else the simulator.
+    static Device best();
+    /// Throws DeviceError, which says why, if there is no such GPU.
+    static Device gpu(int index = 0);
+    static Device simulator(const SimulatorOptions& options = {});
+
+    const DeviceInfo& info() const;
+    bool is_simulator() const { return info().index < 0; }
+    const Limits& limits() const { return info().limits; }
+    /// What code for this device is compiled for.
+    const Target& target() const;
+
+    Module load(const Program& program) const;
+    Kernel load(const KernelImage& image) const;
+
+    /// A buffer of zeros.
+    AnyBuffer zeros(const ElementType& element, const Shape& shape) const;
+    template <class T>
+    Buffer<T> zeros(const Shape& shape) const {
+        return Buffer<T>(zeros(ElementType::of<T>(), shape));
+    }
+
+    /// A buffer that holds a copy of host data, which must fill the shape.
+    AnyBuffer upload(const ElementType& element, const Shape& shape, std::span<const std::byte> bytes) const;
+    template <std::ranges::contiguous_range Range, class T = std::ranges::range_value_t<Range>>
+    Buffer<T> upload(const Range& values, const Shape& shape) const {
+        return Buffer<T>(upload(ElementType::of<T>(), shape, std::as_bytes(std::span(values))));
+    }
+    template <std::ranges::contiguous_range Range, class T = std::ranges::range_value_t<Range>>
+    Buffer<T> upload(const Range& values) const {
+        return upload(values, std::ranges::size(values));
+    }
+
+    /// Where launches go that name no stream. On a GPU it is CUDA's legacy default stream.
+    Stream default_stream() const;
+    /// A new stream. As with cudaStreamCreate, its work is ordered with that of the default stream.
+    Stream create_stream() const;
+    /// Wraps a CUstream or cudaStream_t that someone else owns.
+    Stream wrap_stream(void* native_handle) const;
+
+    /// Waits for all work on the device. Throws Fault if a kernel had one.
+    void synchronize() const;
+
+    /// For dslc's own use.
+    explicit Device(std::shared_ptr<runtime::DeviceState> state) : state_(std::move(state)) {}
+
+private:
+    std::shared_ptr<runtime::DeviceState> state_;
+};
+
+} // namespace dslc

@@ -1,0 +1,17 @@
+// Everything that a program needs to compile kernels and run them.
+#pragma once
+
+#include <dslc/argument.hpp>
+#include <dslc/buffer.hpp>
+#include <dslc/device.hpp>
+#include <dslc/error.hpp>
+#include <dslc/image.hpp>
+#include <dslc/kernel.hpp>
+#include <dslc/plan.hpp>
+#include <dslc/profile.hpp>
+#include <dslc/program.hpp>
+#include <dslc/shape.hpp>
+#include <dslc/shared_map.hpp>
+#include <dslc/stream.hpp>
+#include <dslc/target.hpp>
+#include <dslc/types.hpp>

@@ -1,0 +1,105 @@
+// Loaded kernels, and launching them. Each class is a handle, and its copies refer to the same thing.
+#pragma once
+
+#include <dslc/argument.hpp>
+#include <dslc/image.hpp>
+#include <dslc/profile.hpp>
+#include <dslc/program.hpp>
+#include <dslc/shape.hpp>
+#include <dslc/stream.hpp>
+
+#include <array>
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <type_traits>
+
+namespace dslc {
+
+namespace runtime {
+struct KernelState;
+struct ModuleState;
+} // namespace runtime
+
+struct LaunchOptions {
+    OptionalDim3 grid{};  ///< Overrides the kernel's `grid` clause. With neither, it is one block.
+    OptionalDim3 block{}; ///< For a kernel with no `block` clause.
+    std::optional<std::size_t> shared{}; ///< The bytes of the kernel's unsized `extern shared` array.
+    std::optional<Stream> stream{};      ///< Left out, the device's default stream.
+};
+
+/// What the driver reports of a loaded kernel. The simulator gives 0 for registers and local bytes.
+struct KernelResources {
+    std::size_t static_shared_bytes = 0;
+    std::size_t local_bytes = 0; ///< For each thread.
+    int registers = 0;           ///< For each thread.
+    int max_threads_per_block = 0;
+};
+
+/// Arguments follow the kernel's parameters; trailing extents that an array gives may be left out.
+/// A launch that breaks the kernel's contract throws LaunchError, and nothing runs. A launch never waits
+/// for a GPU, and a Fault is thrown by the next wait.
+class Kernel {
+public:
+    const KernelImage& image() const;
+    const KernelResources& resources() const;
+
+    template <class... Values>
+    void operator()(Values&&... values) const {
+        launch_with({}, erase(values...));
+    }
+    template <class... Values>
+    void launch(const LaunchOptions& options, Values&&... values) const {
+        launch_with(options, erase(values...));
+    }
+    void launch_with(const LaunchOptions& options, std::span<const Argument> arguments) const;
+
+    /// The shared memory that a block of this launch needs, static, dynamic and padding together, to compare
+    /// with Limits::shared_per_block. LaunchOptions may come before the arguments.
+    template <class... Values>
+    std::size_t shared_bytes(Values&&... values) const {
+        return shared_bytes_with({}, erase(values...));
+    }
+    template <class... Values>
+    std::size_t shared_bytes(LaunchOptions options, Values&&... values) const {
+        return shared_bytes_with(options, erase(values...));
+    }
+    std::size_t shared_bytes_with(const LaunchOptions& options, std::span<const Argument> arguments) const;
+
+    /// Launches on the simulator, waits, and tells how each line used memory. A GPU throws DeviceError.
+    template <class... Values>
+    Profile profile(const LaunchOptions& options, Values&&... values) const {
+        return profile_with(options, erase(values...));
+    }
+    Profile profile_with(const LaunchOptions& options, std::span<const Argument> arguments) const;
+
+private:
+    friend class Device;
+    friend class Module;
+    explicit Kernel(std::shared_ptr<runtime::KernelState> state) : state_(std::move(state)) {}
+
+    template <class... Values>
+    static std::array<Argument, sizeof...(Values)> erase(Values&... values) {
+        return {Argument(values)...};
+    }
+
+    std::shared_ptr<runtime::KernelState> state_;
+};
+
+/// A program on a device.
+class Module {
+public:
+    const Program& program() const;
+    /// Compiles and loads a kernel, such as "saxpy" or "sum<f32, 256>", the first time it is asked for.
+    Kernel kernel(std::string_view name) const;
+
+private:
+    friend class Device;
+    explicit Module(std::shared_ptr<runtime::ModuleState> state) : state_(std::move(state)) {}
+
+    std::shared_ptr<runtime::ModuleState> state_;
+};
+
+} // namespace dslc

@@ -1,0 +1,47 @@
+// What the simulator can tell about a run.
+#pragma once
+
+#include <dslc/error.hpp>
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace dslc {
+
+/// How one source line used memory. A request is one access by one warp.
+struct LineProfile {
+    SourceLocation location;
+
+    std::uint64_t shared_requests = 0;
+    std::uint64_t shared_wavefronts = 0;       ///< The passes through the banks that the requests took.
+    std::uint64_t ideal_shared_wavefronts = 0; ///< The passes they would take with no bank conflict.
+    std::string conflicting_array;             ///< The array with the most conflicts here, if any has some.
+    /// The elements to add to that array's last extent to remove the conflicts; 0 if padding would not help.
+    int suggested_padding = 0;
+
+    std::uint64_t global_requests = 0;
+    std::uint64_t global_sectors = 0;       ///< The 32-byte sectors that the requests touched.
+    std::uint64_t ideal_global_sectors = 0; ///< The fewest that could hold the same bytes.
+
+    std::uint64_t bank_conflicts() const { return shared_wavefronts - ideal_shared_wavefronts; }
+    std::uint64_t wasted_sectors() const { return global_sectors - ideal_global_sectors; }
+};
+
+struct Profile {
+    std::vector<LineProfile> lines; ///< Those that access shared or global memory, worst first.
+};
+
+/// How far the simulator is through one launch.
+struct Progress {
+    std::uint64_t blocks_done = 0;
+    std::uint64_t blocks = 0;
+};
+
+/// A progress callback stopped the simulator (`cancelled`). The device stays usable.
+class Cancelled : public Error {
+public:
+    using Error::Error;
+};
+
+} // namespace dslc

@@ -1,0 +1,71 @@
+// Ordering work: streams, events and graphs. Each is a handle, and its copies refer to the same thing.
+#pragma once
+
+#include <functional>
+#include <memory>
+
+namespace dslc {
+
+namespace runtime {
+struct EventState;
+struct GraphState;
+struct StreamState;
+} // namespace runtime
+
+class Stream;
+
+/// A point in a stream's work. Stream::record makes one.
+class Event {
+public:
+    /// Waits for the work before the event. Throws Fault if a kernel on the device had one.
+    void synchronize() const;
+    /// Waits for both events, and gives the time from `start` to this one.
+    double milliseconds_since(const Event& start) const;
+
+private:
+    friend class Stream;
+    explicit Event(std::shared_ptr<runtime::EventState> state) : state_(std::move(state)) {}
+
+    std::shared_ptr<runtime::EventState> state_;
+};
+
+/// Launches that were recorded once and can be repeated cheaply. It keeps their kernels and buffers alive.
+class Graph {
+public:
+    void launch(const Stream& stream) const;
+
+private:
+    friend class Stream;
+    explicit Graph(std::shared_ptr<runtime::GraphState> state) : state_(std::move(state)) {}
+
+    std::shared_ptr<runtime::GraphState> state_;
+};
+
+/// A queue of work that runs in order. Device makes them.
+class Stream {
+public:
+    /// Waits for the stream's work. Throws Fault if a kernel on the device had one.
+    void synchronize() const;
+    /// An event after all the stream's work so far.
+    Event record() const;
+    /// Holds the stream's later work back until the event. The host does not wait.
+    void wait(const Event& event) const;
+
+    /// Records, and does not run, the launches that `work` makes on this stream or without naming one.
+    /// If `work` throws, the exception passes through and the stream stays usable.
+    Graph capture(const std::function<void()>& work) const;
+
+    /// The CUstream, which is also a cudaStream_t. Null for the default stream and on the simulator.
+    void* native_handle() const;
+
+    /// For dslc's own use.
+    const std::shared_ptr<runtime::StreamState>& internal() const { return state_; }
+
+private:
+    friend class Device;
+    explicit Stream(std::shared_ptr<runtime::StreamState> state) : state_(std::move(state)) {}
+
+    std::shared_ptr<runtime::StreamState> state_;
+};
+
+} // namespace dslc

@@ -1,0 +1,87 @@
+// The one interface between the public API and a device. runtime/cuda and runtime/sim stand behind it.
+// Whatever is the same for both (checking, capture's rules, what to wait for, lifetimes) is done above it.
+// Every object here may be used from several threads, and may outlive the Backend that made it.
+#pragma once
+
+#include "contract/image.hpp"
+#include "contract/launch.hpp"
+
+#include <dslc/device.hpp>
+
+#include <cstddef>
+#include <cstdint>
+#include <exception>
+#include <memory>
+#include <span>
+
+namespace dslc::runtime::backend {
+
+class Interface {
+public:
+    Interface() = default;
+    Interface(const Interface&) = delete;
+    Interface& operator=(const Interface&) = delete;
+    virtual ~Interface() = default;
+};
+
+/// An allocation, aligned to 256 bytes at least. Its operations are complete when they return, and wait for
+/// no kernel.
+class Memory : public Interface {
+public:
+    virtual std::uint64_t address() const = 0;
+    virtual void write(std::span<const std::byte> bytes) = 0;
+    virtual void read(std::span<std::byte> bytes) const = 0;
+    virtual void clear() = 0;
+};
+
+class Event : public Interface {
+public:
+    virtual void synchronize() = 0;
+    virtual double milliseconds_since(const Event& start) const = 0;
+};
+
+class Stream;
+
+class Graph : public Interface {
+public:
+    virtual void launch(Stream& stream) = 0;
+};
+
+class Stream : public Interface {
+public:
+    virtual void* native_handle() const = 0;
+    virtual void synchronize() = 0;
+    virtual std::unique_ptr<Event> record() = 0;
+    virtual void wait(const Event& event) = 0;
+    virtual void begin_capture() = 0;
+    /// The capture is over even if this throws.
+    virtual std::unique_ptr<Graph> end_capture() = 0;
+};
+
+/// A loaded kernel.
+class Function : public Interface {
+public:
+    virtual KernelResources resources() const = 0;
+    /// The launch has passed every check, and its grid is not empty.
+    virtual void launch(Stream& stream, const contract::Launch& launch) = 0;
+    /// Runs at once, and throws the launch's fault itself.
+    virtual Profile profile(const contract::Launch& launch) = 0;
+
+    virtual bool can_fault() const = 0;
+    /// Once its launches have finished: the first fault since the last call, or null.
+    virtual std::exception_ptr take_fault() = 0;
+};
+
+class Backend : public Interface {
+public:
+    virtual const DeviceInfo& info() const = 0;
+    virtual std::unique_ptr<Function> load(std::shared_ptr<const contract::Image> image) = 0;
+    /// `bytes` may be 0.
+    virtual std::unique_ptr<Memory> allocate(std::size_t bytes) = 0;
+    virtual std::unique_ptr<Stream> create_stream() = 0;
+    /// Null is the default stream.
+    virtual std::unique_ptr<Stream> wrap_stream(void* native_handle) = 0;
+    virtual void synchronize() = 0;
+};
+
+} // namespace dslc::runtime::backend

@@ -1,6 +1,7 @@
 cmake_minimum_required(VERSION 3.22)
 project(dslc VERSION 0.1.0 LANGUAGES CXX)
 
+option(DSLC_BUILD_PROGRAMS "Build the dslc command and the examples" ${PROJECT_IS_TOP_LEVEL})
 option(DSLC_BUILD_TESTS "Build the tests (they need GoogleTest and ptxas)" OFF)
 option(DSLC_BUILD_BENCH "Build the benchmarks (they need the CUDA toolkit)" OFF)
 option(DSLC_WARNINGS_AS_ERRORS "Treat compiler warnings as errors" OFF)
@@ -40,6 +41,14 @@ set_source_files_properties(support/format.cpp PROPERTIES SKIP_UNITY_BUILD_INCLU
 
 dslc_join_layers(dslc)
 add_library(dslc::dslc ALIAS dslc)
+
+if(DSLC_BUILD_PROGRAMS OR DSLC_BUILD_TESTS OR DSLC_BUILD_BENCH)
+  if(NOT EXISTS ${PROJECT_SOURCE_DIR}/compile)
+    set(until_linkable EXCLUDE_FROM_ALL)
+  endif()
+  add_subdirectory(cli ${until_linkable})
+  add_subdirectory(examples ${until_linkable})
+endif()
 
 if(DSLC_BUILD_TESTS)
   enable_testing()

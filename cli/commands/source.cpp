@@ -1,0 +1,48 @@
+#include "cli/commands/source.hpp"
+
+#include "cli/errors.hpp"
+#include "cli/system/input_file.hpp"
+#include "support/format.hpp"
+
+#include <dslc/device.hpp>
+
+namespace dslc::cli {
+
+Program load_program(const std::string& file, Options options, Reporter& reporter) {
+    if (file == "-") options.file_name = "<stdin>";
+    Program program = file == "-" ? compile(read_standard_input(), options) : compile_file(file, options);
+    reporter.report(program.warnings());
+    return program;
+}
+
+Options options_for_simulated_target(const Request& request) {
+    Options options = request.options;
+    if (options.arch.empty()) options.arch = SimulatorOptions().arch;
+    return options;
+}
+
+const std::vector<std::string>& chosen_kernels(const Request& request, const Program& program) {
+    if (!request.kernels.empty()) return request.kernels;
+    if (!program.kernels().empty()) return program.kernels();
+    if (program.generic_kernels().empty())
+        throw Error("name", formatted("'{}' has no kernel", request.files.front()));
+    throw UsageError(formatted("the kernels of '{}' are generic; choose one, as in --kernel '{}<...>'",
+                               request.files.front(), program.generic_kernels().front()));
+}
+
+std::vector<KernelImage> build_each(const Program& program, std::span<const std::string> kernels,
+                                    Reporter& reporter) {
+    const Target target = Target::named(program.options().arch);
+    std::vector<KernelImage> images;
+    for (const std::string& kernel : kernels) {
+        try {
+            images.push_back(program.build(kernel, target, program.options().checked.value_or(false)));
+            reporter.report(images.back().warnings());
+        } catch (const CompileError& error) {
+            reporter.report(error.diagnostics());
+        }
+    }
+    return images;
+}
+
+} // namespace dslc::cli

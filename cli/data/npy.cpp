@@ -1,0 +1,204 @@
+#include "cli/data/npy.hpp"
+
+#include "cli/data/npy_header.hpp"
+#include "cli/data/scalars.hpp"
+#include "cli/errors.hpp"
+#include "support/format.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+namespace dslc::cli {
+namespace {
+
+/// The way of one scalar from an item of the file into the array.
+struct Move {
+    Leaf from;
+    Leaf to;
+    bool swaps_bytes = false;
+};
+
+/// How an item of the file becomes a part of the array: a whole element, or one lane of a vector.
+struct Conversion {
+    std::vector<Move> moves;
+    std::size_t from_size = 0;
+    std::size_t to_size = 0;
+
+    bool is_plain_copy() const {
+        return from_size == to_size && std::ranges::all_of(moves, [](const Move& move) {
+                   return move.from.offset == move.to.offset && move.from.type == move.to.type &&
+                          !move.swaps_bytes;
+               });
+    }
+};
+
+/// The bytes of the part of a value that NumPy sees as one item.
+std::size_t item_size(const ValueType& type) {
+    return type.kind == ValueType::Kind::vector ? size_of(type.scalar) : type.size;
+}
+
+const DtypeField& matching_field(const Dtype& record, const Field& field) {
+    const auto found = std::ranges::find(record.fields, field.name, &DtypeField::name);
+    if (found == record.fields.end()) throw DataError(formatted("its dtype has no field '{}'", field.name));
+    const Extents shape = with_lanes(field.shape, field.type);
+    if (found->shape != shape)
+        throw DataError(formatted("its field '{}' has the shape {}, not {}", field.name,
+                                  python_tuple(found->shape), python_tuple(shape)));
+    return *found;
+}
+
+void plan_moves(const Dtype& from, std::size_t from_offset, const ValueType& to, std::size_t to_offset,
+                std::vector<Move>& moves) {
+    if (to.kind != ValueType::Kind::structure) {
+        if (from.is_record)
+            throw DataError(formatted("it has a structured dtype where {} is needed", to.name));
+        moves.push_back({{from_offset, from.scalar}, {to_offset, scalar_of(to)}, from.is_big_endian});
+        return;
+    }
+    if (from.fields.size() != to.fields.size())
+        throw DataError(formatted("{} needs a structured dtype with the fields {}", to.name,
+                                  joined(to.fields, ", ", [](const Field& field) { return field.name; })));
+    for (const Field& field : to.fields) {
+        const DtypeField& stored = matching_field(from, field);
+        const std::size_t count = checked_size(1, stored.shape).value();
+        for (std::size_t at = 0; at < count; ++at)
+            plan_moves(stored.type, from_offset + stored.offset + at * stored.type.size, field.type,
+                       to_offset + field.offset + at * item_size(field.type), moves);
+    }
+}
+
+Conversion plan_conversion(const Dtype& from, const ValueType& to) {
+    Conversion conversion{.from_size = from.size, .to_size = item_size(to)};
+    plan_moves(from, 0, to, 0, conversion.moves);
+    return conversion;
+}
+
+std::vector<std::string> changes_of_type(const Conversion& conversion) {
+    std::vector<std::string> changes;
+    for (const Move& move : conversion.moves) {
+        if (move.from.type == move.to.type) continue;
+        std::string change = formatted("{} to {}", numpy_name(move.from.type), to_string(move.to.type));
+        if (std::ranges::count(changes, change) == 0) changes.push_back(std::move(change));
+    }
+    return changes;
+}
+
+/// Converts one scalar of each item. Swaps bytes in place.
+void apply_move(const Move& move, const Conversion& conversion, std::span<std::byte> items, std::byte* out) {
+    const std::size_t size = size_of(move.from.type);
+    for (std::size_t at = 0; at < items.size(); at += conversion.from_size, out += conversion.to_size) {
+        std::byte* const scalar = &items[at + move.from.offset];
+        if (move.swaps_bytes) std::reverse(scalar, scalar + size);
+        if (move.from.type == move.to.type) {
+            std::memcpy(out + move.to.offset, scalar, size);
+        } else if (!store_scalar(move.to.type, load_scalar(move.from.type, scalar), out + move.to.offset)) {
+            std::string value;
+            append_scalar(value, move.from.type, scalar);
+            throw DataError(formatted("it holds the {} value {}, which does not fit {}",
+                                      numpy_name(move.from.type), value, to_string(move.to.type)));
+        }
+    }
+}
+
+void read_data(InputFile& file, std::span<std::byte> bytes) {
+    if (file.read(bytes) != bytes.size()) throw DataError("it is cut off inside its data");
+}
+
+/// Reads a piece at a time, so that converting costs no second copy of a large array.
+void read_items(InputFile& file, const Conversion& conversion, std::span<std::byte> out) {
+    if (conversion.is_plain_copy()) return read_data(file, out);
+    constexpr std::size_t piece_bytes = 1 << 18;
+    const std::size_t items_per_piece = piece_bytes / std::max<std::size_t>(conversion.from_size, 1) + 1;
+    std::vector<std::byte> piece;
+    while (!out.empty()) {
+        const std::size_t count = std::min(items_per_piece, out.size() / conversion.to_size);
+        piece.resize(count * conversion.from_size);
+        read_data(file, piece);
+        for (const Move& move : conversion.moves) apply_move(move, conversion, piece, out.data());
+        out = out.subspan(count * conversion.to_size);
+    }
+}
+
+/// The place in column-major order of the item that is at `index` in row-major order.
+std::size_t column_major_index(std::size_t index, std::span<const std::int64_t> shape) {
+    std::size_t place = 0;
+    for (std::size_t axis = shape.size(); axis-- > 0;) {
+        const auto extent = static_cast<std::size_t>(shape[axis]);
+        place = place * extent + index % extent;
+        index /= extent;
+    }
+    return place;
+}
+
+/// Copies a column-major array that has at least two dimensions, and is not empty, into row-major order.
+/// The first index runs fastest on one side and the last on the other, so bands of the last keep both in
+/// cache.
+void reorder_to_row_major(std::span<const std::byte> from, const Extents& shape, std::size_t size,
+                          std::byte* to) {
+    constexpr std::size_t band = 32;
+    const auto first = static_cast<std::size_t>(shape.front());
+    const auto last = static_cast<std::size_t>(shape.back());
+    const std::size_t middle = from.size() / size / first / last;
+    for (std::size_t j = 0; j < middle; ++j) {
+        const std::size_t from_j = column_major_index(j, std::span(shape).subspan(1, shape.size() - 2));
+        for (std::size_t start = 0; start < last; start += band)
+            for (std::size_t i = 0; i < first; ++i)
+                for (std::size_t k = start; k < std::min(start + band, last); ++k)
+                    std::memcpy(to + ((i * middle + j) * last + k) * size,
+                                &from[((k * middle + from_j) * first + i) * size], size);
+    }
+}
+
+Extents without_lanes(Extents shape, const ValueType& element) {
+    if (element.kind != ValueType::Kind::vector) return shape;
+    if (shape.empty() || shape.back() != element.lanes)
+        throw DataError(formatted("its shape is {}, but {} needs a last dimension of {}", python_tuple(shape),
+                                  element.name, element.lanes));
+    shape.pop_back();
+    return shape;
+}
+
+/// Runs before anything is allocated, so that a damaged header can't ask for all memory.
+void check_data_is_there(const InputFile& file, const NpyHeader& header) {
+    const std::optional<std::size_t> needed = checked_size(header.dtype.size, header.shape);
+    if (!needed) throw DataError(formatted("its shape {} is too large", python_tuple(header.shape)));
+    const std::optional<std::size_t> present = file.bytes_left();
+    if (present && *present < *needed)
+        throw DataError(formatted("it is cut off: the shape {} needs {} of data, and it has {}",
+                                  python_tuple(header.shape), counted(*needed, "byte"),
+                                  with_commas(*present)));
+}
+
+LoadedArray read_array(InputFile& file, const ValueType& element) {
+    const NpyHeader header = read_npy_header(file);
+    const Conversion conversion = plan_conversion(header.dtype, element);
+    check_data_is_there(file, header);
+
+    HostArray array(element, without_lanes(header.shape, element));
+    if (header.is_fortran_order && header.shape.size() > 1 && !array.bytes().empty()) {
+        std::vector<std::byte> columns(array.bytes().size());
+        read_items(file, conversion, columns);
+        reorder_to_row_major(columns, header.shape, conversion.to_size, array.bytes().data());
+    } else {
+        read_items(file, conversion, array.bytes());
+    }
+    return {std::move(array), changes_of_type(conversion)};
+}
+
+} // namespace
+
+LoadedArray read_npy(const std::filesystem::path& path, const ValueType& element) {
+    InputFile file(path);
+    try {
+        return read_array(file, element);
+    } catch (const DataError& error) {
+        throw DataError(formatted("can't use '{}': {}", path.string(), error.message()));
+    }
+}
+
+void write_npy(OutputFile& file, const HostArray& array) {
+    file.write(npy_header_for(array));
+    file.write(array.bytes());
+}
+
+} // namespace dslc::cli

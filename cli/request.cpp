@@ -1,0 +1,286 @@
+// The flags and their help. The only file that sees CLI11.
+#include "cli/request.hpp"
+
+#include "cli/errors.hpp"
+#include "support/format.hpp"
+
+#include <CLI/CLI.hpp>
+
+#include <algorithm>
+#include <charconv>
+#include <filesystem>
+#include <functional>
+
+namespace dslc::cli {
+namespace {
+
+constexpr const char* values_help = R"(Values:
+  n=64  x=1,2,3  x=FILE.npy       a scalar, a list, a NumPy file
+  x=zeros  x=iota  x=fill:2.5     patterns, for arrays whose extents are known
+  x=random  x=random:SEED         floats from 0 to 1, integers from 0 to 99
+  p=iota/64                       a pattern for a plain pointer needs a count
+An array that is not const may be left out, and is then zeros. An extent may be
+left out if a list or a file gives it.
+
+Example:
+  dslc run examples/saxpy.dsl a=2 x=1,2,3 y=10,20,30 --print y)";
+
+std::optional<std::int64_t> parse_count(std::string_view text) {
+    std::int64_t count = 0;
+    const auto [end, status] = std::from_chars(text.data(), text.data() + text.size(), count);
+    if (status != std::errc{} || end != text.data() + text.size() || count < 0) return std::nullopt;
+    return count;
+}
+
+std::size_t parse_bytes(const std::string& text) {
+    if (const std::optional<std::int64_t> bytes = parse_count(text)) return static_cast<std::size_t>(*bytes);
+    throw UsageError(formatted("--shared takes a count of bytes, not '{}'", text));
+}
+
+Dim3 parse_dim3(std::string_view flag, const std::string& text) {
+    Dim3 size;
+    std::string_view rest = text;
+    for (std::int64_t* const extent : {&size.x, &size.y, &size.z}) {
+        const std::size_t comma = rest.find(',');
+        const std::optional<std::int64_t> count = parse_count(rest.substr(0, comma));
+        if (!count) break;
+        *extent = *count;
+        if (comma == std::string_view::npos) return size;
+        rest.remove_prefix(comma + 1);
+    }
+    throw UsageError(formatted("{} takes X, X,Y or X,Y,Z, not '{}'", flag, text));
+}
+
+DeviceChoice parse_device(const std::string& text) {
+    if (text == "auto") return {DeviceChoice::Kind::automatic};
+    if (text == "sim") return {DeviceChoice::Kind::simulator};
+    if (text == "gpu") return {DeviceChoice::Kind::gpu};
+    const std::optional<std::int64_t> index =
+        text.starts_with("gpu:") ? parse_count(text.substr(4)) : std::nullopt;
+    if (index && *index <= INT32_MAX) return {DeviceChoice::Kind::gpu, static_cast<int>(*index)};
+    throw UsageError(formatted("--device takes auto, gpu, gpu:N or sim, not '{}'", text));
+}
+
+Assignment parse_assignment(std::string_view form, const std::string& text) {
+    const std::size_t equals = text.find('=');
+    if (equals == 0 || equals == std::string::npos)
+        throw UsageError(formatted("expected {}, found '{}'", form, text));
+    return {text.substr(0, equals), text.substr(equals + 1)};
+}
+
+/// Declares the commands to CLI11, with callbacks that fill a request.
+class Grammar {
+public:
+    explicit Grammar(Request& request) : request_(request) {
+        app_.set_version_flag("--version", "dslc " DSLC_VERSION);
+        app_.require_subcommand(1);
+        app_.footer(
+            "`dslc FILE` is short for `dslc compile FILE`. `dslc COMMAND --help` lists a command's options.");
+        add_compile();
+        add_check();
+        add_layout();
+        add_run();
+        add_command("devices", "List the GPUs and the simulator", Request::Command::devices);
+    }
+
+    void parse(std::vector<std::string> arguments) {
+        if (needs_default_command(arguments.front())) arguments.insert(arguments.begin(), "compile");
+        std::ranges::reverse(arguments); // CLI11 takes them from the back.
+        try {
+            app_.parse(arguments);
+        } catch (const CLI::CallForVersion& version) {
+            request_ = {.text = formatted("{}\n", version.what())};
+        } catch (const CLI::CallForHelp&) {
+            request_ = {.text = app_.help()};
+        } catch (const CLI::ParseError& error) {
+            throw UsageError(formatted("{}; see `dslc {} --help`", error.what(), chosen_command()));
+        }
+    }
+
+private:
+    using Take = std::function<void(const std::string&)>;
+
+    std::vector<std::string> command_names() const {
+        std::vector<std::string> names;
+        for (const CLI::App* command : app_.get_subcommands({})) names.push_back(command->get_name());
+        return names;
+    }
+
+    std::string chosen_command() const {
+        return app_.get_subcommands().empty() ? "COMMAND" : app_.get_subcommands().front()->get_name();
+    }
+
+    bool needs_default_command(const std::string& first) const {
+        const std::vector<std::string> names = command_names();
+        if (first == "-h" || first == "--help" || first == "--version" ||
+            std::ranges::count(names, first) > 0)
+            return false;
+        std::error_code ignored;
+        if (first.find_first_of("-./") != std::string::npos || std::filesystem::exists(first, ignored))
+            return true;
+        throw UsageError(formatted("'{}' is neither a file nor a command ({})", first, joined(names, ", ")));
+    }
+
+    static CLI::Option* once(CLI::App& command, const char* flag, const char* form, const char* help,
+                             const Take& take) {
+        return command.add_option_function<std::string>(flag, take, help)->type_name(form);
+    }
+
+    /// An option that takes one value each time it is given, and so never swallows the arguments after it.
+    static CLI::Option* repeated(CLI::App& command, const char* flag, const char* form, const char* help,
+                                 const Take& take) {
+        const auto take_each = [take](const CLI::results_t& values) {
+            std::ranges::for_each(values, take);
+            return true;
+        };
+        return command.add_option(flag, take_each, help)->type_name(form)->take_all();
+    }
+
+    CLI::App& add_command(const char* name, const char* help, Request::Command which) {
+        CLI::App& command = *app_.add_subcommand(name, help);
+        command.callback([this, which] { request_.command = which; });
+        command.add_option("--diagnostics", "The form of messages on standard error")
+            ->check(CLI::IsMember({"text", "json"}));
+        return command;
+    }
+
+    CLI::Option* add_source_options(CLI::App& command, const char* arch_help) {
+        Options& options = request_.options;
+        repeated(command, "--kernel", "NAME", "A kernel, such as 'sum<f32, 256>'",
+                 [this](const std::string& name) { request_.kernels.push_back(name); });
+        repeated(command, "-D", "NAME=VALUE", "Override a top-level constant",
+                 [&options](const std::string& text) {
+                     const Assignment define = parse_assignment("-D NAME=VALUE", text);
+                     options.defines[define.name] = define.value;
+                 });
+        once(command, "--arch", "sm_NN", arch_help,
+             [&options](const std::string& arch) { options.arch = arch; });
+        once(command, "-O", "", "-O0 turns the optimiser off", [&options](const std::string& level) {
+            options.optimize = level != "0";
+        })->check(CLI::IsMember({"0", "1", "2", "3"}).description(""));
+        command.add_flag_callback(
+            "--no-fma", [&options] { options.fma = false; }, "Never fuse a multiply and an add");
+        command.add_flag_callback(
+            "--line-info", [&options] { options.line_info = true; },
+            "Name source lines in the PTX, for profilers");
+        return command.add_flag_callback(
+            "--checked", [&options] { options.checked = true; },
+            "Check bounds, alignment, overflow and asserts as the kernel runs");
+    }
+
+    void add_one_file(CLI::App& command) {
+        once(command, "FILE", "", "The source, or - for standard input", [this](const std::string& file) {
+            request_.files = {file};
+        })->required();
+    }
+
+    void add_launch_options(CLI::App& command) {
+        repeated(command, "VALUES", "NAME=VALUE", "The kernel's arguments",
+                 [this](const std::string& text) {
+                     request_.values.push_back(parse_assignment("NAME=VALUE", text));
+                 })
+            ->expected(0, -1)
+            ->allow_extra_args();
+        once(command, "--grid", "X[,Y[,Z]]", "Blocks (default: the grid clause, else 1)",
+             [this](const std::string& text) { request_.grid = parse_dim3("--grid", text); });
+        once(command, "--block", "X[,Y[,Z]]", "Threads, for a kernel with no block clause",
+             [this](const std::string& text) { request_.block = parse_dim3("--block", text); });
+        once(command, "--shared", "BYTES", "The size of an unsized extern shared array",
+             [this](const std::string& text) { request_.shared = parse_bytes(text); });
+    }
+
+    void add_compile() {
+        CLI::App& command = add_command("compile", "Compile kernels to PTX", Request::Command::compile);
+        add_one_file(command);
+        add_source_options(command, "The target (default: sm_80)");
+        once(command, "-o", "OUT", "Write to a file, not to standard output",
+             [this](const std::string& file) { request_.output = file; });
+        once(command, "--emit", "", "PTX (the default), or the compiler's intermediate form",
+             [this](const std::string& form) { request_.emits_ir = form == "ir"; })
+            ->check(CLI::IsMember({"ptx", "ir"}));
+    }
+
+    void add_check() {
+        CLI::App& command =
+            add_command("check", "Report every compile-time diagnostic", Request::Command::check);
+        repeated(command, "FILE", "", "The sources, or - for standard input",
+                 [this](const std::string& file) { request_.files.push_back(file); })
+            ->required()
+            ->expected(1, -1)
+            ->allow_extra_args();
+        add_source_options(command, "The target (default: sm_90)");
+    }
+
+    void add_layout() {
+        CLI::App& command = add_command("layout", "Map each kernel's shared memory, and give its occupancy",
+                                        Request::Command::layout);
+        add_one_file(command);
+        add_source_options(command, "The target (default: sm_90)");
+        add_launch_options(command);
+    }
+
+    void add_run() {
+        CLI::App& command =
+            add_command("run", "Run a kernel on a GPU or on the simulator", Request::Command::run);
+        command.footer(values_help);
+        add_one_file(command);
+        CLI::Option* const checked =
+            add_source_options(command, "The target (default: the GPU's; sm_90 on the simulator)");
+        command
+            .add_flag_callback(
+                "--unchecked", [this] { request_.options.checked = false; },
+                "Leave those checks out on the simulator too")
+            ->excludes(checked);
+        add_launch_options(command);
+        once(command, "--device", "auto|gpu|gpu:N|sim", "Where to run (default: a GPU if there is one)",
+             [this](const std::string& text) { request_.device = parse_device(text); });
+        repeated(command, "--print", "NAME", "Print an array after the run",
+                 [this](const std::string& name) { request_.prints.push_back(name); });
+        repeated(command, "--out", "NAME=FILE.npy", "Save an array after the run",
+                 [this](const std::string& text) {
+                     request_.outputs.push_back(parse_assignment("--out NAME=FILE.npy", text));
+                 });
+        command.add_flag_callback(
+            "--profile", [this] { request_.profiles = true; },
+            "Show each line's bank conflicts and coalescing; runs on the simulator");
+    }
+
+    Request& request_;
+    CLI::App app_{"Compiles GPU kernels to PTX, and runs them on a GPU or on a simulator.", "dslc"};
+};
+
+void refuse_repeats(const std::vector<Assignment>& assignments, std::string Assignment::*part) {
+    for (const Assignment& assignment : assignments)
+        if (std::ranges::count(assignments, assignment.*part, part) > 1)
+            throw UsageError(formatted("'{}' is given more than once", assignment.*part));
+}
+
+/// What no single flag can tell.
+void check_consistency(const Request& request) {
+    refuse_repeats(request.values, &Assignment::name);
+    refuse_repeats(request.outputs, &Assignment::value);
+    if (request.command == Request::Command::run && request.kernels.size() > 1)
+        throw UsageError("`dslc run` takes one --kernel");
+    if (request.profiles && request.device.kind == DeviceChoice::Kind::gpu)
+        throw UsageError("--profile runs on the simulator; on a GPU, use --line-info and Nsight Compute");
+}
+
+} // namespace
+
+Request parse_request(std::vector<std::string> arguments) {
+    if (arguments.empty()) throw UsageError("expected a command or a file; see `dslc --help`");
+    Request request;
+    Grammar(request).parse(std::move(arguments));
+    check_consistency(request);
+    return request;
+}
+
+bool wants_json_diagnostics(std::span<const std::string> arguments) {
+    const auto is_flag_and_json = [](const std::string& flag, const std::string& value) {
+        return flag == "--diagnostics" && value == "json";
+    };
+    return std::ranges::count(arguments, "--diagnostics=json") > 0 ||
+           std::ranges::adjacent_find(arguments, is_flag_and_json) != arguments.end();
+}
+
+} // namespace dslc::cli

@@ -1,0 +1,62 @@
+// What the command line asks for.
+#pragma once
+
+#include <dslc/program.hpp>
+#include <dslc/shape.hpp>
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace dslc::cli {
+
+/// NAME=VALUE.
+struct Assignment {
+    std::string name;
+    std::string value;
+};
+
+struct DeviceChoice {
+    enum class Kind : std::uint8_t { automatic, gpu, simulator };
+
+    Kind kind = Kind::automatic;
+    int gpu_index = 0;
+};
+
+struct Request {
+    enum class Command : std::uint8_t { show_text, compile, check, layout, run, devices };
+
+    Command command = Command::show_text;
+    std::string text; ///< The help or the version.
+
+    std::vector<std::string> files; ///< Exactly one, but for `check`.
+    std::vector<std::string> kernels;
+    Options options;
+
+    // compile
+    std::string output = "-";
+    bool emits_ir = false;
+
+    // layout and run
+    std::vector<Assignment> values;
+    std::optional<Dim3> grid;
+    std::optional<Dim3> block;
+    std::optional<std::size_t> shared;
+
+    // run
+    DeviceChoice device;
+    std::vector<std::string> prints;
+    std::vector<Assignment> outputs;
+    bool profiles = false;
+};
+
+/// Reads the arguments that follow the program's name. Throws UsageError.
+Request parse_request(std::vector<std::string> arguments);
+
+/// Whether they hold `--diagnostics json`, which must be known even if the rest is wrong.
+bool wants_json_diagnostics(std::span<const std::string> arguments);
+
+} // namespace dslc::cli

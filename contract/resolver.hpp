@@ -22,7 +22,10 @@ public:
     Resolver(const Resolver&) = delete;
     Resolver& operator=(const Resolver&) = delete;
 
-    void give_integer(std::size_t parameter, Int128 value) { values_[parameter] = value; }
+    void give_integer(std::size_t parameter, Int128 value) {
+        values_[parameter] = value;
+        inferred_from_[parameter] = nullptr;
+    }
     /// Checks an array's rank, and infers the extents that are bare parameters without a value.
     void give_shape(std::size_t parameter, const Shape& shape);
 

@@ -67,9 +67,11 @@ std::string_view lowest_ptx_version(const Target& target) {
     return row->ptx_version;
 }
 
+bool is_supported(int capability) { return capability >= architectures.front().arch; }
+
 Target target_for_device(int capability, const Limits& reported) {
     const auto* newer = std::ranges::upper_bound(architectures, capability, {}, &Architecture::arch);
-    if (newer == architectures.begin())
+    if (!is_supported(capability))
         throw DeviceError("device",
                           formatted("the GPU has compute capability {}.{}, and dslc needs {} or newer",
                                     capability / 10, capability % 10, name_of(*newer)));

@@ -17,7 +17,8 @@ namespace dslc {
 
 namespace runtime {
 class Allocation;
-}
+class DeviceState;
+} // namespace runtime
 
 /// What the host knows of a type: which scalar it is, or else only its size and alignment.
 struct ElementType {
@@ -55,6 +56,7 @@ protected:
 private:
     friend class AnyBuffer;
     friend class Argument;
+    friend class Device;
 
     std::shared_ptr<runtime::Allocation> owner_; ///< Null for foreign memory.
     std::uint64_t address_ = 0;
@@ -109,7 +111,7 @@ protected:
 private:
     friend class Argument;
     friend class Device;
-    AnyBuffer(std::shared_ptr<runtime::Allocation> memory, ElementType element, Shape shape);
+    AnyBuffer(std::shared_ptr<runtime::DeviceState> device, ElementType element, Shape shape);
     /// Throws Error (`buffer`) if this buffer was moved from.
     const AnyView& contents() const;
 

@@ -1,0 +1,211 @@
+#include "runtime/binder.hpp"
+
+#include "contract/shared_sizes.hpp"
+#include "runtime/allocation.hpp"
+#include "support/format.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+namespace dslc::runtime {
+namespace {
+
+using contract::BoundArgument;
+using contract::refuse;
+using ParameterKind = Parameter::Kind;
+
+static_assert(std::endian::native == std::endian::little,
+              "a narrow integer is stored as the first bytes of a wide one");
+
+bool is_scalar(const Parameter& parameter) {
+    return parameter.kind == ParameterKind::value && parameter.type.kind == ValueType::Kind::scalar;
+}
+
+/// Scalars must be the very same. A vector may be any aggregate of its size, such as a std::array.
+bool matches(const ElementType& given, const ValueType& wanted) {
+    switch (wanted.kind) {
+    case ValueType::Kind::scalar: return given.scalar == wanted.scalar;
+    case ValueType::Kind::vector: return !given.scalar && given.size == wanted.size;
+    case ValueType::Kind::structure: return given == ElementType::of(wanted);
+    case ValueType::Kind::pointer: return given == ElementType::of(wanted) || given.scalar == ScalarType::u64;
+    }
+    return false;
+}
+
+std::string size_and_alignment(std::size_t size, std::size_t alignment) {
+    return formatted("{}, aligned to {}", counted(size, "byte"), alignment);
+}
+
+std::string describe(const ElementType& type) {
+    if (type.scalar) return std::string(to_string(*type.scalar));
+    return formatted("a struct ({})", size_and_alignment(type.size, type.alignment));
+}
+
+std::string describe(const Parameter& parameter) {
+    constexpr std::array lead_ins{"", "a pointer to ", "an array of "};
+    const ValueType& type = parameter.type;
+    return lead_ins.at(static_cast<std::size_t>(parameter.kind)) + type.name +
+           (type.kind == ValueType::Kind::scalar
+                ? ""
+                : formatted(" ({})", size_and_alignment(type.size, type.alignment)));
+}
+
+[[noreturn]] void refuse_kind(const Parameter& parameter, std::string_view given) {
+    refuse(parameter.location,
+           formatted("'{}' is {}, but its argument is {}", parameter.name, describe(parameter), given));
+}
+
+void check_array(const Parameter& parameter, const Argument::Array& array, const DeviceState& device) {
+    const AnyView& view = *array.view;
+    const auto fail = [&](std::string_view why) {
+        refuse(parameter.location, formatted("'{}' {}", parameter.name, why));
+    };
+
+    if (parameter.kind == ParameterKind::value || !matches(view.element(), parameter.type))
+        refuse_kind(parameter, "an array of " + describe(view.element()));
+    if (const Allocation* owner = array.owner->get();
+        owner != nullptr && !owner->device()->is_same_device(device))
+        fail(formatted("is given a buffer of {}, but the kernel is on {}", owner->device()->name_for(device),
+                       device.name_for(device)));
+    if (array.is_const && !parameter.is_const)
+        fail("may be written by the kernel, but its argument is const");
+
+    if (view.size() == 0) return;
+    if (array.address == 0)
+        fail(formatted("is given a view of {} at a null address", counted(view.size(), "element")));
+    const std::size_t alignment = std::max(parameter.alignment, parameter.type.alignment);
+    if (array.address % alignment != 0)
+        fail(formatted("must be aligned to {} bytes, but its argument's address is {:#x}", alignment,
+                       array.address));
+}
+
+bool overlap(const BoundArgument& a, const BoundArgument& b) {
+    return std::max(a.address, b.address) < std::min(a.address + a.bytes, b.address + b.bytes);
+}
+
+} // namespace
+
+Binder::Binder(const contract::Image& image, const Limits& limits, const DeviceState& device,
+               std::span<const Argument> arguments)
+    : image_(image), parameters_(image.contract.parameters), limits_(limits), device_(device),
+      arguments_(arguments), resolver_(image, limits, &arena_) {
+    if (arguments.size() > parameters_.size())
+        refuse(image.contract.location,
+               formatted("kernel '{}' has {}, but the launch gives {}", image.contract.name,
+                         counted(parameters_.size(), "parameter"), counted(arguments.size(), "argument")));
+
+    std::size_t end = 0;
+    launch_.arguments.reserve(parameters_.size());
+    for (const Parameter& parameter : parameters_) {
+        const bool is_value = parameter.kind == ParameterKind::value;
+        const std::size_t size = is_value ? parameter.type.size : sizeof(std::uint64_t);
+        const std::size_t offset = align_up(end, is_value ? parameter.type.alignment : size);
+        launch_.arguments.push_back(
+            {.offset = offset, .size = size, .shape = contract::ArenaVector<std::int64_t>(&arena_)});
+        end = offset + size;
+    }
+    launch_.parameter_bytes.resize(end);
+
+    // A scalar that is given replaces one that an earlier array implied; `launch` then finds any mismatch.
+    for (std::size_t index = 0; index < arguments.size(); ++index) bind(index, arguments[index].internal());
+}
+
+void Binder::bind(std::size_t index, const Argument::Content& content) {
+    const Parameter& parameter = parameters_[index];
+    if (const auto* array = std::get_if<Argument::Array>(&content)) {
+        bind_array(index, *array);
+    } else if (const auto* scalar = std::get_if<Scalar>(&content)) {
+        bind_scalar(index, *scalar);
+    } else if (const auto* bytes = std::get_if<Argument::Bytes>(&content)) {
+        if (parameter.kind != ParameterKind::value || is_scalar(parameter) ||
+            !matches(bytes->type, parameter.type))
+            refuse_kind(parameter, bytes->type.scalar ? "raw bytes" : describe(bytes->type));
+        store(index, bytes->data);
+    } else if (std::holds_alternative<std::nullptr_t>(content) && parameter.kind != ParameterKind::pointer) {
+        refuse_kind(parameter, "null");
+    }
+}
+
+void Binder::bind_scalar(std::size_t index, const Scalar& value) {
+    const Parameter& parameter = parameters_[index];
+    if (!is_scalar(parameter)) refuse_kind(parameter, "a scalar");
+
+    if (parameter.type.scalar == ScalarType::f32) {
+        const float single = std::visit([](auto held) { return static_cast<float>(held); }, value);
+        store(index, &single);
+    } else if (parameter.type.scalar == ScalarType::f64) {
+        const double wide = std::visit([](auto held) { return static_cast<double>(held); }, value);
+        store(index, &wide);
+    } else {
+        resolver_.give_integer(index, contract::integer_for(parameter, value));
+    }
+}
+
+void Binder::bind_array(std::size_t index, const Argument::Array& array) {
+    check_array(parameters_[index], array, device_);
+    const Shape& shape = array.view->shape();
+    if (parameters_[index].kind == ParameterKind::array) resolver_.give_shape(index, shape);
+
+    BoundArgument& bound = launch_.arguments[index];
+    bound.address = array.address;
+    bound.bytes = array.view->size_bytes();
+    bound.shape.assign(shape.extents().begin(), shape.extents().end());
+    store(index, &array.address);
+}
+
+void Binder::store(std::size_t index, const void* value) {
+    const BoundArgument& bound = launch_.arguments[index];
+    std::memcpy(launch_.parameter_bytes.data() + bound.offset, value, bound.size);
+}
+
+/// Integers come last, since arrays may give them. Whatever has no value by now is missing.
+void Binder::store_integers() {
+    for (std::size_t index = 0; index < parameters_.size(); ++index) {
+        if (const std::optional<Int128>& value = resolver_.value(index))
+            store(index, &*value);
+        else if (index >= arguments_.size() ||
+                 std::holds_alternative<std::monostate>(arguments_[index].internal()))
+            refuse(parameters_[index].location,
+                   formatted("the launch of kernel '{}' gives no argument for '{}'", image_.contract.name,
+                             parameters_[index].name));
+    }
+}
+
+void Binder::check_restrict() const {
+    for (std::size_t index = 0; index < parameters_.size(); ++index) {
+        const Parameter& restricted = parameters_[index];
+        if (!restricted.is_restrict) continue;
+        for (std::size_t other = 0; other < parameters_.size(); ++other) {
+            const bool is_written = !restricted.is_const || !parameters_[other].is_const;
+            if (other != index && is_written && overlap(launch_.arguments[index], launch_.arguments[other]))
+                refuse(restricted.location,
+                       formatted("'{}' is 'restrict', but its argument overlaps that of '{}'",
+                                 restricted.name, parameters_[other].name));
+        }
+    }
+}
+
+const contract::Launch& Binder::launch(const LaunchOptions& options) {
+    store_integers();
+    resolver_.settle_geometry(options.grid, options.block);
+    for (std::size_t index = 0; index < arguments_.size(); ++index)
+        if (const auto* array = std::get_if<Argument::Array>(&arguments_[index].internal()))
+            resolver_.check_shape(index, array->view->shape());
+    check_restrict();
+    resolver_.check_requirements();
+    resolver_.check_shared_total(resolver_.complete(launch_, options.shared), options.shared);
+    return launch_;
+}
+
+std::uint64_t Binder::shared_bytes(const LaunchOptions& options) {
+    resolver_.try_geometry(options.grid, options.block);
+    const SharedMap map =
+        contract::build_shared_map(resolver_.scope(), {image_.target.arch, limits_}, options.shared);
+    if (map.missing.empty()) return map.total_bytes();
+    // Either a launch's default fills the gap, or this says what is missing.
+    resolver_.settle_geometry(options.grid, options.block);
+    return resolver_.complete(launch_, options.shared);
+}
+
+} // namespace dslc::runtime

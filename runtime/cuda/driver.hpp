@@ -1,0 +1,123 @@
+// The part of the CUDA driver API that dslc calls, loaded at run time so that one binary works with and
+// without a GPU. A test holds these declarations against cuda.h.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+// The driver's own opaque types.
+struct CUctx_st;
+struct CUevent_st;
+struct CUfunc_st;
+struct CUgraphExec_st;
+struct CUgraph_st;
+struct CUmod_st;
+struct CUstream_st;
+
+namespace dslc::runtime::cuda {
+
+using Address = unsigned long long;
+
+/// Our name, cuda.h's name and the value.
+#define DSLC_CUDA_CONSTANTS(X)                                                                               \
+    X(success, CUDA_SUCCESS, 0)                                                                              \
+    X(error_out_of_memory, CUDA_ERROR_OUT_OF_MEMORY, 2)                                                      \
+    X(error_no_device, CUDA_ERROR_NO_DEVICE, 100)                                                            \
+    X(error_unsupported_ptx_version, CUDA_ERROR_UNSUPPORTED_PTX_VERSION, 222)                                \
+    X(error_illegal_address, CUDA_ERROR_ILLEGAL_ADDRESS, 700)                                                \
+    X(error_illegal_instruction, CUDA_ERROR_ILLEGAL_INSTRUCTION, 715)                                        \
+    X(error_misaligned_address, CUDA_ERROR_MISALIGNED_ADDRESS, 716)                                          \
+    X(error_invalid_address_space, CUDA_ERROR_INVALID_ADDRESS_SPACE, 717)                                    \
+    X(error_launch_failed, CUDA_ERROR_LAUNCH_FAILED, 719)                                                    \
+    X(device_threads_per_block, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 1)                                \
+    X(device_sm_count, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 16)                                         \
+    X(device_threads_per_sm, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, 39)                         \
+    X(device_capability_major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75)                             \
+    X(device_capability_minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76)                             \
+    X(device_shared_per_sm, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR, 81)                    \
+    X(device_registers_per_sm, CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR, 82)                     \
+    X(device_shared_per_block, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, 97)                    \
+    X(device_blocks_per_sm, CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR, 106)                          \
+    X(device_reserved_shared, CU_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK, 111)                     \
+    X(function_threads_per_block, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 0)                                \
+    X(function_static_shared, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, 1)                                        \
+    X(function_local_bytes, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, 3)                                           \
+    X(function_registers, CU_FUNC_ATTRIBUTE_NUM_REGS, 4)                                                     \
+    X(function_max_dynamic_shared, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 8)                       \
+    X(jit_error_log, CU_JIT_ERROR_LOG_BUFFER, 5)                                                             \
+    X(jit_error_log_size, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, 6)                                             \
+    X(stream_blocking, CU_STREAM_DEFAULT, 0)                                                                 \
+    X(stream_non_blocking, CU_STREAM_NON_BLOCKING, 1)                                                        \
+    X(capture_relaxed, CU_STREAM_CAPTURE_MODE_RELAXED, 2)
+
+/// The name, the symbol's suffix and the parameters. The suffix picks the ABI: plain `cuMemAlloc` takes a
+/// 32-bit size, while `cuCtxSynchronize_v2` takes an argument that we don't pass.
+#define DSLC_CUDA_FUNCTIONS(X)                                                                               \
+    X(cuInit, "", unsigned)                                                                                  \
+    X(cuGetErrorName, "", int, const char**)                                                                 \
+    X(cuGetErrorString, "", int, const char**)                                                               \
+    X(cuDeviceGetCount, "", int*)                                                                            \
+    X(cuDeviceGet, "", int*, int)                                                                            \
+    X(cuDeviceGetName, "", char*, int, int)                                                                  \
+    X(cuDeviceGetAttribute, "", int*, int, int)                                                              \
+    X(cuDeviceTotalMem, "_v2", std::size_t*, int)                                                            \
+    X(cuDevicePrimaryCtxRetain, "", CUctx_st**, int)                                                         \
+    X(cuDevicePrimaryCtxRelease, "_v2", int)                                                                 \
+    X(cuCtxGetCurrent, "", CUctx_st**)                                                                       \
+    X(cuCtxPushCurrent, "_v2", CUctx_st*)                                                                    \
+    X(cuCtxPopCurrent, "_v2", CUctx_st**)                                                                    \
+    X(cuCtxSynchronize, "", void)                                                                            \
+    X(cuModuleLoadData, "", CUmod_st**, const void*)                                                         \
+    X(cuModuleLoadDataEx, "", CUmod_st**, const void*, unsigned, int*, void**)                               \
+    X(cuModuleUnload, "", CUmod_st*)                                                                         \
+    X(cuModuleGetFunction, "", CUfunc_st**, CUmod_st*, const char*)                                          \
+    X(cuModuleGetGlobal, "_v2", Address*, std::size_t*, CUmod_st*, const char*)                              \
+    X(cuFuncGetAttribute, "", int*, int, CUfunc_st*)                                                         \
+    X(cuFuncSetAttribute, "", CUfunc_st*, int, int)                                                          \
+    X(cuLaunchKernel, "", CUfunc_st*, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,  \
+      CUstream_st*, void**, void**)                                                                          \
+    X(cuMemAlloc, "_v2", Address*, std::size_t)                                                              \
+    X(cuMemFree, "_v2", Address)                                                                             \
+    X(cuMemcpyHtoDAsync, "_v2", Address, const void*, std::size_t, CUstream_st*)                             \
+    X(cuMemcpyDtoHAsync, "_v2", void*, Address, std::size_t, CUstream_st*)                                   \
+    X(cuMemsetD8Async, "", Address, unsigned char, std::size_t, CUstream_st*)                                \
+    X(cuStreamCreate, "", CUstream_st**, unsigned)                                                           \
+    X(cuStreamDestroy, "_v2", CUstream_st*)                                                                  \
+    X(cuStreamSynchronize, "", CUstream_st*)                                                                 \
+    X(cuStreamWaitEvent, "", CUstream_st*, CUevent_st*, unsigned)                                            \
+    X(cuStreamBeginCapture, "_v2", CUstream_st*, int)                                                        \
+    X(cuStreamEndCapture, "", CUstream_st*, CUgraph_st**)                                                    \
+    X(cuEventCreate, "", CUevent_st**, unsigned)                                                             \
+    X(cuEventDestroy, "_v2", CUevent_st*)                                                                    \
+    X(cuEventRecord, "", CUevent_st*, CUstream_st*)                                                          \
+    X(cuEventSynchronize, "", CUevent_st*)                                                                   \
+    X(cuEventElapsedTime, "", float*, CUevent_st*, CUevent_st*)                                              \
+    X(cuGraphInstantiateWithFlags, "", CUgraphExec_st**, CUgraph_st*, unsigned long long)                    \
+    X(cuGraphDestroy, "", CUgraph_st*)                                                                       \
+    X(cuGraphLaunch, "", CUgraphExec_st*, CUstream_st*)                                                      \
+    X(cuGraphExecDestroy, "", CUgraphExec_st*)
+
+#define DSLC_DECLARE(name, official_name, value) inline constexpr int name = value;
+DSLC_CUDA_CONSTANTS(DSLC_DECLARE)
+#undef DSLC_DECLARE
+
+inline constexpr const char* driver_library = "libcuda.so.1";
+
+struct Driver {
+    /// Loads and initialises the driver. Throws DeviceError, which says why there is no GPU.
+    explicit Driver(const std::string& library);
+
+    /// Throws DeviceError unless the result is success. `action` completes "can't ...".
+    void check(int result, std::string_view action) const {
+        if (result != success) fail(result, action);
+    }
+    [[noreturn]] void fail(int result, std::string_view action, std::string detail = {}) const;
+
+#define DSLC_DECLARE(name, suffix, ...)                                                                      \
+    int (*name)(__VA_ARGS__) = nullptr; // NOLINT(bugprone-macro-parentheses)
+    DSLC_CUDA_FUNCTIONS(DSLC_DECLARE)
+#undef DSLC_DECLARE
+};
+
+} // namespace dslc::runtime::cuda

@@ -1,0 +1,94 @@
+// What a Device's handles share: its backend, the capture under way, and the kernels that may have faulted.
+#pragma once
+
+#include "runtime/backend.hpp"
+
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <set>
+#include <shared_mutex>
+#include <string_view>
+#include <thread>
+#include <vector>
+
+namespace dslc::runtime {
+
+class Allocation;
+class DeviceState;
+
+/// A backend's stream, and whether it is safe to wait on later.
+struct Queue {
+    std::shared_ptr<backend::Stream> stream;
+    bool is_foreign = false; ///< Its owner may destroy it at any time.
+};
+
+/// What the launches in a graph use.
+struct CapturedUses {
+    std::vector<std::shared_ptr<backend::Function>> functions; ///< In the order of their first launches.
+    std::set<std::shared_ptr<Allocation>> buffers;
+    /// The states that the kernels and buffers came from. A wait on any of them must report a fault.
+    std::set<std::shared_ptr<DeviceState>> watchers;
+};
+
+struct Capture {
+    const Queue& asked_for;
+    backend::Stream& recording; ///< Another stream if `asked_for` is the default, which CUDA can't capture.
+    CapturedUses uses{};
+};
+
+class DeviceState {
+public:
+    explicit DeviceState(std::unique_ptr<backend::Backend> backend);
+
+    backend::Backend& backend() const { return *backend_; }
+    const DeviceInfo& info() const { return backend_->info(); }
+    const Target& target() const { return target_; }
+    const Queue& default_queue() const { return default_queue_; }
+    /// Two states for one GPU share its primary context, so each can use what the other made.
+    bool is_same_device(const DeviceState& other) const;
+    /// "GPU 0", "the simulator", or "another simulator", as seen from `from`.
+    std::string name_for(const DeviceState& from) const;
+
+    /// The capture that the calling thread is making, or null.
+    Capture* own_capture() const {
+        return capturing_thread_ == std::this_thread::get_id() ? capture_ : nullptr;
+    }
+    /// Runs `work` as the only thread that may queue work or wait: either would break the capture.
+    void while_capturing(Capture& capture, const std::function<void()>& work);
+    /// Held while queueing work or waiting. Blocks during another thread's capture, and in the caller's own
+    /// throws Error (`capture`), where `action` completes "can't ...".
+    [[nodiscard]] std::shared_lock<std::shared_mutex> enter(std::string_view action);
+
+    /// Has the next wait look for a fault in a function that was just launched.
+    void watch(const std::shared_ptr<backend::Function>& function);
+    /// Calls `wait`, and then throws the faults of all that was launched before.
+    template <class Wait>
+    void wait(std::string_view action, const Wait& wait) {
+        const auto entered = enter(action);
+        wait();
+        throw_faults();
+    }
+
+private:
+    void throw_faults();
+
+    std::unique_ptr<backend::Backend> backend_;
+    Target target_;
+    Queue default_queue_;
+
+    std::shared_mutex gate_;
+    std::atomic<std::thread::id> capturing_thread_;
+    Capture* capture_ = nullptr;
+
+    std::mutex watched_mutex_;
+    std::vector<std::shared_ptr<backend::Function>> watched_; ///< In the order of their first launches.
+};
+
+struct StreamState {
+    std::shared_ptr<DeviceState> device;
+    Queue queue;
+};
+
+} // namespace dslc::runtime

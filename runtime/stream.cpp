@@ -1,0 +1,102 @@
+#include "runtime/allocation.hpp"
+#include "runtime/device_state.hpp"
+#include "support/format.hpp"
+
+#include <dslc/stream.hpp>
+
+namespace dslc::runtime {
+
+struct EventState {
+    std::shared_ptr<DeviceState> device;
+    std::unique_ptr<backend::Event> event;
+};
+
+struct GraphState {
+    std::shared_ptr<DeviceState> device;
+    CapturedUses uses;
+    std::unique_ptr<backend::Graph> graph; ///< Last, so that it goes before what it uses.
+};
+
+namespace {
+
+void check_same_device(const char* what, const DeviceState& its, const char* user, const DeviceState& users) {
+    if (!its.is_same_device(users))
+        throw Error("device", formatted("the {} belongs to {}, and the {} to {}", what, its.name_for(users),
+                                        user, users.name_for(users)));
+}
+
+std::unique_ptr<backend::Graph> record_graph(backend::Stream& stream, const std::function<void()>& work) {
+    stream.begin_capture();
+    try {
+        work();
+    } catch (...) {
+        try {
+            stream.end_capture();
+        } catch (const DeviceError&) { // What `work` threw is the cause, and the capture is over anyway.
+        }
+        throw;
+    }
+    return stream.end_capture();
+}
+
+} // namespace
+} // namespace dslc::runtime
+
+namespace dslc {
+
+void Event::synchronize() const {
+    state_->device->wait("wait for an event", [&] { state_->event->synchronize(); });
+}
+
+double Event::milliseconds_since(const Event& start) const {
+    runtime::check_same_device("start", *start.state_->device, "end", *state_->device);
+    start.synchronize();
+    synchronize();
+    return state_->event->milliseconds_since(*start.state_->event);
+}
+
+void Graph::launch(const Stream& stream) const {
+    const auto& [device, queue] = *stream.internal();
+    runtime::check_same_device("graph", *state_->device, "stream", *device);
+    const auto entered = device->enter("launch a graph");
+    state_->graph->launch(*queue.stream);
+
+    for (const auto& buffer : state_->uses.buffers) buffer->note_use(queue);
+    for (const auto& function : state_->uses.functions) {
+        device->watch(function);
+        for (const auto& watcher : state_->uses.watchers) watcher->watch(function);
+    }
+}
+
+void Stream::synchronize() const {
+    state_->device->wait("wait for a stream", [&] { state_->queue.stream->synchronize(); });
+}
+
+Event Stream::record() const {
+    const auto entered = state_->device->enter("record an event");
+    return Event(std::make_shared<runtime::EventState>(
+        runtime::EventState{state_->device, state_->queue.stream->record()}));
+}
+
+void Stream::wait(const Event& event) const {
+    runtime::check_same_device("event", *event.state_->device, "stream", *state_->device);
+    const auto entered = state_->device->enter("make a stream wait for an event");
+    state_->queue.stream->wait(*event.state_->event);
+}
+
+Graph Stream::capture(const std::function<void()>& work) const {
+    const auto& [device, queue] = *state_;
+    const std::shared_ptr<runtime::backend::Stream> recording =
+        queue.stream == device->default_queue().stream ? device->backend().create_stream() : queue.stream;
+
+    auto graph = std::make_shared<runtime::GraphState>();
+    runtime::Capture capture{queue, *recording};
+    device->while_capturing(capture, [&] { graph->graph = runtime::record_graph(*recording, work); });
+    graph->device = device;
+    graph->uses = std::move(capture.uses);
+    return Graph(std::move(graph));
+}
+
+void* Stream::native_handle() const { return state_->queue.stream->native_handle(); }
+
+} // namespace dslc

@@ -121,9 +121,10 @@ private:
         throw UsageError(formatted("'{}' is neither a file nor a command ({})", first, joined(names, ", ")));
     }
 
+    /// An option with one value. If it is given again, as by a script that adds to a line, the last counts.
     static CLI::Option* once(CLI::App& command, const char* flag, const char* form, const char* help,
                              const Take& take) {
-        return command.add_option_function<std::string>(flag, take, help)->type_name(form);
+        return command.add_option_function<std::string>(flag, take, help)->type_name(form)->take_last();
     }
 
     /// An option that takes one value each time it is given, and so never swallows the arguments after it.
@@ -140,7 +141,9 @@ private:
         CLI::App& command = *app_.add_subcommand(name, help);
         command.callback([this, which] { request_.command = which; });
         command.add_option("--diagnostics", "The form of messages on standard error")
-            ->check(CLI::IsMember({"text", "json"}));
+            ->type_name("text|json")
+            ->take_last()
+            ->check(CLI::IsMember({"text", "json"}).description(""));
         return command;
     }
 
@@ -195,9 +198,9 @@ private:
         add_source_options(command, "The target (default: sm_80)");
         once(command, "-o", "OUT", "Write to a file, not to standard output",
              [this](const std::string& file) { request_.output = file; });
-        once(command, "--emit", "", "PTX (the default), or the compiler's intermediate form",
+        once(command, "--emit", "ptx|ir", "PTX (the default), or the compiler's intermediate form",
              [this](const std::string& form) { request_.emits_ir = form == "ir"; })
-            ->check(CLI::IsMember({"ptx", "ir"}));
+            ->check(CLI::IsMember({"ptx", "ir"}).description(""));
     }
 
     void add_check() {
@@ -259,6 +262,8 @@ void refuse_repeats(const std::vector<Assignment>& assignments, std::string Assi
 void check_consistency(const Request& request) {
     refuse_repeats(request.values, &Assignment::name);
     refuse_repeats(request.outputs, &Assignment::value);
+    for (const Assignment& output : request.outputs)
+        if (output.value.empty()) throw UsageError(formatted("--out {}= names no file", output.name));
     if (request.command == Request::Command::run && request.kernels.size() > 1)
         throw UsageError("`dslc run` takes one --kernel");
     if (request.profiles && request.device.kind == DeviceChoice::Kind::gpu)

@@ -8,9 +8,9 @@ namespace dslc::cli {
 namespace {
 
 std::string shared_summary(const LineProfile& line) {
-    const std::string counts = formatted("{}, {}, {}", counted(line.shared_requests, "request"),
-                                         counted(line.shared_wavefronts, "wavefront"),
-                                         counted(line.bank_conflicts(), "bank conflict"));
+    std::string counts = formatted("{}, {}, {}", counted(line.shared_requests, "request"),
+                                   counted(line.shared_wavefronts, "wavefront"),
+                                   counted(line.bank_conflicts(), "bank conflict"));
     if (line.bank_conflicts() == 0) return counts;
     const double slowdown =
         static_cast<double>(line.shared_wavefronts) / static_cast<double>(line.ideal_shared_wavefronts);

@@ -20,6 +20,7 @@ using LiteralKind = PythonLiteral::Kind;
 constexpr std::string_view npy_magic = "\x93NUMPY";
 constexpr std::size_t longest_header = 1 << 20;
 constexpr std::size_t largest_record = 1 << 30;
+constexpr std::size_t highest_rank = 64; // As in NumPy.
 
 /// NumPy's code for a type, without the byte order: "f4".
 std::string type_code(ScalarType type) {
@@ -33,6 +34,7 @@ void require_in_header(bool holds, std::string_view complaint) {
 
 Extents parse_shape(const PythonLiteral& literal) {
     require_in_header(literal.kind == LiteralKind::tuple, "a shape is not a tuple");
+    require_in_header(literal.items.size() <= highest_rank, "a shape has more than 64 dimensions");
     Extents shape;
     for (const PythonLiteral& extent : literal.items) {
         require_in_header(extent.kind == LiteralKind::integer && extent.number >= 0, "an extent is no count");

@@ -6,9 +6,8 @@
 namespace dslc::cli {
 namespace {
 
-// NOLINTNEXTLINE(cppcoreguidelines-avoid-non-const-global-variables): a signal handler can reach nothing
-// else.
-std::atomic<bool> interrupt_seen = false;
+// A signal handler can reach nothing but a global.
+std::atomic<bool> interrupt_seen = false; // NOLINT(cppcoreguidelines-avoid-non-const-global-variables)
 
 } // namespace
 

@@ -3,8 +3,10 @@
 #include "support/format.hpp"
 
 #include <algorithm>
+#include <memory>
 #include <utility>
 
+#include <sys/mman.h>
 #include <sys/sysinfo.h>
 
 namespace dslc::cli {
@@ -28,6 +30,13 @@ void collect_leaves(const ValueType& type, std::size_t offset, std::vector<Leaf>
 std::size_t memory_and_swap() {
     struct sysinfo machine {};
     return sysinfo(&machine) == 0 ? (machine.totalram + machine.totalswap) * machine.mem_unit : SIZE_MAX;
+}
+
+/// Touching a gigabyte in small pages takes longer than reading it from a file. This is only a hint.
+void prefer_huge_pages(std::byte* data, std::size_t size) {
+    constexpr std::size_t huge_page = 2 << 20;
+    void* start = data;
+    if (std::align(huge_page, huge_page, start, size)) madvise(start, size, MADV_HUGEPAGE);
 }
 
 } // namespace
@@ -63,6 +72,8 @@ HostArray::HostArray(ValueType element, Extents shape)
         throw Error("limit", formatted("an array {}{} does not fit in this machine's memory", element_.name,
                                        bracketed(shape_)));
     count_ = *count;
+    bytes_.reserve(*size);
+    prefer_huge_pages(bytes_.data(), *size);
     bytes_.resize(*size);
 }
 

@@ -85,19 +85,17 @@ std::vector<std::string> changes_of_type(const Conversion& conversion) {
 
 /// Converts one scalar of each item. Swaps bytes in place.
 void apply_move(const Move& move, const Conversion& conversion, std::span<std::byte> items, std::byte* out) {
-    const std::size_t size = size_of(move.from.type);
-    for (std::size_t at = 0; at < items.size(); at += conversion.from_size, out += conversion.to_size) {
-        std::byte* const scalar = &items[at + move.from.offset];
-        if (move.swaps_bytes) std::reverse(scalar, scalar + size);
-        if (move.from.type == move.to.type) {
-            std::memcpy(out + move.to.offset, scalar, size);
-        } else if (!store_scalar(move.to.type, load_scalar(move.from.type, scalar), out + move.to.offset)) {
-            std::string value;
-            append_scalar(value, move.from.type, scalar);
-            throw DataError(formatted("it holds the {} value {}, which does not fit {}",
-                                      numpy_name(move.from.type), value, to_string(move.to.type)));
-        }
-    }
+    const std::size_t count = items.size() / conversion.from_size;
+    const ScalarRun from{move.from.type, &items[move.from.offset], conversion.from_size};
+    if (move.swaps_bytes) swap_bytes(from, count);
+    const std::size_t done =
+        convert_scalars(from, {move.to.type, out + move.to.offset, conversion.to_size}, count);
+    if (done == count) return;
+
+    std::string value;
+    append_scalar(value, from.type, from[done]);
+    throw DataError(formatted("it holds the {} value {}, which does not fit {}", numpy_name(from.type), value,
+                              to_string(move.to.type)));
 }
 
 void read_data(InputFile& file, std::span<std::byte> bytes) {
@@ -130,22 +128,40 @@ std::size_t column_major_index(std::size_t index, std::span<const std::int64_t> 
     return place;
 }
 
+/// A matrix of items whose rows lie `stride` items apart.
+template <class Byte>
+struct Plane {
+    Byte* data;
+    std::size_t stride;
+};
+
+/// Goes tile by tile, which keeps both sides in cache. `size` is a number or a std::integral_constant.
+void transpose_plane(Plane<const std::byte> from, Plane<std::byte> to, std::size_t rows, std::size_t cols,
+                     auto size) {
+    constexpr std::size_t tile = 8;
+    for (std::size_t top = 0; top < rows; top += tile)
+        for (std::size_t left = 0; left < cols; left += tile)
+            for (std::size_t row = top; row < std::min(top + tile, rows); ++row)
+                for (std::size_t col = left; col < std::min(left + tile, cols); ++col)
+                    std::memcpy(to.data + (row * to.stride + col) * size,
+                                from.data + (col * from.stride + row) * size, size);
+}
+
 /// Copies a column-major array that has at least two dimensions, and is not empty, into row-major order.
-/// The first index runs fastest on one side and the last on the other, so bands of the last keep both in
-/// cache.
+/// For each setting of the indices between the first and the last, that is a transposition.
 void reorder_to_row_major(std::span<const std::byte> from, const Extents& shape, std::size_t size,
                           std::byte* to) {
-    constexpr std::size_t band = 32;
     const auto first = static_cast<std::size_t>(shape.front());
     const auto last = static_cast<std::size_t>(shape.back());
-    const std::size_t middle = from.size() / size / first / last;
-    for (std::size_t j = 0; j < middle; ++j) {
-        const std::size_t from_j = column_major_index(j, std::span(shape).subspan(1, shape.size() - 2));
-        for (std::size_t start = 0; start < last; start += band)
-            for (std::size_t i = 0; i < first; ++i)
-                for (std::size_t k = start; k < std::min(start + band, last); ++k)
-                    std::memcpy(to + ((i * middle + j) * last + k) * size,
-                                &from[((k * middle + from_j) * first + i) * size], size);
+    const std::size_t planes = from.size() / size / first / last;
+    for (std::size_t plane = 0; plane < planes; ++plane) {
+        const std::size_t stored = column_major_index(plane, std::span(shape).subspan(1, shape.size() - 2));
+        const Plane<const std::byte> source{&from[stored * first * size], planes * first};
+        const Plane<std::byte> target{to + plane * last * size, planes * last};
+        if (size == 4) // The commonest, and several times faster as a constant.
+            transpose_plane(source, target, first, last, std::integral_constant<std::size_t, 4>());
+        else
+            transpose_plane(source, target, first, last, size);
     }
 }
 
@@ -176,9 +192,9 @@ LoadedArray read_array(InputFile& file, const ValueType& element) {
 
     HostArray array(element, without_lanes(header.shape, element));
     if (header.is_fortran_order && header.shape.size() > 1 && !array.bytes().empty()) {
-        std::vector<std::byte> columns(array.bytes().size());
-        read_items(file, conversion, columns);
-        reorder_to_row_major(columns, header.shape, conversion.to_size, array.bytes().data());
+        HostArray columns(element, array.shape());
+        read_items(file, conversion, columns.bytes());
+        reorder_to_row_major(columns.bytes(), header.shape, conversion.to_size, array.bytes().data());
     } else {
         read_items(file, conversion, array.bytes());
     }

@@ -4,6 +4,7 @@
 #include "support/format.hpp"
 #include "support/scalar.hpp"
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <cmath>
@@ -50,24 +51,23 @@ void write_native(T value, std::byte* to) {
     std::memcpy(to, &value, sizeof value);
 }
 
-std::optional<Int128> exact_integer(const Scalar& value) {
-    const double* real = std::get_if<double>(&value);
-    if (real && (std::trunc(*real) != *real || std::abs(*real) > 0x1p64)) return std::nullopt;
-    return std::visit([](auto held) { return static_cast<Int128>(held); }, value);
+template <class To, class From>
+bool fits_native(From value) {
+    using Range = std::numeric_limits<To>;
+    if constexpr (std::is_floating_point_v<To>)
+        return !std::isinf(static_cast<To>(value)) || std::isinf(value);
+    else if constexpr (std::is_floating_point_v<From>) // The bounds are powers of two, and so exact.
+        return std::trunc(value) == value && value >= static_cast<From>(Range::min()) &&
+               value < static_cast<From>(Int128{Range::max()} + 1);
+    else
+        return std::clamp<Int128>(value, Range::min(), Range::max()) == value;
 }
 
-template <class T>
-std::optional<T> convert_if_fits(const Scalar& value) {
-    if constexpr (std::is_floating_point_v<T>) {
-        const T rounded = std::visit([](auto held) { return static_cast<T>(held); }, value);
-        if (std::isinf(rounded) && !std::isinf(std::get<double>(value))) return std::nullopt;
-        return rounded;
-    } else {
-        using Range = std::numeric_limits<T>;
-        const std::optional<Int128> whole = exact_integer(value);
-        if (!whole || *whole < Int128{Range::min()} || *whole > Int128{Range::max()}) return std::nullopt;
-        return static_cast<T>(*whole);
-    }
+template <class To, class From>
+bool store_if_fits(From value, std::byte* to) {
+    if (!fits_native<To>(value)) return false;
+    write_native(static_cast<To>(value), to);
+    return true;
 }
 
 /// Like std::from_chars, but the number must be the whole text.
@@ -135,9 +135,23 @@ Scalar load_scalar(ScalarType type, const std::byte* from) {
 
 bool store_scalar(ScalarType type, const Scalar& value, std::byte* to) {
     return with_native_type(type, [&]<class T>(T) {
-        const std::optional<T> converted = convert_if_fits<T>(value);
-        if (converted) write_native(*converted, to);
-        return converted.has_value();
+        return std::visit([&](auto held) { return store_if_fits<T>(held, to); }, value);
+    });
+}
+
+void swap_bytes(ScalarRun run, std::size_t count) {
+    with_native_type(run.type, [=]<class T>(T) {
+        for (std::size_t at = 0; at < count; ++at) std::reverse(run[at], run[at] + sizeof(T));
+    });
+}
+
+std::size_t convert_scalars(ScalarRun from, ScalarRun to, std::size_t count) {
+    return with_native_type(from.type, [=]<class From>(From) {
+        return with_native_type(to.type, [=]<class To>(To) {
+            std::size_t at = 0;
+            while (at < count && store_if_fits<To>(read_native<From>(from[at]), to[at])) ++at;
+            return at;
+        });
     });
 }
 

@@ -15,6 +15,21 @@ Scalar load_scalar(ScalarType type, const std::byte* from);
 /// exactly. It may be rounded to fit a float, but not to infinity.
 [[nodiscard]] bool store_scalar(ScalarType type, const Scalar& value, std::byte* to);
 
+/// Scalars of one type, evenly spaced.
+struct ScalarRun {
+    ScalarType type = ScalarType::u8;
+    std::byte* first = nullptr;
+    std::size_t stride = 0;
+
+    std::byte* operator[](std::size_t index) const { return first + index * stride; }
+};
+
+void swap_bytes(ScalarRun run, std::size_t count);
+
+/// Converts up to the first value that does not fit, as store_scalar means it, and gives how many it
+/// converted.
+std::size_t convert_scalars(ScalarRun from, ScalarRun to, std::size_t count);
+
 /// Stores a count. Where it does not fit, an integer wraps and a float is rounded.
 void store_count(ScalarType type, std::uint64_t count, std::byte* to);
 

@@ -1,0 +1,298 @@
+// The words for each fault: what happened, to which element, in which threads, and what would mend it.
+#include "runtime/fault.hpp"
+#include "runtime/sim/report.hpp"
+#include "support/format.hpp"
+
+#include <algorithm>
+
+namespace dslc::runtime::simulated {
+namespace {
+
+using sim::Access;
+using sim::AccessKind;
+using sim::FaultKind;
+using sim::Party;
+using sim::Space;
+
+constexpr std::size_t most_deadlock_notes = 8;
+
+std::string thread_text(const sim::Thread& thread) {
+    return formatted("thread ({}) of block ({})", joined(thread.index, ", "), joined(thread.block, ", "));
+}
+
+std::string_view verb_of(AccessKind kind) {
+    switch (kind) {
+    case AccessKind::read: return "reads";
+    case AccessKind::write: return "writes";
+    case AccessKind::atomic_read: return "atomically reads";
+    case AccessKind::atomic_write: return "atomically writes";
+    default: return "atomically updates";
+    }
+}
+
+std::string_view memory_name(Space space) {
+    switch (space) {
+    case Space::shared: return "shared memory";
+    case Space::local: return "a local variable";
+    case Space::constant: return "a constant table";
+    case Space::parameter: return "a kernel parameter";
+    default: return "global memory";
+    }
+}
+
+/// Where an access lies against a run of bytes that does not hold it: "8 bytes past the end of".
+std::string relation_to(sim::Address address, sim::Address start, std::uint64_t bytes) {
+    if (address < start) return formatted("{} before the start of", counted(start - address, "byte"));
+    if (address - start < bytes) return "across the end of";
+    if (address - start == bytes) return "just past the end of";
+    return formatted("{} past the end of", counted(address - start - bytes, "byte"));
+}
+
+std::string race_cure(const Party& later, const Party& earlier) {
+    const Access &a = later.access.value(), &b = earlier.access.value();
+    if (is_atomic(a.kind) && is_atomic(b.kind))
+        return "an atomic with scope.block or scope.cluster is not atomic for other blocks; use scope.device";
+    if (earlier.missed_barrier)
+        return "that thread returned before the barrier, which therefore does not order its accesses; "
+               "let it reach the sync() before it returns";
+    if (later.line == earlier.line && is_store(a.kind) && is_store(b.kind))
+        return "let just one thread write it, give each thread an element of its own, or use an atomic";
+    if (later.thread.block != earlier.thread.block)
+        return "sync() does not reach across blocks; make both accesses atomic, hand the data over with "
+               "order.release and order.acquire (or a fence() on each side of an atomic), or use two "
+               "launches";
+    const std::string_view or_atomic = is_atomic(a.kind) || is_atomic(b.kind) ? ", or make both atomic" : "";
+    if (later.thread.warp == earlier.thread.warp)
+        return formatted("put a sync() between the two accesses{}; sync_warp() is enough for these two "
+                         "threads, which share a warp but need not run in lockstep",
+                         or_atomic);
+    return formatted("put a sync() between the two accesses{}", or_atomic);
+}
+
+class FaultReport {
+public:
+    FaultReport(const Scene& scene, const sim::Fault& fault)
+        : scene_(scene), fault_(fault), party_(fault.parties.at(0)), who_(thread_text(party_.thread)) {}
+
+    Diagnostic write() {
+        switch (fault_.kind) {
+        case FaultKind::race: race(); break;
+        case FaultKind::uninitialized: uninitialized(); break;
+        case FaultKind::out_of_bounds: out_of_bounds(); break;
+        case FaultKind::misaligned: misaligned(); break;
+        case FaultKind::wrong_space: wrong_space(); break;
+        case FaultKind::shared_escape: shared_escape(); break;
+        case FaultKind::divergent_barrier: divergent_barrier(); break;
+        case FaultKind::bad_barrier_id:
+        case FaultKind::bad_barrier_count:
+        case FaultKind::barrier_counts_vary: bad_barrier(); break;
+        case FaultKind::caller_outside_mask: caller_outside_mask(); break;
+        case FaultKind::source_outside_mask:
+        case FaultKind::source_exited:
+        case FaultKind::source_absent: inactive_source(); break;
+        case FaultKind::deadlock: deadlock(); break;
+        case FaultKind::trap: error("assert", who_ + " runs a trap instruction"); break;
+        }
+        return std::move(report_);
+    }
+
+private:
+    const Access& access() const { return party_.access.value(); }
+
+    void error(std::string code, std::string message) {
+        const auto frames = frames_at(scene_.image, party_.line);
+        report_ = {.code = std::move(code),
+                   .message = std::move(message),
+                   .location = frames.front().location,
+                   .notes = call_notes(frames)};
+    }
+
+    void note_at(const Party& party, std::string message) {
+        const auto frames = frames_at(scene_.image, party.line);
+        report_.notes.push_back({frames.front().location, std::move(message)});
+        for (Note& call : call_notes(frames)) report_.notes.push_back(std::move(call));
+    }
+
+    void note(std::string message) { report_.notes.push_back({.message = std::move(message)}); }
+
+    /// "tile[3][17]", or what can be said of memory that has no name.
+    std::string element_of(const Access& access) const {
+        const auto arrays = scene_.arrays.holding(access.space, access.address);
+        if (!arrays.empty()) return arrays.front()->element_at(access.address, access.size);
+        if (access.space == Space::global) return formatted("global memory at {:#x}", access.address);
+        return std::string(memory_name(access.space));
+    }
+
+    void race() {
+        const Party& earlier = fault_.parties.at(1);
+        const bool both_store = is_store(access().kind) && is_store(earlier.access.value().kind);
+        error("race", formatted("{} {} {} in a race with another thread", who_, verb_of(access().kind),
+                                element_of(access())));
+        note_at(earlier,
+                formatted("{} {} {} here, and nothing orders the two", thread_text(earlier.thread),
+                          verb_of(earlier.access.value().kind), both_store ? "another value to it" : "it"));
+        const auto arrays = scene_.arrays.holding(access().space, access().address);
+        if (arrays.size() > 1)
+            note(formatted("the arguments overlap: {} is also {}", element_of(access()),
+                           arrays[1]->element_at(access().address, access().size)));
+        note(race_cure(party_, earlier));
+    }
+
+    void uninitialized() {
+        error("uninitialized", formatted("{} {} {}, which no thread of its block has written", who_,
+                                         verb_of(access().kind), element_of(access())));
+        const NamedArray* array = scene_.arrays.nearest(Space::shared, access().address);
+        report_.notes.push_back({array != nullptr ? array->location : SourceLocation(),
+                                 "shared memory starts undefined in every block; write it first, and put a "
+                                 "sync() before other threads read it"});
+    }
+
+    /// The place of an address that is in no local variable or constant table.
+    std::string stray_from_variables(const sim::Segment& segment) const {
+        const auto nearest =
+            std::ranges::min_element(segment.variables, {}, [&](const sim::Variable& variable) {
+                return distance_from(access().address, variable.address, variable.size);
+            });
+        if (nearest == segment.variables.end()) return "at an address that is in no array";
+        return formatted("{} {} of {}", relation_to(access().address, nearest->address, nearest->size),
+                         memory_name(access().space), counted(nearest->size, "byte"));
+    }
+
+    std::string stray_place(const NamedArray* array) const {
+        constexpr sim::Address near_null = 1 << 16;
+        const sim::Address address = access().address;
+        if (access().space == Space::local) return stray_from_variables(scene_.kernel.local);
+        if (access().space == Space::constant) return stray_from_variables(scene_.kernel.constants);
+        if (access().space == Space::global && address < near_null) return "through a null pointer";
+        if (array == nullptr) return formatted("at the address {:#x}, which is in no live array", address);
+        return formatted("{} '{}'", relation_to(address, array->address, array->bytes), array->name);
+    }
+
+    void out_of_bounds() {
+        const NamedArray* array = scene_.arrays.nearest(access().space, access().address);
+        error("out-of-bounds", formatted("{} {} {} {}", who_, verb_of(access().kind),
+                                         counted(access().size, "byte"), stray_place(array)));
+        if (array == nullptr || array->element->size == 0) return;
+        const auto step = static_cast<std::int64_t>(array->element->size);
+        const auto offset = static_cast<std::int64_t>(access().address - array->address);
+        const std::int64_t index = (offset < 0 ? offset - step + 1 : offset) / step;
+        report_.notes.push_back(
+            {array->location, formatted("'{}' has {}, and the pointer is at element {}", array->declaration(),
+                                        counted(array->bytes / array->element->size, "element"), index)});
+    }
+
+    void misaligned() {
+        Access start = access();
+        start.size = 1;
+        error("misaligned", formatted("{} {} {} at {}, which lies {} past a multiple of {}", who_,
+                                      verb_of(start.kind), counted(access().size, "byte"), element_of(start),
+                                      counted(start.address % access().size, "byte"), access().size));
+        note(formatted("an access must be aligned to its whole size; declare the array align({}) and keep to "
+                       "offsets that are multiples of it, or use narrower accesses",
+                       access().size));
+    }
+
+    void wrong_space() {
+        error("address-space",
+              formatted("{} {} {}", who_, verb_of(access().kind), memory_name(access().space)));
+        note(is_atomic(access().kind) ? "atomics work on global and shared memory alone"
+                                      : "it is read-only; copy it to a local variable first");
+    }
+
+    void shared_escape() {
+        error("shared-escape",
+              formatted("{} stores a pointer to shared memory in {}", who_, element_of(access())));
+        note("a shared pointer is valid only in its own block; store an index, or the data itself");
+    }
+
+    void divergent_barrier() {
+        const Party& earlier = fault_.parties.at(1);
+        error("divergent-barrier", who_ + " reaches this barrier while others of its block wait at another");
+        note_at(earlier, thread_text(earlier.thread) + " waits here");
+        note("all threads that have not returned must reach the same sync(), by the same chain of calls; "
+             "move it out of the condition");
+    }
+
+    void bad_barrier() {
+        const auto value = static_cast<std::int32_t>(fault_.value);
+        const std::string count = value == 0 ? "the whole block" : formatted("{} threads", value);
+        const std::string what =
+            fault_.kind == FaultKind::bad_barrier_id
+                ? formatted("barrier {}, but a block has only 0 to 15", value)
+            : fault_.kind == FaultKind::bad_barrier_count
+                ? formatted("a barrier for {} threads, which is no positive multiple of 32", value)
+                : formatted("a barrier for {}, while others wait at that barrier with another count", count);
+        error("divergent-barrier", formatted("{} waits at {}", who_, what));
+    }
+
+    void caller_outside_mask() {
+        error("inactive-lane",
+              formatted("{} is lane {}, and calls a warp operation whose mask {:#010x} leaves it out", who_,
+                        party_.thread.lane, fault_.mask));
+        note("add the lane to the mask, or let only the lanes of the mask make the call");
+    }
+
+    void inactive_source() {
+        const std::string why = fault_.kind == FaultKind::source_absent ? "the block has no thread for"
+                                : fault_.kind == FaultKind::source_exited
+                                    ? "has returned"
+                                    : formatted("is not in the mask {:#010x}", fault_.mask);
+        error("inactive-lane", formatted("{} is lane {}, and shuffles from lane {}, which {}", who_,
+                                         party_.thread.lane, fault_.value, why));
+        note(fault_.kind == FaultKind::source_absent
+                 ? "make the block a multiple of 32 threads, or keep the source lanes within it"
+             : fault_.kind == FaultKind::source_exited
+                 ? "let every lane take part in the shuffle, with a neutral value, before any returns"
+                 : "add the source lane to the mask, or choose another source or width");
+    }
+
+    std::string waiting_text(const Party& party) const {
+        std::string text = thread_text(party.thread);
+        if (party.wait == sim::Wait::barrier)
+            text += " waits at this barrier";
+        else if (party.wait == sim::Wait::warp_operation)
+            text += " waits here for other lanes of its mask";
+        else if (party.access)
+            text += formatted(" waits for {} to change", element_of(*party.access));
+        else
+            text += " repeats this loop with nothing changing";
+        if (party.threads == 1) return text;
+        return formatted("{}, as {} {}", text, party.threads == 2 ? "does" : "do",
+                         counted(party.threads - 1, "other thread"));
+    }
+
+    void deadlock() {
+        error("deadlock", "the kernel can never finish: " + waiting_text(party_));
+        for (std::size_t at = 1; at < std::min(fault_.parties.size(), most_deadlock_notes); ++at)
+            note_at(fault_.parties[at], waiting_text(fault_.parties[at]));
+        const auto any_waits_in = [&](sim::Wait wait) {
+            return std::ranges::count(fault_.parties, wait, &Party::wait) > 0;
+        };
+        note(any_waits_in(sim::Wait::loop) ? "no thread that can still run will end the loop"
+             : any_waits_in(sim::Wait::warp_operation)
+                 ? "every lane of a mask must make the same call with the same mask; pass the mask of those "
+                   "that do"
+                 : "a barrier needs as many threads as it counts, all naming the same barrier");
+    }
+
+    const Scene& scene_;
+    const sim::Fault& fault_;
+    const Party& party_;
+    std::string who_;
+    Diagnostic report_;
+};
+
+} // namespace
+
+std::vector<contract::Frame> frames_at(const contract::Image& image, std::uint32_t ptx_line) {
+    std::vector<contract::Frame> frames;
+    if (image.source_map) frames = image.source_map->frames_of_ptx_line(ptx_line);
+    if (frames.empty()) frames.push_back({image.contract.location, image.contract.name});
+    return frames;
+}
+
+Diagnostic report_fault(const Scene& scene, const sim::Fault& fault) {
+    return FaultReport(scene, fault).write();
+}
+
+} // namespace dslc::runtime::simulated

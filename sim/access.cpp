@@ -1,0 +1,229 @@
+#include "sim/access.hpp"
+
+#include "sim/block.hpp"
+#include "sim/grid.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+namespace dslc::sim {
+namespace {
+
+ByteMask differing_bytes(const std::byte* a, const std::byte* b, u32 count) {
+    u32 differing = 0;
+    for (u32 at = 0; at < count; ++at) differing |= (a[at] != b[at] ? 1U : 0U) << at;
+    return static_cast<ByteMask>(differing);
+}
+
+/// A struct that holds a pointer may be stored in pieces of any type, so this looks at bytes.
+bool holds_shared_pointer(const std::byte* value, u32 size) {
+    for (u32 at = 0; at + sizeof(Address) <= size; at += sizeof(Address)) {
+        Address candidate = 0;
+        std::memcpy(&candidate, value + at, sizeof(Address));
+        if (space_of(candidate) == Space::shared) return true;
+    }
+    return false;
+}
+
+} // namespace
+
+WarpAccess::WarpAccess(Warp& warp, const Instruction& instruction)
+    : warp_(warp), block_(warp.block()), grid_(warp.grid()), instruction_(instruction),
+      bases_(warp.read(instruction.memory.base)), size_(instruction.memory.size()),
+      shared_{grid_.memory().shared_history()}, global_{grid_.memory().global_history()} {}
+
+inline std::byte* WarpAccess::locate(Lane lane) {
+    const Address address = (bases_[lane] + instruction_.memory.offset) & instruction_.memory.address_mask;
+    if (address - window_.first >= window_.positions) enter_area(lane, address);
+    const u64 offset = address - window_.first;
+    addresses_[lane] = window_.origin + offset;
+    if ((address & (size_ - 1)) != 0) fail(FaultKind::misaligned, lane, window_.space, addresses_[lane]);
+    return window_.bytes + offset + lane * window_.lane_stride;
+}
+
+void WarpAccess::enter_area(Lane lane, Address address) {
+    const MemoryOperand& operand = instruction_.memory;
+    const Space space = operand.space == Space::generic ? space_of(address) : operand.space;
+    const Address window = operand.space == Space::generic ? window_of(space) : 0;
+    Area* area = grid_.memory().find(space, address - window, size_);
+    if (area == nullptr) fail(FaultKind::out_of_bounds, lane, space, address - window);
+
+    const bool is_visible_to_others = space == Space::global || space == Space::shared;
+    const bool is_allowed = operand.kind == AccessKind::read || is_visible_to_others ||
+                            (space == Space::local && operand.kind == AccessKind::write);
+    if (!is_allowed) fail(FaultKind::wrong_space, lane, space, address - window);
+
+    window_ = {window + area->address, area->size - size_ + 1, area->address, space, area->bytes};
+    if (space == Space::shared) {
+        window_.bytes = block_.shared().bytes.data() + area->offset;
+        window_.cells = block_.shared().cells.data() + area->offset / word_size;
+    } else if (space == Space::local) {
+        window_.bytes = warp_.local_bytes() + area->offset;
+        window_.lane_stride = grid_.kernel().local.size;
+    } else if (area->is_stop_record) {
+        window_.is_stop_record = true;
+    } else if (space == Space::global) {
+        window_.cells = grid_.memory().cells_of(*area);
+    }
+}
+
+inline ByteMask WarpAccess::bytes_in_word(Address address) const {
+    return size_ >= word_size ? 0xf : static_cast<ByteMask>(lanes_below(size_) << address % word_size);
+}
+
+/// `value` is what the lane would write; null if it only reads.
+inline void WarpAccess::check_races(Lane lane, const std::byte* old, const std::byte* value) {
+    Trace& past = trace();
+    if (past.event == 0) {
+        past.event = past.history.open({
+            .block = block_.number(),
+            .time = block_.ordering().now(),
+            .line = instruction_.line,
+            .kind = instruction_.memory.kind,
+            .warp = static_cast<u8>(warp_.index()),
+            .is_block_scoped = window_.space == Space::global && instruction_.semantics.is_block_scoped,
+        });
+    }
+    past.lanes |= only(lane);
+
+    const Address address = addresses_[lane];
+    Cell* cell = window_.cells + (address / word_size - window_.origin / word_size);
+    Touch touch{past.event, lane, bytes_in_word(address), 0, block_.ordering().known_by(warp_.thread(lane))};
+    for (u32 at = 0; at < size_; at += word_size, ++cell) {
+        if (value != nullptr)
+            touch.changes = static_cast<ByteMask>(
+                differing_bytes(old + at, value + at, std::min(size_, word_size)) << address % word_size);
+        if (const Conflict conflict = past.history.record(*cell, touch))
+            fail_race(lane, (address + at) / word_size * word_size, conflict);
+    }
+}
+
+/// A lane that reads unwritten shared memory stops, and the rest of its block runs on. If one of them then
+/// writes those bytes, the true fault was a race, and that is what is reported.
+inline bool WarpAccess::is_initialized(Lane lane) {
+    if (window_.space != Space::shared) return true;
+    const Address address = addresses_[lane];
+    const ByteMask* written = block_.shared().written.data() + (address - shared_base) / word_size;
+    for (u32 at = 0; at < size_; at += word_size, ++written) {
+        const Mask missing = bytes_in_word(address) & ~*written;
+        if (missing == 0) continue;
+        Party party = warp_.party(lane, instruction_);
+        party.access = access_at(Space::shared, (address + at) / word_size * word_size + first_of(missing));
+        party.access->size = 1;
+        block_.suspect({FaultKind::uninitialized, {party}});
+        warp_.suspend(only(lane));
+        return false;
+    }
+    return true;
+}
+
+void WarpAccess::commit(Lane lane, std::byte* bytes, const std::byte* value) {
+    const Address address = addresses_[lane];
+    if (window_.space == Space::shared) {
+        ByteMask* written = block_.shared().written.data() + (address - shared_base) / word_size;
+        for (u32 at = 0; at < size_; at += word_size) *written++ |= bytes_in_word(address);
+    } else if (window_.cells != nullptr && grid_.kernel().makes_shared_pointers) {
+        if (holds_shared_pointer(value, size_)) fail(FaultKind::shared_escape, lane, Space::global, address);
+    }
+    if (std::memcmp(bytes, value, size_) == 0) return;
+    std::memcpy(bytes, value, size_);
+    if (window_.space != Space::local) block_.note_change();
+    if (window_.space == Space::global) grid_.note_global_change();
+}
+
+/// Only a block's own threads can see its shared memory, whatever the scope says.
+Semantics WarpAccess::semantics() const {
+    Semantics semantics = instruction_.semantics;
+    semantics.is_block_scoped |= window_.space == Space::shared;
+    return semantics;
+}
+
+void WarpAccess::observe(Lane lane, bool is_poll) {
+    if (is_poll) warp_.note_poll(lane, instruction_, window_.space, addresses_[lane]);
+    if (grid_.kernel().releases && instruction_.memory.can_acquire)
+        block_.ordering().observe(warp_.thread(lane), addresses_[lane], semantics());
+}
+
+void WarpAccess::publish(Lane lane, bool continues_sequence) {
+    if (grid_.kernel().releases)
+        block_.ordering().publish(warp_.thread(lane), addresses_[lane], semantics(), continues_sequence);
+}
+
+const std::byte* WarpAccess::read(Lane lane) {
+    const std::byte* bytes = locate(lane);
+    if (window_.cells == nullptr) return bytes;
+    check_races(lane, bytes, nullptr);
+    if (!is_initialized(lane)) return nullptr;
+    if (instruction_.memory.kind == AccessKind::atomic_read) observe(lane, true);
+    return bytes;
+}
+
+void WarpAccess::write(Lane lane, const std::byte* value) {
+    std::byte* bytes = locate(lane);
+    if (window_.cells != nullptr) {
+        check_races(lane, bytes, value);
+        if (instruction_.memory.kind == AccessKind::atomic_write) publish(lane, false);
+    }
+    commit(lane, bytes, value);
+}
+
+std::optional<u64> WarpAccess::update(Lane lane, u64 first, u64 second) {
+    std::byte* bytes = locate(lane);
+    u64 old = 0;
+    std::memcpy(&old, bytes, size_);
+    const u64 result = instruction_.combine(old, first, second, window_.space);
+    const std::byte* value = std::as_bytes(std::span(&result, 1)).data();
+
+    if (window_.is_stop_record) {
+        if (old == 0) warp_.run_alone(lane);
+    } else {
+        const AccessKind kind = instruction_.memory.kind;
+        check_races(lane, bytes, value);
+        if (kind != AccessKind::atomic_write && !is_initialized(lane)) return std::nullopt;
+        observe(lane, kind == AccessKind::update && std::memcmp(bytes, value, size_) == 0);
+        publish(lane, true);
+    }
+    commit(lane, bytes, value);
+    return old;
+}
+
+void WarpAccess::finish() {
+    for (const auto& [past, space] : {std::pair(&shared_, Space::shared), {&global_, Space::global}}) {
+        if (past->event == 0) continue;
+        past->history.close(past->event);
+        if (Profiler* profiler = grid_.profiler())
+            profiler->add(instruction_, space, {past->lanes, addresses_});
+    }
+    grid_.memory().limit_history();
+}
+
+Access WarpAccess::access_at(Space space, Address address) const {
+    return {instruction_.memory.kind, space, address, size_, instruction_.semantics.is_block_scoped};
+}
+
+void WarpAccess::fail(FaultKind kind, Lane lane, Space space, Address address) const {
+    Party party = warp_.party(lane, instruction_);
+    party.access = access_at(space, address);
+    throw Fault{kind, {party}};
+}
+
+void WarpAccess::fail_race(Lane lane, Address word, Conflict conflict) {
+    Access disputed = access_at(window_.space, word + first_of(conflict.bytes));
+    disputed.size = count_of(conflict.bytes);
+    Party later = warp_.party(lane, instruction_);
+    later.access = disputed;
+
+    const Event& then = trace().history.event(conflict.event);
+    disputed.kind = then.kind;
+    disputed.is_block_scoped = then.is_block_scoped;
+    const Party earlier{
+        .line = then.line,
+        .thread = grid_.thread(then.block, then.warp, conflict.lane),
+        .access = disputed,
+        .missed_barrier =
+            then.block == block_.number() && block_.barriers().was_missed(then.warp, conflict.lane),
+    };
+    throw Fault{FaultKind::race, {later, earlier}};
+}
+
+} // namespace dslc::sim

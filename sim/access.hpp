@@ -1,0 +1,69 @@
+// One memory instruction of one warp. Every byte that a kernel reads or writes passes through here, and is
+// checked for its range, its alignment, races, and having been written.
+#pragma once
+
+#include "sim/memory.hpp"
+#include "sim/warp.hpp"
+
+namespace dslc::sim {
+
+/// The lanes take their turns in order; each call throws Fault if the lane's access is one.
+class WarpAccess {
+public:
+    WarpAccess(Warp& warp, const Instruction& instruction);
+
+    /// The bytes that the lane reads; null if it must stop because they have never been written.
+    const std::byte* read(Lane lane);
+    void write(Lane lane, const std::byte* value);
+    /// Applies the instruction's `combine`, and gives the old value unless the lane must stop.
+    std::optional<u64> update(Lane lane, u64 first, u64 second);
+    /// Follows the last lane.
+    void finish();
+
+private:
+    /// The area that the last lane hit, which is nearly always the next lane's too.
+    struct Window {
+        Address first = 0;  ///< As the instruction spells it, which may be generic.
+        u64 positions = 0;  ///< How many addresses from there on hold the whole access.
+        Address origin = 0; ///< `first`, within its space.
+        Space space = Space::global;
+        std::byte* bytes = nullptr;
+        u64 lane_stride = 0;
+        Cell* cells = nullptr; ///< From the word of `origin` on; null where races are not watched for.
+        bool is_stop_record = false;
+    };
+
+    /// What the access has done in shared or in global memory.
+    struct Trace {
+        History& history;
+        u32 event = 0;
+        Mask lanes = 0;
+    };
+
+    std::byte* locate(Lane lane);
+    void enter_area(Lane lane, Address address);
+    Trace& trace() { return window_.space == Space::shared ? shared_ : global_; }
+    void check_races(Lane lane, const std::byte* old, const std::byte* value);
+    bool is_initialized(Lane lane);
+    void commit(Lane lane, std::byte* bytes, const std::byte* value);
+    void observe(Lane lane, bool is_poll);
+    void publish(Lane lane, bool continues_sequence);
+
+    ByteMask bytes_in_word(Address address) const;
+    Semantics semantics() const;
+    Access access_at(Space space, Address address) const;
+    [[noreturn]] void fail(FaultKind kind, Lane lane, Space space, Address address) const;
+    [[noreturn]] void fail_race(Lane lane, Address word, Conflict conflict);
+
+    Warp& warp_;
+    Block& block_;
+    Grid& grid_;
+    const Instruction& instruction_;
+    const u64* bases_;
+    u32 size_;
+    Window window_;
+    Trace shared_, global_;
+    std::array<Address, warp_size> addresses_{}; ///< Within their spaces.
+};
+
+} // namespace dslc::sim

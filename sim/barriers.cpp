@@ -1,0 +1,148 @@
+#include "sim/barriers.hpp"
+
+#include "sim/block.hpp"
+
+#include <utility>
+
+namespace dslc::sim {
+
+BarrierOperands BarrierOperands::of(const Instruction& instruction) {
+    const auto& operands = instruction.operands;
+    return {static_cast<BarrierAction>(instruction.variant / 2),
+            instruction.variant % 2 != 0,
+            operands[0],
+            operands[1],
+            operands[2],
+            operands[3]};
+}
+
+void BarrierOperands::store_in(Instruction& instruction) const {
+    instruction.variant = static_cast<u32>(action) * 2 + (is_aligned ? 1 : 0);
+    instruction.operands = {id, threads, result, vote};
+}
+
+void Barriers::start() {
+    for (const u32 id : Each(std::exchange(ids_in_use_, 0))) barriers_[id] = {};
+    missed_.fill(0);
+}
+
+void Barriers::arrive(Warp& warp, const Instruction& instruction, Mask lanes) {
+    const BarrierOperands operands = BarrierOperands::of(instruction);
+    const bool is_counted = operands.threads != no_register;
+    const auto request_of = [&](Lane lane) {
+        return std::pair(static_cast<u32>(warp.read(operands.id)[lane]),
+                         is_counted ? static_cast<u32>(warp.read(operands.threads)[lane]) : 0);
+    };
+    while (lanes != 0) {
+        const auto [id, threads] = request_of(first_of(lanes));
+        if (id >= barrier_count)
+            throw Fault{FaultKind::bad_barrier_id, {warp.party(first_of(lanes), instruction)}, id};
+        if (is_counted && (threads == 0 || threads % warp_size != 0))
+            throw Fault{FaultKind::bad_barrier_count, {warp.party(first_of(lanes), instruction)}, threads};
+        Mask alike = 0;
+        for (const Lane lane : Each(lanes))
+            alike |= request_of(lane) == std::pair(id, threads) ? only(lane) : 0;
+        join(warp, instruction, alike, id, threads);
+        lanes &= ~alike;
+    }
+}
+
+void Barriers::join(Warp& warp, const Instruction& instruction, Mask lanes, u32 id, u32 threads) {
+    Barrier& barrier = barriers_[id];
+    if (barrier.warps_in_use == 0 && barrier.arrived == 0) barrier.threads = threads;
+    if (barrier.threads != threads)
+        throw Fault{FaultKind::barrier_counts_vary, {warp.party(first_of(lanes), instruction)}, threads};
+    check_same_instruction(barrier, warp, instruction, first_of(lanes));
+
+    warp.suspend(lanes);
+    ids_in_use_ |= only(id);
+    barrier.warps_in_use |= only(warp.index());
+    barrier.lanes[warp.index()] |= lanes;
+    settle(barrier, warp);
+}
+
+/// A barrier for the whole block is one instruction for all. With a count, each warp may have its own.
+void Barriers::check_same_instruction(const Barrier& barrier, Warp& warp, const Instruction& instruction,
+                                      Lane lane) const {
+    const Mask warps = barrier.warps_in_use & (barrier.threads == 0 ? all_lanes : only(warp.index()));
+    if (warps == 0) return;
+    const Warp& other = block_.warp(first_of(warps));
+    const Lane other_lane = first_of(barrier.lanes[other.index()]);
+    const Instruction& awaited = other.waiting_at(other_lane);
+    if (&awaited == &instruction) return;
+    if (BarrierOperands::of(instruction).is_aligned || BarrierOperands::of(awaited).is_aligned)
+        throw Fault{FaultKind::divergent_barrier,
+                    {warp.party(lane, instruction), other.party(other_lane, awaited)}};
+}
+
+void Barriers::note_exit(Warp& warp) {
+    if (warp.live() == 0) block_.note_warp_exit(warp.index());
+    for (const u32 id : Each(ids_in_use_)) settle(barriers_[id], warp);
+}
+
+void Barriers::settle(Barrier& barrier, Warp& warp) {
+    Mask& lanes = barrier.lanes[warp.index()];
+    if (lanes != 0 && lanes == warp.live() && !has(barrier.warps_waiting, warp.index())) {
+        block_.ordering().arrive(barrier.meeting, warp.index(), lanes);
+        barrier.arrived += warp_size;
+        if (BarrierOperands::of(warp.waiting_at(first_of(lanes))).action == BarrierAction::arrive) {
+            warp.resume(std::exchange(lanes, 0));
+            barrier.warps_in_use &= ~only(warp.index());
+        } else {
+            barrier.warps_waiting |= only(warp.index());
+        }
+    }
+    if (is_complete(barrier)) release(barrier);
+}
+
+bool Barriers::is_complete(const Barrier& barrier) const {
+    if (barrier.arrived == 0) return false;
+    if (barrier.threads != 0 && barrier.arrived >= barrier.threads) return true;
+    // A barrier that lacks only threads that have exited is released.
+    const u32 exited = (block_.warp_count() - count_of(block_.live_warps())) * warp_size;
+    return barrier.warps_waiting == block_.live_warps() && barrier.arrived + exited >= barrier.threads;
+}
+
+void Barriers::give_results(const Barrier& barrier) {
+    const auto for_each_voter = [&](auto visit) {
+        for (const u32 index : Each(barrier.warps_waiting)) {
+            Warp& warp = block_.warp(index);
+            for (const Lane lane : Each(barrier.lanes[index])) {
+                const BarrierOperands operands = BarrierOperands::of(warp.waiting_at(lane));
+                if (operands.vote == no_register) break;
+                visit(warp, lane, operands);
+            }
+        }
+    };
+    u64 voters = 0, ayes = 0;
+    for_each_voter([&](Warp& warp, Lane lane, const BarrierOperands& operands) {
+        ++voters;
+        ayes += warp.read(operands.vote)[lane] & 1;
+    });
+    for_each_voter([&](Warp& warp, Lane lane, const BarrierOperands& operands) {
+        const bool verdict = operands.action == BarrierAction::all ? ayes == voters : ayes != 0;
+        warp.write(operands.result)[lane] = operands.action == BarrierAction::count ? ayes : u64{verdict};
+    });
+}
+
+void Barriers::release(Barrier& barrier) {
+    give_results(barrier);
+    const Clock known = block_.ordering().conclude(barrier.meeting);
+    for (const u32 index : Each(barrier.warps_waiting)) {
+        const Mask lanes = std::exchange(barrier.lanes[index], 0);
+        block_.ordering().leave(known, index, lanes);
+        block_.warp(index).resume(lanes);
+    }
+    barrier.warps_in_use &= ~std::exchange(barrier.warps_waiting, 0);
+    barrier.arrived = 0;
+    if (barrier.threads == 0)
+        for (u32 index = 0; index < block_.warp_count(); ++index) missed_[index] = ~block_.warp(index).live();
+}
+
+u64 Barriers::state_hash(u64 hash) const {
+    for (const u32 id : Each(ids_in_use_))
+        hash = mix(mix(hash, barriers_[id].arrived), barriers_[id].warps_waiting);
+    return hash;
+}
+
+} // namespace dslc::sim

@@ -1,0 +1,110 @@
+// The simulator's vocabulary: integers by PTX's names, lanes and their masks, and address spaces.
+#pragma once
+
+#include <array>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+namespace dslc::sim {
+
+static_assert(std::endian::native == std::endian::little, "device memory is read and written with memcpy");
+
+using u8 = std::uint8_t;
+using u16 = std::uint16_t;
+using u32 = std::uint32_t;
+using u64 = std::uint64_t;
+using s8 = std::int8_t;
+using s16 = std::int16_t;
+using s32 = std::int32_t;
+using s64 = std::int64_t;
+using f32 = float;
+using f64 = double;
+
+using Triple = std::array<u32, 3>; ///< x, y and z.
+
+using Lane = u32;
+using Mask = u32; ///< A set of lanes, or of a block's warps.
+inline constexpr u32 warp_size = 32;
+inline constexpr Mask all_lanes = 0xffffffff;
+
+constexpr Mask only(Lane lane) { return Mask{1} << lane; }
+constexpr bool has(Mask mask, Lane lane) { return (mask >> lane & 1) != 0; }
+constexpr Lane first_of(Mask mask) { return static_cast<Lane>(std::countr_zero(mask)); }
+constexpr u32 count_of(Mask mask) { return static_cast<u32>(std::popcount(mask)); }
+constexpr Mask lanes_below(u32 count) { return count >= warp_size ? all_lanes : only(count) - 1; }
+
+/// The members of a mask, lowest first: `for (Lane lane : Each(mask))`.
+class Each {
+public:
+    explicit constexpr Each(Mask mask) : rest_(mask) {}
+    constexpr Each begin() const { return *this; }
+    static constexpr Each end() { return Each(0); }
+    constexpr Lane operator*() const { return first_of(rest_); }
+    constexpr void operator++() { rest_ &= rest_ - 1; }
+    constexpr bool operator==(const Each&) const = default;
+
+private:
+    Mask rest_;
+};
+
+using Address = u64;
+
+enum class Space : u8 { global, shared, local, constant, parameter, generic };
+
+/// Where a space lies among generic addresses. A global address is its own generic one. The others have
+/// windows of 4 GiB at an improbable place, so that a pointer to shared memory can be told from data.
+constexpr Address window_of(Space space) {
+    return space == Space::global ? 0 : (Address{0xd51c5a70} + static_cast<Address>(space)) << 32;
+}
+
+constexpr Space space_of(Address generic) {
+    const Address index = (generic >> 32) - (window_of(Space::shared) >> 32);
+    return index < 4 ? static_cast<Space>(index + 1) : Space::global;
+}
+
+/// The address of a block's first static shared byte, as on Hopper.
+inline constexpr Address shared_base = 1024;
+
+enum class AccessKind : u8 {
+    read,
+    write,
+    atomic_read,
+    atomic_write,
+    reduction, ///< A read-modify-write whose result nothing uses.
+    update,    ///< A read-modify-write whose result is used.
+};
+
+constexpr bool is_atomic(AccessKind kind) { return kind >= AccessKind::atomic_read; }
+constexpr bool is_load(AccessKind kind) {
+    return kind == AccessKind::read || kind == AccessKind::atomic_read;
+}
+constexpr bool is_store(AccessKind kind) {
+    return kind == AccessKind::write || kind == AccessKind::atomic_write;
+}
+/// Whether the thread learns what other threads' atomics left in memory.
+constexpr bool is_observation(AccessKind kind) {
+    return kind == AccessKind::atomic_read || kind == AccessKind::update;
+}
+
+/// How an atomic or a fence orders other accesses.
+struct Semantics {
+    bool acquires = false;
+    bool releases = false;
+    bool is_block_scoped = false;
+};
+
+/// Folds a value into a running hash.
+constexpr u64 mix(u64 hash, u64 value) {
+    hash = (hash ^ value) * 0x9e3779b97f4a7c15;
+    return hash ^ hash >> 29;
+}
+
+inline u64 mix_bytes(u64 hash, std::span<const std::byte> bytes) {
+    const std::string_view text(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+    return mix(hash, std::hash<std::string_view>()(text));
+}
+
+} // namespace dslc::sim

@@ -1,0 +1,159 @@
+#include "sim/decoder.hpp"
+
+#include "sim/instructions/table.hpp"
+#include "sim/ptx/error.hpp"
+#include "support/format.hpp"
+
+#include <algorithm>
+
+namespace dslc::sim {
+
+void Decoder::decode(const ptx::Statement& statement) {
+    statement_ = &statement;
+    scratch_used_ = 0;
+    split_opcode(statement.opcode);
+    common_ = {.line = statement.line};
+    if (statement.guard) {
+        common_.guard = read_register(statement.guard->name).index;
+        common_.guard_is_negated = statement.guard->is_negated;
+    }
+    instruction_table().decoder_of(name_)(*this);
+    if (!modifiers_.empty()) reject();
+}
+
+void Decoder::split_opcode(std::string_view opcode) {
+    name_ = opcode.substr(0, opcode.find('.'));
+    modifiers_.clear();
+    for (std::size_t dot = name_.size(); dot < opcode.size(); dot += 1 + modifiers_.back().size())
+        modifiers_.push_back(opcode.substr(dot + 1, opcode.find('.', dot + 1) - dot - 1));
+}
+
+bool Decoder::take(std::string_view modifier) {
+    const auto found = std::ranges::find(modifiers_, modifier);
+    if (found == modifiers_.end()) return false;
+    modifiers_.erase(found);
+    return true;
+}
+
+std::string_view Decoder::take_one_of(std::initializer_list<std::string_view> choices) {
+    for (const std::string_view choice : choices)
+        if (take(choice)) return choice;
+    return {};
+}
+
+std::optional<Space> Decoder::take_space() {
+    for (const std::string_view modifier : modifiers_)
+        if (const auto space = ptx::space_named(modifier); space && take(modifier)) return space;
+    return std::nullopt;
+}
+
+ptx::Type Decoder::take_type() {
+    for (const std::string_view modifier : modifiers_)
+        if (const auto type = ptx::type_named(modifier); type && take(modifier)) return *type;
+    reject();
+}
+
+std::string Decoder::take_rest() {
+    std::string rest;
+    for (const std::string_view modifier : modifiers_) rest.append(1, '.').append(modifier);
+    modifiers_.clear();
+    return rest;
+}
+
+void Decoder::expect_operands(std::size_t count) const {
+    if (operand_count() != count) reject(formatted("it takes {}", counted(count, "operand")));
+}
+
+const ptx::Operand& Decoder::operand(std::size_t index) const {
+    if (index >= operand_count()) reject("an operand is missing");
+    return statement_->operands[index];
+}
+
+std::span<const ptx::Operand> Decoder::elements_of(const ptx::Operand& operand) {
+    return operand.elements.empty() ? std::span(&operand, 1) : std::span(operand.elements);
+}
+
+Symbols::NamedRegister Decoder::named_register(std::string_view name) {
+    const auto found = symbols_.find_register(statement_->scope, name);
+    if (!found) reject(formatted("'{}' is no register that it knows", name));
+    return *found;
+}
+
+Symbols::NamedRegister Decoder::read_register(std::string_view name) {
+    const auto found = named_register(name);
+    read_registers_.insert(found.index);
+    return found;
+}
+
+Register Decoder::source(const ptx::Operand& operand, ptx::Type type) {
+    if (operand.kind == ptx::Operand::Kind::literal) return constant(operand.literal.as(type));
+    if (operand.kind != ptx::Operand::Kind::name) reject("an operand must be a register or a number");
+    if (const auto variable = symbols_.find_variable(operand.name))
+        return constant(variable->address + operand.literal.bits);
+    if (operand.literal.bits != 0) reject("only a variable can have an offset here");
+
+    const Register value = read_register(operand.name).index;
+    if (!operand.is_negated) return value;
+    const Register negation = scratch();
+    emit_row("not.pred", {negation, value});
+    return negation;
+}
+
+Register Decoder::destination(const ptx::Operand& operand) {
+    if (operand.kind != ptx::Operand::Kind::name) reject("a result must go to a register");
+    if (operand.name == "_") return scratch();
+    const auto found = named_register(operand.name);
+    if (found.is_read_only) reject(formatted("'{}' cannot be written", operand.name));
+    return found.index;
+}
+
+void Decoder::resolve_address(const ptx::Operand& operand, MemoryOperand& memory) {
+    if (operand.kind != ptx::Operand::Kind::address) reject("an address must stand in brackets");
+    memory.offset = operand.literal.bits;
+    memory.address_mask = ~Address{0};
+    if (const auto variable = symbols_.find_variable(operand.name)) {
+        const Address window = memory.space == Space::generic ? window_of(variable->space) : 0;
+        memory.base = constant(window + variable->address);
+    } else if (operand.name.empty()) {
+        memory.base = constant(0);
+    } else {
+        const auto base = read_register(operand.name);
+        memory.base = base.index;
+        if (base.size < sizeof(Address)) memory.address_mask = 0xffffffff;
+    }
+}
+
+Pc Decoder::label(const ptx::Operand& operand) const {
+    const auto statement = symbols_.find_label(statement_->scope, operand.name);
+    if (!statement) reject(formatted("there is no label '{}'", operand.name));
+    return static_cast<Pc>(*statement);
+}
+
+Register Decoder::scratch() {
+    if (scratch_used_ == scratch_registers_.size()) scratch_registers_.push_back(symbols_.new_register());
+    return scratch_registers_[scratch_used_++];
+}
+
+Instruction& Decoder::emit(Handler run, std::span<const Register> operands) {
+    if (operands.size() > common_.operands.size()) reject("it has too many operands");
+    Instruction& instruction = kernel_.code.emplace_back(common_);
+    instruction.run = run;
+    std::ranges::copy(operands, instruction.operands.begin());
+    return instruction;
+}
+
+Instruction& Decoder::emit_row(std::string_view opcode, std::initializer_list<Register> operands) {
+    const LanewiseRow* row = instruction_table().find_lanewise(opcode);
+    if (row == nullptr) reject();
+    return emit(row->run, operands);
+}
+
+void Decoder::reject() const {
+    throw PtxError(statement_->line, formatted("the simulator does not know '{}'", statement_->opcode));
+}
+
+void Decoder::reject(std::string_view why) const {
+    throw PtxError(statement_->line, formatted("the simulator cannot run '{}': {}", statement_->opcode, why));
+}
+
+} // namespace dslc::sim

@@ -1,0 +1,87 @@
+// Turns one PTX statement into instructions. The rows of the instruction table drive it.
+#pragma once
+
+#include "sim/kernel.hpp"
+#include "sim/ptx/syntax.hpp"
+#include "sim/symbols.hpp"
+
+#include <initializer_list>
+#include <span>
+#include <string>
+#include <unordered_set>
+
+namespace dslc::sim {
+
+inline constexpr ptx::Type predicate_type{ptx::Type::Kind::predicate, 1};
+inline constexpr ptx::Type word_type{ptx::Type::Kind::bits, 4};
+
+/// A statement may become several instructions; all have its guard and its line.
+class Decoder {
+public:
+    Decoder(const ptx::Entry& entry, Kernel& kernel) : kernel_(kernel), symbols_(entry, kernel) {}
+
+    /// Appends the statement's instructions to the kernel, or throws PtxError.
+    void decode(const ptx::Statement& statement);
+    /// Whether any statement so far has read the register.
+    bool is_read(Register index) const { return read_registers_.contains(index); }
+
+    // The opcode is a name and modifiers. A row takes those that it knows; one left over is an error.
+    std::string_view name() const { return name_; }
+    bool take(std::string_view modifier);
+    /// The choice taken, or an empty text.
+    std::string_view take_one_of(std::initializer_list<std::string_view> choices);
+    std::optional<Space> take_space();
+    ptx::Type take_type();
+    /// The modifiers not yet taken.
+    std::span<const std::string_view> modifiers() const { return modifiers_; }
+    /// Takes all that are left, and gives them with their dots: ".lo.s32".
+    std::string take_rest();
+
+    std::size_t operand_count() const { return statement_->operands.size(); }
+    void expect_operands(std::size_t count) const;
+    const ptx::Operand& operand(std::size_t index) const;
+    /// The elements of a list or a pair; any other operand stands for itself.
+    static std::span<const ptx::Operand> elements_of(const ptx::Operand& operand);
+
+    Register source(const ptx::Operand& operand, ptx::Type type);
+    Register source(std::size_t index, ptx::Type type) { return source(operand(index), type); }
+    Register destination(const ptx::Operand& operand);
+    Register destination(std::size_t index) { return destination(operand(index)); }
+    /// Fills in the base and the offset.
+    void resolve_address(const ptx::Operand& operand, MemoryOperand& memory);
+    /// The index of the statement that the operand names. It becomes a Pc once all are decoded.
+    Pc label(const ptx::Operand& operand) const;
+    Register constant(u64 bits) { return symbols_.constant(bits); }
+    /// A register for this statement's own use.
+    Register scratch();
+
+    Instruction& emit(Handler run, std::span<const Register> operands);
+    Instruction& emit(Handler run, std::initializer_list<Register> operands = {}) {
+        return emit(run, std::span(operands.begin(), operands.size()));
+    }
+    /// Emits the lanewise row with this opcode: `emit_row("not.pred", {result, source})`.
+    Instruction& emit_row(std::string_view opcode, std::initializer_list<Register> operands);
+    Kernel& kernel() { return kernel_; }
+
+    /// Throws the PtxError for an opcode that the simulator does not know.
+    [[noreturn]] void reject() const;
+    [[noreturn]] void reject(std::string_view why) const;
+
+private:
+    void split_opcode(std::string_view opcode);
+    Symbols::NamedRegister named_register(std::string_view name);
+    Symbols::NamedRegister read_register(std::string_view name);
+
+    Kernel& kernel_;
+    Symbols symbols_;
+    std::unordered_set<Register> read_registers_;
+    std::vector<Register> scratch_registers_;
+
+    const ptx::Statement* statement_ = nullptr;
+    std::string_view name_;
+    std::vector<std::string_view> modifiers_;
+    Instruction common_;
+    std::size_t scratch_used_ = 0;
+};
+
+} // namespace dslc::sim

@@ -1,0 +1,47 @@
+// What all the blocks of one launch share.
+#pragma once
+
+#include "sim/memory.hpp"
+#include "sim/races/ordering.hpp"
+#include "sim/simulator.hpp"
+
+namespace dslc::sim {
+
+/// Blocks and threads are numbered with x running fastest.
+class Grid {
+public:
+    Grid(const Kernel& kernel, const Launch& launch);
+
+    const Kernel& kernel() const { return kernel_; }
+    u32 block_count() const { return block_count_; }
+    u32 threads_per_block() const { return static_cast<u32>(thread_indices_.size()); }
+    const Triple& thread_index(u32 thread) const { return thread_indices_[thread]; }
+    Thread thread(u32 block, u32 warp, Lane lane) const;
+    /// Those of a warp's first lane.
+    ThreadFacts facts(u32 block, u32 warp) const;
+
+    Memory& memory() { return memory_; }
+    Horizons& horizons() { return horizons_; }
+    Releases& device_releases() { return device_releases_; }
+    /// Null unless the launch is profiled.
+    Profiler* profiler() { return profiler_ ? &*profiler_ : nullptr; }
+
+    void note_global_change() { ++global_changes_; }
+    u64 global_changes() const { return global_changes_; }
+    /// The kernel's clock is no measure of time: it only never stands still.
+    u64 advance_clock(u64 ticks) { return clock_ += ticks; }
+
+private:
+    const Kernel& kernel_;
+    const Launch& launch_;
+    u32 block_count_;
+    std::vector<Triple> thread_indices_;
+    Horizons horizons_;
+    Memory memory_;
+    Releases device_releases_;
+    std::optional<Profiler> profiler_;
+    u64 global_changes_ = 0;
+    u64 clock_ = 0;
+};
+
+} // namespace dslc::sim

@@ -1,0 +1,98 @@
+// A kernel after decoding: instructions that need no further look at their text, and its variables.
+#pragma once
+
+#include "sim/basics.hpp"
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace dslc::sim {
+
+class Warp;
+struct Instruction;
+
+/// The index of a register, which holds 64 bits for each lane. Immediates are registers too, in a bank that
+/// all warps share. A value's readers ignore the bits above its type; a predicate is bit 0.
+using Register = u32;
+inline constexpr Register constant_bank = 1U << 31;
+inline constexpr Register no_register = 0xffffffff;
+
+using Pc = u32; ///< The index of an instruction.
+
+/// Runs an instruction for some of a warp's lanes; at least one.
+using Handler = void (*)(Warp&, const Instruction&, Mask);
+
+/// The value that a read-modify-write leaves in memory.
+using Combine = u64 (*)(u64 old, u64 first, u64 second, Space space);
+
+struct MemoryOperand {
+    Space space = Space::generic;
+    AccessKind kind = AccessKind::read;
+    AccessKind kind_if_unused = AccessKind::reduction; ///< What an update is when nothing reads its result.
+    u8 element_size = 0;
+    u8 elements = 1;
+    bool can_acquire = true; ///< False for `red`, whose read no fence turns into an acquire.
+    Register base = no_register;
+    Address offset = 0;
+    Address address_mask = 0; ///< A sum with a 32-bit register wraps in 32 bits.
+
+    u32 size() const { return u32{element_size} * elements; }
+};
+
+struct Instruction {
+    Handler run = nullptr;
+    Register guard = no_register;
+    bool guard_is_negated = false;
+    bool leads_to_stop = false; ///< A branch whose target goes on to write the stop symbol.
+    Semantics semantics;
+    u32 variant = 0; ///< Its meaning is the handler's own.
+    Pc target = 0;
+    u32 line = 0;
+    std::array<Register, 6> operands{};
+    MemoryOperand memory;
+    Handler inner = nullptr; ///< For a handler that is a wrapper, or that first waits for other lanes.
+    Combine combine = nullptr;
+};
+
+struct Variable {
+    std::string name;
+    Address address = 0; ///< In its space.
+    u64 size = 0;
+    u64 offset = 0; ///< In its segment's bytes.
+};
+
+/// The variables of one space, by address.
+struct Segment {
+    std::vector<Variable> variables;
+    u64 size = 0;
+    std::vector<std::byte> initial_bytes; ///< For constants and globals.
+};
+
+/// What a special register such as %tid.x can depend on.
+struct ThreadFacts {
+    Triple thread, block_size, block, grid_size;
+    u32 warp, lane, dynamic_shared_bytes, sm_count;
+};
+
+struct SpecialRegister {
+    Register where = 0;
+    u32 (*value)(const ThreadFacts&) = nullptr;
+};
+
+struct Kernel {
+    std::vector<Instruction> code; ///< It ends with an exit.
+    u32 register_count = 0;
+    std::vector<u64> constant_registers; ///< warp_size values each.
+    std::vector<SpecialRegister> special_registers;
+
+    Segment parameters, shared, local, constants, globals;
+    Address dynamic_shared_address = shared_base;
+    std::optional<Variable> stop_symbol;
+
+    // What the code never does needs no watching.
+    bool releases = false;
+    bool makes_shared_pointers = false;
+};
+
+} // namespace dslc::sim

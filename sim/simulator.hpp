@@ -1,0 +1,68 @@
+// The simulator's face: load a kernel from PTX text, and run it.
+#pragma once
+
+#include "sim/basics.hpp"
+#include "sim/fault.hpp"
+#include "sim/kernel.hpp"
+#include "sim/profile.hpp"
+#include "sim/ptx/error.hpp"
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <stdexcept>
+#include <string_view>
+#include <vector>
+
+namespace dslc::sim {
+
+/// Decodes one entry of a module, or throws PtxError. If the module has a global called `stop_symbol`, a
+/// thread that sets out to write it runs alone until it exits, and that ends the launch.
+Kernel load_kernel(std::string_view ptx, std::string_view entry, std::string_view stop_symbol = {});
+
+/// Global memory: host bytes, and the address at which the kernel finds them.
+struct Buffer {
+    Address address = 0;
+    std::span<std::byte> bytes;
+};
+
+/// A part of shared memory that holds data.
+struct SharedRange {
+    u64 offset = 0; ///< From shared_base.
+    u64 size = 0;
+    /// For each byte of one element, whether it is padding, which may be read unwritten. Empty if none is.
+    std::vector<bool> padding;
+};
+
+struct Launch {
+    Triple grid{1, 1, 1};
+    Triple block{1, 1, 1};
+    u32 dynamic_shared_bytes = 0;
+    u32 sm_count = 1;
+    std::span<const std::byte> parameters; ///< The values in order, each at its alignment.
+    std::vector<Buffer> buffers;           ///< All that the kernel may reach. They don't overlap.
+    /// Left unset, every static symbol and all of dynamic memory hold data.
+    std::optional<std::vector<SharedRange>> shared_ranges;
+    bool profile = false;
+    /// Called often, with the number of finished blocks. Returning false cancels the launch.
+    std::function<bool(u64)> keep_going;
+};
+
+struct Outcome {
+    std::optional<Fault> fault;
+    bool cancelled = false;
+    std::vector<std::byte> stop_record; ///< What the stop symbol holds in the end.
+    std::vector<AccessCost> costs;      ///< If the launch asked for a profile.
+};
+
+/// A launch is larger than the simulator can hold.
+class LimitError : public std::runtime_error {
+public:
+    using std::runtime_error::runtime_error;
+};
+
+/// Runs until every thread has exited, or to the first fault. The same launch always has the same outcome.
+/// The module's globals start each launch with their initial values.
+Outcome run(const Kernel& kernel, const Launch& launch);
+
+} // namespace dslc::sim

@@ -1,0 +1,196 @@
+#include "sim/warp.hpp"
+
+#include "sim/block.hpp"
+#include "sim/grid.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+namespace dslc::sim {
+namespace {
+
+constexpr Pc nowhere = std::numeric_limits<Pc>::max();
+
+/// The instructions that a warp may run in one turn. It bounds the wait for a cancellation, and for a warp
+/// that another awaits in a way that does not look like polling.
+constexpr s64 turn_length = 1 << 17;
+constexpr s64 loop_overhead = 16;
+
+} // namespace
+
+Warp::Warp(Grid& grid, Block& block, u32 index)
+    : grid_(grid), block_(block), index_(index), code_(grid.kernel().code.data()),
+      constants_(grid.kernel().constant_registers.data()),
+      registers_(std::size_t{grid.kernel().register_count} * warp_size),
+      local_(grid.kernel().local.size * warp_size),
+      present_(lanes_below(grid.threads_per_block() - index * warp_size)) {}
+
+void Warp::start() {
+    live_ = ready_ = present_;
+    pcs_.fill(0);
+    ThreadFacts facts = grid_.facts(block_.number(), index_);
+    for (const Lane lane : Each(present_)) {
+        facts.lane = lane;
+        facts.thread = grid_.thread_index(thread(lane));
+        for (const SpecialRegister& special : grid_.kernel().special_registers)
+            write(special.where)[lane] = special.value(facts);
+    }
+}
+
+void Warp::begin_turn() {
+    time_left_ = turn_length;
+    last_polls_.fill({});
+    wake();
+}
+
+bool Warp::wake() {
+    polls_ = polls_last_round_ = 0;
+    if (yielded_ == 0 || is_out_of_time()) return false;
+    ready_ |= std::exchange(yielded_, 0);
+    return true;
+}
+
+inline Mask Warp::guarded(const Instruction& instruction) const {
+    const u64* guard = read(instruction.guard);
+    Mask holds = 0;
+    for (Lane lane = warp_size; lane-- > 0;) holds = holds * 2 + static_cast<Mask>(guard[lane] & 1);
+    return active_ & (instruction.guard_is_negated ? ~holds : holds);
+}
+
+void Warp::run() {
+    while (ready_ != 0) {
+        choose_lanes();
+        do {
+            const Instruction& instruction = code_[pc_++];
+            const Mask lanes = instruction.guard == no_register ? active_ : guarded(instruction);
+            if (lanes != 0) instruction.run(*this, instruction, lanes);
+        } while (active_ != 0 && pc_ < join_);
+        leave_at(pc_, active_);
+    }
+}
+
+void Warp::choose_lanes() {
+    pc_ = join_ = nowhere;
+    for (const Lane lane : Each(ready_)) pc_ = std::min(pc_, pcs_[lane]);
+    for (const Lane lane : Each(ready_)) {
+        if (pcs_[lane] == pc_)
+            active_ |= only(lane);
+        else
+            join_ = std::min(join_, pcs_[lane]);
+    }
+}
+
+void Warp::leave_at(Pc pc, Mask lanes) {
+    for (const Lane lane : Each(lanes)) pcs_[lane] = pc;
+    active_ &= ~lanes;
+}
+
+void Warp::branch(const Instruction& instruction, Mask lanes) {
+    const Pc target = instruction.target;
+    if (instruction.leads_to_stop) {
+        run_alone(first_of(lanes));
+        pc_ = target;
+    } else if (target < pc_ && should_yield(pc_ - target)) {
+        leave_at(target, lanes);
+        ready_ &= ~lanes;
+        yielded_ |= lanes;
+    } else if (lanes == active_) {
+        pc_ = target;
+    } else {
+        leave_at(target, lanes);
+        join_ = std::min(join_, target);
+    }
+}
+
+/// A loop that polls the same places twice running is waiting for someone else.
+bool Warp::should_yield(Pc loop_length) {
+    time_left_ -= loop_length + loop_overhead;
+    const u64 polls = std::exchange(polls_, 0);
+    const bool is_waiting = polls != 0 && std::exchange(polls_last_round_, polls) == polls;
+    return is_waiting || is_out_of_time();
+}
+
+void Warp::note_poll(Lane lane, const Instruction& instruction, Space space, Address address) {
+    polls_ = mix(mix(polls_, address), lane);
+    last_polls_[lane] = {&instruction, space, address};
+}
+
+void Warp::run_alone(Lane lane) {
+    live_ = ready_ = active_ = only(lane);
+    yielded_ = meeting_ = 0;
+    join_ = nowhere;
+    is_stopping_ = true;
+}
+
+void Warp::exit(Mask lanes) {
+    if (is_stopping_) throw Stopped();
+    live_ &= ~lanes;
+    ready_ &= ~lanes;
+    active_ &= ~lanes;
+    // Whoever waited for these lanes alone may now go on.
+    conclude_meetings();
+    block_.barriers().note_exit(*this);
+}
+
+void Warp::suspend(Mask lanes) {
+    leave_at(pc_, lanes);
+    ready_ &= ~lanes;
+}
+
+void Warp::resume(Mask lanes) {
+    ready_ |= lanes;
+    join_ = 0; // They may stand behind the active lanes: choose again.
+}
+
+Mask Warp::meeting_mask(Lane lane) const {
+    return static_cast<Mask>(read(waiting_at(lane).operands[0])[lane]);
+}
+
+void Warp::meet(const Instruction& instruction, Mask lanes) {
+    suspend(lanes);
+    for (const Lane lane : Each(lanes))
+        if (!has(meeting_mask(lane), lane))
+            throw Fault{FaultKind::caller_outside_mask, {party(lane, instruction)}, lane, meeting_mask(lane)};
+    meeting_ |= lanes;
+    conclude_meetings();
+}
+
+void Warp::conclude_meetings() {
+    for (Mask rest = meeting_; rest != 0;) {
+        const Instruction& instruction = waiting_at(first_of(rest));
+        const Mask mask = meeting_mask(first_of(rest));
+        Mask come = 0;
+        for (const Lane lane : Each(rest & mask))
+            if (meeting_mask(lane) == mask && waiting_at(lane).inner == instruction.inner) come |= only(lane);
+        rest &= ~come;
+        if (come != (mask & live_)) continue;
+        instruction.inner(*this, instruction, come);
+        meeting_ &= ~come;
+        resume(come);
+    }
+}
+
+Party Warp::party(Lane lane, const Instruction& instruction) const {
+    return {instruction.line, grid_.thread(block_.number(), index_, lane)};
+}
+
+Party Warp::waiting_party(Lane lane) const {
+    const Poll& poll = last_polls_[lane];
+    const bool loops = has(yielded_, lane), polls = loops && poll.instruction != nullptr;
+    Party waiter = party(lane, polls ? *poll.instruction : loops ? code_[pcs_[lane]] : waiting_at(lane));
+    waiter.wait = loops ? Wait::loop : has(meeting_, lane) ? Wait::warp_operation : Wait::barrier;
+    if (polls) {
+        const MemoryOperand& memory = poll.instruction->memory;
+        waiter.access = {memory.kind, poll.space, poll.address, memory.size()};
+    }
+    return waiter;
+}
+
+u64 Warp::state_hash(u64 hash) const {
+    for (const Mask lanes : {live_, yielded_, meeting_}) hash = mix(hash, lanes);
+    for (const Pc pc : pcs_) hash = mix(hash, pc);
+    return mix_bytes(mix_bytes(hash, std::as_bytes(registers_.items())), local_.items());
+}
+
+} // namespace dslc::sim

@@ -34,6 +34,7 @@ struct Launch {
 
     Dim3 grid;
     Dim3 block;
+    int sm_count = 0; ///< The device's, which an image built without one does not know.
     std::uint64_t dynamic_shared_bytes = 0;
     ArenaVector<std::byte> parameter_bytes;      ///< The values in order, each at its alignment.
     ArenaVector<BoundArgument> arguments;        ///< One for each of Contract::parameters.

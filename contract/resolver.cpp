@@ -179,6 +179,7 @@ void Resolver::check_requirements() const {
 std::uint64_t Resolver::complete(Launch& launch, std::optional<std::size_t> shared) const {
     launch.block = scope_.bindings.block.value();
     launch.grid = scope_.bindings.grid.value();
+    launch.sm_count = limits_.sm_count;
     launch.dynamic_shared_bytes = bind_shared_arrays(scope_, shared, launch.shared_arrays);
     return contract_.shared.window_start + launch.dynamic_shared_bytes;
 }

@@ -82,7 +82,7 @@ std::string totals_text(const SharedMap& map) {
     for (const SharedMap::Array& array : map.arrays) padding += array.padding.value_or(0);
 
     return formatted(
-        "  {}{} of {} bytes, {} {}: {} static + {} dynamic{}\n", map.missing.empty() ? "" : "at least ",
+        "  {}{} of {} bytes ({} {}): {} static + {} dynamic{}\n", map.missing.empty() ? "" : "at least ",
         with_commas(total), with_commas(limit), with_commas(map.fits() ? limit - total : total - limit),
         map.fits() ? "free" : "too many", with_commas(map.static_bytes), with_commas(map.dynamic_bytes),
         padding > 0 ? formatted(", with {} of padding", with_commas(padding)) : "");

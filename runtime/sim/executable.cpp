@@ -74,7 +74,7 @@ public:
             .grid = triple_of(run.launch.grid),
             .block = triple_of(run.launch.block),
             .dynamic_shared_bytes = static_cast<sim::u32>(run.launch.dynamic_shared_bytes),
-            .sm_count = static_cast<sim::u32>(image_->target.limits.sm_count),
+            .sm_count = static_cast<sim::u32>(run.launch.sm_count),
             .parameters = run.launch.parameter_bytes,
             .buffers = reachable_buffers(run),
             .shared_ranges = arrays.shared_ranges(),

@@ -1,0 +1,1 @@
+dslc_test(contract USES dslc_contract)

@@ -1,0 +1,185 @@
+#include "dsl/source/spelling.hpp"
+
+#include "support/format.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <numeric>
+#include <span>
+#include <utility>
+
+namespace dslc {
+namespace {
+
+struct Respelling {
+    std::string_view cuda;
+    std::string_view dslc;
+};
+
+constexpr Respelling c_types[] = {
+    {"float", "f32"},     {"double", "f64"},    {"char", "i8"},      {"short", "i16"},    {"int", "i32"},
+    {"long", "i64"},      {"unsigned", "u32"},  {"signed", "i32"},   {"uint", "u32"},     {"size_t", "u64"},
+    {"ptrdiff_t", "i64"}, {"int8_t", "i8"},     {"int16_t", "i16"},  {"int32_t", "i32"},  {"int64_t", "i64"},
+    {"uint8_t", "u8"},    {"uint16_t", "u16"},  {"uint32_t", "u32"}, {"uint64_t", "u64"}, {"float2", "f32x2"},
+    {"float4", "f32x4"},  {"double2", "f64x2"}, {"int2", "i32x2"},   {"int4", "i32x4"},   {"uint2", "u32x2"},
+    {"uint4", "u32x4"},   {"uchar4", "u8x4"},
+};
+
+constexpr Respelling cuda_words[] = {
+    {"__shared__", "shared"},
+    {"__global__", "kernel name(...)"},
+    {"__constant__", "const"},
+    {"constexpr", "const"},
+    {"__restrict__", "restrict"},
+    {"__restrict", "restrict"},
+    {"__align__", "align(N)"},
+    {"alignas", "align(N)"},
+    {"__launch_bounds__", "max_threads(n) min_blocks(n)"},
+    {"nullptr", "null"},
+    {"NULL", "null"},
+    {"typedef", "using Name = Type;"},
+    {"template", "name<T>(...)"},
+    {"typename", "name<T>(...)"},
+    {"static_cast", "T(x)"},
+    {"reinterpret_cast", "ptr_cast<T>(p)"},
+    {"__syncthreads", "sync()"},
+    {"__syncwarp", "sync_warp()"},
+    {"__syncthreads_count", "sync_count(p)"},
+    {"__syncthreads_and", "sync_all(p)"},
+    {"__syncthreads_or", "sync_any(p)"},
+    {"__threadfence", "fence()"},
+    {"__threadfence_block", "fence(order.acq_rel, scope.block)"},
+    {"__threadfence_system", "fence(order.acq_rel, scope.system)"},
+    {"__shfl_sync", "shfl(v, lane)"},
+    {"__shfl_up_sync", "shfl_up(v, n)"},
+    {"__shfl_down_sync", "shfl_down(v, n)"},
+    {"__shfl_xor_sync", "shfl_xor(v, n)"},
+    {"__ballot_sync", "ballot(p)"},
+    {"__any_sync", "warp_any(p)"},
+    {"__all_sync", "warp_all(p)"},
+    {"__nanosleep", "nanosleep"},
+    {"atomicAdd", "atomic_add"},
+    {"atomicSub", "atomic_sub"},
+    {"atomicMin", "atomic_min"},
+    {"atomicMax", "atomic_max"},
+    {"atomicAnd", "atomic_and"},
+    {"atomicOr", "atomic_or"},
+    {"atomicXor", "atomic_xor"},
+    {"atomicExch", "atomic_exch"},
+    {"atomicCAS", "atomic_cas"},
+    {"atomicInc", "atomic_inc"},
+    {"sqrtf", "sqrt"},
+    {"fabsf", "abs"},
+    {"fabs", "abs"},
+    {"fminf", "min"},
+    {"fmin", "min"},
+    {"fmaxf", "max"},
+    {"fmax", "max"},
+    {"fmaf", "fma"},
+    {"floorf", "floor"},
+    {"ceilf", "ceil"},
+    {"truncf", "trunc"},
+    {"roundf", "round"},
+    {"rintf", "rint"},
+    {"copysignf", "copysign"},
+    {"expf", "exp"},
+    {"logf", "log"},
+    {"sinf", "sin"},
+    {"cosf", "cos"},
+    {"tanhf", "tanh"},
+    {"powf", "pow"},
+    {"rsqrtf", "rsqrt"},
+    {"erff", "erf"},
+    {"__popc", "popc"},
+    {"__popcll", "popc"},
+    {"__clz", "clz"},
+    {"__ffs", "ffs"},
+    {"__brev", "brev"},
+    {"__mulhi", "mul_hi"},
+    {"__umulhi", "mul_hi"},
+    {"__float_as_int", "bit_cast<i32>(x)"},
+    {"__float_as_uint", "bit_cast<u32>(x)"},
+    {"__int_as_float", "bit_cast<f32>(x)"},
+    {"__uint_as_float", "bit_cast<f32>(x)"},
+    {"make_float2", "f32x2(x, y)"},
+    {"make_float4", "f32x4(x, y, z, w)"},
+    {"FLT_MAX", "max_of<f32>"},
+    {"DBL_MAX", "max_of<f64>"},
+    {"INT_MAX", "max_of<i32>"},
+    {"INT_MIN", "min_of<i32>"},
+    {"#define", "const i32 NAME = value;"},
+    {"#include", "import \"file.dsl\";"},
+    {"#pragma", "unroll for (...)"},
+    {"#if", "static if (condition)"},
+    {"#ifdef", "static if (condition)"},
+};
+
+/// Words for which there is advice rather than another word.
+constexpr Respelling cuda_advice[] = {
+    {"__device__", "every function runs on the device"},
+    {"__host__", "every function runs on the device"},
+    {"__forceinline__", "every call is inlined"},
+    {"inline", "every call is inlined"},
+    {"volatile", "threads share changing data through atomic_load and atomic_store"},
+    {"__ldg", "reads of a 'restrict const' array use the read-only cache"},
+};
+
+const Respelling* find_word(std::span<const Respelling> table, std::string_view word) {
+    const auto row = std::ranges::find(table, word, &Respelling::cuda);
+    return row == table.end() ? nullptr : &*row;
+}
+
+/// Edits that turn one name into the other, ignoring case; swapping neighbours counts as one.
+std::size_t edit_distance(std::string_view a, std::string_view b) {
+    const auto same = [](char x, char y) {
+        return std::tolower(static_cast<unsigned char>(x)) == std::tolower(static_cast<unsigned char>(y));
+    };
+    std::vector<std::size_t> row(b.size() + 1);
+    std::iota(row.begin(), row.end(), 0);
+    std::vector<std::size_t> above = row;
+    for (std::size_t i = 1; i <= a.size(); ++i) {
+        const std::vector<std::size_t> two_above = std::exchange(above, row);
+        row[0] = i;
+        for (std::size_t j = 1; j <= b.size(); ++j) {
+            row[j] =
+                std::min({above[j] + 1, row[j - 1] + 1, above[j - 1] + (same(a[i - 1], b[j - 1]) ? 0 : 1)});
+            if (i > 1 && j > 1 && same(a[i - 1], b[j - 2]) && same(a[i - 2], b[j - 1]))
+                row[j] = std::min(row[j], two_above[j - 2] + 1);
+        }
+    }
+    return row.back();
+}
+
+} // namespace
+
+std::optional<std::string> cuda_hint(std::string_view word) {
+    if (const Respelling* row = find_word(cuda_advice, word))
+        return formatted("leave out '{}': {}", word, row->dslc);
+    const Respelling* row = find_word(c_types, word);
+    if (row == nullptr) row = find_word(cuda_words, word);
+    if (row == nullptr) return std::nullopt;
+    return formatted("write '{}' instead of '{}'", row->dslc, word);
+}
+
+std::string_view dslc_type_name(std::string_view word) {
+    const Respelling* row = find_word(c_types, word);
+    return row != nullptr ? row->dslc : word;
+}
+
+std::optional<std::string_view> closest_name(std::string_view word,
+                                             const std::vector<std::string_view>& candidates) {
+    constexpr std::size_t longest_compared = 64;
+    std::optional<std::string_view> best;
+    std::size_t best_distance = word.size() / 3 + 1;
+    for (const std::string_view candidate : candidates) {
+        if (word.size() > longest_compared || candidate.size() > longest_compared) continue;
+        const std::size_t distance = edit_distance(word, candidate);
+        if (distance < best_distance || (best && distance == best_distance && candidate < *best)) {
+            best = candidate;
+            best_distance = distance;
+        }
+    }
+    return best;
+}
+
+} // namespace dslc

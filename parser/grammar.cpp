@@ -1,0 +1,263 @@
+// The grammar. Where two forms start alike, an action-free `shape` looks ahead to choose, so that no text is
+// parsed twice. dsl/syntax/tree.hpp lists each node's children.
+#include "parser/parser.hpp"
+
+#include "parser/combinators.hpp"
+
+#include <boost/spirit/home/x3/auxiliary/eps.hpp>
+#include <boost/spirit/home/x3/directive/with.hpp>
+#include <boost/spirit/home/x3/nonterminal/rule.hpp>
+
+namespace dslc::parser {
+namespace grammar {
+
+using syntax::Kind;
+
+const x3::rule<class GenericShape> generic_shape = "generic_shape";
+const x3::rule<class TypeRule> type = "type";
+const x3::rule<class GenericName> generic_name = "generic_name";
+const x3::rule<class Operand> operand = "operand";
+const x3::rule<class Value> value = "value";
+const x3::rule<class Expression> expression = "expression";
+const x3::rule<class Initializer> initializer = "initializer";
+const x3::rule<class Attributes> attributes = "attributes";
+const x3::rule<class Declarator> declarator = "declarator";
+const x3::rule<class Variables> variables = "variables";
+const x3::rule<class LocalDeclaration> local_declaration = "local_declaration";
+const x3::rule<class Block> block = "block";
+const x3::rule<class Statement> statement = "statement";
+const x3::rule<class Generics> generics = "generics";
+const x3::rule<class Parameters> parameters = "parameters";
+const x3::rule<class Declaration> declaration = "declaration";
+
+// ---- Small pieces
+
+constexpr auto identifier = token(TokenKind::name);
+constexpr auto comma = token(",");
+constexpr auto at_end = ahead(token(TokenKind::end));
+constexpr auto absent = node(Kind::absent, x3::eps);
+constexpr auto name = node(Kind::name, identifier);
+constexpr auto string = node(Kind::string, token(TokenKind::string));
+constexpr auto number =
+    node(Kind::integer, token(TokenKind::integer)) | node(Kind::floating, token(TokenKind::floating));
+constexpr auto boolean = node(Kind::boolean, token("true") | token("false"));
+constexpr auto semicolon =
+    token(";") | Custom([](Cursor& at, State& state, auto) { return state.forgive_semicolon(at); });
+
+constexpr auto word(auto parser) { return node(Kind::word, parser); }
+constexpr auto list(auto parser) { return node(Kind::list, parser); }
+constexpr auto separated(auto parser, std::string_view what) {
+    return parser >> *(comma >> need(parser, what));
+}
+constexpr auto in_parentheses(auto parser) { return need(between("(", parser, ")"), "'('"); }
+
+// ---- Shapes, for looking ahead
+
+constexpr auto skip_parentheses =
+    tokens([](Cursor at) -> std::size_t { return at->to_partner > 0 ? at->to_partner + 1 : 0; });
+constexpr auto type_word = identifier | token("void") | token("auto");
+constexpr auto restrict_word = token("restrict") >> ahead(identifier | token("const"));
+constexpr auto modifier = token("*") | token("&") | token("const") | restrict_word;
+const auto type_shape = -token("const") >> type_word >> -generic_shape >> *modifier;
+const auto argument_shape = type_shape | skip_parentheses | token("true") | token("false") |
+                            (-token("-") >> (token(TokenKind::integer) | token(TokenKind::floating)));
+const auto generic_shape_def = token("<") >> nested(-(argument_shape % comma)) >> token(">");
+
+constexpr auto align_shape = token("align") >> skip_parentheses;
+constexpr auto starts_type = type_word | token("const");
+const auto declaration_shape =
+    token("const") | token("auto") | (align_shape >> starts_type) | (type_shape >> identifier);
+
+// ---- Types
+
+const auto generic_argument = type | node(Kind::parentheses, between("(", need(expression, "a value"), ")")) |
+                              number | node(Kind::prefix, word(token("-")) >> need(number, "a number")) |
+                              boolean;
+const auto generic_name_def = node(Kind::name, type_word) >>
+                              -suffix(Kind::generic,
+                                      between("<", -separated(generic_argument, "a type or a constant"),
+                                              ">"));
+const auto base_type = -word(token("const")) >> generic_name >> -word(token("const"));
+const auto type_def = node(Kind::type, base_type >> *word(modifier));
+
+// ---- Expressions: a flat chain of operands and operators, which State arranges by precedence
+
+const auto needed_value = need(value, "an expression");
+const auto needed_expression = need(expression, "an expression");
+const auto braces = node(Kind::braces, between("{", -(initializer % comma >> -comma), "}"));
+const auto initializer_def = braces | value;
+
+// `name<args>` is generic before '(' or '{', and so are the three built-in values that take types.
+const auto generic_use = (identifier >> generic_shape >> (token("(") | token("{"))) |
+                         ((token("same") | token("max_of") | token("min_of")) >> generic_shape);
+const auto primary = (ahead(generic_use) >> generic_name) | name | number | boolean |
+                     node(Kind::null, token("null")) | string |
+                     node(Kind::parentheses, between("(", needed_expression, ")"));
+
+// sizeof and alignof take types, which need not look like expressions.
+const auto argument = (ahead(type_shape >> token(")")) >> type) | value;
+constexpr auto step = word(token("++") | token("--"));
+const auto postfix = suffix(Kind::index, between("[", needed_expression, "]")) |
+                     suffix(Kind::call, between("(", -separated(argument, "an expression"), ")")) |
+                     suffix(Kind::member, token(".") >> need(name, "a field's name")) |
+                     suffix(Kind::arrow, token("->") >> need(name, "a field's name")) |
+                     suffix(Kind::postfix, step);
+constexpr auto prefix =
+    step | word(token("-") | token("+") | token("!") | token("~") | token("*") | token("&"));
+constexpr auto after_name = Custom(
+    [](Cursor&, State& state, auto) { return state.top().is(Kind::name) || state.top().is(Kind::generic); });
+const auto simple_operand = primary >> -(after_name >> suffix(Kind::construct, braces)) >> *postfix;
+const auto operand_def = simple_operand | building(+prefix >> need(simple_operand, "an expression"),
+                                                   [](State& state, std::size_t mark, Cursor, Cursor) {
+                                                       state.apply_prefixes(mark);
+                                                   });
+
+constexpr auto chain(auto item, auto infix) {
+    return building(item >> *(infix >> need(item, "an expression")),
+                    [](State& state, std::size_t mark, Cursor, Cursor) { state.apply_infixes(mark); });
+}
+const auto value_def = chain(operand, word(tokens([](Cursor at) { return infix_length(at); })) |
+                                          between("?", needed_expression, ":"));
+const auto expression_def = chain(value, word(comma));
+
+// ---- Variables
+
+const auto align = node(Kind::align, token("align") >> in_parentheses(needed_value));
+const auto attributes_def = list(*(
+    (ahead(align_shape >> (starts_type | token("shared") | token("extern") | token("struct") | token("{"))) >>
+     align) |
+    word(restrict_word)));
+const auto declarator_def =
+    node(Kind::declarator, list(*word(modifier)) >> need(name, "a name") >>
+                               list(*between("[", value | absent, "]")) >>
+                               ((token("=") >> need(initializer, "a value")) | braces | absent));
+const auto variables_def =
+    node(Kind::variables, attributes >> node(Kind::type, base_type) >> declarator % comma);
+const auto terminated_variables = need(variables, "a type") >> semicolon;
+constexpr auto members(auto member) {
+    return between("{", *(!(token("}") | at_end) >> recovering(member, false)), "}");
+}
+
+const auto shared = node(Kind::shared, attributes >> token("shared") >> terminated_variables);
+const auto extern_shared =
+    node(Kind::extern_shared, attributes >> token("extern") >> need(token("shared"), "'shared'") >>
+                                  ((members(terminated_variables) >> -token(";")) | terminated_variables));
+const auto type_choice = (ahead(type_shape >> token(";")) >> type) | value;
+const auto alias = node(Kind::alias, token("using") >> need(name, "a name") >> need(token("="), "'='") >>
+                                         need(type_choice, "a type") >> semicolon);
+const auto assertion =
+    node(Kind::assertion,
+         ahead(token("static_assert") >> token("(")) >> identifier >>
+             in_parentheses(needed_value >> ((comma >> need(string, "a string")) | absent)) >> semicolon);
+const auto local_declaration_def = (ahead(*align_shape >> token("shared")) >> shared) |
+                                   (ahead(*align_shape >> token("extern")) >> extern_shared) | alias |
+                                   assertion;
+
+// ---- Statements
+
+const auto body = need(nested(statement), "a statement");
+const auto condition = in_parentheses(needed_expression);
+const auto otherwise = (token("else") >> body) | absent;
+constexpr auto statements_until(auto stop) {
+    // A kernel can't stand in a block, so one that seems to means that a '}' is missing.
+    return *(!(stop | token("}") | token("kernel") | at_end) >>
+             recovering(need(statement, "a statement"), false));
+}
+const auto block_def = node(Kind::block, between("{", statements_until(token("}")), "}"));
+
+const auto if_chain =
+    node(Kind::if_chain, token("if") >> (condition >> body) % (token("else") >> token("if")) >> otherwise);
+const auto static_if = node(Kind::static_if, token("static") >> need(token("if"), "'if' after 'static'") >>
+                                                 condition >> body >> otherwise);
+const auto simple_statement = (ahead(declaration_shape) >> variables) | expression;
+const auto unroll = node(Kind::unroll, token("unroll") >> (between("(", needed_value, ")") | absent));
+const auto for_loop =
+    node(Kind::for_loop,
+         ((ahead(token("unroll") >> -skip_parentheses >> token("for")) >> unroll) |
+          (ahead(token("for")) >> absent)) >>
+             token("for") >>
+             in_parentheses((simple_statement | absent) >> need(token(";"), "';'") >> (expression | absent) >>
+                            need(token(";"), "';'") >> (expression | absent)) >>
+             body);
+const auto while_loop = node(Kind::while_loop, token("while") >> condition >> body);
+const auto do_loop =
+    node(Kind::do_loop, token("do") >> body >> need(token("while"), "'while'") >> condition >> semicolon);
+const auto switch_case = node(
+    Kind::switch_case, ((token("case") >> needed_value) | (token("default") >> absent)) >>
+                           need(token(":"), "':'") >> statements_until(token("case") | token("default")));
+const auto switch_on =
+    node(Kind::switch_on,
+         token("switch") >> condition >>
+             need(between("{", ahead(token("}")) | need(+switch_case, "'case' or 'default'"), "}"), "'{'"));
+const auto jump = node(Kind::break_out, token("break")) | node(Kind::continue_on, token("continue")) |
+                  node(Kind::return_value, token("return") >> (initializer | absent));
+const auto statement_def = block | node(Kind::block, token(";")) | if_chain | static_if | for_loop |
+                           while_loop | do_loop | switch_on | local_declaration |
+                           ((jump | simple_statement) >> semicolon);
+
+// ---- Top level
+
+const auto generic_parameter = node(
+    Kind::generic_parameter, ((ahead(identifier >> identifier) >> name) | absent) >> name >>
+                                 ((token("=") >> need(generic_argument, "a type or a constant")) | absent));
+const auto generics_def = list(-between("<", need(separated(generic_parameter, "a name"), "a name"), ">"));
+const auto parameter = node(Kind::variables, attributes >> node(Kind::type, base_type) >> declarator);
+const auto parameters_def =
+    list(in_parentheses((token("void") >> ahead(token(")"))) | -separated(parameter, "a parameter")));
+const auto clause = node(Kind::clause, name >> in_parentheses(separated(needed_value, "an expression")));
+const auto kernel = node(Kind::kernel, token("kernel") >> need(name, "the kernel's name") >> generics >>
+                                           parameters >> list(*clause) >> need(block, "'{'"));
+const auto function = node(Kind::function, ahead(type_shape >> identifier >> (token("(") | token("<"))) >>
+                                               type >> name >> generics >> parameters >> need(block, "'{'"));
+const auto structure =
+    node(Kind::structure, ahead(*align_shape >> token("struct")) >> attributes >> token("struct") >>
+                              need(name, "the struct's name") >> generics >>
+                              need(members(terminated_variables), "'{'") >> semicolon);
+const auto import =
+    node(Kind::import, token("import") >> need(string, "a file's name in quotes") >> semicolon);
+const auto instantiate = node(
+    Kind::instantiate,
+    token("instantiate") >> separated(need(generic_name, "a kernel's name"), "a kernel's name") >> semicolon);
+const auto declaration_def = kernel | structure | import | local_declaration | instantiate | function |
+                             (ahead(declaration_shape) >> terminated_variables) | token(";");
+
+BOOST_SPIRIT_DEFINE(generic_shape, type, generic_name, operand, value, expression, initializer, attributes,
+                    declarator, variables, local_declaration, block, statement, generics, parameters,
+                    declaration)
+
+const auto whole_file =
+    list(*(!at_end >> recovering(need(declaration, "a kernel, a function or a declaration"), true)));
+const auto whole_value = list(recovering(
+    need((ahead(identifier >> generic_shape >> at_end) >> generic_name) | initializer, "a value") >>
+        need(at_end, "nothing more"),
+    true));
+
+} // namespace grammar
+
+namespace {
+
+template <class Grammar>
+syntax::Node parse_with(const Grammar& grammar, const SourceFile& file, const Sources& sources,
+                        syntax::Tree& tree, Diagnostics& diagnostics) {
+    const std::vector<Token> tokens = tokenize(file, diagnostics);
+    State state(file, sources, tree, diagnostics);
+    Cursor at = tokens.data();
+    const bool parsed = x3::parse(at, tokens.data() + tokens.size(), x3::with<StateTag>(state)[grammar]);
+    diagnostics.throw_if_failed();
+    if (!parsed) throw InternalError("the parser failed without a message");
+    return state.top();
+}
+
+} // namespace
+
+syntax::Node parse_file(const SourceFile& file, const Sources& sources, syntax::Tree& tree,
+                        Diagnostics& diagnostics) {
+    return parse_with(grammar::whole_file, file, sources, tree, diagnostics);
+}
+
+syntax::Node parse_value(const SourceFile& file, const Sources& sources, syntax::Tree& tree,
+                         Diagnostics& diagnostics) {
+    return parse_with(grammar::whole_value, file, sources, tree, diagnostics)[0];
+}
+
+} // namespace dslc::parser

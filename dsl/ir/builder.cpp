@@ -1,0 +1,178 @@
+// Making values: folding, canonical forms and numbering. builder_control.cpp has the control flow.
+#include "dsl/ir/builder.hpp"
+
+#include <utility>
+
+namespace dslc::ir {
+namespace {
+
+bool sign_matters(Op op) {
+    switch (op) {
+    case Op::multiply_high:
+    case Op::multiply_wide:
+    case Op::divide:
+    case Op::remainder:
+    case Op::ceil_divide:
+    case Op::min:
+    case Op::max:
+    case Op::shift_right:
+    case Op::less:
+    case Op::less_equal:
+    case Op::extend:
+    case Op::int_to_float: return true;
+    default: return false;
+    }
+}
+
+/// Gives one computation one spelling, and records what the operands' ranges prove.
+void normalize_flags(Inst& inst, Type from, std::span<const Range> ranges) {
+    if (inst.op == Op::float_to_int) return;
+    const bool looks_negative = !std::ranges::all_of(ranges, &Range::is_non_negative);
+    const bool is_unsigned =
+        inst.has(flag::is_unsigned) && is_integer(from) && sign_matters(inst.op) && looks_negative;
+    const bool is_exact = inst.op >= Op::add && inst.op <= Op::multiply && is_integer(from) &&
+                          (inst.has(flag::no_overflow) || never_overflows(inst, ranges[0], ranges[1]));
+    inst.flags = (is_unsigned ? flag::is_unsigned : 0) | (is_exact ? flag::no_overflow : 0);
+}
+
+} // namespace
+
+Builder::Builder(const Context& context, std::size_t expected_size) : function_(context), ranges_(1) {
+    function_.reserve(expected_size);
+    ranges_.reserve(expected_size);
+}
+
+Value Builder::append(Inst inst, std::span<const Value> operands, Range range) {
+    inst.origin = origin_;
+    ranges_.push_back(range);
+    return function_.append(inst, operands);
+}
+
+Value Builder::constant(Type type, Bits bits) {
+    const Inst inst{
+        .op = Op::constant, .type = type, .imm = canonical(type, static_cast<std::uint64_t>(bits))};
+    const std::uint32_t hash = ValueTable::hash_of(inst, {});
+    Value value = constants_.find(function_, hash, inst, {});
+    if (value == Value::none) constants_.insert(hash, value = append(inst, {}, {inst.imm, inst.imm}));
+    return value;
+}
+
+Value Builder::numbered(const Inst& inst, std::span<const Value> operands, Range range) {
+    const std::uint32_t hash = ValueTable::hash_of(inst, operands);
+    Value value = numbered_.find(function_, hash, inst, operands);
+    if (value == Value::none) numbered_.insert(hash, value = append(inst, operands, range));
+    return inst.type == Type::pred ? decided(value) : value;
+}
+
+Value Builder::make(Inst inst, std::span<const Value> operands) {
+    if (!reachable_) return inst.type == Type::none ? Value::none : constant(inst.type, 0);
+    inst.link = Value::none;
+    if (is_pure(inst.op)) return make_pure(inst, operands);
+    if (has_effect(inst.op, effect::ordered)) note_write(Space::generic);
+    if (is_access(inst.op)) return make_access(inst, operands);
+    if (inst.op == Op::check) return make_check(inst, operands);
+    return append(inst, operands, everything(inst.type));
+}
+
+Value Builder::make_pure(Inst inst, std::span<const Value> operands) {
+    std::array<Value, 3> values{};
+    std::array<Range, 3> ranges{};
+    const std::size_t count = operands.size();
+    std::ranges::copy(operands, values.begin());
+    if (info(inst.op).trait == Trait::commutes) {
+        const auto rank = [&](Value value) { return std::pair(function_[value].op == Op::constant, value); };
+        if (rank(values[1]) < rank(values[0])) std::swap(values[0], values[1]);
+    }
+    for (std::size_t number = 0; number < count; ++number) ranges[number] = range(values[number]);
+
+    const Type from = type_of(values[0]);
+    normalize_flags(inst, from, {ranges.data(), count});
+    const Range result = range_of(function_.context(), inst, from, {ranges.data(), count});
+    if (result.is_single()) return constant(inst.type, result.lowest);
+    const Value simpler = count > 0 ? simplify(*this, inst, {values.data(), count}) : Value::none;
+    return simpler != Value::none ? simpler : numbered(inst, {values.data(), count}, result);
+}
+
+void Builder::note_write(Space space) {
+    for (std::size_t other = 0; other < versions_.size(); ++other) {
+        const bool may_alias = space == Space::generic || static_cast<Space>(other) == Space::generic ||
+                               static_cast<Space>(other) == space;
+        if (may_alias) ++versions_[other];
+    }
+}
+
+std::optional<Bits> Builder::read_table(const Inst& load, Value address) const {
+    if (load.space != Space::constant || function_[address].op != Op::symbol) return std::nullopt;
+    const auto& bytes = function_.context().tables[static_cast<std::size_t>(function_[address].imm)].bytes;
+    if (load.imm < 0 || static_cast<std::size_t>(load.imm) + size_of(load.scalar) > bytes.size())
+        return std::nullopt;
+    return read_scalar(load.scalar, &bytes[static_cast<std::size_t>(load.imm)]);
+}
+
+Value Builder::make_access(Inst inst, std::span<const Value> operands) {
+    std::array<Value, 5> values{};
+    std::ranges::copy(operands, values.begin());
+    Value& address = values[0];
+    // PTX has no atomics on local or constant memory; a generic address at least assembles.
+    const Space known = function_[address].space;
+    if (inst.space == Space::generic && function_[address].op == Op::to_generic &&
+        (known <= Space::shared || inst.op == Op::load || (inst.op == Op::store && known == Space::local))) {
+        inst.space = known;
+        address = operand(address, 0);
+    }
+    if (function_[address].op == Op::add || function_[address].op == Op::pointer_add) {
+        constexpr Range near{-(Bits{1} << 30), Bits{1} << 30};
+        const std::optional<Bits> step = constant_value(operand(address, 1));
+        if (step && Range{*step, *step}.lies_within(near) && Range{inst.imm, inst.imm}.lies_within(near) &&
+            inst.imm + *step <= everything(Type::i32).highest) {
+            inst.imm += *step;
+            address = operand(address, 0);
+        }
+    }
+
+    const std::span<const Value> all(values.data(), operands.size());
+    if (inst.op != Op::load) note_write(inst.space);
+    if (inst.op != Op::load || inst.kind > 1 || inst.has(flag::kept))
+        return append(inst, all, range_of(inst.scalar));
+    if (const std::optional<Bits> entry = read_table(inst, address)) return constant(inst.type, *entry);
+    if (!inst.has(flag::read_only)) inst.link = Value{versions_[static_cast<std::size_t>(inst.space)]};
+    return numbered(inst, all, range_of(inst.scalar));
+}
+
+void Builder::load(Inst inst, Value address, Values& lanes) {
+    const Type type = register_type(inst.scalar);
+    inst.op = Op::load;
+    inst.type = inst.kind == 1 ? type : Type::none;
+    const Value access = make(inst, {address});
+    if (inst.kind == 1) return lanes.push_back(access);
+    for (int lane = 0; lane < inst.kind; ++lane)
+        lanes.push_back(reachable_ ? append({.op = Op::result, .type = type, .imm = lane, .link = access}, {},
+                                            range_of(inst.scalar))
+                                   : constant(type, 0));
+}
+
+Value Builder::make_check(const Inst& inst, std::span<const Value> operands) {
+    const Range holds = range(operands[0]);
+    if (holds.lowest == 1) return Value::none;
+    const Value check = append(inst, operands, {});
+    assume(operands[0], true);
+    return check;
+}
+
+Value Builder::resize(Value a, Type to, Flags flags) {
+    return type_of(a) == to ? a : convert(to == Type::i64 ? Op::extend : Op::truncate, to, a, flags);
+}
+
+Value Builder::to_generic(Space space, Value address) {
+    return space == Space::generic
+               ? address
+               : make({.op = Op::to_generic, .type = Type::i64, .space = space}, {address});
+}
+
+Value Builder::from_generic(Space space, Value pointer) {
+    return space == Space::generic
+               ? pointer
+               : make({.op = Op::from_generic, .type = address_type(space), .space = space}, {pointer});
+}
+
+} // namespace dslc::ir

@@ -1,0 +1,131 @@
+// The one way to make IR. It folds, simplifies and numbers values as they are made, drops what can't be
+// reached, and dissolves control flow that decides nothing. So every pass that copies a function through it
+// cleans up after itself.
+#pragma once
+
+#include "dsl/ir/function.hpp"
+#include "dsl/ir/range.hpp"
+#include "dsl/ir/value_table.hpp"
+
+#include <initializer_list>
+
+namespace dslc::ir {
+
+class Builder {
+public:
+    explicit Builder(const Context& context, std::size_t expected_size = 256);
+
+    Function finish() && { return std::move(function_); }
+    const Function& function() const { return function_; }
+    const Inst& operator[](Value value) const { return function_[value]; }
+    Value operand(Value value, std::size_t number) const { return function_.operand(value, number); }
+    Type type_of(Value value) const { return function_[value].type; }
+    Range range(Value value) const { return ranges_[index(value)]; }
+    std::optional<Bits> constant_value(Value value) const {
+        return function_[value].op == Op::constant ? std::optional(function_[value].imm) : std::nullopt;
+    }
+
+    /// Where the instructions that follow come from.
+    void set_origin(std::uint32_t origin) { origin_ = origin; }
+    std::uint32_t origin() const { return origin_; }
+
+    // ---- Values. Where no thread can get, they are all zero.
+
+    Value make(Inst inst, std::span<const Value> operands = {});
+    Value make(const Inst& inst, std::initializer_list<Value> operands) {
+        return make(inst, std::span(operands));
+    }
+    Value constant(Type type, Bits bits);
+    Value boolean(bool value) { return constant(Type::pred, value ? 1 : 0); }
+    Value i32(Bits value) { return constant(Type::i32, value); }
+    Value i64(Bits value) { return constant(Type::i64, value); }
+    Value real(Type type, double value) { return constant(type, float_bits(type, value)); }
+    Value special(Special which) {
+        return make({.op = Op::special, .type = Type::i32, .imm = static_cast<Bits>(which)});
+    }
+    Value unary(Op op, Value a, Flags flags = 0) { return convert(op, type_of(a), a, flags); }
+    Value convert(Op op, Type to, Value a, Flags flags = 0) { return make({op, to, flags}, {a}); }
+    Value binary(Op op, Value a, Value b, Flags flags = 0) {
+        return make({op, is_comparison(op) ? Type::pred : type_of(a), flags}, {a, b});
+    }
+    /// With a constant of a's type on the right.
+    Value binary(Op op, Value a, Bits b, Flags flags = 0) {
+        const bool is_shift = op == Op::shift_left || op == Op::shift_right;
+        return binary(op, a, constant(is_shift ? Type::i32 : type_of(a), b), flags);
+    }
+    Value select(Value condition, Value a, Value b) {
+        return make({Op::select, type_of(a)}, {condition, a, b});
+    }
+    /// Extends or truncates an integer, if it is not of that type already.
+    Value resize(Value a, Type to, Flags flags = 0);
+    Value to_generic(Space space, Value address);
+    Value from_generic(Space space, Value pointer);
+    /// Loads `inst.kind` lanes, and appends their values to `lanes`.
+    void load(Inst inst, Value address, Values& lanes);
+
+    // ---- Control flow. Each `begin` returns a label for `exit`; every region must end in a terminator.
+
+    enum class Label : std::uint32_t {};
+
+    bool is_reachable() const { return reachable_; }
+    Label begin_block();
+    Label begin_if(Value condition);
+    void begin_else();
+    /// Returns the loop's arguments. `ranges`, if given, says what each is known to stay within.
+    Values begin_loop(std::span<const Value> first, std::uint8_t unrolling,
+                      std::span<const Range> ranges = {});
+    void exit(Label label, std::span<const Value> results = {});
+    /// `if (condition) exit(label, results);`
+    void exit_if(Value condition, Label label, std::span<const Value> results = {});
+    void repeat(Value condition, std::span<const Value> next, std::span<const Value> results);
+    void ret();
+    /// Closes the innermost construct, and returns its results: none if it never completes.
+    Values end();
+
+private:
+    struct Construct {
+        Value header = Value::none; ///< None if no thread gets here.
+        std::size_t numbered = 0;   ///< Marks to return to when a region ends.
+        std::size_t facts = 0;
+        std::size_t exits = 0; ///< Where its exits start in exits_.
+        bool else_is_reachable = false;
+    };
+
+    Value append(Inst inst, std::span<const Value> operands, Range range);
+    Value make_pure(Inst inst, std::span<const Value> operands);
+    Value make_access(Inst inst, std::span<const Value> operands);
+    Value make_check(const Inst& inst, std::span<const Value> operands);
+    Value numbered(const Inst& inst, std::span<const Value> operands, Range range);
+    void note_write(Space space);
+    std::optional<Bits> read_table(const Inst& load, Value address) const;
+
+    Label open(Value header);
+    void terminate(const Inst& inst, std::span<const Value> operands);
+    void close_region(const Construct& construct);
+    void assume(Value condition, bool holds);
+    Value decided(Value condition);
+    Values take_exits(const Construct& construct);
+    Values dissolve(Value header, const Values& exits);
+    bool can_speculate(Value header, const Values& exits) const;
+    Values turn_into_selects(Value header, const Values& exits);
+    Values seal(Value header, const Values& exits);
+
+    Function function_;
+    std::vector<Range> ranges_;
+    ValueTable constants_;
+    ValueTable numbered_;
+    /// For each space, a number that changes whenever its contents may have. Loads are numbered with it.
+    std::array<std::uint32_t, 5> versions_{};
+    std::uint32_t origin_ = 0;
+
+    bool reachable_ = true;
+    Value last_terminator_ = Value::none; ///< None once an `end` has followed it.
+    std::vector<Construct> open_;
+    Values exits_; ///< Of the open constructs.
+    Values facts_; ///< Conditions whose range has been narrowed for the open regions.
+};
+
+/// A simpler value that equals a pure instruction, or none. Constants stand on the right of what commutes.
+Value simplify(Builder& builder, const Inst& inst, std::span<const Value> operands);
+
+} // namespace dslc::ir

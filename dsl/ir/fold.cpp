@@ -1,0 +1,162 @@
+#include "dsl/ir/fold.hpp"
+
+#include "support/scalar.hpp"
+
+#include <bit>
+#include <cmath>
+#include <cstring>
+
+namespace dslc::ir {
+namespace {
+
+__extension__ using Uint128 = unsigned __int128;
+
+template <class Float>
+Float decode(Bits bits) {
+    if constexpr (sizeof(Float) == 4)
+        return std::bit_cast<float>(static_cast<std::uint32_t>(bits));
+    else
+        return std::bit_cast<double>(bits);
+}
+
+Bits encode(float value) { return std::bit_cast<std::uint32_t>(value); }
+Bits encode(double value) { return std::bit_cast<Bits>(value); }
+
+/// PTX's min and max prefer a number to NaN, and order -0 below +0.
+template <class Float>
+Float extreme(Float a, Float b, bool wants_least) {
+    if (std::isnan(a) || std::isnan(b)) return std::isnan(a) ? b : a;
+    const bool a_is_less = a < b || (a == b && std::signbit(a));
+    return a_is_less == wants_least ? a : b;
+}
+
+template <class Float>
+std::optional<Bits> float_to_int(const Inst& inst, Float value) {
+    if (std::isnan(value)) return std::nullopt;
+    const bool is_wide = inst.type == Type::i64;
+    const ScalarType to = inst.has(flag::is_unsigned) ? (is_wide ? ScalarType::u64 : ScalarType::u32)
+                                                      : (is_wide ? ScalarType::i64 : ScalarType::i32);
+    const auto whole = static_cast<Int128>(std::clamp<double>(value, -0x1p65, 0x1p65));
+    return canonical(inst.type, static_cast<std::uint64_t>(std::clamp(whole, lowest_of(to), highest_of(to))));
+}
+
+template <class Float>
+std::optional<Bits> fold_float(const Inst& inst, std::span<const Bits> operands) {
+    const auto operand = [&](std::size_t number) {
+        return number < operands.size() ? decode<Float>(operands[number]) : 0;
+    };
+    const Float a = operand(0);
+    const Float b = operand(1);
+    switch (inst.op) {
+    case Op::add: return encode(a + b);
+    case Op::subtract: return encode(a - b);
+    case Op::multiply: return encode(a * b);
+    case Op::divide: return encode(a / b);
+    case Op::negate: return encode(-a);
+    case Op::abs: return encode(std::abs(a));
+    case Op::min: return encode(extreme(a, b, true));
+    case Op::max: return encode(extreme(a, b, false));
+    case Op::fma: return encode(std::fma(a, b, operand(2)));
+    case Op::sqrt: return encode(std::sqrt(a));
+    case Op::floor: return encode(std::floor(a));
+    case Op::ceil: return encode(std::ceil(a));
+    case Op::trunc: return encode(std::trunc(a));
+    case Op::rint: return encode(std::nearbyint(a));
+    case Op::round: return encode(std::round(a));
+    case Op::with_sign: return encode(std::copysign(b, a));
+    case Op::equal: return a == b;
+    case Op::not_equal: return a != b;
+    case Op::less: return a < b;
+    case Op::less_equal: return a <= b;
+    case Op::resize_float: return float_bits(inst.type, a);
+    case Op::float_to_int: return float_to_int(inst, a);
+    default: return std::nullopt;
+    }
+}
+
+std::uint64_t reversed(std::uint64_t bits, int width) {
+    std::uint64_t result = 0;
+    for (int bit = 0; bit < width; ++bit) result = result << 1 | (bits >> bit & 1);
+    return result;
+}
+
+/// The exact result, which the caller wraps.
+std::optional<Int128> fold_integer(const Inst& inst, Type from, std::span<const Bits> operands) {
+    const auto operand = [&](std::size_t number) -> Int128 {
+        if (number >= operands.size()) return 0;
+        return inst.has(flag::is_unsigned) ? Int128{as_unsigned(from, operands[number])}
+                                           : Int128{operands[number]};
+    };
+    const Int128 a = operand(0);
+    const Int128 b = operand(1);
+    const int width = bits_in(from);
+    const std::uint64_t raw = as_unsigned(from, operands[0]);
+    const auto product = static_cast<Int128>(static_cast<Uint128>(a) * static_cast<Uint128>(b));
+    const auto count = static_cast<int>(std::min<std::uint32_t>(static_cast<std::uint32_t>(b), 64));
+    switch (inst.op) {
+    case Op::add:
+    case Op::pointer_add: return a + b;
+    case Op::subtract: return a - b;
+    case Op::multiply:
+    case Op::multiply_wide: return product;
+    case Op::multiply_high: return product >> width;
+    case Op::divide: return b == 0 ? std::nullopt : std::optional(a / b);
+    case Op::remainder: return b == 0 ? std::nullopt : std::optional(a % b);
+    case Op::ceil_divide:
+        return b == 0 ? std::nullopt : std::optional(a / b + (a % b != 0 && (a < 0) == (b < 0) ? 1 : 0));
+    case Op::negate: return -a;
+    case Op::abs: return a < 0 ? -a : a;
+    case Op::min: return std::min(a, b);
+    case Op::max: return std::max(a, b);
+    case Op::bit_and: return a & b;
+    case Op::bit_or: return a | b;
+    case Op::bit_xor: return a ^ b;
+    case Op::bit_not: return ~a;
+    case Op::shift_left: return static_cast<Int128>(static_cast<Uint128>(a) << count);
+    case Op::shift_right: return a >> count;
+    case Op::count_ones: return std::popcount(raw);
+    case Op::leading_zeros: return std::countl_zero(raw) - (64 - width);
+    case Op::reverse_bits: return reversed(raw, width);
+    case Op::equal: return a == b;
+    case Op::not_equal: return a != b;
+    case Op::less: return a < b;
+    case Op::less_equal: return a <= b;
+    case Op::extend:
+    case Op::truncate:
+    case Op::pointer_bits: return a;
+    case Op::narrow: return wrap_to(a, inst.scalar);
+    case Op::int_to_float:
+        return inst.type == Type::f32 ? encode(static_cast<float>(a)) : encode(static_cast<double>(a));
+    default: return std::nullopt;
+    }
+}
+
+} // namespace
+
+double float_value(Type type, Bits bits) {
+    return type == Type::f32 ? decode<float>(bits) : decode<double>(bits);
+}
+
+Bits float_bits(Type type, double value) {
+    return type == Type::f32 ? encode(static_cast<float>(value)) : encode(value);
+}
+
+Bits read_scalar(ScalarType scalar, const std::uint8_t* bytes) {
+    std::uint64_t bits = 0;
+    std::memcpy(&bits, bytes, size_of(scalar));
+    if (!dslc::is_float(scalar)) bits = static_cast<std::uint64_t>(wrap_to(bits, scalar));
+    return canonical(register_type(scalar), bits);
+}
+
+std::optional<Bits> fold(const Inst& inst, Type from, std::span<const Bits> operands) {
+    if (operands.empty()) return std::nullopt;
+    if (inst.op == Op::select) return operands[operands[0] != 0 ? 1 : 2];
+    if (inst.op == Op::bit_cast) return canonical(inst.type, static_cast<std::uint64_t>(operands[0]));
+    if (from == Type::f32) return fold_float<float>(inst, operands);
+    if (from == Type::f64) return fold_float<double>(inst, operands);
+    const std::optional<Int128> exact = fold_integer(inst, from, operands);
+    if (!exact) return std::nullopt;
+    return canonical(inst.type, static_cast<std::uint64_t>(*exact));
+}
+
+} // namespace dslc::ir

@@ -1,0 +1,205 @@
+// Structured SSA in one flat array. A value is the index of the instruction that defines it.
+//
+//     %1 = if_then %c            %7 = loop %first
+//            exit %1 (%a)        %8 =   argument 0
+//          if_else                      repeat %more (%next) (%last)
+//            exit %1 (%b)             end
+//          end                   %11 = result 0
+//     %6 = result 0
+//
+// Every region ends in `exit`, `repeat` or `ret`, unless a construct in it never completes. An exit may leave
+// several regions. A loop is tested at the bottom and is left by its `repeat`, or by an exit from a block
+// around it. Dominance is nesting; only constants are visible everywhere.
+#pragma once
+
+#include "dsl/ir/ops.hpp"
+#include "dsl/source/sources.hpp"
+
+#include <dslc/types.hpp>
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace dslc::ir {
+
+/// Integers have no sign: operations that care carry flag::is_unsigned. One of 8 or 16 bits lives in an i32,
+/// extended according to its own type.
+enum class Type : std::uint8_t { none, pred, i32, i64, f32, f64 };
+
+constexpr bool is_float(Type type) { return type == Type::f32 || type == Type::f64; }
+constexpr bool is_integer(Type type) { return type == Type::i32 || type == Type::i64; }
+constexpr int bits_in(Type type) {
+    return type == Type::i64 || type == Type::f64 ? 64 : type == Type::pred ? 1 : 32;
+}
+
+constexpr Type register_type(ScalarType scalar) {
+    switch (scalar) {
+    case ScalarType::boolean: return Type::pred;
+    case ScalarType::i64:
+    case ScalarType::u64: return Type::i64;
+    case ScalarType::f32: return Type::f32;
+    case ScalarType::f64: return Type::f64;
+    default: return Type::i32;
+    }
+}
+
+enum class Space : std::uint8_t { generic, global, shared, local, constant };
+
+constexpr Type address_type(Space space) { return space <= Space::global ? Type::i64 : Type::i32; }
+std::string_view to_string(Space space);
+
+enum class Value : std::uint32_t { none = 0 };
+using Values = std::vector<Value>;
+
+constexpr std::size_t index(Value value) { return static_cast<std::size_t>(value); }
+constexpr Value operator+(Value value, std::size_t steps) { return static_cast<Value>(index(value) + steps); }
+constexpr Value& operator++(Value& value) { return value = value + 1; }
+
+using Flags = std::uint8_t;
+namespace flag {
+inline constexpr Flags is_unsigned = 1;
+inline constexpr Flags no_overflow = 2; ///< Wherever the result is used, it equals the exact signed result.
+inline constexpr Flags kept = 4;        ///< A load that stays even if its value is known or unused.
+inline constexpr Flags read_only = 8;   ///< A load of what nothing writes while the kernel runs.
+inline constexpr Flags pointer = 16;    ///< A store of a pointer.
+inline constexpr Flags zeroed = 32;     ///< A local that starts as zeros.
+} // namespace flag
+
+/// Values of a loop's `kind`, which otherwise is the factor that the source asks to unroll it by.
+namespace unroll {
+inline constexpr std::uint8_t automatic = 0;
+inline constexpr std::uint8_t never = 1;
+inline constexpr std::uint8_t fully = 255;
+} // namespace unroll
+
+struct Inst {
+    Op op = Op::nop;
+    Type type = Type::none;
+    Flags flags = 0;
+    std::uint8_t kind = 0; ///< Which atomic, barrier, shuffle or vote; a load's lanes; how to unroll.
+    ScalarType scalar{};   ///< The type in memory.
+    Space space = Space::generic;
+    Order order = Order::relaxed;
+    Scope scope = Scope::block;
+    std::int64_t imm = 0;
+    Value link = Value::none;
+    std::uint32_t origin = 0;
+    std::uint32_t first_operand = 0;
+    std::uint32_t operand_count = 0;
+
+    bool has(Flags any_of) const { return (flags & any_of) != 0; }
+    template <class Kind>
+    bool is(Kind wanted) const {
+        return kind == static_cast<std::uint8_t>(wanted);
+    }
+};
+
+/// A place in the source, reached through a chain of inlined calls.
+struct Origin {
+    Span span;
+    std::uint32_t caller = 0; ///< The origin of the call; 0 in the kernel itself.
+    std::uint32_t function = 0;
+};
+
+/// A local variable that may have to live in memory.
+struct Slot {
+    std::string name;
+    std::int64_t size = 0;
+    std::int64_t alignment = 1;
+};
+
+/// Read-only data.
+struct Table {
+    std::string name;
+    std::int64_t alignment = 1;
+    std::vector<std::uint8_t> bytes;
+};
+
+/// What a failed check reports. The message's form is that of contract::FaultSite.
+struct Site {
+    std::string code;
+    std::string message;
+};
+
+/// What instructions refer to by number. Lowering fills it, and no pass changes it.
+struct Context {
+    std::vector<Origin> origins{1};
+    std::vector<std::string> functions;
+    std::vector<Slot> slots;
+    std::vector<Table> tables;
+    std::vector<Site> sites;
+    std::array<int, 3> block{}; ///< Each dimension's size, or 0 if it is not a constant.
+    bool is_checked = false;
+};
+
+class Function {
+public:
+    explicit Function(const Context& context) : context_(&context), code_(1) {}
+
+    const Context& context() const { return *context_; }
+    static Value first() { return Value{1}; }
+    Value last() const { return static_cast<Value>(code_.size()); } ///< One past the final instruction.
+    std::size_t size() const { return code_.size(); }
+
+    const Inst& operator[](Value value) const { return code_[index(value)]; }
+    Inst& operator[](Value value) { return code_[index(value)]; }
+    std::span<const Value> operands(Value value) const {
+        return {operands_.data() + (*this)[value].first_operand, (*this)[value].operand_count};
+    }
+    Value operand(Value value, std::size_t number) const {
+        return operands_[(*this)[value].first_operand + number];
+    }
+
+    /// Moves the instructions in memory, so `operands` must not point into this function.
+    Value append(Inst inst, std::span<const Value> operands) {
+        inst.first_operand = static_cast<std::uint32_t>(operands_.size());
+        inst.operand_count = static_cast<std::uint32_t>(operands.size());
+        for (const Value one : operands) operands_.push_back(one);
+        code_.push_back(inst);
+        return static_cast<Value>(code_.size() - 1);
+    }
+    void reserve(std::size_t instructions) {
+        code_.reserve(instructions);
+        operands_.reserve(2 * instructions);
+    }
+
+    // A construct's parts, from its header.
+    Value end_of(Value header) const { return (*this)[header].link; }
+    Value else_of(Value header) const { return static_cast<Value>((*this)[header].imm); }
+    std::size_t result_count(Value header) const {
+        return static_cast<std::size_t>((*this)[end_of(header)].imm);
+    }
+    Value result(Value header, std::size_t number) const { return end_of(header) + (1 + number); }
+    Value after(Value header) const { return result(header, result_count(header)); }
+    std::size_t argument_count(Value loop) const { return (*this)[loop].operand_count; }
+    static Value argument(Value loop, std::size_t number) { return loop + (1 + number); }
+    /// None if the body always exits.
+    Value repeat_of(Value loop) const { return static_cast<Value>((*this)[loop].imm); }
+    Value next_argument(Value loop, std::size_t number) const { return operand(repeat_of(loop), 1 + number); }
+    Value loop_output(Value loop, std::size_t number) const {
+        return next_argument(loop, argument_count(loop) + number);
+    }
+
+    /// How many values a load or store moves, and the value of one of a load's lanes.
+    std::size_t lanes(Value access) const { return (*this)[access].kind; }
+    Value lane(Value load, std::size_t number) const { return lanes(load) == 1 ? load : load + (1 + number); }
+
+    bool contains(Op op) const { return std::ranges::find(code_, op, &Inst::op) != code_.end(); }
+
+private:
+    const Context* context_;
+    std::vector<Inst> code_;
+    Values operands_;
+};
+
+/// The function as text, without its dead code.
+std::string print(const Function& function);
+
+/// Throws InternalError, naming `stage`, if the function breaks a rule of the IR.
+void verify(const Function& function, std::string_view stage);
+
+} // namespace dslc::ir

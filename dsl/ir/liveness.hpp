@@ -1,0 +1,58 @@
+// Finds dead code. No pass removes it: whatever reads a function skips what is not live.
+#pragma once
+
+#include "dsl/ir/function.hpp"
+
+namespace dslc::ir {
+
+/// An instruction is live if it has an effect or a live one needs it. This sees through arguments and
+/// results, so a variable that only feeds itself around a loop is dead, and so is an `if` with nothing in it.
+class Liveness {
+public:
+    explicit Liveness(const Function& function);
+
+    bool operator[](Value value) const { return live_[index(value)] != 0; }
+    /// Whether a live instruction needs this operand: one that feeds a dead argument or result it does not.
+    bool uses(Value user, std::size_t operand) const;
+
+    /// The header of the construct that holds an instruction, or none. A result stands outside its construct.
+    Value parent(Value value) const { return parent_[index(value)]; }
+
+    /// Calls `visit` with each value that flows into an argument, or into a result of a construct.
+    template <class Visit>
+    void for_each_source(Value merge, Visit visit) const;
+
+private:
+    void find_structure();
+    void mark(Value value);
+    void mark_needs_of(Value value);
+
+    const Function& function_;
+    std::vector<std::uint8_t> live_;
+    Values parent_;
+    Values next_exit_; ///< Links a header to its exits, as a list.
+    Values pending_;
+};
+
+template <class Visit>
+void Liveness::for_each_source(Value merge, Visit visit) const {
+    const Value header = function_[merge].link;
+    const auto number = static_cast<std::size_t>(function_[merge].imm);
+    if (function_[merge].op == Op::argument) {
+        visit(function_.operand(header, number));
+        if (function_.repeat_of(header) != Value::none) visit(function_.next_argument(header, number));
+    } else if (function_[header].op == Op::loop) {
+        visit(function_.loop_output(header, number));
+    } else {
+        for (Value exit = next_exit_[index(header)]; exit != Value::none; exit = next_exit_[index(exit)])
+            visit(function_.operand(exit, number));
+    }
+}
+
+/// Whether a value merges others: a loop's argument, or a construct's result.
+inline bool is_merge(const Function& function, Value value) {
+    const Inst& inst = function[value];
+    return inst.op == Op::argument || (inst.op == Op::result && is_header(function[inst.link].op));
+}
+
+} // namespace dslc::ir

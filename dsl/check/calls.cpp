@@ -1,0 +1,109 @@
+// Calls, and what looks like one: casts and vector constructors.
+#include "dsl/check/builtins.hpp"
+#include "dsl/check/declarations.hpp"
+#include "support/format.hpp"
+
+#include <utility>
+
+namespace dslc::check {
+namespace {
+
+const Expr* check_cast(Scope& scope, const Type* type, Node call) {
+    const Node::Children arguments = call.from(1);
+    if (type->is_error()) return scope.failed(call.span());
+    if (type->is(TypeKind::nothing)) return scope.fail(call.span(), "there are no values of type void");
+    if (arguments.size() == 0) return scope.add(Expr{ExprKind::zero, type, call.span()});
+    if (arguments.size() == 1) {
+        Expr cast = *check_as(scope, arguments[0], type, Cast::written);
+        if (!cast.is(ExprKind::operation)) cast.span = call.span();
+        return scope.add(std::move(cast));
+    }
+    if (type->is(TypeKind::vector) && std::cmp_equal(arguments.size(), type->count))
+        return check_aggregate(scope, arguments, type, call.span());
+    if (type->is(TypeKind::structure))
+        return scope.fail(call.span(), formatted("a struct is built with braces: '{}{{...}}'", type->name));
+    return scope.fail(call.span(),
+                      formatted("'{}(...)' takes one value{}", type->name,
+                                type->is(TypeKind::vector) ? formatted(", or {}", type->count) : ""));
+}
+
+bool has_shape(const Type* actual, const Type* wanted) {
+    if (!actual->is(TypeKind::array) || !wanted->is(TypeKind::array)) return actual == wanted;
+    return (wanted->count == runtime_extent || wanted->count == actual->count) &&
+           has_shape(actual->element, wanted->element);
+}
+
+const Expr* pass_argument(Scope& scope, const Expr* argument, const Variable& parameter) {
+    if (parameter.type->is_error()) return scope.failed(argument->span);
+    if (parameter.storage != Storage::view) return convert(scope, argument, parameter.type);
+    return bind_view(scope, argument, parameter);
+}
+
+const Expr* call_function(Scope& scope, const Global& global, Node call) {
+    Exprs arguments;
+    for (const Node argument : call.from(1)) arguments.push_back(check_expr(scope, argument));
+    if (arguments.size() != global.parameters().size())
+        return scope.fail(call.span(),
+                          formatted("'{}' takes {}, and was given {}", global.name.text(),
+                                    counted(global.parameters().size(), "argument"), arguments.size()),
+                          {{global.name.span(), "it is declared here"}});
+
+    std::optional<Partial> known = written_arguments(scope, global, call[0]);
+    if (!known || any_failed(arguments) || !infer_arguments(scope, global, call.from(1), arguments, *known))
+        return scope.failed(call.span());
+    const std::optional<Instance> instance = complete_arguments(scope, global, *known, call[0].span());
+    const Function* callee =
+        instance ? instantiate_function(scope.context, *instance, arguments, call[0].span()) : nullptr;
+    if (callee == nullptr) return scope.failed(call.span());
+
+    for (std::size_t number = 0; number < arguments.size(); ++number)
+        arguments[number] = pass_argument(scope, arguments[number], *callee->parameters[number]);
+    if (scope.function != nullptr) scope.function->calls.push_back({callee, call[0].span()});
+    if (any_failed(arguments)) return scope.failed(call.span());
+    return scope.add(Expr{.kind = ExprKind::call,
+                          .type = callee->result,
+                          .span = call.span(),
+                          .operands = std::move(arguments),
+                          .calls = true,
+                          .callee = callee});
+}
+
+} // namespace
+
+const Expr* bind_view(Scope& scope, const Expr* source, const Variable& view) {
+    if (source->failed()) return source;
+    const bool fits = source->is_place() && has_shape(source->type, view.type);
+    if (!fits && view.is_const && !view.type->is(TypeKind::array))
+        return place_of(scope, convert(scope, source, view.type));
+    if (fits && (view.is_const || !source->is_const)) return source;
+    const std::string found = !source->is_place() && source->type == view.type
+                                  ? "a value that is not stored anywhere"
+                                  : (fits ? "const " : "") + source->type->name;
+    return scope.fail(source->span,
+                      formatted("'{}' refers to {}{}, and can't be given {}", view.name,
+                                fits ? "writable " : "", view.type->name, found),
+                      {{view.span, "it is declared here"}});
+}
+
+const Expr* check_call(Scope& scope, Node node) {
+    const Node callee = node[0];
+    if (callee.is(Kind::parentheses) && try_type(scope, callee))
+        return scope.fail(callee.span(), "dslc has no C-style casts",
+                          {{{}, formatted("write '{}(x)'", callee[0].text())}}, Code::syntax);
+    if (!callee.is(Kind::name) && !callee.is(Kind::generic)) {
+        const Expr* value = check_expr(scope, callee);
+        return value->failed() ? value : scope.fail(callee.span(), "only a function's name can be called");
+    }
+    if (const std::optional<Entity> type = try_type(scope, callee))
+        return check_cast(scope, type->failed() ? scope.types.error() : type->type, node);
+
+    const Node name = callee.is(Kind::name) ? callee : callee[0];
+    const Entity entity = scope.look_up(name);
+    if (entity.is(Entity::Is::function)) return call_function(scope, *entity.global, node);
+    if (entity.is(Entity::Is::builtin)) return check_builtin_call(scope, *entity.builtin, node);
+    if (entity.failed()) return scope.failed(node.span());
+    return scope.fail(callee.span(),
+                      formatted("'{}' is {}, which can't be called", name.text(), describe(entity)));
+}
+
+} // namespace dslc::check

@@ -1,0 +1,39 @@
+// The checker's face: from a parsed program to typed kernels.
+#pragma once
+
+#include "dsl/check/program.hpp"
+#include "dsl/source/diagnostics.hpp"
+#include "dsl/syntax/tree.hpp"
+
+#include <memory>
+
+namespace dslc::check {
+
+struct Context;
+
+class Checker {
+public:
+    /// Checks all that is not generic, and what that instantiates. Errors go to `diagnostics`; after any,
+    /// neither the checker nor what it returns may be used.
+    Checker(const syntax::Unit& unit, const Sources& sources, Diagnostics& diagnostics, int arch);
+    Checker(const Checker&) = delete;
+    Checker& operator=(const Checker&) = delete;
+    ~Checker();
+
+    /// The kernels that are not generic and those named by `instantiate`.
+    const std::vector<const Kernel*>& kernels() const;
+    std::vector<std::string> generic_kernels() const;
+    std::vector<Constant> constants() const;
+
+    /// The kernel that a name such as `sum<f32, 256>` stands for, instantiated if need be; null after an
+    /// error.
+    const Kernel* kernel(syntax::Node name);
+
+    /// Whether anything checked so far could have come out otherwise for another architecture.
+    bool depends_on_arch() const;
+
+private:
+    std::unique_ptr<Context> context_;
+};
+
+} // namespace dslc::check

@@ -1,0 +1,248 @@
+// Literals, and arithmetic at compile time.
+#include "dsl/check/values.hpp"
+#include "support/format.hpp"
+
+#include <charconv>
+#include <cmath>
+#include <cstring>
+
+namespace dslc::check {
+namespace {
+
+using ir::Op;
+
+bool is_hex(std::string_view text) { return text.starts_with("0x") || text.starts_with("0X"); }
+
+/// Reads all of `text`. A number out of range becomes zero or infinity.
+template <class Float>
+std::optional<Float> read_float(std::string_view text, bool& is_out_of_range) {
+    const std::chars_format form = is_hex(text) ? std::chars_format::hex : std::chars_format::general;
+    const std::string_view digits = text.substr(is_hex(text) ? 2 : 0);
+    Float value = 0;
+    const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value, form);
+    if (error == std::errc::invalid_argument || end != digits.data() + digits.size()) return std::nullopt;
+    is_out_of_range = error == std::errc::result_out_of_range;
+    if (!is_out_of_range) return value;
+    long double wide = digits.find('-') == std::string_view::npos ? HUGE_VALL : 0;
+    std::from_chars(digits.data(), digits.data() + digits.size(), wide, form);
+    return static_cast<Float>(wide);
+}
+
+/// The fault that an integer operation on constants would be, if any.
+std::optional<Code> fault_of(const Expr& operation) {
+    const Type* type = operation[0].type;
+    if (!type->is_integer()) return std::nullopt;
+    const Int128 a = integer_value(operation[0]);
+    const Int128 b = operation.operands.size() > 1 ? integer_value(operation[1]) : 0;
+    const auto unless_it_fits = [&](Int128 exact) {
+        return is_signed(type->scalar) && !fits(exact, type->scalar) ? std::optional(Code::overflow)
+                                                                     : std::nullopt;
+    };
+    switch (operation.op) {
+    case Op::add: return unless_it_fits(a + b);
+    case Op::subtract: return unless_it_fits(a - b);
+    case Op::multiply: return is_signed(type->scalar) ? unless_it_fits(a * b) : std::nullopt;
+    case Op::negate:
+    case Op::abs: return unless_it_fits(-a);
+    case Op::divide:
+    case Op::remainder:
+    case Op::ceil_divide: return b == 0 ? Code::divide_by_zero : unless_it_fits(a / b);
+    case Op::shift_left:
+    case Op::shift_right: return b < 0 || b >= 8 * type->size ? std::optional(Code::overflow) : std::nullopt;
+    default: return std::nullopt;
+    }
+}
+
+bool has_constant_operands(const Expr& expr) {
+    return std::ranges::all_of(expr.operands,
+                               [](const Expr* operand) { return operand->is(ExprKind::constant); });
+}
+
+const Expr* fold_operation(Scope& scope, const Expr* expr) {
+    if (fault_of(*expr)) return expr;
+    const ScalarType from = (*expr)[0].type->scalar;
+    std::vector<ir::Bits> operands;
+    for (const Expr* operand : expr->operands) operands.push_back(operand->number);
+    const ir::Inst inst{expr->op, ir::register_type(expr->type->scalar),
+                        is_unsigned(from) ? ir::flag::is_unsigned : ir::Flags{}};
+    const std::optional<ir::Bits> bits = ir::fold(inst, ir::register_type(from), operands);
+    return bits ? scope.add(Expr{
+                      .kind = ExprKind::constant, .type = expr->type, .span = expr->span, .number = *bits})
+                : expr;
+}
+
+const Expr* fold_conversion(Scope& scope, const Expr& from, const Type* to, Span span) {
+    if (!from.type->is_float()) {
+        const Int128 value = integer_value(from);
+        if (!to->is_float()) return make_constant(scope, to, value, span);
+        return make_real(scope, to,
+                         to->is(ScalarType::f32) ? static_cast<float>(value) : static_cast<double>(value),
+                         span);
+    }
+    const double value = ir::float_value(ir::register_type(from.type->scalar), from.number);
+    if (to->is_float()) return make_real(scope, to, value, span);
+    if (to->is(ScalarType::boolean)) return make_constant(scope, to, value != 0 ? 1 : 0, span);
+    const Int128 whole = std::isnan(value) ? 0 : static_cast<Int128>(std::clamp(value, -0x1p65, 0x1p65));
+    return make_constant(scope, to, std::clamp(whole, lowest_of(to->scalar), highest_of(to->scalar)), span);
+}
+
+std::int64_t part_offset(const Type* whole, std::int64_t number) {
+    return whole->is(TypeKind::structure) ? whole->members[static_cast<std::size_t>(number)].offset
+                                          : number * whole->element->size;
+}
+
+/// The bytes at a place in a table that constants lead to, or null.
+const std::uint8_t* table_bytes(const Expr& place) {
+    if (place.is(ExprKind::variable))
+        return place.variable->storage == Storage::table ? place.variable->bytes.data() : nullptr;
+    const bool is_fixed =
+        place.is(ExprKind::member) || (place.is(ExprKind::element) && place[1].is(ExprKind::constant));
+    const std::uint8_t* whole = is_fixed ? table_bytes(place[0]) : nullptr;
+    if (whole == nullptr) return nullptr;
+    return whole + part_offset(place[0].type, place.is(ExprKind::member) ? place.number : place[1].number);
+}
+
+} // namespace
+
+const Expr* make_constant(Scope& scope, const Type* type, Int128 value, Span span) {
+    const ir::Bits bits = ir::canonical(ir::register_type(type->scalar),
+                                        static_cast<std::uint64_t>(wrap_to(value, type->scalar)));
+    return scope.add(Expr{.kind = ExprKind::constant, .type = type, .span = span, .number = bits});
+}
+
+const Expr* make_real(Scope& scope, const Type* type, double value, Span span) {
+    return scope.add(Expr{.kind = ExprKind::constant,
+                          .type = type,
+                          .span = span,
+                          .number = ir::float_bits(ir::register_type(type->scalar), value)});
+}
+
+Int128 integer_value(const Type* type, ir::Bits bits) { return wrap_to(bits, type->scalar); }
+
+Scalar scalar_value(const Type* type, ir::Bits bits) {
+    if (type->is_float()) return ir::float_value(ir::register_type(type->scalar), bits);
+    if (type->is(ScalarType::boolean)) return bits != 0;
+    if (is_signed(type->scalar)) return bits;
+    return static_cast<std::uint64_t>(integer_value(type, bits));
+}
+
+const Expr* check_integer_literal(Scope& scope, Node literal) {
+    const auto refuse = [&](std::string_view why, std::vector<Remark> notes = {}) {
+        return scope.fail(literal.span(), formatted("'{}' {}", literal.text(), why), notes, Code::syntax);
+    };
+    const bool hex = is_hex(literal.text());
+    const std::string_view text = literal.text().substr(hex ? 2 : 0);
+    std::uint64_t value = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value, hex ? 16 : 10);
+    const std::string_view digits(text.data(), end);
+    const std::string_view suffix = text.substr(digits.size());
+    const bool marked_unsigned = suffix == "u" || suffix == "U";
+    if (digits.empty()) return refuse("is not a number");
+    if (!suffix.empty() && !marked_unsigned)
+        return refuse("has a suffix that an integer can't take",
+                      {{{}, formatted("write '{0}u', 'i64({0})', 'u64({0})' or '{0}.0f'", value)}});
+    if (!hex && digits.size() > 1 && digits[0] == '0')
+        return refuse("has a leading zero, which C would read as octal");
+
+    for (const ScalarType type : {ScalarType::i32, ScalarType::u32, ScalarType::i64, ScalarType::u64}) {
+        const bool may_be = is_unsigned(type) ? hex || marked_unsigned : !marked_unsigned;
+        if (error == std::errc{} && may_be && fits(value, type))
+            return make_constant(scope, scope.types.scalar(type), value, literal.span());
+    }
+    return refuse(error == std::errc{} ? "is too large for i64; the suffix 'u' makes it a u64"
+                                       : "does not fit in 64 bits");
+}
+
+const Expr* check_float_literal(Scope& scope, Node literal) {
+    std::string_view text = literal.text();
+    const bool is_single = text.ends_with('f') || text.ends_with('F');
+    if (is_single) text.remove_suffix(1);
+    bool is_out_of_range = false;
+    if (!read_float<double>(text, is_out_of_range))
+        return scope.fail(literal.span(), formatted("'{}' is not a number", literal.text()), {},
+                          Code::syntax);
+    const Expr* open = scope.add(Expr{.kind = ExprKind::float_literal,
+                                      .type = scope.types.open_float(),
+                                      .span = literal.span(),
+                                      .text = text});
+    return is_single ? round_literal(scope, *open, scope.types.scalar(ScalarType::f32)) : open;
+}
+
+const Expr* round_literal(Scope& scope, const Expr& literal, const Type* type) {
+    bool is_out_of_range = false;
+    const double value = type->is(ScalarType::f32)
+                             ? read_float<float>(literal.text, is_out_of_range).value_or(0)
+                             : read_float<double>(literal.text, is_out_of_range).value_or(0);
+    if (is_out_of_range && (value == 0 || std::isinf(value)))
+        scope.context.diagnostics.warning(Code::type, literal.span,
+                                          formatted("'{}' rounds to {} as an {}", literal.text,
+                                                    value == 0 ? "zero" : "infinity", type->name));
+    return make_real(scope, type, value, literal.span);
+}
+
+const Expr* fold(Scope& scope, const Expr* expr) {
+    if (!expr->type->is(TypeKind::scalar) || !has_constant_operands(*expr)) return expr;
+    if (expr->is(ExprKind::operation)) return fold_operation(scope, expr);
+    if (expr->is(ExprKind::convert)) return fold_conversion(scope, (*expr)[0], expr->type, expr->span);
+    std::array<std::uint8_t, 8> bytes{};
+    write_constant((*expr)[0], bytes.data());
+    return scope.add(Expr{.kind = ExprKind::constant,
+                          .type = expr->type,
+                          .span = expr->span,
+                          .number = ir::read_scalar(expr->type->scalar, bytes.data())});
+}
+
+const Expr* read_table(Scope& scope, const Expr& place) {
+    const std::uint8_t* bytes = place.type->is(TypeKind::scalar) ? table_bytes(place) : nullptr;
+    if (bytes == nullptr) return nullptr;
+    return scope.add(Expr{.kind = ExprKind::constant,
+                          .type = place.type,
+                          .span = place.span,
+                          .number = ir::read_scalar(place.type->scalar, bytes)});
+}
+
+bool write_constant(const Expr& value, std::uint8_t* bytes) {
+    const auto size = static_cast<std::size_t>(value.type->size);
+    switch (value.kind) {
+    case ExprKind::zero: return true;
+    case ExprKind::constant: std::memcpy(bytes, &value.number, size); return true;
+    case ExprKind::load: {
+        const std::uint8_t* source = table_bytes(value[0]);
+        if (source != nullptr) std::memcpy(bytes, source, size);
+        return source != nullptr;
+    }
+    case ExprKind::splat:
+    case ExprKind::aggregate: {
+        const bool repeats = value.is(ExprKind::splat);
+        const std::int64_t count =
+            repeats ? value.type->count : static_cast<std::int64_t>(value.operands.size());
+        for (std::int64_t part = 0; part < count; ++part)
+            if (!write_constant(value[repeats ? 0 : static_cast<std::size_t>(part)],
+                                bytes + part_offset(value.type, part)))
+                return false;
+        return true;
+    }
+    default: return false;
+    }
+}
+
+void report_not_constant(Scope& scope, const Expr& expr, std::string_view what) {
+    const Expr* culprit = &expr;
+    const auto is_composed = [](const Expr* part) {
+        return part->kind >= ExprKind::convert && part->kind <= ExprKind::conditional;
+    };
+    const auto is_unknown = [](const Expr* part) { return !part->is(ExprKind::constant); };
+    while (is_composed(culprit) && !has_constant_operands(*culprit))
+        culprit = *std::ranges::find_if(culprit->operands, is_unknown);
+
+    const std::string text = scope.quote(culprit->span);
+    const std::optional<Code> fault = culprit->is(ExprKind::operation) ? fault_of(*culprit) : std::nullopt;
+    if (fault == Code::overflow)
+        scope.fail(culprit->span, formatted("'{}' overflows {}", text, culprit->type->name), {}, *fault);
+    else if (fault)
+        scope.fail(culprit->span, formatted("'{}' divides by zero", text), {}, *fault);
+    else
+        scope.fail(culprit->span, formatted("{} must be a constant, and '{}' is not one", what, text));
+}
+
+} // namespace dslc::check

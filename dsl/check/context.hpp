@@ -1,0 +1,172 @@
+// What the checker knows: of the whole program (Context), and of the place being checked (Scope).
+#pragma once
+
+#include "dsl/check/program.hpp"
+#include "dsl/source/diagnostics.hpp"
+#include "dsl/syntax/tree.hpp"
+
+#include <compare>
+#include <deque>
+#include <map>
+#include <unordered_map>
+
+namespace dslc::check {
+
+using syntax::Kind;
+using syntax::Node;
+
+struct Builtin;
+struct Global;
+
+/// What a name stands for.
+struct Entity {
+    enum class Is : std::uint8_t {
+        error,
+        type,
+        constant,
+        variable,
+        function,
+        kernel,
+        generic_struct,
+        builtin
+    };
+
+    Is what = Is::error;
+    const Type* type = nullptr; ///< The type itself, or a constant's.
+    ir::Bits bits = 0;
+    const Variable* variable = nullptr;
+    const Global* global = nullptr;
+    const Builtin* builtin = nullptr;
+
+    static Entity of(const Type* type) { return type->is_error() ? Entity{} : Entity{Is::type, type}; }
+    static Entity of(const Variable* variable) { return {.what = Is::variable, .variable = variable}; }
+    bool is(Is wanted) const { return what == wanted; }
+    bool failed() const { return is(Is::error); }
+    auto operator<=>(const Entity&) const = default;
+};
+
+/// A top-level name. Order is free, so each is resolved when it is first needed.
+struct Global {
+    enum class State : std::uint8_t { waiting, resolving, resolved };
+
+    Node name;
+    Node declaration;
+    Node declarator; ///< For a variable.
+    Node define;     ///< The initializer that the host gave a constant.
+    State state = State::waiting;
+    Entity entity;
+
+    /// The generic parameters and the parameters of a function or kernel; the former for a struct too.
+    Node generics() const { return declaration[declaration.is(Kind::kernel) ? 1 : 2]; }
+    Node parameters() const { return declaration[declaration.is(Kind::kernel) ? 2 : 3]; }
+};
+
+/// A declaration and its generic arguments.
+struct Instance {
+    const Global* global = nullptr;
+    std::vector<Entity> arguments;
+
+    auto operator<=>(const Instance&) const = default;
+};
+
+struct Context {
+    /// Levels of expressions, statements and declarations under way at once, across calls.
+    static constexpr int max_depth = 2048;
+
+    const Sources& sources;
+    Diagnostics& diagnostics;
+    int arch = 0;
+    bool depends_on_arch = false;
+    int depth = 0;
+    std::size_t instance_count = 0;
+
+    Types types;
+    std::deque<Expr> expressions;
+    std::deque<Stmt> statements;
+    std::deque<Variable> variables;
+    std::deque<Global> globals;
+    std::unordered_map<std::string_view, Global*> global_names;
+
+    /// A function is checked again for each set of extent types that its array parameters are given.
+    std::map<std::pair<Instance, std::vector<const Type*>>, Function> functions;
+    std::map<Instance, Kernel> kernels;
+    std::map<Instance, const Type*> structs;
+    std::map<const Type*, Instance> struct_instances;
+    std::map<std::pair<syntax::NodeId, Instance>, SharedDeclaration> shared;
+    std::vector<const Kernel*> entry_points;
+};
+
+/// The names visible at one place in one instance of a function, struct or top-level declaration.
+class Scope {
+public:
+    /// The instance's generic parameters are declared, as far as it has arguments for them.
+    explicit Scope(Context& program, Instance checked = {});
+
+    Context& context;
+    Types& types;
+    Instance instance;
+    Function* function = nullptr;
+    Kernel* kernel = nullptr;
+    /// What a generic call takes float literals for when nothing else says.
+    ScalarType float_destination = ScalarType::f32;
+
+    /// What `break` and `continue` would leave.
+    struct Jumps {
+        bool is_loop = false;
+        bool is_broken = false;
+        bool is_continued = false;
+    };
+    std::vector<Jumps> jumps;
+
+    /// Names declared while this lives go out of scope with it.
+    class Block {
+    public:
+        explicit Block(Scope& scope);
+        Block(const Block&) = delete;
+        Block& operator=(const Block&) = delete;
+        ~Block();
+
+    private:
+        Scope& scope_;
+        std::size_t outer_start_;
+    };
+
+    void declare(Node name, const Entity& entity);
+    /// Reports a name that stands for nothing.
+    Entity look_up(Node name);
+    /// The same, but for silence.
+    std::optional<Entity> find(Node name);
+
+    [[nodiscard]] DepthGuard nest(Span span) const {
+        return {context.depth, Context::max_depth, context.diagnostics, span};
+    }
+    std::string quote(Span span) const { return context.sources.quote(span); }
+
+    Expr* add(Expr expr) const;
+    Stmt* add(Stmt stmt) const { return &context.statements.emplace_back(std::move(stmt)); }
+    Variable* add(Variable variable) const { return &context.variables.emplace_back(std::move(variable)); }
+
+    /// Reports an error, and returns an expression that stands for it.
+    const Expr* fail(Span span, std::string message, const std::vector<Remark>& notes = {},
+                     Code code = Code::type) const;
+    /// Stands for an error that has been reported.
+    const Expr* failed(Span span) const { return add(Expr{ExprKind::error, types.error(), span}); }
+
+private:
+    struct Binding {
+        Node name;
+        Entity entity;
+        std::size_t hidden; ///< The binding of the same name that this one hides, counted from 1.
+    };
+
+    void report_unknown(Node name) const;
+
+    std::vector<Binding> bindings_;
+    std::unordered_map<std::string_view, std::size_t> innermost_; ///< Counted from 1.
+    std::size_t block_start_ = 0;
+};
+
+/// Works out what a top-level name stands for, if that has not been done. `use` is where it is needed.
+Entity resolve_global(Context& context, Global& global, Span use);
+
+} // namespace dslc::check

@@ -1,0 +1,84 @@
+// Declaring names and looking them up.
+#include "dsl/check/builtins.hpp"
+#include "dsl/check/context.hpp"
+#include "dsl/source/spelling.hpp"
+#include "support/format.hpp"
+
+#include <utility>
+
+namespace dslc::check {
+
+Scope::Scope(Context& program, Instance checked)
+    : context(program), types(program.types), instance(std::move(checked)) {
+    for (std::size_t number = 0; number < instance.arguments.size(); ++number)
+        declare(instance.global->generics()[number][1], instance.arguments[number]);
+}
+
+Scope::Block::Block(Scope& scope)
+    : scope_(scope), outer_start_(std::exchange(scope.block_start_, scope.bindings_.size())) {}
+
+Scope::Block::~Block() {
+    for (auto& bindings = scope_.bindings_; bindings.size() > scope_.block_start_; bindings.pop_back())
+        scope_.innermost_.find(bindings.back().name.text())->second = bindings.back().hidden;
+    scope_.block_start_ = outer_start_;
+}
+
+void Scope::declare(Node name, const Entity& entity) {
+    std::size_t& innermost = innermost_[name.text()];
+    if (innermost > block_start_)
+        fail(name.span(), formatted("'{}' is already declared in this scope", name.text()),
+             {{bindings_[innermost - 1].name.span(), "it was declared here"}}, Code::name);
+    bindings_.push_back({name, entity, innermost});
+    innermost = bindings_.size();
+}
+
+std::optional<Entity> Scope::find(Node name) {
+    const std::string_view text = name.text();
+    if (const auto local = innermost_.find(text); local != innermost_.end() && local->second > 0)
+        return bindings_[local->second - 1].entity;
+    if (const auto global = context.global_names.find(text); global != context.global_names.end())
+        return resolve_global(context, *global->second, name.span());
+    if (const Type* type = text == "void" ? types.nothing() : types.named(text)) return Entity::of(type);
+    if (const Builtin* builtin = find_builtin(text))
+        return Entity{.what = Entity::Is::builtin, .builtin = builtin};
+    return std::nullopt;
+}
+
+Entity Scope::look_up(Node name) {
+    if (const std::optional<Entity> entity = find(name)) return *entity;
+    report_unknown(name);
+    // Declared as an error, it won't be reported again in this block.
+    declare(name, {});
+    return {};
+}
+
+void Scope::report_unknown(Node name) const {
+    if (name.text() == "auto") {
+        fail(name.span(), "'auto' stands only in front of a variable that has an initializer");
+        return;
+    }
+    std::vector<Remark> notes;
+    if (std::optional<std::string> hint = cuda_hint(name.text())) {
+        notes.push_back({{}, std::move(*hint)});
+    } else {
+        std::vector<std::string_view> known;
+        for (const Binding& binding : bindings_) known.push_back(binding.name.text());
+        for (const Global& global : context.globals) known.push_back(global.name.text());
+        for (const Builtin& builtin : builtins()) known.push_back(builtin.name);
+        if (const auto closest = closest_name(name.text(), known))
+            notes.push_back({{}, formatted("did you mean '{}'?", *closest)});
+    }
+    fail(name.span(), formatted("'{}' is not declared", name.text()), notes, Code::name);
+}
+
+Expr* Scope::add(Expr expr) const {
+    expr.calls = expr.calls || std::ranges::any_of(expr.operands, &Expr::calls);
+    return &context.expressions.emplace_back(std::move(expr));
+}
+
+const Expr* Scope::fail(Span span, std::string message, const std::vector<Remark>& notes, Code code) const {
+    context.diagnostics.error(code, span, std::move(message), notes);
+    return failed(span);
+}
+
+} // namespace dslc::check

@@ -1,0 +1,61 @@
+// Structs, laid out as C does.
+#include "dsl/check/declarations.hpp"
+#include "support/format.hpp"
+
+namespace dslc::check {
+namespace {
+
+/// The host's description of a struct spells out every nested one, so their fields are bounded.
+constexpr std::size_t max_nested_fields = 65'536;
+
+std::size_t count_fields(const Type* type, std::size_t so_far) {
+    for (const Member& member : type->members)
+        if (++so_far <= max_nested_fields) so_far = count_fields(member.type->innermost(), so_far);
+    return so_far;
+}
+
+void add_field(Scope& scope, Type& structure, Node variables, Node declarator) {
+    const Declared declared = check_declarator(scope, variables, declarator);
+    const std::string_view name = declared.name.text();
+    refuse_qualifiers(scope, declared, "a field");
+    if (declared.base.is_const)
+        scope.fail(declared.name.span(), "a field can't be const; make the whole variable const");
+    if (declared.initializer.is_present())
+        scope.fail(declared.initializer.span(),
+                   "a field can't have an initializer; a struct starts as zeros");
+    if (std::ranges::find(structure.members, name, &Member::name) != structure.members.end())
+        scope.fail(declared.name.span(), formatted("'{}' already has a field '{}'", structure.name, name), {},
+                   Code::name);
+    Types::add_member(structure, std::string(name), check_fixed_type(scope, declared), declared.alignment);
+}
+
+} // namespace
+
+const Type* instantiate_struct(Scope& scope, const Global& global, Node use) {
+    Context& context = scope.context;
+    const std::optional<Partial> known = written_arguments(scope, global, use);
+    const std::optional<Instance> instance =
+        known ? complete_arguments(scope, global, *known, use.span()) : std::nullopt;
+    if (!instance) return scope.types.error();
+    const Type*& cached = context.structs[*instance];
+    if (cached != nullptr) return cached;
+
+    // Known before its fields are, so that they can point to it.
+    Type& structure = *scope.types.begin_struct(name_of(*instance));
+    cached = &structure;
+    context.struct_instances[cached] = *instance;
+    const Instantiating instantiating(context, *instance, use.span());
+    Scope inner(context, *instance);
+    for (const Node variables : global.declaration.from(3))
+        for (const Node declarator : variables.from(2)) add_field(inner, structure, variables, declarator);
+    Types::finish(structure, check_alignment(inner, global.declaration[0]));
+
+    if (!fits(structure.size, ScalarType::i32) || count_fields(&structure, 0) > max_nested_fields)
+        context.diagnostics.exceed(global.name.span(),
+                                   formatted("'{}' is too large: a struct has less than 2 GiB, and at most "
+                                             "{} fields with those of the structs in it",
+                                             structure.name, with_commas(max_nested_fields)));
+    return cached;
+}
+
+} // namespace dslc::check

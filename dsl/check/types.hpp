@@ -1,0 +1,114 @@
+// The language's types. They are immutable once complete and exist once each, so pointers compare them.
+#pragma once
+
+#include "support/scalar.hpp"
+
+#include <array>
+#include <deque>
+#include <map>
+#include <string>
+#include <tuple>
+#include <vector>
+
+namespace dslc::check {
+
+enum class TypeKind : std::uint8_t {
+    error, ///< Of whatever has been reported. It fits anywhere, so that one mistake gives one message.
+    nothing,
+    scalar,
+    vector,
+    structure,
+    pointer,
+    array,
+    null,
+    open_float, ///< Of `1.5` or `sqrt(2.0) / 3`, until what is around them settles on f32 or f64.
+};
+
+struct Type;
+
+struct Member {
+    std::string name;
+    const Type* type = nullptr;
+    std::int64_t offset = 0;
+};
+
+/// The `count` of an array whose extent is only known as the kernel runs.
+inline constexpr std::int64_t runtime_extent = -1;
+
+struct Type {
+    TypeKind kind = TypeKind::error;
+    ScalarType scalar = ScalarType::i32; ///< A scalar's type, a vector's elements', or an array's extent's.
+    const Type* element = nullptr;       ///< Of a vector, pointer or array. A 2-D array is one of arrays.
+    std::int64_t count = 0;
+    bool points_to_const = false;
+    bool is_complete = true;
+    std::string name;
+    std::int64_t size = 0; ///< Saturates, rather than overflow. 0 for an array with a run-time extent.
+    std::int64_t alignment = 1;
+    std::int64_t leaves = 0; ///< How many scalars and pointers a value is made of.
+    int depth = 0;
+    std::vector<Member> members;
+
+    bool is(TypeKind wanted) const { return kind == wanted; }
+    bool is(ScalarType wanted) const { return is(TypeKind::scalar) && scalar == wanted; }
+    bool is_error() const { return is(TypeKind::error); }
+    bool is_integer() const { return is(TypeKind::scalar) && dslc::is_integer(scalar); }
+    bool is_integral() const { return is_integer() || is(ScalarType::boolean); }
+    bool is_float() const {
+        return is(TypeKind::open_float) || (is(TypeKind::scalar) && dslc::is_float(scalar));
+    }
+    bool is_number() const { return is(TypeKind::scalar) || is(TypeKind::open_float); }
+    bool is_pointer() const { return is(TypeKind::pointer) || is(TypeKind::null); }
+
+    /// What an array of any rank is made of; any other type itself.
+    const Type* innermost() const { return is(TypeKind::array) ? element->innermost() : this; }
+    int rank() const { return is(TypeKind::array) ? 1 + element->rank() : 0; }
+    /// A vector's element; any other type itself.
+    const Type* lane() const { return is(TypeKind::vector) ? element : this; }
+};
+
+class Types {
+public:
+    Types();
+
+    const Type* error() const { return error_; }
+    const Type* nothing() const { return nothing_; }
+    const Type* null() const { return null_; }
+    const Type* open_float() const { return open_float_; }
+    const Type* scalar(ScalarType which) const { return scalars_.at(static_cast<std::size_t>(which)); }
+    const Type* boolean() const { return scalar(ScalarType::boolean); }
+    const Type* i32() const { return scalar(ScalarType::i32); }
+    const Type* u32() const { return scalar(ScalarType::u32); }
+    const Type* i64() const { return scalar(ScalarType::i64); }
+
+    const Type* vector(const Type* element, std::int64_t lanes);
+    const Type* pointer(const Type* element, bool to_const);
+    const Type* array(const Type* element, std::int64_t count, ScalarType extent_type = ScalarType::i32);
+    /// A new struct, to be filled by add_member and finish.
+    Type* begin_struct(std::string name);
+    static void add_member(Type& structure, std::string name, const Type* type, std::int64_t alignment);
+    static void finish(Type& structure, std::int64_t alignment);
+
+    /// The scalar or vector type with this built-in name, or null.
+    const Type* named(std::string_view name);
+
+private:
+    const Type* add(Type type) { return &all_.emplace_back(std::move(type)); }
+
+    std::deque<Type> all_;
+    std::map<std::tuple<TypeKind, const Type*, std::int64_t, ScalarType>, const Type*> derived_;
+    const Type* error_;
+    const Type* nothing_;
+    const Type* null_;
+    const Type* open_float_;
+    std::vector<const Type*> scalars_;
+};
+
+bool is_vector_shape(const Type* element, std::int64_t lanes);
+
+/// The type as the host sees it.
+ValueType describe(const Type* type);
+/// The extents of an array whose shape is constant; none for any other type.
+std::vector<std::int64_t> shape_of(const Type* type);
+
+} // namespace dslc::check

@@ -1,0 +1,74 @@
+// Builds typed expressions from typed expressions: conversions and operations, folded where they are
+// constant. Whatever is given an expression that has failed returns one, and reports nothing.
+#pragma once
+
+#include "dsl/check/context.hpp"
+
+namespace dslc::check {
+
+using Exprs = std::vector<const Expr*>;
+
+inline bool any_failed(const Exprs& exprs) { return std::ranges::any_of(exprs, &Expr::failed); }
+
+// ---- constants.cpp
+
+const Expr* make_constant(Scope& scope, const Type* type, Int128 value, Span span);
+const Expr* make_real(Scope& scope, const Type* type, double value, Span span);
+/// The value of an integer or bool constant.
+Int128 integer_value(const Type* type, ir::Bits bits);
+inline Int128 integer_value(const Expr& constant) { return integer_value(constant.type, constant.number); }
+Scalar scalar_value(const Type* type, ir::Bits bits);
+
+const Expr* check_integer_literal(Scope& scope, Node literal);
+const Expr* check_float_literal(Scope& scope, Node literal);
+/// Rounds a float literal's digits, once, to f32 or f64.
+const Expr* round_literal(Scope& scope, const Expr& literal, const Type* type);
+
+/// An operation or conversion as a constant; itself if an operand is no constant, or if it would fault.
+const Expr* fold(Scope& scope, const Expr* expr);
+/// The constant at a place in a table, or null.
+const Expr* read_table(Scope& scope, const Expr& place);
+/// Writes the bytes of a value that is made of constants, and says whether it is.
+bool write_constant(const Expr& value, std::uint8_t* bytes);
+/// Reports why an expression is not a constant. `what` names the role: "an array's extent".
+void report_not_constant(Scope& scope, const Expr& expr, std::string_view what);
+
+// ---- conversions.cpp
+
+enum class Cast : bool { implicit, written };
+
+/// What a place holds, or for an array the pointer to it. The type may still be an open float.
+const Expr* value_of(Scope& scope, const Expr* expr);
+/// The same, with an open float settled on f32.
+const Expr* settled_value(Scope& scope, const Expr* expr);
+/// A place that holds the expression's value.
+const Expr* place_of(Scope& scope, const Expr* expr);
+const Expr* convert(Scope& scope, const Expr* expr, const Type* to, Cast cast = Cast::implicit);
+/// A number or pointer as a bool.
+const Expr* truth_of(Scope& scope, const Expr* expr);
+/// C's integer promotion.
+const Type* promoted(const Types& types, const Type* type);
+/// C's usual arithmetic conversions, for numbers and vectors; null if there is no such type.
+const Type* common_type(const Types& types, const Type* a, const Type* b);
+
+// ---- operators.cpp
+
+/// `op` on operands that already have the right types.
+const Expr* make_operation(Scope& scope, ir::Op op, const Type* result, Exprs operands, Span span,
+                           bool right_first = false);
+/// A binary operator of the language on any operands: "+", "<", "&&".
+const Expr* make_binary(Scope& scope, std::string_view symbol, const Expr* left, const Expr* right, Span span,
+                        bool right_first = false);
+const Expr* make_unary(Scope& scope, std::string_view symbol, const Expr* operand, Span span);
+const Expr* make_conditional(Scope& scope, const Expr* condition, const Expr* if_true, const Expr* if_false,
+                             Span span);
+
+// ---- launch_expr.cpp
+
+/// The expression as the host would evaluate it, if it can. Otherwise `obstacle` is what stands in the way.
+std::optional<contract::Expr> as_launch_expr(const Expr& expr, const Expr** obstacle = nullptr);
+/// The same, reporting an obstacle. `what` names the role.
+std::optional<contract::SourceExpr> require_launch_expr(Scope& scope, const Expr* expr,
+                                                        std::string_view what);
+
+} // namespace dslc::check

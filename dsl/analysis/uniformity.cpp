@@ -1,0 +1,162 @@
+// Finds which values may differ between the threads of a block, and which barriers only some of them reach.
+//
+// Threads part at a condition that differs between them, and are together again at the end of the outermost
+// construct that one of them leaves from there. A thread that returns from the kernel parts from nobody: the
+// others go on without it.
+#include "dsl/analysis/diagnose.hpp"
+
+namespace dslc::analysis {
+namespace {
+
+using ir::Op;
+using ir::Value;
+
+class Uniformity {
+public:
+    Uniformity(const ir::Function& function, const ir::Liveness& live)
+        : function_(function), live_(live), varies_(function.size()), parted_(function.size()),
+          left_early_(function.size()) {
+        while (changed_) sweep();
+    }
+
+    /// The `if` or `repeat` at which the threads that run this instruction parted from others, or none.
+    Value parted_at(Value value) const { return parted_[index(value)]; }
+
+private:
+    struct Open {
+        Value header;
+        Value parted; ///< As it stood at the header.
+    };
+
+    bool varies(Value value) const { return varies_[index(value)]; }
+
+    void set_varying(Value value) {
+        changed_ = changed_ || !varies(value);
+        varies_[index(value)] = true;
+    }
+
+    /// Notes that some threads leave a construct while others stay in it, and those between it and here.
+    void leave_early(Value target, Value cause) {
+        for (auto open = open_.rbegin(); open != open_.rend(); ++open) {
+            Value& known = left_early_[index(open->header)];
+            const bool matters = open->header == target || function_[open->header].op == Op::loop;
+            changed_ = changed_ || (matters && known == Value::none);
+            if (matters && known == Value::none) known = cause;
+            if (open->header == target) return;
+            if (open->parted == Value::none) open->parted = cause;
+        }
+    }
+
+    bool computes_varying(Value value) {
+        const ir::Inst& inst = function_[value];
+        const auto any_operand = [&] {
+            return std::ranges::any_of(function_.operands(value),
+                                       [&](Value operand) { return varies(operand); });
+        };
+        if (ir::is_merge(function_, value)) {
+            bool any = inst.op == Op::result && left_early_[index(inst.link)] != Value::none;
+            live_.for_each_source(value, [&](Value source) { any = any || varies(source); });
+            return any;
+        }
+        switch (inst.op) {
+        case Op::special:
+            return inst.imm <= static_cast<int>(ir::Special::thread_z) ||
+                   inst.imm == static_cast<int>(ir::Special::lane);
+        case Op::atomic: return !inst.is(ir::Atomic::load) || any_operand();
+        case Op::barrier: return false;
+        case Op::result: return varies(inst.link);
+        case Op::load:
+            return any_operand() ||
+                   (locals_vary_ && (inst.space == ir::Space::local || inst.space == ir::Space::generic));
+        case Op::store:
+            if (inst.space == ir::Space::local && !locals_vary_ && (any_operand() || current_ != Value::none))
+                changed_ = locals_vary_ = true;
+            return false;
+        default: return any_operand();
+        }
+    }
+
+    void follow_control(Value value) {
+        const ir::Inst& inst = function_[value];
+        if (ir::is_header(inst.op)) open_.push_back({value, current_});
+        switch (inst.op) {
+        case Op::loop:
+            if (current_ == Value::none) current_ = left_early_[index(value)];
+            break;
+        case Op::if_then:
+        case Op::if_else: {
+            const Value header = open_.back().header;
+            current_ = open_.back().parted;
+            if (current_ == Value::none && varies(function_.operand(header, 0))) current_ = header;
+            break;
+        }
+        case Op::repeat:
+            if (varies(function_.operand(value, 0))) leave_early(inst.link, value);
+            break;
+        case Op::exit:
+            // Only a parting inside the construct makes its results differ.
+            if (const Value cause = parting_inside(inst.link); cause != Value::none)
+                leave_early(inst.link, cause);
+            break;
+        case Op::end:
+            current_ = open_.back().parted;
+            open_.pop_back();
+            break;
+        default: break;
+        }
+    }
+
+    Value parting_inside(Value target) const {
+        for (auto open = open_.rbegin(); open != open_.rend() && open->header >= target; ++open)
+            if (function_[open->header].op == Op::if_then && varies(function_.operand(open->header, 0)))
+                return open->header;
+        return current_ >= target ? current_ : Value::none;
+    }
+
+    void sweep() {
+        changed_ = false;
+        for (Value value = ir::Function::first(); value != function_.last(); ++value) {
+            if (!live_[value]) continue;
+            const Op op = function_[value].op;
+            if (op >= Op::if_then && op != Op::argument && op != Op::result)
+                follow_control(value);
+            else if (!varies(value) && computes_varying(value))
+                set_varying(value);
+            parted_[index(value)] = current_;
+        }
+    }
+
+    const ir::Function& function_;
+    const ir::Liveness& live_;
+    std::vector<bool> varies_;
+    ir::Values parted_;
+    ir::Values left_early_; ///< For a construct: why its threads don't all leave it together.
+    std::vector<Open> open_;
+    Value current_ = Value::none;
+    bool locals_vary_ = false;
+    bool changed_ = true;
+};
+
+bool is_block_barrier(const ir::Inst& inst) {
+    return inst.op == Op::barrier && inst.kind <= static_cast<int>(ir::Barrier::any);
+}
+
+} // namespace
+
+void warn_of_divergent_barriers(const ir::Function& function, const ir::Liveness& live,
+                                Diagnostics& diagnostics) {
+    if (!function.contains(Op::barrier)) return;
+    const Uniformity uniformity(function, live);
+    const ir::Context& context = function.context();
+    for (Value value = ir::Function::first(); value != function.last(); ++value) {
+        const Value cause = uniformity.parted_at(value);
+        if (!is_block_barrier(function[value]) || cause == Value::none) continue;
+        std::vector<Remark> notes = calls_leading_to(context, function[value].origin);
+        notes.push_back(
+            {context.origins[function[cause].origin].span, "this condition depends on the thread"});
+        diagnostics.warning(Code::divergent_barrier, context.origins[function[value].origin].span,
+                            "only some of a block's threads may reach this barrier", notes);
+    }
+}
+
+} // namespace dslc::analysis

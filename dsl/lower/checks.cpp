@@ -1,0 +1,186 @@
+// The checks of a checked build. They go in before anything is optimised, and ranges remove the needless
+// ones.
+#include "dsl/lower/lowering.hpp"
+
+#include "support/format.hpp"
+
+namespace dslc::lower {
+namespace {
+
+using ir::Type;
+
+constexpr std::size_t max_reported_numbers = contract::FaultRecord{}.values.size();
+
+/// No memory is ever mapped this low, so such an address is null with an offset.
+constexpr ir::Bits null_page = 65'536;
+
+std::string_view symbol_of(Op op) {
+    switch (op) {
+    case Op::add: return " + ";
+    case Op::subtract: return " - ";
+    case Op::multiply: return " * ";
+    case Op::remainder: return " % ";
+    default: return " / ";
+    }
+}
+
+} // namespace
+
+void Lowering::require(Value holds, Code code, const Report& report) {
+    require(holds, to_string(code), report);
+}
+
+void Lowering::require(Value holds, std::string_view code, const Report& report) {
+    if (b_.range(holds).lowest == 1) return;
+    Values all{holds};
+    all.insert(all.end(), report.values.begin(), report.values.end());
+    context_.sites.push_back({std::string(code), report.text});
+    b_.make({.op = Op::check, .imm = static_cast<std::int64_t>(context_.sites.size()) - 1}, all);
+}
+
+void Lowering::append_number(Report& report, Typed number) {
+    if (const std::optional<ir::Bits> bits = b_.constant_value(number.value)) {
+        report.text += decimal(wrap_to(*bits, number.type));
+    } else if (report.values.size() < max_reported_numbers) {
+        report.text += formatted("{{{}{}}}", report.values.size(), number.type == ScalarType::u64 ? "u" : "");
+        report.values.push_back(number.type == ScalarType::u32 ? widen(number, Type::i64) : number.value);
+    } else {
+        report.text += "?";
+    }
+}
+
+/// The source's text, fit to stand in a report.
+std::string Lowering::quote(Span span) const {
+    constexpr std::size_t longest = 200;
+    if (span.end - span.begin > longest) return "...";
+    std::string text;
+    for (const char c : sources_.quote(span)) text.append(c == '{' ? 2 : 1, c);
+    return text;
+}
+
+/// Also extends `name`, the array's, to the element's.
+void Lowering::check_bounds(const Place& array, std::span<const Typed> indices, bool may_be_past_end,
+                            Report& name) {
+    Value inside = b_.boolean(true);
+    std::vector<Typed> extents;
+    const check::Type* type = array.type;
+    for (const Typed& index : indices) {
+        extents.push_back(
+            {array.extents[extents.size()], type->is(TypeKind::array) ? type->scalar : ScalarType::i32});
+        type = type->element;
+        const Op test = may_be_past_end && extents.size() == indices.size() ? Op::less_equal : Op::less;
+        const Value at = widen(index, Type::i64);
+        inside = b_.binary(Op::bit_and, inside,
+                           b_.binary(test, at, widen(extents.back(), Type::i64), ir::flag::is_unsigned));
+        name.text += "[";
+        append_number(name, index);
+        name.text += "]";
+    }
+    Report report = name;
+    report.text += formatted(" is out of bounds: the shape of '{}' is ", array.name.text);
+    for (const Typed& extent : extents) {
+        report.text += "[";
+        append_number(report, extent);
+        report.text += "]";
+    }
+    if (array.extents.size() > extents.size()) report.text += "...";
+    require(inside, Code::out_of_bounds, report);
+}
+
+void Lowering::check_access(const Place& place) {
+    if (!settings_.checked || !place.is_through_pointer) return;
+    require(b_.binary(Op::less_equal, b_.i64(null_page), place.address, ir::flag::is_unsigned),
+            Code::out_of_bounds,
+            {formatted("'{}' goes through a null pointer", place.name.text), place.name.values});
+    const Value excess =
+        b_.binary(Op::bit_and, b_.resize(place.address, Type::i32), place.type->alignment - 1);
+    Report report{
+        formatted("'{}' is misaligned: {} needs an address that is a multiple of {}, and this one is ",
+                  place.name.text, place.type->name, place.type->alignment),
+        place.name.values};
+    append_number(report, {excess, ScalarType::i32});
+    report.text += " past one";
+    require(b_.binary(Op::equal, excess, 0), "misaligned", report);
+}
+
+/// Whether a signed add, subtract or multiply gives the exact result.
+Value Lowering::fits(Op op, Value a, Value b) {
+    const Type type = b_.type_of(a);
+    const ir::Range all = ir::everything(type);
+    if (ir::never_overflows({op, type}, b_.range(a), b_.range(b))) return b_.boolean(true);
+    if (const std::optional<ir::Bits> step = b_.constant_value(b); step && op == Op::add)
+        return *step > 0 ? b_.binary(Op::less_equal, a, all.highest - *step)
+                         : b_.binary(Op::less_equal, b_.constant(type, all.lowest - *step), a);
+    if (type == Type::i32) {
+        const Value wide = b_.resize(a, Type::i64);
+        const Value exact = b_.binary(op, wide, b_.resize(b, Type::i64));
+        return b_.binary(Op::less, b_.binary(Op::add, exact, -all.lowest), ir::Bits{1} << 32,
+                         ir::flag::is_unsigned);
+    }
+    const Value wrapped = b_.binary(op, a, b);
+    if (op == Op::multiply) {
+        const Value sign = b_.binary(Op::shift_right, wrapped, 63);
+        return b_.binary(Op::equal, b_.binary(Op::multiply_high, a, b), sign);
+    }
+    // A sum overflows when its sign differs from both terms'.
+    const Value first_differs = b_.binary(Op::bit_xor, a, wrapped);
+    const Value signs =
+        b_.binary(Op::bit_and, first_differs, b_.binary(Op::bit_xor, b, op == Op::add ? wrapped : a));
+    return b_.binary(Op::less_equal, b_.i64(0), signs);
+}
+
+void Lowering::check_arithmetic(const Expr& expr, std::span<const Typed> operands) {
+    const ScalarType type = operands[0].type;
+    if (!is_integer(type)) return;
+    const Value a = operands[0].value;
+    const Value b = operands.back().value;
+    const bool can_overflow = is_signed(type) && size_of(type) >= 4;
+    const auto overflow = [&] {
+        Report report{formatted("'{}' overflows {}: {}", quote(expr.span), to_string(type),
+                                operands.size() == 1 ? "its operand is " : "it is ")};
+        append_number(report, operands[0]);
+        if (operands.size() == 1) return report;
+        report.text += symbol_of(expr.op);
+        append_number(report, operands[1]);
+        return report;
+    };
+    const auto is_not_lowest = [&] {
+        return b_.binary(Op::not_equal, a, static_cast<ir::Bits>(lowest_of(type)));
+    };
+
+    switch (expr.op) {
+    case Op::add:
+    case Op::subtract:
+    case Op::multiply:
+        if (can_overflow) {
+            const Value holds = fits(expr.op, a, b);
+            require(holds, Code::overflow, overflow());
+        }
+        return;
+    case Op::negate:
+    case Op::abs:
+        if (can_overflow) require(is_not_lowest(), Code::overflow, overflow());
+        return;
+    case Op::divide:
+    case Op::remainder:
+    case Op::ceil_divide:
+        require(b_.binary(Op::not_equal, b, 0), Code::divide_by_zero,
+                {formatted("'{}' divides by zero", quote(expr.span))});
+        if (can_overflow) {
+            const Value is_not_minus_one = b_.binary(Op::not_equal, b, -1);
+            require(b_.binary(Op::bit_or, is_not_lowest(), is_not_minus_one), Code::overflow, overflow());
+        }
+        return;
+    case Op::shift_left:
+    case Op::shift_right: {
+        const auto width = static_cast<ir::Bits>(8 * size_of(type));
+        Report report{formatted("'{}' shifts by ", quote(expr.span))};
+        append_number(report, operands[1]);
+        report.text += formatted(", and {} shifts by 0 to {}", to_string(type), width - 1);
+        return require(b_.binary(Op::less, b, width, ir::flag::is_unsigned), Code::overflow, report);
+    }
+    default: return;
+    }
+}
+
+} // namespace dslc::lower

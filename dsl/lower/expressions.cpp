@@ -1,0 +1,169 @@
+// Expressions that give values, in the language's order of evaluation.
+#include "dsl/lower/lowering.hpp"
+
+#include "support/format.hpp"
+
+namespace dslc::lower {
+namespace {
+
+constexpr std::int64_t max_scalars_in_value = 65'536;
+
+bool is_product(const Expr& expr) { return expr.is(ExprKind::operation) && expr.op == Op::multiply; }
+
+} // namespace
+
+Values Lowering::values(const Expr& expr) {
+    const DepthGuard guard = nest(expr.span);
+    switch (expr.kind) {
+    case ExprKind::constant: return {b_.constant(ir::register_type(expr.type->scalar), expr.number)};
+    case ExprKind::zero:
+    case ExprKind::aggregate: return aggregate(expr);
+    case ExprKind::load: return load(expr);
+    case ExprKind::address: {
+        const Place where = place(expr[0], true);
+        at(expr.span);
+        return {b_.to_generic(where.space, where.address)};
+    }
+    case ExprKind::length: return {place(expr[0]).extents[static_cast<std::size_t>(expr.number)]};
+    case ExprKind::convert: return convert(expr);
+    case ExprKind::bit_cast:
+        return from_words(to_words(values(expr[0]), expr[0].type->scalar), expr.type->scalar,
+                          static_cast<std::size_t>(expr.type->leaves));
+    case ExprKind::splat: {
+        Values lanes(static_cast<std::size_t>(expr.type->count), value(expr[0]));
+        return lanes;
+    }
+    case ExprKind::operation: return operation(expr);
+    case ExprKind::advance: return {advance(expr)};
+    case ExprKind::distance: return {distance(expr)};
+    case ExprKind::conditional: return conditional(expr);
+    case ExprKind::sequence: values(expr[0]); return values(expr[1]);
+    case ExprKind::update: return update(expr);
+    case ExprKind::call: return call(expr);
+    case ExprKind::intrinsic: return intrinsic(expr);
+    default: throw InternalError(formatted("'{}' was lowered as a value", sources_.quote(expr.span)));
+    }
+}
+
+Values Lowering::zeros(const check::Type* type) {
+    if (type->leaves > max_scalars_in_value)
+        diagnostics_.exceed(context_.origins[b_.origin()].span,
+                            formatted("{} holds too many scalars to be used as a value", type->name));
+    Values scalars;
+    for_each_leaf(type, [&](const check::Type* leaf, std::int64_t /*offset*/) {
+        scalars.push_back(b_.constant(ir::register_type(leaf->scalar), 0));
+    });
+    return scalars;
+}
+
+Values Lowering::aggregate(const Expr& expr) {
+    at(expr.span);
+    Values scalars = zeros(expr.type);
+    auto next = scalars.begin();
+    for (const Expr* part : expr.operands) next = std::ranges::copy(values(*part), next).out;
+    return scalars;
+}
+
+Values Lowering::conditional(const Expr& expr) {
+    const Value condition = value(expr[0]);
+    at(expr[0].span);
+    const ir::Builder::Label choice = b_.begin_if(condition);
+    b_.exit(choice, values(expr[1]));
+    b_.begin_else();
+    b_.exit(choice, values(expr[2]));
+    at(expr.span);
+    Values results = b_.end();
+    return b_.is_reachable() ? results : zeros(expr.type);
+}
+
+Values Lowering::update(const Expr& expr) {
+    Place destination = place(expr[0]);
+    targets_.push_back({std::move(destination)});
+    Values stored = values(expr[1]);
+    Target target = std::move(targets_.back());
+    targets_.pop_back();
+    at(expr[0].span);
+    write(target.place, stored);
+    return expr.yields_old ? std::move(target.old) : std::move(stored);
+}
+
+Values Lowering::load(const Expr& expr) {
+    if (expr[0].is(ExprKind::target)) {
+        at(expr[0].span);
+        return targets_.back().old = read(targets_.back().place);
+    }
+    const Place source = place(expr[0]);
+    // A variable that can't fault and will live in a register needs no origin of its own.
+    if (!expr[0].is(ExprKind::variable) || source.space != ir::Space::local) at(expr[0].span);
+    return read(source);
+}
+
+Values Lowering::convert(const Expr& expr) {
+    Values lanes = values(expr[0]);
+    if (expr.type->is_pointer()) return lanes;
+    at(expr.span);
+    if (expr[0].type->is_pointer() && expr.type->is_integer()) return {b_.unary(Op::pointer_bits, lanes[0])};
+    for (Value& lane : lanes) lane = convert({lane, expr[0].type->scalar}, expr.type->scalar);
+    return lanes;
+}
+
+std::array<Values, 3> Lowering::operands(const Expr& expr) {
+    std::array<Values, 3> all;
+    if (expr.right_first) all[1] = values(expr[1]);
+    for (std::size_t number = 0; number < expr.operands.size(); ++number)
+        if (number != 1 || !expr.right_first) all.at(number) = values(expr[number]);
+    at(expr.span);
+    return all;
+}
+
+Values Lowering::operation(const Expr& expr) {
+    const bool is_sum = (expr.op == Op::add || expr.op == Op::subtract) && expr.type->lane()->is_float();
+    if (is_sum && settings_.fma && (is_product(expr[0]) || is_product(expr[1]))) return fused_sum(expr);
+
+    std::array<Values, 3> all = operands(expr);
+    for (std::size_t lane = 0; lane < all[0].size(); ++lane) {
+        std::array<Typed, 3> scalars{};
+        for (std::size_t number = 0; number < expr.operands.size(); ++number)
+            scalars.at(number) = {all.at(number)[lane], expr[number].type->scalar};
+        const std::span<const Typed> used(scalars.data(), expr.operands.size());
+        if (settings_.checked) check_arithmetic(expr, used);
+        all[0][lane] = arithmetic(expr.op, used);
+    }
+    return std::move(all[0]);
+}
+
+/// a * b + c, c - a * b and their kin. If both terms are products, the first is the one that is fused.
+Values Lowering::fused_sum(const Expr& expr) {
+    const std::size_t fused = is_product(expr[0]) ? 0 : 1;
+    std::array<Values, 3> factors;
+    Values other;
+    for (const std::size_t side : {expr.right_first ? 1U : 0U, expr.right_first ? 0U : 1U}) {
+        if (side == fused)
+            factors = operands(expr[side]);
+        else
+            other = values(expr[side]);
+    }
+    at(expr.span);
+    for (std::size_t lane = 0; lane < other.size(); ++lane) {
+        Value& subtracted = fused == 0 ? other[lane] : factors[0][lane];
+        if (expr.op == Op::subtract) subtracted = b_.unary(Op::negate, subtracted);
+        other[lane] =
+            b_.make({Op::fma, b_.type_of(other[lane])}, {factors[0][lane], factors[1][lane], other[lane]});
+    }
+    return other;
+}
+
+Value Lowering::advance(const Expr& expr) {
+    const std::array<Values, 3> all = operands(expr);
+    const std::int64_t size = expr.type->element->size;
+    const Value index = widen({all[1][0], expr[1].type->scalar}, ir::Type::i64);
+    return b_.binary(Op::pointer_add, all[0][0],
+                     b_.binary(Op::multiply, index, expr.op == Op::subtract ? -size : size));
+}
+
+Value Lowering::distance(const Expr& expr) {
+    const std::array<Values, 3> all = operands(expr);
+    return b_.binary(Op::divide, b_.binary(Op::subtract, all[0][0], all[1][0]), expr[0].type->element->size);
+}
+
+} // namespace dslc::lower

@@ -1,0 +1,105 @@
+// Built-ins that are more than arithmetic: special registers, barriers, warp operations and atomics.
+#include "dsl/lower/lowering.hpp"
+
+#include "support/format.hpp"
+
+namespace dslc::lower {
+
+Values Lowering::intrinsic(const Expr& expr) {
+    if (expr.op == Op::shuffle) return shuffle(expr);
+    if (expr.op == Op::atomic) return atomic(expr);
+    Values scalars;
+    for (const Expr* operand : expr.operands) scalars.push_back(value(*operand));
+    at(expr.span);
+    switch (expr.op) {
+    case Op::special: return {b_.special(static_cast<ir::Special>(expr.number))};
+    case Op::from_generic: return {b_.from_generic(ir::Space::shared, scalars[0])};
+    case Op::check:
+        if (settings_.checked) require(scalars[0], "assert", {formatted("'{}' failed", quote(expr.span))});
+        return {};
+    case Op::fence:
+        if (expr.order == ir::Order::relaxed) return {};
+        break;
+    default: break;
+    }
+    const bool has_result = !expr.type->is(TypeKind::nothing);
+    const Value result = b_.make({.op = expr.op,
+                                  .type = has_result ? ir::register_type(expr.type->scalar) : ir::Type::none,
+                                  .kind = static_cast<std::uint8_t>(expr.number),
+                                  .order = expr.order,
+                                  .scope = expr.scope},
+                                 scalars);
+    return has_result ? Values{result} : Values{};
+}
+
+Values Lowering::shuffle(const Expr& expr) {
+    Values scalars = values(expr[0]);
+    const Value lane = value(expr[1]);
+    const Value mask = value(expr[2]);
+    const Value width = value(expr[3]);
+    at(expr.span);
+    // PTX packs the segment's mask above the last lane that may be read; for `up` that is the first.
+    const Value segment = b_.binary(Op::shift_left, b_.binary(Op::subtract, b_.i32(32), width), 8);
+    const Value clamp =
+        b_.binary(Op::bit_or, segment, static_cast<ir::Shuffle>(expr.number) == ir::Shuffle::up ? 0 : 31);
+
+    auto scalar = scalars.begin();
+    for_each_leaf(expr.type, [&](const check::Type* leaf, std::int64_t /*offset*/) {
+        Values words = to_words({&*scalar, 1}, leaf->scalar);
+        for (Value& word : words)
+            word = b_.make(
+                {.op = Op::shuffle, .type = ir::Type::i32, .kind = static_cast<std::uint8_t>(expr.number)},
+                {word, lane, clamp, mask});
+        *scalar++ = from_words(words, leaf->scalar, 1)[0];
+    });
+    return scalars;
+}
+
+Values Lowering::atomic(const Expr& expr) {
+    const Place target = place(expr[0]);
+    // A reference may lead to a local variable. PTX has no atomics there, and the simulator will say so.
+    const ir::Space space = target.space <= ir::Space::shared ? target.space : ir::Space::generic;
+    Values scalars{space == target.space ? target.address : b_.to_generic(target.space, target.address)};
+    for (std::size_t number = 1; number < expr.operands.size(); ++number)
+        scalars.push_back(value(expr[number]));
+    at(expr.span);
+    check_access(target);
+    ++atomic_count_;
+
+    const ScalarType type = target.type->scalar;
+    const auto kind = static_cast<ir::Atomic>(expr.number);
+    const ir::Inst inst{.op = Op::atomic,
+                        .type = kind == ir::Atomic::store ? ir::Type::none : ir::register_type(type),
+                        .kind = static_cast<std::uint8_t>(kind),
+                        .scalar = type,
+                        .space = space,
+                        .order = expr.order,
+                        .scope = expr.scope};
+    if (is_float(type) && (kind == ir::Atomic::min || kind == ir::Atomic::max))
+        return {atomic_float_extreme(inst, scalars[0], scalars[1])};
+    const Value old = b_.make(inst, scalars);
+    return kind == ir::Atomic::store ? Values{} : Values{old};
+}
+
+/// The hardware has no such atomic, so this swaps until no other thread has come between.
+Value Lowering::atomic_float_extreme(ir::Inst inst, Value address, Value operand) {
+    const ir::Type real = inst.type;
+    const Op extreme = inst.is(ir::Atomic::min) ? Op::min : Op::max;
+    inst.scalar = real == ir::Type::f32 ? ScalarType::u32 : ScalarType::u64;
+    inst.type = ir::register_type(inst.scalar);
+    ir::Inst peek = inst;
+    peek.kind = static_cast<std::uint8_t>(ir::Atomic::load);
+    peek.order = ir::Order::relaxed;
+    inst.kind = static_cast<std::uint8_t>(ir::Atomic::compare_exchange);
+
+    const Value first = b_.make(peek, {address});
+    const Value expected = b_.begin_loop({&first, 1}, ir::unroll::never)[0];
+    const Value wanted = b_.convert(Op::bit_cast, inst.type,
+                                    b_.binary(extreme, b_.convert(Op::bit_cast, real, expected), operand));
+    const Value found = b_.make(inst, {address, expected, wanted});
+    b_.repeat(b_.binary(Op::not_equal, found, expected), {&found, 1}, {&found, 1});
+    const Values old = b_.end();
+    return b_.convert(Op::bit_cast, real, old.empty() ? first : old[0]);
+}
+
+} // namespace dslc::lower

@@ -1,0 +1,174 @@
+// A kernel's entry: its parameters, its shared memory and the launch expressions that give their shapes.
+#include "dsl/lower/lowering.hpp"
+
+#include "support/format.hpp"
+
+namespace dslc::lower {
+namespace {
+
+using contract::ExprOp;
+
+constexpr std::size_t max_instructions = 4'000'000;
+constexpr int max_inlined_depth = 2048;
+constexpr std::int64_t max_constant_bytes = 64 * 1024;
+
+} // namespace
+
+ir::Function lower_kernel(const check::Kernel& kernel, Settings settings, ir::Context& context,
+                          const Sources& sources, Diagnostics& diagnostics) {
+    context.block = kernel.block;
+    context.is_checked = settings.checked;
+    return Lowering(kernel, settings, context, sources, diagnostics).run();
+}
+
+Lowering::Lowering(const check::Kernel& kernel, Settings settings, ir::Context& context,
+                   const Sources& sources, Diagnostics& diagnostics)
+    : kernel_(kernel), settings_(settings), context_(context), sources_(sources), diagnostics_(diagnostics),
+      b_(context) {}
+
+ir::Function Lowering::run() && {
+    context_.functions.push_back(kernel_.function.name);
+    at(kernel_.function.span);
+    bind_parameters();
+    bind_shared();
+    statement(*kernel_.function.body);
+    b_.ret();
+    return std::move(b_).finish();
+}
+
+void Lowering::bind_parameters() {
+    const auto& parameters = kernel_.function.parameters;
+    const auto read_parameter = [&](std::size_t number, const check::Type* leaf, std::int64_t offset) {
+        const Parameter& declared = kernel_.contract.parameters[number];
+        const bool is_pointer = leaf->is(TypeKind::pointer) || leaf->is(TypeKind::array);
+        const ScalarType scalar = is_pointer ? ScalarType::u64 : leaf->scalar;
+        const Value bits = b_.make({.op = Op::parameter,
+                                    .type = ir::register_type(scalar),
+                                    .kind = declared.is_const && declared.is_restrict,
+                                    .scalar = scalar,
+                                    .imm = static_cast<std::int64_t>(number) << 32 | offset});
+        // The host can only hand over global memory.
+        return is_pointer ? b_.from_generic(ir::Space::global, bits) : bits;
+    };
+
+    entry_values_.resize(parameters.size());
+    for (std::size_t number = 0; number < parameters.size(); ++number) {
+        const check::Variable& parameter = *parameters[number];
+        if (parameter.storage == check::Storage::view) continue;
+        Values scalars;
+        for_each_leaf(parameter.type, [&](const check::Type* leaf, std::int64_t offset) {
+            const Value scalar = read_parameter(number, leaf, offset);
+            scalars.push_back(leaf->is(TypeKind::pointer) ? b_.to_generic(ir::Space::global, scalar)
+                                                          : scalar);
+        });
+        if (parameter.launch_value) entry_values_[number] = scalars[0];
+        write(places_[&parameter] = new_local(parameter.name, parameter.type, 1, false), scalars);
+    }
+    for (std::size_t number = 0; number < parameters.size(); ++number)
+        if (const check::Variable& array = *parameters[number]; array.storage == check::Storage::view)
+            places_[&array] = array_place(array, ir::Space::global, read_parameter(number, array.type, 0));
+}
+
+void Lowering::bind_shared() {
+    for (std::size_t number = 0; number < kernel_.shared.size(); ++number) {
+        const check::Variable& variable = *kernel_.shared[number];
+        const contract::PlacedArray& placed = kernel_.contract.shared.arrays[number];
+        const Value region = b_.make({.op = Op::symbol,
+                                      .type = ir::Type::i32,
+                                      .space = ir::Space::shared,
+                                      .imm = static_cast<std::int64_t>(placed.region)});
+        const Value offset = b_.resize(launch_value(placed.offset), ir::Type::i32);
+        Place array = array_place(variable, ir::Space::shared, b_.binary(Op::add, region, offset));
+        if (variable.is_unsized) {
+            const Value room = b_.binary(Op::subtract, b_.special(ir::Special::dynamic_shared_bytes), offset);
+            const Value row = b_.binary(Op::max, b_.resize(launch_value(placed.bytes), ir::Type::i32), 1);
+            array.extents.insert(array.extents.begin(),
+                                 b_.binary(Op::divide, room, row, ir::flag::is_unsigned));
+        }
+        places_[&variable] = std::move(array);
+    }
+}
+
+Place Lowering::array_place(const check::Variable& variable, ir::Space space, Value address) {
+    Place array{
+        .space = space, .address = address, .type = variable.type, .name = {std::string(variable.name)}};
+    const check::Type* dimension = variable.is_unsized ? variable.type->element : variable.type;
+    for (const contract::SourceExpr& extent : variable.extents) {
+        array.extents.push_back(convert({launch_value(extent.expr), extent.expr.type}, dimension->scalar));
+        dimension = dimension->element;
+    }
+    return array;
+}
+
+/// The host has evaluated the same expression and found no fault in it, so this needs no checks.
+Value Lowering::launch_value(const contract::Expr& expr) {
+    std::vector<Typed> parts;
+    for (const contract::Expr& operand : expr.operands)
+        parts.push_back({launch_value(operand), operand.type});
+    const auto axis = static_cast<int>(expr.value);
+    switch (expr.op) {
+    case ExprOp::constant: return b_.constant(ir::register_type(expr.type), expr.value);
+    case ExprOp::parameter: return entry_values_[static_cast<std::size_t>(expr.value)];
+    case ExprOp::block_dim: return b_.special(ir::along(ir::Special::block_dim_x, axis));
+    case ExprOp::grid_dim: return b_.special(ir::along(ir::Special::grid_dim_x, axis));
+    case ExprOp::sm_count: return b_.special(ir::Special::sm_count);
+    case ExprOp::convert: return convert(parts[0], expr.type);
+    case ExprOp::select: return b_.select(parts[0].value, parts[1].value, parts[2].value);
+    default:
+        return arithmetic(
+            std::ranges::find(check::launch_operations, expr.op, &check::LaunchOperation::host)->op, parts);
+    }
+}
+
+Place Lowering::table_place(const check::Variable& table) {
+    const auto known = std::ranges::find(context_.tables, table.name, &ir::Table::name);
+    const std::int64_t number = known - context_.tables.begin();
+    if (known == context_.tables.end()) {
+        const std::int64_t alignment = std::max(table.alignment, table.type->alignment);
+        context_.tables.push_back({std::string(table.name), alignment, table.bytes});
+        table_bytes_ = align_up(table_bytes_, alignment) + table.type->size;
+        if (table_bytes_ > max_constant_bytes)
+            diagnostics_.exceed(
+                table.span,
+                formatted("with '{}', the tables of kernel '{}' pass the {} bytes of constant memory",
+                          table.name, kernel_.function.name, with_commas(max_constant_bytes)));
+    }
+    const Value address =
+        b_.make({.op = Op::symbol, .type = ir::Type::i32, .space = ir::Space::constant, .imm = number});
+    return {.space = ir::Space::constant,
+            .address = address,
+            .type = table.type,
+            .extents = fixed_extents(table.type),
+            .name = {std::string(table.name)}};
+}
+
+Place Lowering::new_local(std::string_view name, const check::Type* type, std::int64_t alignment,
+                          bool zeroed) {
+    context_.slots.push_back({std::string(name), type->size, std::max(alignment, type->alignment)});
+    const Value address = b_.make({.op = Op::local,
+                                   .type = ir::Type::i32,
+                                   .flags = zeroed ? ir::flag::zeroed : ir::Flags{},
+                                   .imm = static_cast<std::int64_t>(context_.slots.size()) - 1});
+    return {.space = ir::Space::local,
+            .address = address,
+            .type = type,
+            .extents = fixed_extents(type),
+            .name = {std::string(name)}};
+}
+
+void Lowering::at(Span span) {
+    const ir::Origin& current = context_.origins[b_.origin()];
+    if (current.span == span && current.caller == frame_.call) return;
+    b_.set_origin(static_cast<std::uint32_t>(context_.origins.size()));
+    context_.origins.push_back({span, frame_.call, frame_.function});
+}
+
+DepthGuard Lowering::nest(Span span) {
+    if (b_.function().size() > max_instructions || context_.origins.size() > max_instructions)
+        diagnostics_.exceed(kernel_.function.span,
+                            formatted("with its calls inlined, kernel '{}' has more than {} operations",
+                                      kernel_.function.name, with_commas(max_instructions)));
+    return {depth_, max_inlined_depth, diagnostics_, span};
+}
+
+} // namespace dslc::lower

@@ -1,0 +1,176 @@
+// The state of lowering one kernel, and the steps, each group in a file of its own.
+#pragma once
+
+#include "dsl/ir/builder.hpp"
+#include "dsl/lower/lower.hpp"
+
+#include <unordered_map>
+
+namespace dslc::lower {
+
+using check::Expr;
+using check::ExprKind;
+using check::Stmt;
+using check::TypeKind;
+using ir::Op;
+using ir::Value;
+using ir::Values;
+
+/// A fault's message with the run-time numbers in it. Only checked builds make any.
+struct Report {
+    std::string text;
+    Values values;
+};
+
+/// Where a value is in memory.
+struct Place {
+    ir::Space space = ir::Space::generic;
+    Value address = Value::none;
+    const check::Type* type = nullptr;
+    Values extents;                  ///< Of an array: one for each dimension, each in its own type.
+    bool is_through_pointer = false; ///< Then nothing vouches for the address.
+    Report name;
+};
+
+/// A scalar, and its type in the language.
+struct Typed {
+    Value value;
+    ScalarType type;
+};
+
+class Lowering {
+public:
+    Lowering(const check::Kernel& kernel, Settings settings, ir::Context& context, const Sources& sources,
+             Diagnostics& diagnostics);
+
+    ir::Function run() &&;
+
+private:
+    // ---- kernel.cpp: the entry, and bookkeeping
+    void bind_parameters();
+    void bind_shared();
+    Place array_place(const check::Variable& variable, ir::Space space, Value address);
+    Value launch_value(const contract::Expr& expr);
+    Place table_place(const check::Variable& table);
+    Place new_local(std::string_view name, const check::Type* type, std::int64_t alignment, bool zeroed);
+    /// Says where the instructions that follow come from.
+    void at(Span span);
+    [[nodiscard]] DepthGuard nest(Span span);
+
+    // ---- statements.cpp
+    void statement(const Stmt& stmt);
+    void declare(const Stmt& stmt);
+    void initialize(const Place& place, const Expr& value);
+    void if_chain(const Stmt& stmt);
+    void loop(const Stmt& stmt);
+    void switch_on(const Stmt& stmt);
+    void return_from(const Stmt& stmt);
+    Values call(const Expr& expr);
+
+    // ---- expressions.cpp. A value of any type is the list of its scalars and pointers.
+    Values values(const Expr& expr);
+    Value value(const Expr& expr) { return values(expr)[0]; }
+    Values zeros(const check::Type* type);
+    Values aggregate(const Expr& expr);
+    Values conditional(const Expr& expr);
+    Values update(const Expr& expr);
+    Values load(const Expr& expr);
+    Values convert(const Expr& expr);
+    std::array<Values, 3> operands(const Expr& expr);
+    Values operation(const Expr& expr);
+    Values fused_sum(const Expr& expr);
+    Value advance(const Expr& expr);
+    Value distance(const Expr& expr);
+
+    // ---- scalars.cpp
+    Value arithmetic(Op op, std::span<const Typed> operands);
+    Value convert(Typed from, ScalarType to);
+    Value widen(Typed integer, ir::Type to);
+    Values to_words(std::span<const Value> lanes, ScalarType type);
+    Values from_words(std::span<const Value> words, ScalarType type, std::size_t count);
+
+    // ---- places.cpp
+    Place place(const Expr& expr, bool may_be_past_end = false);
+    Place element(const Expr& expr, bool may_be_past_end);
+    Place part(const Place& whole, std::size_t number);
+    Values fixed_extents(const check::Type* type);
+    Values read(const Place& place);
+    void write(const Place& place, const Values& scalars);
+    void read_piece(const Place& place, const check::Type* piece, std::int64_t offset, Values& into);
+    void write_piece(const Place& place, const check::Type* piece, std::int64_t offset,
+                     std::span<const Value> scalars);
+
+    // ---- intrinsics.cpp
+    Values intrinsic(const Expr& expr);
+    Values shuffle(const Expr& expr);
+    Values atomic(const Expr& expr);
+    Value atomic_float_extreme(ir::Inst inst, Value address, Value operand);
+
+    // ---- checks.cpp: what a checked build adds
+    void require(Value holds, Code code, const Report& report);
+    void require(Value holds, std::string_view code, const Report& report);
+    void append_number(Report& report, Typed number);
+    std::string quote(Span span) const;
+    void check_bounds(const Place& array, std::span<const Typed> indices, bool may_be_past_end, Report& name);
+    void check_access(const Place& place);
+    void check_arithmetic(const Expr& expr, std::span<const Typed> operands);
+    Value fits(Op op, Value a, Value b);
+
+    /// The function being inlined.
+    struct Frame {
+        std::uint32_t call = 0; ///< The origin of its call.
+        std::uint32_t function = 0;
+        std::optional<ir::Builder::Label> returns; ///< None in the kernel.
+        ir::Builder::Label breaks{};
+        ir::Builder::Label continues{};
+    };
+
+    /// An assignment under way.
+    struct Target {
+        Place place;
+        Values old;
+    };
+
+    const check::Kernel& kernel_;
+    Settings settings_;
+    ir::Context& context_;
+    const Sources& sources_;
+    Diagnostics& diagnostics_;
+    ir::Builder b_;
+
+    std::unordered_map<const check::Variable*, Place> places_;
+    std::unordered_map<const check::Function*, std::uint32_t> function_numbers_;
+    Values entry_values_; ///< Of the scalar parameters, which the body may go on to change.
+    std::vector<Target> targets_;
+    Frame frame_;
+    int depth_ = 0;
+    std::size_t atomic_count_ = 0;
+    std::int64_t table_bytes_ = 0;
+};
+
+constexpr ir::Flags sign_flag(ScalarType type) { return is_unsigned(type) ? ir::flag::is_unsigned : 0; }
+
+/// Calls `visit(type, offset)` for each scalar, pointer and vector in a type, in order.
+template <class Visit>
+void for_each_piece(const check::Type* type, std::int64_t offset, const Visit& visit) {
+    if (type->is(TypeKind::structure)) {
+        for (const check::Member& member : type->members)
+            for_each_piece(member.type, offset + member.offset, visit);
+    } else if (type->is(TypeKind::array)) {
+        for (std::int64_t number = 0; number < type->count; ++number)
+            for_each_piece(type->element, offset + number * type->element->size, visit);
+    } else if (!type->is(TypeKind::nothing)) {
+        visit(type, offset);
+    }
+}
+
+/// The same for each scalar and pointer, vectors' lanes included.
+template <class Visit>
+void for_each_leaf(const check::Type* type, const Visit& visit) {
+    for_each_piece(type, 0, [&](const check::Type* piece, std::int64_t offset) {
+        for (std::int64_t lane = 0; lane < piece->leaves; ++lane)
+            visit(piece->lane(), offset + lane * piece->lane()->size);
+    });
+}
+
+} // namespace dslc::lower

@@ -1,0 +1,160 @@
+// Addresses, and the loads and stores that move values of any type.
+#include "dsl/lower/lowering.hpp"
+
+#include "support/format.hpp"
+
+namespace dslc::lower {
+namespace {
+
+/// How a scalar, pointer or vector moves: as `count` accesses like `first`, one after another.
+struct Transfer {
+    ir::Inst first;
+    std::int64_t count = 1;
+    bool is_packed = false; ///< PTX has at most four lanes, so more of a narrow type go as 32-bit words.
+
+    ir::Inst access(std::int64_t number) const {
+        ir::Inst inst = first;
+        inst.imm += number * inst.kind * static_cast<std::int64_t>(size_of(inst.scalar));
+        return inst;
+    }
+};
+
+Transfer plan_transfer(ir::Space space, const check::Type* piece, std::int64_t offset) {
+    Transfer transfer{{.scalar = piece->scalar, .space = space, .imm = offset}};
+    // A local variable's lanes stay apart, so that each can become a register.
+    const bool is_apart = space == ir::Space::local && piece->leaves > 4 && piece->lane()->size < 4;
+    transfer.is_packed = piece->leaves > 4 && piece->lane()->size < 4 && !is_apart;
+    if (transfer.is_packed) transfer.first.scalar = ScalarType::u32;
+    const auto size = static_cast<std::int64_t>(size_of(transfer.first.scalar));
+    const std::int64_t bytes = is_apart ? size : std::min<std::int64_t>(piece->size, 16);
+    transfer.first.kind = static_cast<std::uint8_t>(bytes / size);
+    transfer.count = piece->size / bytes;
+    return transfer;
+}
+
+} // namespace
+
+Place Lowering::place(const Expr& expr, bool may_be_past_end) {
+    const DepthGuard guard = nest(expr.span);
+    switch (expr.kind) {
+    case ExprKind::variable:
+        return expr.variable->storage == check::Storage::table ? table_place(*expr.variable)
+                                                               : places_.at(expr.variable);
+    case ExprKind::dereference:
+        return {.address = value(expr[0]),
+                .type = expr.type,
+                .is_through_pointer = true,
+                .name = {settings_.checked ? quote(expr.span) : ""}};
+    case ExprKind::element: return element(expr, may_be_past_end);
+    case ExprKind::member: return part(place(expr[0]), static_cast<std::size_t>(expr.number));
+    case ExprKind::temporary: {
+        const Values scalars = values(expr[0]);
+        Place temporary = new_local("temporary", expr.type, 1, false);
+        write(temporary, scalars);
+        return temporary;
+    }
+    default: throw InternalError(formatted("'{}' was lowered as a place", sources_.quote(expr.span)));
+    }
+}
+
+/// All the indices of `a[i][j]` at once, so that a fault can name the whole element.
+Place Lowering::element(const Expr& expr, bool may_be_past_end) {
+    std::vector<const Expr*> chain{&expr};
+    while ((*chain.back())[0].is(ExprKind::element)) chain.push_back(&(*chain.back())[0]);
+    std::ranges::reverse(chain);
+    Place result = place((*chain[0])[0]);
+    std::vector<Typed> indices;
+    indices.reserve(chain.size());
+    for (const Expr* link : chain) indices.push_back({value((*link)[1]), (*link)[1].type->scalar});
+
+    at(expr.span);
+    // A vector at the end of the chain is one more dimension.
+    if (indices.size() > result.extents.size())
+        result.extents.push_back(b_.i32(result.type->innermost()->count));
+    if (settings_.checked) check_bounds(Place(result), indices, may_be_past_end, result.name);
+
+    const ir::Type address_type = ir::address_type(result.space);
+    for (std::size_t dimension = 0; dimension < indices.size(); ++dimension) {
+        result.type = result.type->element;
+        Value offset = widen(indices[dimension], address_type);
+        const check::Type* inner = result.type;
+        for (std::size_t next = dimension + 1; inner->is(TypeKind::array); ++next, inner = inner->element)
+            offset =
+                b_.binary(Op::multiply, offset, widen({result.extents[next], inner->scalar}, address_type));
+        offset = b_.binary(Op::multiply, offset, inner->size);
+        result.address =
+            b_.binary(result.space == ir::Space::generic ? Op::pointer_add : Op::add, result.address, offset);
+    }
+    result.extents.erase(result.extents.begin(),
+                         result.extents.begin() + static_cast<std::ptrdiff_t>(indices.size()));
+    return result;
+}
+
+/// A struct's member, or the element of a vector or of an array whose shape is constant.
+Place Lowering::part(const Place& whole, std::size_t number) {
+    const check::Member* member =
+        whole.type->is(TypeKind::structure) ? &whole.type->members[number] : nullptr;
+    Place result = whole;
+    result.type = member != nullptr ? member->type : whole.type->element;
+    result.extents = fixed_extents(result.type);
+    const std::int64_t offset =
+        member != nullptr ? member->offset : static_cast<std::int64_t>(number) * result.type->size;
+    result.address =
+        b_.binary(whole.space == ir::Space::generic ? Op::pointer_add : Op::add, whole.address, offset);
+    if (settings_.checked)
+        result.name.text += member != nullptr ? "." + member->name : formatted("[{}]", number);
+    return result;
+}
+
+Values Lowering::fixed_extents(const check::Type* type) {
+    Values extents;
+    for (; type->is(TypeKind::array); type = type->element)
+        extents.push_back(b_.constant(ir::register_type(type->scalar), type->count));
+    return extents;
+}
+
+Values Lowering::read(const Place& place) {
+    check_access(place);
+    Values scalars;
+    for_each_piece(place.type, 0, [&](const check::Type* piece, std::int64_t offset) {
+        read_piece(place, piece, offset, scalars);
+    });
+    return scalars;
+}
+
+void Lowering::write(const Place& place, const Values& scalars) {
+    check_access(place);
+    std::span<const Value> rest = scalars;
+    for_each_piece(place.type, 0, [&](const check::Type* piece, std::int64_t offset) {
+        write_piece(place, piece, offset, rest.first(static_cast<std::size_t>(piece->leaves)));
+        rest = rest.subspan(static_cast<std::size_t>(piece->leaves));
+    });
+}
+
+void Lowering::read_piece(const Place& place, const check::Type* piece, std::int64_t offset, Values& into) {
+    Transfer transfer = plan_transfer(place.space, piece, offset);
+    if (settings_.checked && place.space <= ir::Space::shared) transfer.first.flags = ir::flag::kept;
+    Values words;
+    for (std::int64_t number = 0; number < transfer.count; ++number)
+        b_.load(transfer.access(number), place.address, transfer.is_packed ? words : into);
+    if (!transfer.is_packed) return;
+    for (const Value lane : from_words(words, piece->scalar, static_cast<std::size_t>(piece->leaves)))
+        into.push_back(lane);
+}
+
+void Lowering::write_piece(const Place& place, const check::Type* piece, std::int64_t offset,
+                           std::span<const Value> scalars) {
+    Transfer transfer = plan_transfer(place.space, piece, offset);
+    transfer.first.op = Op::store;
+    if (piece->is_pointer()) transfer.first.flags = ir::flag::pointer;
+    const Values words = transfer.is_packed ? to_words(scalars, piece->scalar) : Values{};
+    if (transfer.is_packed) scalars = words;
+    const std::size_t lanes = transfer.first.kind;
+    for (std::int64_t number = 0; number < transfer.count; ++number, scalars = scalars.subspan(lanes)) {
+        std::array<Value, 5> all{place.address};
+        std::ranges::copy(scalars.first(lanes), all.begin() + 1);
+        b_.make(transfer.access(number), std::span(all).first(1 + lanes));
+    }
+}
+
+} // namespace dslc::lower

@@ -1,0 +1,41 @@
+// The passes. Each copies the function through an ir::Builder, so each also folds, numbers values and drops
+// dead code. One that finds nothing to do leaves the function as it is.
+#pragma once
+
+#include "dsl/ir/function.hpp"
+
+namespace dslc::opt {
+
+/// Turns local variables into SSA values, wherever every access to one is at a constant offset.
+void promote_locals(ir::Function& function);
+
+/// Gives accesses through pointers the address space that they are known to have, and sends loads from
+/// `restrict const` memory through the read-only cache.
+void infer_address_spaces(ir::Function& function);
+
+/// Moves what a loop computes anew each time, to the same result, in front of it.
+void hoist_invariants(ir::Function& function);
+
+/// Unrolls loops fully where the source asks or where it pays, and short counted loops in part.
+void unroll_loops(ir::Function& function);
+
+/// Rewrites each address as a sum with the slowest-changing terms first, and moves its constant term into the
+/// access's offset. ptxas merges neighbouring shared loads only when they share a base register.
+void fold_address_offsets(ir::Function& function);
+
+struct Pass {
+    std::string_view name;
+    void (*run)(ir::Function&);
+};
+
+/// What follows the first promote_locals, in order.
+inline constexpr Pass optimizations[] = {
+    {"infer_address_spaces", infer_address_spaces},
+    {"hoist_invariants", hoist_invariants}, // So that a loop's step and bound are outside it.
+    {"unroll_loops", unroll_loops},
+    {"promote_locals", promote_locals}, // Unrolling has made indices constant.
+    {"fold_address_offsets", fold_address_offsets},
+    {"hoist_invariants", hoist_invariants},
+};
+
+} // namespace dslc::opt

@@ -1,0 +1,242 @@
+// Outer loops are unrolled first, so that an inner loop's bounds may have become constants by its turn.
+// Unrolled code takes the driver longer to compile, so without a request it has to stay small, unless it
+// lets a local array live in registers.
+#include "dsl/opt/passes.hpp"
+#include "dsl/opt/rewriter.hpp"
+#include "dsl/opt/trip_count.hpp"
+
+#include <unordered_map>
+
+namespace dslc::opt {
+namespace {
+
+// Budgets count instructions before folding, which removes about half of them.
+constexpr std::size_t plain_budget = 640;
+constexpr std::size_t local_array_budget = 16'384;
+constexpr std::size_t requested_budget = 65'536;
+constexpr std::size_t growth_budget = 400'000; ///< For the whole kernel.
+constexpr std::size_t short_body = 48;
+constexpr int short_body_factor = 4;
+constexpr int max_plain_trips = 64;
+
+struct Body {
+    std::size_t size = 0; ///< With the inner loops unrolled, where they will be.
+    bool has_loop = false;
+    bool loads = false;
+    bool is_ordered = false;
+    bool meets = false;           ///< Threads meet in it...
+    bool meets_in_branch = false; ///< ...and perhaps not all in the same trip.
+    bool indexes_local = false;   ///< By something that changes with each trip.
+};
+
+/// `next = counter + step` and `next < bound`, where step and bound don't change.
+struct Counter {
+    std::size_t position; ///< Among the live arguments.
+    Value step;
+    Value bound;
+};
+
+class Unroller : public Rewriter {
+public:
+    using Rewriter::Rewriter;
+
+private:
+    void visit_loop(Value loop) override {
+        const Values first = first_arguments(loop);
+        const std::uint8_t request = source_[loop].kind;
+        const Body body = survey(loop, loop);
+        const bool has_room = b_.function().size() < source_.size() + growth_budget;
+        if (const std::optional<Trips> trips = has_room ? plan_full(loop, body, loop) : std::nullopt)
+            return bind_results(loop, unroll_fully(loop, first, *trips));
+        const int factor = has_room ? plan_factor(loop, body) : 1;
+        const std::optional<Counter> counter = factor > 1 ? find_counter(loop) : std::nullopt;
+        if (counter) return bind_results(loop, unroll_counted(loop, first, *counter, factor));
+        const bool is_asked = factor > 1 && factor == request;
+        bind_results(loop,
+                     is_asked ? unroll_with_tests(loop, first, factor) : copy_loop(loop, first, request));
+    }
+
+    // ---- Deciding. Values before `frontier` have been copied, so the builder knows their ranges.
+
+    Body survey(Value loop, Value frontier) {
+        // An inner loop's survey only changes with the outer counters, and then hardly at all.
+        if (const auto known = surveys_.find(loop); known != surveys_.end()) return known->second;
+        Body body = read_effects(loop);
+        for (Value value = loop + 1; value < source_.end_of(loop);) {
+            const Op op = source_[value].op;
+            if (op != Op::loop) {
+                body.size += live_[value] && op != Op::constant && op < Op::if_else ? 1 : 0;
+                ++value;
+                continue;
+            }
+            const Body inner = survey(value, frontier);
+            const std::optional<Trips> trips = plan_full(value, inner, frontier);
+            body.size += inner.size * static_cast<std::size_t>(trips ? trips->most : 1);
+            body.has_loop = body.has_loop || !trips || inner.has_loop;
+            value = source_.after(value);
+        }
+        return surveys_[loop] = body;
+    }
+
+    Body read_effects(Value loop) const {
+        Body body;
+        std::vector<bool> changes(index(source_.end_of(loop)) - index(loop));
+        const auto is_changing = [&](Value value) {
+            return value > loop && value < source_.end_of(loop) && changes[index(value) - index(loop)];
+        };
+        for (Value value = loop + 1; value != source_.end_of(loop); ++value) {
+            const ir::Inst& inst = source_[value];
+            if (!live_[value]) continue;
+            changes[index(value) - index(loop)] =
+                inst.op == Op::argument
+                    ? inst.link == loop ||
+                          is_changing(source_.operand(inst.link, static_cast<std::size_t>(inst.imm)))
+                    : inst.op == Op::result ||
+                          (ir::is_pure(inst.op) && std::ranges::any_of(source_.operands(value), is_changing));
+            body.loads = body.loads || inst.op == Op::load;
+            body.is_ordered = body.is_ordered || ir::has_effect(inst.op, ir::effect::ordered);
+            body.indexes_local =
+                body.indexes_local || (ir::is_access(inst.op) && inst.space == ir::Space::local &&
+                                       is_changing(source_.operand(value, 0)));
+            if (!ir::has_effect(inst.op, ir::effect::convergent)) continue;
+            body.meets = true;
+            for (Value around = live_.parent(value); around != loop; around = live_.parent(around))
+                body.meets_in_branch = body.meets_in_branch || source_[around].op != Op::loop;
+        }
+        return body;
+    }
+
+    /// A checked build keeps each barrier single, so that the simulator sees what the source says.
+    bool may_copy(const Body& body) const {
+        return !body.meets_in_branch && !(body.meets && source_.context().is_checked);
+    }
+
+    std::optional<Trips> plan_full(Value loop, const Body& body, Value frontier) {
+        const std::uint8_t request = source_[loop].kind;
+        if (request == ir::unroll::never || !may_copy(body)) return std::nullopt;
+        const bool is_requested = request != ir::unroll::automatic;
+        const std::size_t budget = is_requested         ? requested_budget
+                                   : body.indexes_local ? local_array_budget
+                                                        : plain_budget;
+        int most = static_cast<int>(std::max<std::size_t>(budget / std::max<std::size_t>(body.size, 1), 1));
+        if (is_requested && request != ir::unroll::fully) most = std::min<int>(most, request);
+        if (!is_requested && !body.indexes_local) most = std::min(most, body.has_loop ? 1 : max_plain_trips);
+        const int undecided = body.meets ? 0 : is_requested || body.indexes_local ? 32 : 1;
+        return count_trips(source_, loop, {most, undecided}, [&](Value value) {
+            return value < frontier ? std::optional(b_.range(map(value))) : std::nullopt;
+        });
+    }
+
+    int plan_factor(Value loop, const Body& body) const {
+        const std::uint8_t request = source_[loop].kind;
+        if (body.meets || source_.repeat_of(loop) == Value::none) return 1;
+        if (request != ir::unroll::automatic && request != ir::unroll::fully)
+            return body.size * request <= requested_budget ? request : 1;
+        // The gain is in having several loads in flight.
+        const bool pays = body.loads && body.size <= short_body && !body.has_loop && !body.is_ordered &&
+                          !source_.context().is_checked;
+        return pays ? short_body_factor : 1;
+    }
+
+    std::optional<Counter> find_counter(Value loop) {
+        const Value test = source_.operand(source_.repeat_of(loop), 0);
+        if (source_[test].op != Op::less || source_[test].has(ir::flag::is_unsigned)) return std::nullopt;
+        const Value next = source_.operand(test, 0);
+        const Value bound = source_.operand(test, 1);
+        if (source_[next].op != Op::add || !source_[next].has(ir::flag::no_overflow) ||
+            !is_outside(bound, loop))
+            return std::nullopt;
+        std::size_t position = 0;
+        for (std::size_t number = 0; number < source_.argument_count(loop); ++number) {
+            const Value argument = ir::Function::argument(loop, number);
+            for (const std::size_t side : {0U, 1U})
+                if (source_.next_argument(loop, number) == next && source_.operand(next, side) == argument &&
+                    is_outside(source_.operand(next, 1 - side), loop))
+                    return Counter{position, map(source_.operand(next, 1 - side)), map(bound)};
+            position += live_[argument] ? 1 : 0;
+        }
+        return std::nullopt;
+    }
+
+    // ---- Doing. Each returns the loop's results.
+
+    /// Copies the body, leaves `whole` if the loop ends there, and returns the next arguments.
+    Values copy_trip(Value loop, const Values& arguments, ir::Builder::Label whole) {
+        copy_body(loop, arguments);
+        const Value stops = b_.unary(Op::bit_not, condition(loop));
+        if (b_.constant_value(stops) != 0) b_.exit_if(stops, whole, outputs(loop));
+        return next_arguments(loop);
+    }
+
+    Values unroll_fully(Value loop, Values arguments, Trips trips) {
+        const ir::Builder::Label whole = b_.begin_block();
+        for (int trip = 1; trip < trips.most; ++trip) arguments = copy_trip(loop, arguments, whole);
+        copy_body(loop, arguments);
+        b_.exit(whole, outputs(loop));
+        return b_.end();
+    }
+
+    Values unroll_with_tests(Value loop, const Values& first, int factor) {
+        const ir::Builder::Label whole = b_.begin_block();
+        Values arguments = b_.begin_loop(first, ir::unroll::never, argument_ranges(loop, first));
+        for (int trip = 1; trip < factor; ++trip) arguments = copy_trip(loop, arguments, whole);
+        copy_body(loop, arguments);
+        arguments = next_arguments(loop);
+        const Values results = outputs(loop);
+        b_.repeat(condition(loop), arguments, results);
+        b_.exit(whole, b_.end());
+        return b_.end();
+    }
+
+    /// Whether `factor` more trips are certain, if the counter is at `at`. Nothing in it can overflow.
+    Value has_trips_left(Value at, const Counter& counter, int factor) {
+        const ir::Type type = b_.type_of(at);
+        const Value is_step_small = b_.binary(Op::less, b_.binary(Op::add, counter.step, -1),
+                                              ir::everything(type).highest / factor, ir::flag::is_unsigned);
+        const Value reach = b_.binary(Op::multiply, counter.step, factor - 1);
+        const Value is_far =
+            b_.binary(Op::less, reach, b_.binary(Op::subtract, counter.bound, at), ir::flag::is_unsigned);
+        const Value is_before = b_.binary(Op::less, at, counter.bound);
+        return b_.binary(Op::bit_and, is_step_small, b_.binary(Op::bit_and, is_before, is_far));
+    }
+
+    /// A loop that takes `factor` trips at a time with no test between them, then the original for the rest.
+    Values unroll_counted(Value loop, const Values& first, const Counter& counter, int factor) {
+        const ir::Builder::Label whole = b_.begin_block();
+        const ir::Builder::Label bulk = b_.begin_block();
+        b_.exit_if(b_.unary(Op::bit_not, has_trips_left(first[counter.position], counter, factor)), bulk,
+                   first);
+        Values arguments = b_.begin_loop(first, ir::unroll::never, argument_ranges(loop, first));
+        for (int trip = 0; trip < factor; ++trip) {
+            copy_body(loop, arguments);
+            arguments = next_arguments(loop);
+        }
+        // Handed out of the loop: the next arguments, whether the original would go on, and its results.
+        Values state = arguments;
+        state.push_back(condition(loop));
+        for (const Value result : outputs(loop)) state.push_back(result);
+        if (b_.is_reachable())
+            b_.repeat(has_trips_left(arguments[counter.position], counter, factor), arguments, state);
+        state = b_.end();
+        if (b_.is_reachable()) {
+            const std::span<const Value> all = state;
+            b_.exit_if(b_.unary(Op::bit_not, all[first.size()]), whole, all.subspan(first.size() + 1));
+            b_.exit(bulk, all.first(first.size()));
+        }
+        const Values rest = b_.end();
+        b_.exit(whole, copy_loop(loop, rest, ir::unroll::never));
+        return b_.end();
+    }
+
+    std::unordered_map<Value, Body> surveys_;
+};
+
+} // namespace
+
+void unroll_loops(ir::Function& function) {
+    if (!function.contains(Op::loop)) return;
+    const ir::Liveness live(function);
+    function = Unroller(function, live).run();
+}
+
+} // namespace dslc::opt

@@ -1,0 +1,46 @@
+// A program's files, read and parsed.
+#pragma once
+
+#include "dsl/source/diagnostics.hpp"
+#include "dsl/syntax/tree.hpp"
+
+#include <dslc/program.hpp>
+
+#include <map>
+#include <set>
+
+namespace dslc::pipeline {
+
+/// Throws CompileError if the file can't be read.
+std::string read_source(const std::filesystem::path& path);
+
+class Parsed {
+public:
+    /// Parses the source, what it imports and the options' defines. Throws CompileError.
+    Parsed(std::string_view source, const Options& options);
+    Parsed(const Parsed&) = delete;
+    Parsed& operator=(const Parsed&) = delete;
+
+    const syntax::Unit& unit() const { return unit_; }
+    const Sources& sources() const { return sources_; }
+    /// The files alone, without the scraps that the host has named kernels with since.
+    const Sources& files() const { return files_; }
+    Diagnostics& diagnostics() { return diagnostics_; }
+
+    /// A kernel's name with its generic arguments, as the host gives it. Throws CompileError.
+    syntax::Node kernel_name(std::string_view text);
+
+private:
+    void add_file(const std::string& name, std::string_view text, int depth);
+    void import_file(syntax::Node import, int depth);
+
+    Sources sources_;
+    Sources files_;
+    Diagnostics diagnostics_{sources_};
+    syntax::Tree tree_;
+    syntax::Unit unit_;
+    std::set<std::filesystem::path> imported_;
+    std::map<std::string, syntax::Node, std::less<>> kernel_names_;
+};
+
+} // namespace dslc::pipeline

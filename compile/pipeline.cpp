@@ -1,0 +1,44 @@
+#include "compile/pipeline.hpp"
+
+#include "contract/shared_limit.hpp"
+#include "dsl/analysis/diagnose.hpp"
+#include "dsl/opt/passes.hpp"
+
+#include <deque>
+
+namespace dslc::pipeline {
+
+Lowered lower_and_diagnose(const check::Kernel& kernel, lower::Settings settings, const Sources& sources,
+                           Diagnostics& diagnostics) {
+    auto context = std::make_shared<ir::Context>();
+    ir::Function function = lower::lower_kernel(kernel, settings, *context, sources, diagnostics);
+    opt::promote_locals(function);
+
+    const ir::Liveness live(function);
+    analysis::report_shared_escapes(function, live, diagnostics);
+    analysis::warn_of_divergent_barriers(function, live, diagnostics);
+    return {&kernel, std::move(context), std::move(function)};
+}
+
+ir::Function optimized(const Lowered& lowered, const Options& options) {
+    ir::Function function = lowered.function;
+    if (options.optimize)
+        for (const opt::Pass& pass : opt::optimizations) pass.run(function);
+    // One pass over the result is cheap, and a fault in a pass becomes an error rather than wrong code.
+    ir::verify(function, "optimisation");
+    return function;
+}
+
+emit::Module generate(std::span<const Lowered* const> kernels, const Target& target, const Sources& sources,
+                      const Options& options) {
+    std::deque<ir::Function> functions;
+    std::vector<emit::Entry> entries;
+    for (const Lowered* lowered : kernels) {
+        contract::check_constant_shared_limit(lowered->kernel->contract, target);
+        entries.push_back(
+            {&lowered->kernel->contract, &functions.emplace_back(optimized(*lowered, options))});
+    }
+    return emit::emit_module(entries, target, sources, options.line_info);
+}
+
+} // namespace dslc::pipeline

@@ -1,0 +1,35 @@
+// The way from a checked kernel to PTX.
+#pragma once
+
+#include "dsl/check/program.hpp"
+#include "dsl/lower/lower.hpp"
+#include "emit/emit.hpp"
+
+#include <dslc/program.hpp>
+
+namespace dslc::pipeline {
+
+/// A kernel past every step that can find fault with its source, and before any that knows the target's
+/// limits.
+struct Lowered {
+    const check::Kernel* kernel = nullptr;
+    std::shared_ptr<const ir::Context> context;
+    ir::Function function;
+    std::vector<Diagnostic> warnings;
+};
+
+/// Errors and warnings go to `diagnostics`.
+Lowered lower_and_diagnose(const check::Kernel& kernel, lower::Settings settings, const Sources& sources,
+                           Diagnostics& diagnostics);
+
+ir::Function optimized(const Lowered& lowered, const Options& options);
+
+/// One module that holds these kernels. Throws CompileError if one passes a limit of the target.
+emit::Module generate(std::span<const Lowered* const> kernels, const Target& target, const Sources& sources,
+                      const Options& options);
+
+/// A kernel in a module of its own, with all that the runtime needs to know of it.
+KernelImage make_image(const Lowered& lowered, const Target& target, const Sources& sources,
+                       const Options& options);
+
+} // namespace dslc::pipeline

@@ -1,0 +1,192 @@
+// The public Program: a parsed source, and what has been checked and lowered from it so far.
+#include "compile/parsed.hpp"
+#include "compile/pipeline.hpp"
+#include "dsl/check/checker.hpp"
+#include "support/format.hpp"
+
+#include <mutex>
+
+namespace dslc {
+namespace {
+
+using pipeline::Lowered;
+
+constexpr std::string_view default_arch_to_check = "sm_90";
+constexpr std::string_view default_arch_to_emit = "sm_80";
+
+Target target_of(const Options& options, std::string_view otherwise) {
+    return Target::named(options.arch.empty() ? otherwise : options.arch);
+}
+
+/// The program as checked for one architecture.
+class Checked {
+public:
+    /// Throws CompileError.
+    Checked(pipeline::Parsed& parsed, int arch, bool fma)
+        : parsed_(parsed), arch_(arch), fma_(fma),
+          checker_(parsed.unit(), parsed.sources(), parsed.diagnostics(), arch) {
+        parsed.diagnostics().throw_if_failed();
+    }
+
+    const check::Checker& checker() const { return checker_; }
+    int arch() const { return arch_; }
+
+    /// Throws CompileError, after which this object may not be used.
+    const check::Kernel& kernel(std::string_view name) {
+        const check::Kernel* found = checker_.kernel(parsed_.kernel_name(name));
+        parsed_.diagnostics().throw_if_failed();
+        return *found;
+    }
+
+    /// Likewise. The warnings of a kernel that has just been instantiated go with it.
+    const Lowered& lowered(const check::Kernel& kernel, bool checked) {
+        if (const auto known = lowered_.find({&kernel, checked}); known != lowered_.end())
+            return known->second;
+        Lowered result =
+            pipeline::lower_and_diagnose(kernel, {checked, fma_}, parsed_.sources(), parsed_.diagnostics());
+        parsed_.diagnostics().throw_if_failed();
+        result.warnings = parsed_.diagnostics().take_warnings();
+        return lowered_.emplace(std::pair(&kernel, checked), std::move(result)).first->second;
+    }
+
+private:
+    pipeline::Parsed& parsed_;
+    int arch_;
+    bool fma_;
+    check::Checker checker_;
+    std::map<std::pair<const check::Kernel*, bool>, Lowered> lowered_;
+};
+
+} // namespace
+
+class Program::State {
+public:
+    State(std::string_view source, Options given) : options(std::move(given)), parsed_(source, options) {
+        const int arch = target_of(options, default_arch_to_check).arch;
+        checked_ = std::make_unique<Checked>(parsed_, arch, options.fma);
+        warnings = parsed_.diagnostics().take_warnings();
+        generic_kernels = checked_->checker().generic_kernels();
+        constants = checked_->checker().constants();
+        for (const Lowered* lowered : lower({}, arch, options.checked.value_or(false))) {
+            kernels.push_back(lowered->kernel->contract.name);
+            warnings.insert(warnings.end(), lowered->warnings.begin(), lowered->warnings.end());
+        }
+    }
+
+    /// Calls `use` with the named kernels, or with all, while no other thread can disturb them.
+    template <class Use>
+    auto with_kernels(const std::vector<std::string>& names, int arch, bool checked, Use use) {
+        const std::scoped_lock lock(mutex_);
+        return use(lower(names, arch, checked), parsed_.files());
+    }
+
+    const Options options;
+    std::vector<std::string> kernels;
+    std::vector<std::string> generic_kernels;
+    std::vector<Diagnostic> warnings;
+    std::vector<Constant> constants;
+
+private:
+    std::vector<const Lowered*> lower(const std::vector<std::string>& names, int arch, bool checked) {
+        // Few programs mention the architecture, so one check usually serves every target. One that has just
+        // been seen to, by a new instantiation, is checked again.
+        const auto is_stale = [&] {
+            return !checked_ || (checked_->arch() != arch && checked_->checker().depends_on_arch());
+        };
+        for (;;) {
+            if (is_stale()) {
+                checked_ = std::make_unique<Checked>(parsed_, arch, options.fma);
+                parsed_.diagnostics().take_warnings();
+            }
+            try {
+                std::vector<const Lowered*> lowered = lower_checked(names, checked);
+                if (!is_stale()) return lowered;
+            } catch (const CompileError&) {
+                const bool was_for_another_arch = is_stale();
+                checked_.reset();
+                if (!was_for_another_arch) throw;
+            }
+        }
+    }
+
+    std::vector<const Lowered*> lower_checked(const std::vector<std::string>& names, bool checked) {
+        std::vector<const Lowered*> lowered;
+        if (names.empty())
+            for (const check::Kernel* kernel : checked_->checker().kernels())
+                lowered.push_back(&checked_->lowered(*kernel, checked));
+        for (const std::string& name : names) {
+            const Lowered* one = &checked_->lowered(checked_->kernel(name), checked);
+            if (std::ranges::find(lowered, one) == lowered.end()) lowered.push_back(one);
+        }
+        return lowered;
+    }
+
+    std::mutex mutex_;
+    pipeline::Parsed parsed_;
+    std::unique_ptr<Checked> checked_;
+};
+
+Program compile(std::string_view source, const Options& options) {
+    return Program(std::make_shared<Program::State>(source, options));
+}
+
+Program compile_file(const std::filesystem::path& path, const Options& options) {
+    Options named = options;
+    named.file_name = path.string();
+    return compile(pipeline::read_source(path), named);
+}
+
+const Options& Program::options() const { return state_->options; }
+const std::vector<std::string>& Program::kernels() const { return state_->kernels; }
+const std::vector<std::string>& Program::generic_kernels() const { return state_->generic_kernels; }
+const std::vector<Diagnostic>& Program::warnings() const { return state_->warnings; }
+const std::vector<Constant>& Program::constants() const { return state_->constants; }
+
+Scalar Program::constant_as(std::string_view name, bool is_float, long double lowest,
+                            long double highest) const {
+    const auto found = std::ranges::find(constants(), name, &Constant::name);
+    if (found == constants().end()) {
+        const std::string known =
+            joined(constants(), ", ", [](const Constant& constant) { return constant.name; });
+        throw Error("name", formatted("the program has no constant '{}'{}", name,
+                                      known.empty() ? "" : "; it has " + known));
+    }
+    if (!found->shape.empty())
+        throw Error("type", formatted("'{}' is a table; Program::constants() has its values", name));
+    const Scalar value = found->values[0];
+    const long double number = std::visit([](auto held) { return static_cast<long double>(held); }, value);
+    if (is_float || (!std::holds_alternative<double>(value) && number >= lowest && number <= highest))
+        return value;
+    throw Error("type", formatted("'{}' is the {} {}, which does not fit the type asked for", name,
+                                  to_string(found->type),
+                                  std::visit([](auto held) { return formatted("{}", held); }, value)));
+}
+
+std::string Program::ptx(const std::vector<std::string>& kernels) const {
+    const Target target = target_of(options(), default_arch_to_emit);
+    return state_->with_kernels(
+        kernels, target.arch, options().checked.value_or(false),
+        [&](const auto& lowered, const Sources& sources) {
+            return pipeline::generate(lowered, target, sources, options()).listing.text;
+        });
+}
+
+std::string Program::ir(const std::vector<std::string>& kernels) const {
+    const int arch = target_of(options(), default_arch_to_emit).arch;
+    return state_->with_kernels(kernels, arch, options().checked.value_or(false),
+                                [&](const auto& lowered, const Sources& /*sources*/) {
+                                    return joined(lowered, "\n", [&](const Lowered* one) {
+                                        return formatted("kernel {}\n{}", one->kernel->contract.name,
+                                                         ir::print(pipeline::optimized(*one, options())));
+                                    });
+                                });
+}
+
+KernelImage Program::build(std::string_view kernel, const Target& target, bool checked) const {
+    return state_->with_kernels({std::string(kernel)}, target.arch, checked,
+                                [&](const auto& lowered, const Sources& sources) {
+                                    return pipeline::make_image(*lowered[0], target, sources, options());
+                                });
+}
+
+} // namespace dslc

@@ -1,0 +1,104 @@
+// Emits the instructions of one kernel.
+#pragma once
+
+#include "dsl/ir/liveness.hpp"
+#include "emit/emit.hpp"
+
+#include <map>
+#include <set>
+
+namespace dslc::emit {
+
+inline constexpr std::string_view window_symbol = "dslc_dynamic_shared";
+/// Every local array has at least this, so that it is zeroed with the widest stores.
+inline constexpr std::int64_t local_alignment = 16;
+std::string parameter_symbol(const Parameter& parameter);
+std::string table_symbol(const ir::Table& table);
+std::string local_symbol(const ir::Context& context, std::size_t slot);
+
+/// The instructions, and what must be declared for them.
+struct Body {
+    Listing listing;
+    std::string registers;
+    std::set<std::size_t> slots;
+    std::set<std::size_t> tables;
+    std::vector<contract::FaultSite> fault_sites;
+};
+
+struct BodySettings {
+    std::string shared_symbol;
+    int sm_count = 0;
+    bool line_info = false;
+};
+
+class BodyEmitter {
+public:
+    BodyEmitter(const Entry& entry, const Sources& sources, BodySettings settings);
+
+    Body run() &&;
+
+private:
+    using Value = ir::Value;
+
+    // ---- control.cpp
+    void emit_range(Value first, Value last, Value falls_to);
+    void emit_if(Value header);
+    void emit_loop(Value header);
+    Operand emit_back_edge(Value header);
+    void emit_jump(Value jump, std::optional<Guard> guard, Value falls_to);
+    void begin_construct(Value header);
+    void end_construct(Value header);
+    Value lone_jump(Value first, Value last) const;
+    std::string new_label(Value value, std::string_view what);
+    void locate(Value value);
+
+    // ---- instructions.cpp
+    void emit_instruction(Value value);
+    void emit_by_pattern(Value value, std::string_view pattern);
+    void emit_conversion(Value value);
+    void emit_special(Value value);
+    void emit_meeting(Value value);
+
+    // ---- memory.cpp
+    void emit_parameter(Value value);
+    void emit_symbol(Value value);
+    void emit_local(Value value);
+    void emit_space_conversion(Value value);
+    void emit_load(Value value);
+    void emit_store(Value value);
+    void emit_atomic(Value value);
+    void emit_fence(ir::Order order, ir::Scope scope);
+    std::string_view access_mnemonic(std::string_view stem, const ir::Inst& inst);
+    Address address_of(Value access) {
+        return {in_register(function_.operand(access, 0)), function_[access].imm};
+    }
+
+    // ---- faults.cpp
+    void emit_check(Value check);
+    void emit_poll();
+    void emit_fault_handlers();
+
+    Operand use(Value value) const;
+    Operand operand(Value user, std::size_t number) const { return use(function_.operand(user, number)); }
+    /// For the few places where PTX takes no constant.
+    Operand in_register(Value value);
+    Operand define(Value value) { return operands_[index(value)] = out_.new_register(function_[value].type); }
+
+    const contract::Contract& contract_;
+    const ir::Function& function_;
+    const Sources& sources_;
+    BodySettings settings_;
+    ir::Liveness live_;
+    Writer out_;
+    Body body_;
+
+    std::vector<Operand> operands_;
+    std::map<Value, std::string> end_labels_; ///< Of the constructs that something jumps out of.
+    ir::Values checks_;
+    bool has_checks_;
+    std::string mnemonic_;
+    int label_count_ = 0;
+    Span located_;
+};
+
+} // namespace dslc::emit

@@ -1,0 +1,180 @@
+// Structured control flow as labels and branches, and merged values as moves.
+//
+// A construct's results have registers of their own, which nothing reads before its end. So they may be
+// written ahead of a conditional branch, and the branch needs no block of its own.
+#include "emit/body.hpp"
+
+#include "support/format.hpp"
+
+namespace dslc::emit {
+
+using ir::Op;
+using ir::Value;
+
+BodyEmitter::BodyEmitter(const Entry& entry, const Sources& sources, BodySettings settings)
+    : contract_(*entry.contract), function_(*entry.function), sources_(sources),
+      settings_(std::move(settings)), live_(function_), operands_(function_.size()),
+      has_checks_(function_.contains(Op::check)) {}
+
+Body BodyEmitter::run() && {
+    emit_range(ir::Function::first(), function_.last(), Value::none);
+    emit_fault_handlers();
+    body_.registers = out_.register_declarations();
+    body_.listing = out_.take();
+    return std::move(body_);
+}
+
+Operand BodyEmitter::use(Value value) const {
+    const ir::Inst& inst = function_[value];
+    return inst.op == Op::constant ? Operand{inst.type, true, inst.imm} : operands_[index(value)];
+}
+
+Operand BodyEmitter::in_register(Value value) {
+    const Operand held = use(value);
+    if (!held.is_constant) return held;
+    const Operand copy = out_.new_register(held.type);
+    out_.move(copy, held);
+    return copy;
+}
+
+void BodyEmitter::locate(Value value) {
+    const std::uint32_t origin = function_[value].origin;
+    out_.set_origin(origin);
+    const Span span = function_.context().origins[origin].span;
+    if (!settings_.line_info || span.begin == 0 || span.begin == located_.begin) return;
+    located_ = span;
+    const Position position = sources_.position(span);
+    out_.directive(formatted(".loc {} {} {}", position.file + 1, position.line, position.column));
+}
+
+std::string BodyEmitter::new_label(Value value, std::string_view what) {
+    const Span span = function_.context().origins[function_[value].origin].span;
+    return formatted("$line{}_{}_{}", sources_.line(span), what, ++label_count_);
+}
+
+/// `falls_to` is the construct whose end follows the range directly, so that leaving it takes no branch.
+void BodyEmitter::emit_range(Value first, Value last, Value falls_to) {
+    for (Value value = first; value < last;) {
+        const Op op = function_[value].op;
+        const Value next = ir::is_header(op) ? function_.after(value) : value + 1;
+        if (live_[value] && op != Op::constant && op != Op::result) {
+            locate(value);
+            switch (op) {
+            case Op::if_then: emit_if(value); break;
+            case Op::loop: emit_loop(value); break;
+            case Op::block:
+                begin_construct(value);
+                emit_range(value + 1, function_.end_of(value), value);
+                end_construct(value);
+                break;
+            case Op::exit:
+            case Op::ret: emit_jump(value, std::nullopt, falls_to); break;
+            default: emit_instruction(value);
+            }
+        }
+        value = next;
+    }
+}
+
+void BodyEmitter::begin_construct(Value header) {
+    for (Value result = function_.result(header, 0); result != function_.after(header); ++result)
+        if (live_[result]) define(result);
+}
+
+void BodyEmitter::end_construct(Value header) {
+    if (const auto label = end_labels_.extract(header)) out_.label(label.mapped());
+}
+
+void BodyEmitter::emit_jump(Value jump, std::optional<Guard> guard, Value falls_to) {
+    if (function_[jump].op == Op::ret) return guard ? out_.op(*guard, "ret") : out_.op("ret");
+    const Value target = function_[jump].link;
+    for (std::size_t number = 0; number < function_[jump].operand_count; ++number)
+        if (live_.uses(jump, number)) out_.move(use(function_.result(target, number)), operand(jump, number));
+    if (target == falls_to) return;
+    std::string& label = end_labels_[target];
+    if (label.empty()) label = new_label(target, "end");
+    if (guard)
+        out_.op(*guard, "bra", label);
+    else
+        out_.op("bra", label);
+}
+
+/// The range's only live instruction, if that is a jump; else none.
+Value BodyEmitter::lone_jump(Value first, Value last) const {
+    for (Value value = first; value != last; ++value) {
+        const Op op = function_[value].op;
+        if (live_[value] && op != Op::constant) return op == Op::exit || op == Op::ret ? value : Value::none;
+    }
+    return Value::none;
+}
+
+void BodyEmitter::emit_if(Value header) {
+    const Operand condition = in_register(function_.operand(header, 0));
+    const Value middle = function_.else_of(header);
+    const Value end = function_.end_of(header);
+    begin_construct(header);
+    if (const Value taken = lone_jump(header + 1, middle); taken != Value::none) {
+        emit_jump(taken, Guard{condition, true}, Value::none);
+        emit_range(middle + 1, end, header);
+    } else if (const Value skipped = lone_jump(middle + 1, end); skipped != Value::none) {
+        emit_jump(skipped, Guard{condition, false}, Value::none);
+        emit_range(header + 1, middle, header);
+    } else {
+        const std::string otherwise = new_label(header, "else");
+        out_.op(Guard{condition, false}, "bra", otherwise);
+        emit_range(header + 1, middle, Value::none);
+        out_.label(otherwise);
+        emit_range(middle + 1, end, header);
+    }
+    end_construct(header);
+}
+
+void BodyEmitter::emit_loop(Value header) {
+    const std::size_t count = function_.argument_count(header);
+    for (std::size_t number = 0; number < count; ++number)
+        if (live_.uses(header, number))
+            out_.move(define(ir::Function::argument(header, number)), operand(header, number));
+    const std::string top = new_label(header, "loop");
+    out_.label(top);
+    if (function_[header].kind == ir::unroll::never) out_.directive(".pragma \"nounroll\";");
+
+    const Value repeat = function_.repeat_of(header);
+    emit_range(ir::Function::argument(header, count),
+               repeat != Value::none ? repeat : function_.end_of(header), Value::none);
+    if (repeat == Value::none) return;
+    locate(repeat);
+    const Operand again = emit_back_edge(header);
+    if (!again.is_constant)
+        out_.op(Guard{again}, "bra", top);
+    else if (again.value != 0)
+        out_.op("bra", top);
+}
+
+/// Moves the next values into the arguments' registers, all at once, and returns the condition.
+Operand BodyEmitter::emit_back_edge(Value header) {
+    const Value repeat = function_.repeat_of(header);
+    const std::size_t count = function_.argument_count(header);
+    std::set<std::pair<ir::Type, ir::Bits>> overwritten;
+    for (std::size_t number = 0; number < count; ++number) {
+        const Operand argument = use(ir::Function::argument(header, number));
+        if (live_.uses(header, number) && argument != operand(repeat, 1 + number))
+            overwritten.emplace(argument.type, argument.value);
+    }
+    // Whatever reads a register that is about to change gets a copy, as in `t = a; a = b; b = t;`.
+    std::vector<Operand> sources(function_[repeat].operand_count);
+    for (std::size_t number = 0; number < sources.size(); ++number) {
+        if (!live_.uses(repeat, number)) continue;
+        const Operand source = operand(repeat, number);
+        const bool is_at_risk = !source.is_constant && overwritten.contains({source.type, source.value});
+        sources[number] = is_at_risk ? out_.new_register(source.type) : source;
+        out_.move(sources[number], source);
+    }
+    for (std::size_t number = 0; number < count; ++number)
+        if (live_.uses(header, number))
+            out_.move(use(ir::Function::argument(header, number)), sources[1 + number]);
+    for (std::size_t number = 0; number < function_.result_count(header); ++number)
+        operands_[index(function_.result(header, number))] = sources[1 + count + number];
+    return sources[0];
+}
+
+} // namespace dslc::emit

@@ -1,0 +1,28 @@
+// IR to PTX.
+#pragma once
+
+#include "contract/image.hpp"
+#include "emit/writer.hpp"
+
+#include <span>
+
+namespace dslc::emit {
+
+struct Entry {
+    const contract::Contract* contract = nullptr;
+    const ir::Function* function = nullptr;
+};
+
+struct Module {
+    Listing listing;
+    std::vector<std::string> symbols; ///< One for each entry.
+    /// Those of the last entry, in the order of the numbers in its fault record.
+    std::vector<contract::FaultSite> fault_sites;
+};
+
+/// The same input gives the same bytes, all of them ASCII. Throws CompileError if a kernel's local arrays are
+/// larger than a thread's local memory.
+Module emit_module(std::span<const Entry> entries, const Target& target, const Sources& sources,
+                   bool line_info);
+
+} // namespace dslc::emit

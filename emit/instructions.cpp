@@ -1,0 +1,128 @@
+// Chooses the PTX for each operation. Most have a pattern in the table of operations.
+#include "emit/body.hpp"
+
+#include "support/format.hpp"
+
+namespace dslc::emit {
+
+using ir::Op;
+using ir::Type;
+using ir::Value;
+
+void BodyEmitter::emit_instruction(Value value) {
+    const ir::Inst& inst = function_[value];
+    if (const std::string_view pattern = ir::info(inst.op).ptx; !pattern.empty())
+        return emit_by_pattern(value, pattern);
+    switch (inst.op) {
+    case Op::parameter: return emit_parameter(value);
+    case Op::special: return emit_special(value);
+    case Op::symbol: return emit_symbol(value);
+    case Op::local: return emit_local(value);
+    // C's != is true for NaN, and PTX's `ne` is not.
+    case Op::not_equal:
+        return emit_by_pattern(value, ir::is_float(operand(value, 0).type) ? "setp.neu.#" : "setp.ne.#");
+    case Op::select:
+        mnemonic_.assign("selp.").append(typed_suffix(inst.type, false));
+        return out_.op(mnemonic_, define(value), operand(value, 1), operand(value, 2), operand(value, 0));
+    case Op::extend:
+    case Op::narrow:
+    case Op::int_to_float:
+    case Op::float_to_int:
+    case Op::resize_float: return emit_conversion(value);
+    case Op::to_generic:
+    case Op::from_generic: return emit_space_conversion(value);
+    case Op::load: return emit_load(value);
+    case Op::store: return emit_store(value);
+    case Op::atomic: return emit_atomic(value);
+    case Op::fence: return emit_fence(inst.order, inst.scope);
+    case Op::barrier:
+    case Op::shuffle:
+    case Op::vote: return emit_meeting(value);
+    case Op::check: return emit_check(value);
+    case Op::poll: return emit_poll();
+    default: throw InternalError(formatted("there is no PTX for '{}'", ir::info(inst.op).name));
+    }
+}
+
+void BodyEmitter::emit_by_pattern(Value value, std::string_view pattern) {
+    const ir::Inst& inst = function_[value];
+    std::array<Operand, 3> in{};
+    for (std::size_t number = 0; number < inst.operand_count; ++number)
+        in.at(number) = operand(value, number);
+    // ptxas refuses to divide constants by zero, where the language only faults if that is reached.
+    if (in[0].is_constant && (inst.operand_count == 1 || in[1].is_constant) && inst.operand_count < 3)
+        in[0] = in_register(function_.operand(value, 0));
+
+    mnemonic_.clear();
+    for (const char c : pattern) {
+        if (c == '#')
+            mnemonic_ += typed_suffix(in[0].type, inst.has(ir::flag::is_unsigned));
+        else if (c == '@')
+            mnemonic_ += bits_suffix(in[0].type);
+        else if (c == '~')
+            mnemonic_ += ir::is_float(inst.type) ? ".rn" : inst.op == Op::multiply ? ".lo" : "";
+        else
+            mnemonic_ += c;
+    }
+    if (inst.type == Type::none)
+        out_.op(mnemonic_, in[0]);
+    else if (inst.operand_count == 1)
+        out_.op(mnemonic_, define(value), in[0]);
+    else if (inst.operand_count == 2)
+        out_.op(mnemonic_, define(value), in[0], in[1]);
+    else
+        out_.op(mnemonic_, define(value), in[0], in[1], in[2]);
+}
+
+void BodyEmitter::emit_conversion(Value value) {
+    const ir::Inst& inst = function_[value];
+    const Operand from = in_register(function_.operand(value, 0));
+    const bool is_unsigned =
+        inst.op == Op::narrow ? dslc::is_unsigned(inst.scalar) : inst.has(ir::flag::is_unsigned);
+    const bool rounds =
+        inst.op == Op::int_to_float || (inst.op == Op::resize_float && inst.type == Type::f32);
+    mnemonic_.assign(inst.op == Op::float_to_int ? "cvt.rzi." : rounds ? "cvt.rn." : "cvt.");
+    mnemonic_.append(typed_suffix(inst.type, is_unsigned)).append(".");
+    mnemonic_.append(inst.op == Op::narrow ? memory_suffix(inst.scalar)
+                                           : typed_suffix(from.type, is_unsigned));
+    out_.op(mnemonic_, define(value), from);
+}
+
+void BodyEmitter::emit_special(Value value) {
+    constexpr std::array<std::string_view, 15> registers{
+        "%tid.x",  "%tid.y",  "%tid.z",    "%ctaid.x",  "%ctaid.y",  "%ctaid.z", "%ntid.x",
+        "%ntid.y", "%ntid.z", "%nctaid.x", "%nctaid.y", "%nctaid.z", "%laneid",  "%dynamic_smem_size",
+        "%nsmid"};
+    const auto which = static_cast<ir::Special>(function_[value].imm);
+    // %nsmid may count SMs that are switched off, so it only serves where there is no device to ask.
+    if (which == ir::Special::sm_count && settings_.sm_count > 0)
+        return out_.move(define(value), Operand::i32(settings_.sm_count));
+    out_.op("mov.u32", define(value), registers.at(static_cast<std::size_t>(which)));
+}
+
+void BodyEmitter::emit_meeting(Value value) {
+    constexpr std::array<std::string_view, 4> shuffles{"shfl.sync.idx.b32", "shfl.sync.up.b32",
+                                                       "shfl.sync.down.b32", "shfl.sync.bfly.b32"};
+    constexpr std::array<std::string_view, 3> votes{"vote.sync.ballot.b32", "vote.sync.any.pred",
+                                                    "vote.sync.all.pred"};
+    constexpr std::array<std::string_view, 4> barriers{"bar.sync", "bar.red.popc.u32", "bar.red.and.pred",
+                                                       "bar.red.or.pred"};
+    const ir::Inst& inst = function_[value];
+    if (inst.op == Op::barrier && inst.is(ir::Barrier::block)) return out_.op(barriers[0], "0");
+    if (inst.op == Op::barrier && inst.is(ir::Barrier::warp))
+        return out_.op("bar.warp.sync", operand(value, 0));
+    // The groups of a block may wait at different instructions, which `bar.sync` does not allow.
+    if (inst.op == Op::barrier && inst.is(ir::Barrier::group))
+        return out_.op("barrier.sync", operand(value, 0), operand(value, 1));
+
+    const Operand first = in_register(function_.operand(value, 0));
+    if (inst.op == Op::barrier)
+        out_.op(barriers.at(inst.kind), define(value), "0", first);
+    else if (inst.op == Op::vote)
+        out_.op(votes.at(inst.kind), define(value), first, operand(value, 1));
+    else
+        out_.op(shuffles.at(inst.kind), define(value), first, operand(value, 1), operand(value, 2),
+                operand(value, 3));
+}
+
+} // namespace dslc::emit

@@ -1,0 +1,176 @@
+// Addresses, loads, stores, atomics and fences.
+#include "emit/body.hpp"
+
+#include "emit/symbols.hpp"
+#include "support/format.hpp"
+
+namespace dslc::emit {
+namespace {
+
+using ir::Atomic;
+using ir::Order;
+using ir::Space;
+using ir::Type;
+using ir::Value;
+
+constexpr std::array<std::string_view, 5> space_qualifiers{"", ".global", ".shared", ".local", ".const"};
+constexpr std::array<std::string_view, 4> scope_qualifiers{".cta", ".cluster", ".gpu", ".sys"};
+constexpr std::array<std::string_view, 4> order_qualifiers{".relaxed", ".acquire", ".release", ".acq_rel"};
+
+std::string_view qualifier(Space space) { return space_qualifiers.at(static_cast<std::size_t>(space)); }
+std::string_view qualifier(ir::Scope scope) { return scope_qualifiers.at(static_cast<std::size_t>(scope)); }
+
+/// ".add.u64", or just the type for a load or store.
+std::string atomic_operation(const ir::Inst& inst) {
+    constexpr std::array<std::string_view, 11> names{"",    "",     ".add",  ".min", ".max", ".and",
+                                                     ".or", ".xor", ".exch", ".cas", ".inc"};
+    const auto kind = static_cast<Atomic>(inst.kind);
+    const bool is_bits = kind >= Atomic::bit_and && kind <= Atomic::compare_exchange;
+    // There is no signed 64-bit add, and it would be no different.
+    const std::string_view type = is_bits               ? bits_suffix(inst.type)
+                                  : kind == Atomic::add ? typed_suffix(inst.type, true)
+                                                        : memory_suffix(inst.scalar);
+    return formatted("{}.{}", names.at(inst.kind), type);
+}
+
+} // namespace
+
+std::string parameter_symbol(const Parameter& parameter) { return symbol_for("p_", parameter.name); }
+std::string table_symbol(const ir::Table& table) { return symbol_for("c_", table.name); }
+std::string local_symbol(const ir::Context& context, std::size_t slot) {
+    return symbol_for(formatted("l{}_", slot), context.slots[slot].name);
+}
+
+void BodyEmitter::emit_parameter(Value value) {
+    const ir::Inst& inst = function_[value];
+    const std::int64_t offset = inst.imm & 0xffffffff;
+    const std::string symbol =
+        parameter_symbol(contract_.parameters[static_cast<std::size_t>(inst.imm >> 32)]);
+    const Operand loaded = inst.type == Type::pred ? out_.new_register(Type::i32) : define(value);
+    mnemonic_.assign("ld.param.").append(memory_suffix(inst.scalar));
+    out_.op(mnemonic_, loaded, offset == 0 ? "[" + symbol + "]" : formatted("[{}+{}]", symbol, offset));
+    if (inst.type == Type::pred) out_.op("setp.ne.u32", define(value), loaded, "0");
+}
+
+void BodyEmitter::emit_symbol(Value value) {
+    const ir::Inst& inst = function_[value];
+    if (inst.space == Space::shared) {
+        const bool is_fixed = static_cast<contract::SharedRegion>(inst.imm) == contract::SharedRegion::fixed;
+        return out_.op("mov.u32", define(value), is_fixed ? settings_.shared_symbol : window_symbol);
+    }
+    const auto table = static_cast<std::size_t>(inst.imm);
+    body_.tables.insert(table);
+    out_.op("mov.u32", define(value), table_symbol(function_.context().tables[table]));
+}
+
+void BodyEmitter::emit_local(Value value) {
+    constexpr std::int64_t most_stores_in_line = 16;
+    const auto number = static_cast<std::size_t>(function_[value].imm);
+    const ir::Slot& slot = function_.context().slots[number];
+    body_.slots.insert(number);
+    const Operand base = define(value);
+    out_.op("mov.u32", base, local_symbol(function_.context(), number));
+    if (!function_[value].has(ir::flag::zeroed)) return;
+
+    const std::int64_t step = std::min<std::int64_t>(slot.size & -slot.size, local_alignment);
+    const std::string store = step == 16 ? "st.local.v2.u64" : formatted("st.local.u{}", 8 * step);
+    const std::string_view zeros = step == 16 ? "{0, 0}" : "0";
+    if (slot.size <= step * most_stores_in_line) {
+        for (std::int64_t offset = 0; offset < slot.size; offset += step)
+            out_.op(store, Address{base, offset}, zeros);
+        return;
+    }
+    const Operand at = out_.new_register(Type::i32);
+    const Operand more = out_.new_register(Type::pred);
+    const std::string top = new_label(value, "zero");
+    out_.op("add.s32", at, base, Operand::i32(slot.size));
+    out_.label(top);
+    out_.op("add.s32", at, at, Operand::i32(-step));
+    out_.op(store, Address{at}, zeros);
+    out_.op("setp.ne.s32", more, at, base);
+    out_.op(Guard{more}, "bra", top);
+}
+
+void BodyEmitter::emit_space_conversion(Value value) {
+    const ir::Inst& inst = function_[value];
+    const Operand from = in_register(function_.operand(value, 0));
+    const std::string convert =
+        formatted("cvta{}{}.u64", inst.op == ir::Op::from_generic ? ".to" : "", qualifier(inst.space));
+    if (inst.space == Space::global) return out_.op(convert, define(value), from);
+    const Operand wide = out_.new_register(Type::i64);
+    if (inst.op == ir::Op::from_generic) {
+        out_.op(convert, wide, from);
+        return out_.op("cvt.u32.u64", define(value), wide);
+    }
+    // A pointer may step below the start of its space and come back, so the address is added with its sign.
+    const Operand window = out_.new_register(Type::i64);
+    out_.op("mov.b64", window, "0");
+    out_.op(convert, window, window);
+    out_.op("cvt.s64.s32", wide, from);
+    out_.op("add.s64", define(value), window, wide);
+}
+
+std::string_view BodyEmitter::access_mnemonic(std::string_view stem, const ir::Inst& inst) {
+    mnemonic_.assign(stem).append(qualifier(inst.space));
+    if (inst.has(ir::flag::read_only) && inst.space == Space::global) mnemonic_ += ".nc";
+    mnemonic_ += inst.kind == 1 ? "." : inst.kind == 2 ? ".v2." : ".v4.";
+    return mnemonic_.append(memory_suffix(inst.scalar));
+}
+
+void BodyEmitter::emit_load(Value value) {
+    const ir::Inst& inst = function_[value];
+    const Address address = address_of(value);
+    std::array<Operand, 4> lanes{};
+    for (std::size_t lane = 0; lane < inst.kind; ++lane)
+        lanes.at(lane) =
+            inst.type == Type::pred ? out_.new_register(Type::i32) : define(function_.lane(value, lane));
+    out_.op(access_mnemonic("ld", inst), Lanes{std::span(lanes).first(inst.kind)}, address);
+    if (inst.type == Type::pred) out_.op("setp.ne.u32", define(value), lanes[0], "0");
+}
+
+void BodyEmitter::emit_store(Value value) {
+    const ir::Inst& inst = function_[value];
+    const Address address = address_of(value);
+    std::array<Operand, 4> lanes{};
+    for (std::size_t lane = 0; lane < inst.kind; ++lane) lanes.at(lane) = operand(value, 1 + lane);
+    if (const Operand truth = lanes[0]; truth.type == Type::pred) {
+        lanes[0] = truth.is_constant ? Operand::i32(truth.value) : out_.new_register(Type::i32);
+        if (!truth.is_constant) out_.op("selp.u32", lanes[0], "1", "0", truth);
+    }
+    out_.op(access_mnemonic("st", inst), address, Lanes{std::span(lanes).first(inst.kind)});
+}
+
+void BodyEmitter::emit_atomic(Value value) {
+    const ir::Inst& inst = function_[value];
+    const bool is_load = inst.is(Atomic::load);
+    const bool is_store = inst.is(Atomic::store);
+    const Address address = address_of(value);
+    Order order = inst.order;
+    // PTX has sequential consistency only in fences.
+    if (order == Order::seq_cst) {
+        emit_fence(order, inst.scope);
+        order = is_load ? Order::acquire : is_store ? Order::release : Order::acq_rel;
+    }
+    const std::string mnemonic =
+        formatted("{}{}{}{}{}",
+                  is_load    ? "ld"
+                  : is_store ? "st"
+                             : "atom",
+                  order_qualifiers.at(static_cast<std::size_t>(order)), qualifier(inst.scope),
+                  qualifier(inst.space), atomic_operation(inst));
+    if (is_load)
+        out_.op(mnemonic, define(value), address);
+    else if (is_store)
+        out_.op(mnemonic, address, operand(value, 1));
+    else if (inst.is(Atomic::compare_exchange))
+        out_.op(mnemonic, define(value), address, operand(value, 1), operand(value, 2));
+    else
+        out_.op(mnemonic, define(value), address, operand(value, 1));
+}
+
+/// A fence that only acquires or only releases needs PTX 8.6; the stronger one serves for both.
+void BodyEmitter::emit_fence(Order order, ir::Scope scope) {
+    out_.op(formatted("fence{}{}", order == Order::seq_cst ? ".sc" : ".acq_rel", qualifier(scope)));
+}
+
+} // namespace dslc::emit

@@ -1,0 +1,172 @@
+// Everything around the instructions: the module's header, its data, and each entry's declarations.
+#include "contract/targets.hpp"
+#include "emit/body.hpp"
+#include "emit/symbols.hpp"
+#include "support/format.hpp"
+
+namespace dslc::emit {
+namespace {
+
+using contract::SharedRegion;
+
+constexpr std::int64_t max_local_bytes = 512 * 1024;
+
+std::string declare_parameter(const Parameter& parameter) {
+    const std::string symbol = parameter_symbol(parameter);
+    if (parameter.kind != Parameter::Kind::value) return "    .param .u64 " + symbol;
+    if (parameter.type.kind == ValueType::Kind::scalar)
+        return formatted("    .param .{} {}", memory_suffix(parameter.type.scalar), symbol);
+    return formatted("    .param .align {} .b8 {}[{}]", parameter.type.alignment, symbol,
+                     parameter.type.size);
+}
+
+std::string occupancy_directives(const contract::Contract& contract, const std::array<int, 3>& block) {
+    std::string text;
+    if (block[0] * block[1] * block[2] > 0) text = formatted(".reqntid {}\n", joined(block, ", "));
+    // ptxas heeds a number of blocks only if it knows their size.
+    else if (contract.max_threads || contract.min_blocks)
+        text = formatted(".maxntid {}, 1, 1\n", contract.max_threads.value_or(1024));
+    if (contract.min_blocks) text += formatted(".minnctapersm {}\n", *contract.min_blocks);
+    if (contract.max_registers) text += formatted(".maxnreg {}\n", *contract.max_registers);
+    return text;
+}
+
+/// A comment that says what lies where in a region.
+std::string describe_region(const contract::SharedLayout& layout, SharedRegion region) {
+    std::string text;
+    for (const contract::PlacedArray& placed : layout.arrays) {
+        if (placed.region != region) continue;
+        const contract::SharedArray& array = placed.array;
+        const std::string extents = joined(
+            array.extents, "", [](const contract::SourceExpr& extent) { return "[" + extent.text + "]"; });
+        const bool is_known = placed.offset.op == contract::ExprOp::constant;
+        text +=
+            "    //   " +
+            escaped(formatted("{:>7}  {} {}{}{}", is_known ? formatted("+{}", placed.offset.value) : "then",
+                              array.element.name, array.name, array.is_unsized ? "[]" : "", extents)) +
+            "\n";
+    }
+    return text;
+}
+
+/// The static arrays are one symbol, so that they lie exactly where the layout says.
+std::string declare_shared(const contract::SharedLayout& layout, const std::string& symbol) {
+    std::string text;
+    if (layout.fixed_bytes > 0)
+        text = formatted("    .shared .align {} .b8 {}[{}];\n", layout.fixed_alignment, symbol,
+                         layout.fixed_bytes) +
+               describe_region(layout, SharedRegion::fixed);
+    if (layout.has_window)
+        text += formatted("    // in {}:\n", window_symbol) + describe_region(layout, SharedRegion::window);
+    return text;
+}
+
+std::string declare_locals(const Entry& entry, const Body& body) {
+    const ir::Context& context = entry.function->context();
+    std::string text;
+    std::int64_t bytes = 0;
+    for (const std::size_t number : body.slots) {
+        const ir::Slot& slot = context.slots[number];
+        const std::int64_t alignment = std::max(slot.alignment, local_alignment);
+        bytes = align_up(bytes, alignment) + slot.size;
+        text += formatted("    .local .align {} .b8 {}[{}];\n", alignment, local_symbol(context, number),
+                          slot.size);
+    }
+    if (bytes <= max_local_bytes) return text;
+    throw CompileError(Diagnostic{
+        .code = "limit",
+        .message =
+            formatted("the local arrays of kernel '{}' take {} bytes, and a thread's local memory holds {}",
+                      entry.contract->name, with_commas(static_cast<std::uint64_t>(bytes)),
+                      with_commas(max_local_bytes)),
+        .location = entry.contract->location});
+}
+
+std::string declare_table(const ir::Table& table) {
+    constexpr std::size_t bytes_in_line = 16;
+    std::string text = formatted(".const .align {} .b8 {}[{}] = {{", table.alignment, table_symbol(table),
+                                 table.bytes.size());
+    for (std::size_t at = 0; at < table.bytes.size(); ++at)
+        text.append(at == 0 ? "" : ",")
+            .append(at % bytes_in_line == 0 ? "\n    " : " ")
+            .append(std::to_string(table.bytes[at]));
+    return text + "};\n";
+}
+
+class ModuleEmitter {
+public:
+    ModuleEmitter(const Target& target, const Sources& sources, bool line_info)
+        : target_(target), sources_(sources), line_info_(line_info) {}
+
+    void add(const Entry& entry) {
+        const contract::Contract& contract = *entry.contract;
+        const ir::Context& context = entry.function->context();
+        const std::string& symbol = module_.symbols.emplace_back(unique_symbol(contract.name));
+        const std::string shared_symbol = symbol + "$shared";
+        Body body = BodyEmitter(entry, sources_, {shared_symbol, target_.limits.sm_count, line_info_}).run();
+
+        for (const std::size_t table : body.tables)
+            tables_.try_emplace(context.tables[table].name, &context.tables[table]);
+        if (contract.shared.has_window)
+            window_alignment_ = std::max(window_alignment_, contract.shared.window_alignment);
+        has_fault_record_ = has_fault_record_ || !body.fault_sites.empty();
+        module_.fault_sites = std::move(body.fault_sites);
+
+        entries_.append(formatted("\n// {}\n.visible .entry {}({}{})\n{}{{\n", escaped(contract.name), symbol,
+                                  contract.parameters.empty() ? "" : "\n",
+                                  joined(contract.parameters, ",\n", declare_parameter),
+                                  occupancy_directives(contract, context.block)));
+        entries_.append(declare_shared(contract.shared, shared_symbol) + declare_locals(entry, body) +
+                        body.registers + "\n");
+        entries_.append(body.listing);
+        entries_.append("}\n");
+    }
+
+    Module finish() && {
+        std::string text = formatted("// Generated by dslc.\n.version {}\n.target {}\n.address_size 64\n",
+                                     contract::lowest_ptx_version(target_), target_.name());
+        std::string data;
+        for (std::size_t file = 0; line_info_ && file < sources_.file_count(); ++file)
+            data += formatted(".file {} \"{}\"\n", file + 1, escaped(sources_.file(file).name));
+        // Two such symbols may or may not alias, so a module has one, whatever its kernels declare.
+        if (window_alignment_ > 0)
+            data += formatted(".extern .shared .align {} .b8 {}[];\n", window_alignment_, window_symbol);
+        if (has_fault_record_)
+            data += formatted(".visible .global .align 8 .b8 {}[{}];\n", contract::fault_record_symbol,
+                              sizeof(contract::FaultRecord));
+        for (const auto& [name, table] : tables_) data += declare_table(*table);
+        module_.listing.append(data.empty() ? text : text + "\n" + data);
+        module_.listing.append(entries_);
+        return std::move(module_);
+    }
+
+private:
+    /// Two kernels read alike only if a struct has taken a built-in type's name, as in `k<f32x4>` and
+    /// `k<vec<f32, 4>>`.
+    std::string unique_symbol(const std::string& name) {
+        const std::string symbol = symbol_for("k_", name);
+        const int earlier = namesakes_[name]++;
+        return earlier == 0 ? symbol : formatted("{}$n{}", symbol, earlier);
+    }
+
+    const Target& target_;
+    const Sources& sources_;
+    bool line_info_;
+    Module module_;
+    Listing entries_;
+    std::map<std::string, int> namesakes_;
+    std::map<std::string, const ir::Table*> tables_;
+    std::uint64_t window_alignment_ = 0;
+    bool has_fault_record_ = false;
+};
+
+} // namespace
+
+Module emit_module(std::span<const Entry> entries, const Target& target, const Sources& sources,
+                   bool line_info) {
+    ModuleEmitter emitter(target, sources, line_info);
+    for (const Entry& entry : entries) emitter.add(entry);
+    return std::move(emitter).finish();
+}
+
+} // namespace dslc::emit

@@ -3,6 +3,8 @@
 
 #include "support/format.hpp"
 
+#include <bit>
+
 namespace dslc::emit {
 
 using ir::Op;
@@ -11,6 +13,14 @@ using ir::Value;
 
 void BodyEmitter::emit_instruction(Value value) {
     const ir::Inst& inst = function_[value];
+    if (inst.op == Op::multiply && ir::is_integer(inst.type)) {
+        // ptxas folds a shift into the add that follows, but not a 64-bit multiply.
+        const Operand factor = operand(value, 1);
+        if (const auto bits = static_cast<std::uint64_t>(factor.value);
+            factor.is_constant && std::has_single_bit(bits))
+            return out_.op(inst.type == Type::i32 ? "shl.b32" : "shl.b64", define(value), operand(value, 0),
+                           Operand::i32(std::countr_zero(bits)));
+    }
     if (const std::string_view pattern = ir::info(inst.op).ptx; !pattern.empty())
         return emit_by_pattern(value, pattern);
     switch (inst.op) {

@@ -37,7 +37,7 @@ public:
         case Op::bit_xor: return bitwise();
         case Op::bit_not: return invert();
         case Op::shift_left:
-            // One form for scaling serves every later rule, and ptxas makes a shift of it again.
+            // One form for scaling serves every later rule, and the emitter makes a shift of it again.
             return has_constant_ && c_ >= 0 && c_ < bits_in(inst_.type) - 1
                        ? b_.binary(Op::multiply, x_, Bits{1} << c_)
                        : none;
@@ -84,7 +84,21 @@ private:
         return b_.binary(inst_.op, left(x_), both, is_exact ? inst_.flags : 0);
     }
 
-    Value add() { return is_by(0) ? x_ : merge_constants(); }
+    Value add() {
+        if (has_constant_) return c_ == 0 ? x_ : merge_constants();
+        const Value moved = move_constant_out(x_, y_);
+        return moved != none ? moved : move_constant_out(y_, x_);
+    }
+
+    /// (a + c) + b becomes (a + b) + c, so that sums which differ only in c share the rest. If c and one of
+    /// the others are not negative, a + b lies between values that are known to fit.
+    Value move_constant_out(Value sum, Value other) {
+        const std::optional<Bits> step = constant_in(sum, Op::add);
+        if (!step || *step < 0 || !inst_.has(flag::no_overflow) || !b_[sum].has(flag::no_overflow))
+            return none;
+        if (!b_.range(left(sum)).is_non_negative() && !b_.range(other).is_non_negative()) return none;
+        return b_.binary(Op::add, b_.binary(Op::add, left(sum), other, inst_.flags), *step, inst_.flags);
+    }
 
     Value subtract() {
         if (x_ == y_) return b_.constant(inst_.type, 0);

@@ -23,6 +23,9 @@ void unroll_loops(ir::Function& function);
 /// access's offset. ptxas merges neighbouring shared loads only when they share a base register.
 void fold_address_offsets(ir::Function& function);
 
+/// Moves the cheap arithmetic of a short branch in front of it, where other branches can share it.
+void speculate_branches(ir::Function& function);
+
 struct Pass {
     std::string_view name;
     void (*run)(ir::Function&);
@@ -35,6 +38,7 @@ inline constexpr Pass optimizations[] = {
     {"unroll_loops", unroll_loops},
     {"promote_locals", promote_locals}, // Unrolling has made indices constant.
     {"fold_address_offsets", fold_address_offsets},
+    {"speculate_branches", speculate_branches},
     {"hoist_invariants", hoist_invariants},
 };
 

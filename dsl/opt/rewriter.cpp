@@ -56,6 +56,8 @@ void Rewriter::copy_construct(Value header) {
     if (source_[header].op == Op::block) {
         labels_[index(header)] = b_.begin_block();
     } else {
+        before_branch(header);
+        b_.set_origin(source_[header].origin);
         Values before;
         append_carried(header, before);
         labels_[index(header)] = b_.begin_if(map(source_.operand(header, 0)));

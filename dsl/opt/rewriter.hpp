@@ -26,6 +26,9 @@ protected:
         bind_results(loop, copy_loop(loop, first_arguments(loop), source_[loop].kind));
     }
 
+    /// Called just before an `if` is copied.
+    virtual void before_branch(Value /*header*/) {}
+
     /// Values of the pass's own that a construct is to carry, after those it had.
     virtual void append_carried(Value /*header*/, Values& /*values*/) {}
     virtual void take_carried(Value /*header*/, std::span<const Value> /*values*/) {}
@@ -50,9 +53,9 @@ protected:
     Values copy_loop(Value loop, const Values& first, std::uint8_t unrolling);
     void bind_results(Value header, const Values& results);
 
-    /// Whether an old value is the same all through a loop, and mapped before the loop is.
-    bool is_outside(Value value, Value loop) const {
-        return value < loop || source_[value].op == Op::constant;
+    /// Whether an old value is the same all through a construct, and mapped before that is.
+    bool is_outside(Value value, Value header) const {
+        return value < header || source_[value].op == Op::constant;
     }
 
     const ir::Function& source_;

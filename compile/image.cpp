@@ -1,5 +1,6 @@
 // Packs a kernel's PTX with its contract and the way back to its source.
 #include "compile/pipeline.hpp"
+#include "dsl/analysis/thread_use.hpp"
 
 namespace dslc::pipeline {
 namespace {
@@ -43,7 +44,8 @@ KernelImage make_image(const Lowered& lowered, const Target& target, const Sourc
                         .fault_sites = std::move(module.fault_sites),
                         .source_map = std::make_shared<LazySourceMap>(sources, lowered.context,
                                                                       std::move(module.listing.origins)),
-                        .warnings = lowered.warnings}));
+                        .warnings = lowered.warnings,
+                        .tells_threads_apart = analysis::tells_threads_apart(lowered.function)}));
 }
 
 } // namespace dslc::pipeline

@@ -78,6 +78,8 @@ struct Image {
     std::vector<FaultSite> fault_sites; ///< The PTX has a fault record if and only if there are any.
     std::shared_ptr<const SourceMap> source_map;
     std::vector<Diagnostic> warnings;
+    /// If not, more threads only repeat the first, and a launch that gives no block gets one thread.
+    bool tells_threads_apart = false;
 };
 
 } // namespace dslc::contract

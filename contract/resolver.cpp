@@ -22,12 +22,6 @@ std::optional<Int128> exact_integer(const Scalar& value) {
 
 std::string declared_shape(const Parameter& array) { return formatted("[{}]", joined(array.extents, "][")); }
 
-/// Whether the code can tell one thread of a block from another. If not, more threads only repeat the first.
-bool tells_threads_apart(const Image& image) {
-    return std::ranges::any_of(std::array{"%tid", "%ntid", "%laneid", "%lanemask", "%warpid"},
-                               [&](const char* name) { return image.ptx.find(name) != std::string::npos; });
-}
-
 bool is_empty(const Dim3& size) { return size.x == 0 || size.y == 0 || size.z == 0; }
 
 } // namespace
@@ -74,7 +68,7 @@ void Resolver::try_geometry(const std::optional<Dim3>& grid, const std::optional
 
 void Resolver::settle_geometry(const std::optional<Dim3>& grid, const std::optional<Dim3>& block) {
     const bool lacks_block = !block && contract_.block.empty();
-    if (lacks_block && tells_threads_apart(image_))
+    if (lacks_block && image_.tells_threads_apart)
         refuse(
             contract_.location,
             formatted("kernel '{}' has no 'block' clause, so the launch must give 'block'", contract_.name));

@@ -1,0 +1,60 @@
+// Our declarations of the driver API agree with cuda.h, where that is installed.
+#include "runtime/cuda/driver.hpp"
+
+#include <gtest/gtest.h>
+
+#if __has_include(<cuda.h>)
+#include <cuda.h>
+#endif
+
+#include <type_traits>
+
+namespace dslc::runtime::cuda {
+namespace {
+
+#if CUDA_VERSION >= 11040
+
+/// A type with each enum in it replaced by int, which is passed in the same way.
+template <class T>
+struct WithoutEnums
+    : std::conditional<
+          std::is_enum_v<T> && sizeof(std::conditional_t<std::is_enum_v<T>, T, int>) == sizeof(int), int, T> {
+};
+template <class T>
+struct WithoutEnums<T*> : std::add_pointer<typename WithoutEnums<T>::type> {};
+template <class Result, class... Parameters>
+struct WithoutEnums<Result(Parameters...)>
+    : std::type_identity<typename WithoutEnums<Result>::type(typename WithoutEnums<Parameters>::type...)> {};
+
+// CUDA 12.8 renamed this one. The first symbol has the same signature, and every driver has it.
+#ifdef cuEventElapsedTime
+#undef cuEventElapsedTime
+const auto cuEventElapsedTime = static_cast<decltype(&cuEventElapsedTime_v2)>(nullptr);
+#endif
+
+// An argument that goes through a second macro is first renamed by cuda.h, as a call would be.
+#define DSLC_QUOTED(name) #name
+
+TEST(Declarations, FunctionsHaveTheSymbolsAndSignaturesOfCudaH) {
+#define DSLC_CHECK(name, suffix, ...)                                                                        \
+    EXPECT_STREQ(#name suffix, DSLC_QUOTED(name));                                                           \
+    EXPECT_TRUE((std::is_same_v<WithoutEnums<std::decay_t<decltype(name)>>::type, int (*)(__VA_ARGS__)>))    \
+        << #name;
+    DSLC_CUDA_FUNCTIONS(DSLC_CHECK)
+#undef DSLC_CHECK
+}
+
+TEST(Declarations, ConstantsHaveTheValuesOfCudaH) {
+#define DSLC_CHECK(name, official_name, value) EXPECT_EQ(name, static_cast<int>(official_name));
+    DSLC_CUDA_CONSTANTS(DSLC_CHECK)
+#undef DSLC_CHECK
+}
+
+#else
+
+TEST(Declarations, AgreeWithCudaH) { GTEST_SKIP() << "cuda.h of CUDA 11.4 or later is not installed"; }
+
+#endif
+
+} // namespace
+} // namespace dslc::runtime::cuda

@@ -1,0 +1,383 @@
+#include "fake_cuda.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+#include <utility>
+
+fake_cuda::State& fake_cuda_state() {
+    static fake_cuda::State state;
+    return state;
+}
+
+namespace fake_cuda {
+namespace {
+
+using namespace dslc::runtime::cuda;
+
+constexpr int error_invalid_value = 1;
+constexpr int error_invalid_context = 201;
+constexpr int error_invalid_handle = 400;
+constexpr int error_illegal_state = 401;
+constexpr int error_capture_invalidated = 901;
+
+State& state() { return fake_cuda_state(); }
+
+const void* current_context() {
+    return state().context_stack.empty() ? nullptr : state().context_stack.back();
+}
+
+/// Thrown to leave a call with a result.
+struct Refusal {
+    int result;
+};
+
+void require(bool holds, int result, const char* misuse) {
+    if (holds) return;
+    state().misuses.emplace_back(misuse);
+    throw Refusal{result};
+}
+
+/// Counts a call, and fails it if the test asked for that.
+template <class Body>
+int call(std::string_view symbol, const Body& body) {
+    ++state().calls[symbol];
+    if (const auto failure = state().failures.find(symbol); failure != state().failures.end())
+        return failure->second;
+    try {
+        body();
+        return success;
+    } catch (const Refusal& refusal) {
+        return refusal.result;
+    }
+}
+
+template <class Body>
+int in_context(std::string_view symbol, const Body& body) {
+    return call(symbol, [&] {
+        require(current_context() != nullptr, error_invalid_context, "no context is current");
+        body();
+    });
+}
+
+template <class Handle>
+Object& create(Handle* handle, std::string_view kind) {
+    auto object = std::make_unique<Object>(Object{.kind = kind, .context = current_context()});
+    *handle = std::bit_cast<Handle>(object.get());
+    return *(state().objects[std::bit_cast<const void*>(*handle)] = std::move(object));
+}
+
+Object& find(const void* handle, std::string_view kind) {
+    const auto found = state().objects.find(handle);
+    require(found != state().objects.end() && found->second->kind == kind, error_invalid_handle,
+            "a dead handle");
+    require(found->second->context == current_context(), error_invalid_context,
+            "a handle of another context");
+    return *found->second;
+}
+
+void destroy(const void* handle, std::string_view kind) {
+    find(handle, kind);
+    state().objects.erase(handle);
+}
+
+std::byte* device_bytes(Address address, std::size_t size) {
+    auto* const first = std::bit_cast<std::byte*>(address);
+    const bool is_allocated = std::ranges::any_of(state().objects, [&](const auto& entry) {
+        const std::vector<std::byte>& bytes = entry.second->bytes;
+        return first == bytes.data() && size <= bytes.size();
+    });
+    require(is_allocated, error_invalid_value, "a copy outside every allocation");
+    return first;
+}
+
+void forbid_in_capture(bool is_affected, const char* misuse) {
+    state().capture_is_broken |= is_affected;
+    require(!is_affected, error_capture_invalidated, misuse);
+}
+
+void wait_for_context() {
+    forbid_in_capture(
+        std::ranges::any_of(state().objects, [](const auto& entry) { return entry.second->is_capturing; }),
+        "a wait for the context during a capture");
+}
+
+/// For work that runs now. The null stream is ordered with every blocking one.
+void use_stream(CUstream_st* stream) {
+    const auto blocks_null = [](const auto& entry) {
+        return entry.second->is_capturing && entry.second->is_blocking;
+    };
+    forbid_in_capture(stream != nullptr ? find(stream, "stream").is_capturing
+                                        : std::ranges::any_of(state().objects, blocks_null),
+                      "work that a capture can't record");
+}
+
+/// The static size, padded as ptxas pads it before an extern array.
+int static_shared_of(const std::string& ptx) {
+    int bytes = 0;
+    int padding = 1;
+    const std::string_view directive = ".shared .align ";
+    for (std::size_t at = ptx.find(directive); at != std::string::npos; at = ptx.find(directive, at + 1)) {
+        const std::size_t extent = ptx.find('[', at) + 1;
+        if (ptx[extent] == ']')
+            padding = std::max(16, std::atoi(&ptx[at + directive.size()]));
+        else
+            bytes += std::atoi(&ptx[extent]);
+    }
+    return (bytes + padding - 1) / padding * padding;
+}
+
+void load_module(CUmod_st** handle, const void* ptx) {
+    Object& module = create(handle, "module");
+    module.static_shared = static_shared_of(static_cast<const char*>(ptx));
+    module.max_dynamic_shared = 48 * 1024 - module.static_shared;
+}
+
+int device_attribute(const Gpu& gpu, int attribute) {
+    const std::map<int, int> values{{device_threads_per_block, 1024},
+                                    {device_sm_count, 114},
+                                    {device_threads_per_sm, 2048},
+                                    {device_capability_major, gpu.capability / 10},
+                                    {device_capability_minor, gpu.capability % 10},
+                                    {device_shared_per_sm, gpu.shared_per_block + 1024},
+                                    {device_registers_per_sm, 65'536},
+                                    {device_shared_per_block, gpu.shared_per_block},
+                                    {device_blocks_per_sm, 32},
+                                    {device_reserved_shared, 1024}};
+    return values.at(attribute);
+}
+
+} // namespace
+
+extern "C" {
+
+int cuInit(unsigned /*flags*/) {
+    return call(__func__, [] {});
+}
+
+int cuGetErrorName(int result, const char** name) {
+    *name = "CUDA_ERROR_FAKE";
+    return result < 1000 ? success : error_invalid_value;
+}
+int cuGetErrorString(int /*result*/, const char** text) {
+    *text = "the fake failed";
+    return success;
+}
+
+int cuDeviceGetCount(int* count) {
+    return call(__func__, [&] { *count = static_cast<int>(state().gpus.size()); });
+}
+int cuDeviceGet(int* device, int index) {
+    return call(__func__, [&] { *device = index; });
+}
+int cuDeviceGetName(char* name, int size, int device) {
+    return call(__func__, [&] { state().gpus.at(device).name.copy(name, size); });
+}
+int cuDeviceGetAttribute(int* value, int attribute, int device) {
+    return call(__func__, [&] { *value = device_attribute(state().gpus.at(device), attribute); });
+}
+int cuDeviceTotalMem_v2(std::size_t* bytes, int /*device*/) {
+    return call(__func__, [&] { *bytes = std::size_t{80} << 30; });
+}
+
+int cuDevicePrimaryCtxRetain(CUctx_st** context, int device) {
+    return call(__func__, [&] {
+        ++state().gpus.at(device).references;
+        *context = std::bit_cast<CUctx_st*>(&state().gpus.at(device));
+    });
+}
+int cuDevicePrimaryCtxRelease_v2(int device) {
+    return call(__func__, [&] { --state().gpus.at(device).references; });
+}
+int cuCtxGetCurrent(CUctx_st** context) {
+    return call(__func__, [&] { *context = std::bit_cast<CUctx_st*>(current_context()); });
+}
+int cuCtxPushCurrent_v2(CUctx_st* context) {
+    return call(__func__, [&] {
+        require(std::bit_cast<Gpu*>(context)->references > 0, error_invalid_context, "a released context");
+        state().context_stack.push_back(context);
+    });
+}
+int cuCtxPopCurrent_v2(CUctx_st** /*context*/) {
+    return in_context(__func__, [] { state().context_stack.pop_back(); });
+}
+int cuCtxSynchronize() { return in_context(__func__, wait_for_context); }
+
+int cuModuleLoadData(CUmod_st** module, const void* ptx) {
+    return in_context(__func__, [&] { load_module(module, ptx); });
+}
+int cuModuleLoadDataEx(CUmod_st** module, const void* ptx, unsigned count, int* options, void** values) {
+    const auto value_of = [&](int option) {
+        return values[std::find(options, options + count, option) - options];
+    };
+    state().jit_log.copy(static_cast<char*>(value_of(jit_error_log)),
+                         std::bit_cast<std::size_t>(value_of(jit_error_log_size)));
+    return in_context(__func__, [&] { load_module(module, ptx); });
+}
+int cuModuleUnload(CUmod_st* module) {
+    return in_context(__func__, [&] {
+        wait_for_context();
+        destroy(module, "module");
+    });
+}
+int cuModuleGetFunction(CUfunc_st** function, CUmod_st* module, const char* /*name*/) {
+    return in_context(__func__, [&] { *function = std::bit_cast<CUfunc_st*>(&find(module, "module")); });
+}
+int cuModuleGetGlobal_v2(Address* address, std::size_t* /*size*/, CUmod_st* module, const char* /*name*/) {
+    return in_context(__func__, [&] {
+        std::vector<std::byte>& bytes = find(module, "module").bytes;
+        bytes.resize(1024);
+        *address = std::bit_cast<Address>(bytes.data());
+    });
+}
+
+int cuFuncGetAttribute(int* value, int attribute, CUfunc_st* function) {
+    return in_context(__func__, [&] {
+        const std::map<int, int> values{{function_threads_per_block, state().max_threads_per_block},
+                                        {function_static_shared, find(function, "module").static_shared},
+                                        {function_local_bytes, 24},
+                                        {function_registers, 128}};
+        *value = values.at(attribute);
+    });
+}
+int cuFuncSetAttribute(CUfunc_st* function, int attribute, int value) {
+    return in_context(__func__, [&] {
+        Object& module = find(function, "module");
+        const int most = static_cast<const Gpu*>(module.context)->shared_per_block - module.static_shared;
+        require(attribute == function_max_dynamic_shared && value <= most, error_invalid_value,
+                "an opt-in past the limit");
+        module.max_dynamic_shared = value;
+        state().opt_ins.push_back(value);
+    });
+}
+int cuLaunchKernel(CUfunc_st* function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
+                   unsigned block_y, unsigned block_z, unsigned shared, CUstream_st* stream,
+                   void** parameters, void** /*extra*/) {
+    return in_context(__func__, [&] {
+        Object& module = find(function, "module");
+        require(grid_x > 0 && grid_y > 0 && grid_z > 0, error_invalid_value, "an empty grid");
+        require(static_cast<int>(shared) <= module.max_dynamic_shared, error_invalid_value,
+                "shared memory past the opt-in");
+        state().last_launch = {{grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared, stream};
+        if (state().on_launch) state().on_launch(parameters, module);
+        if (stream != nullptr && find(stream, "stream").is_capturing) {
+            ++find(stream, "stream").captured_launches;
+        } else {
+            use_stream(stream);
+            ++state().kernels_run;
+        }
+    });
+}
+
+int cuMemAlloc_v2(Address* address, std::size_t size) {
+    return in_context(__func__, [&] {
+        require(size > 0, error_invalid_value, "an empty allocation");
+        auto memory =
+            std::make_unique<Object>(Object{"memory", current_context(), std::vector(size, std::byte{0xcd})});
+        *address = std::bit_cast<Address>(memory->bytes.data());
+        state().objects[std::bit_cast<const void*>(*address)] = std::move(memory);
+    });
+}
+int cuMemFree_v2(Address address) {
+    return in_context(__func__, [&] {
+        wait_for_context();
+        destroy(std::bit_cast<const void*>(address), "memory");
+    });
+}
+int cuMemcpyHtoDAsync_v2(Address to, const void* from, std::size_t size, CUstream_st* stream) {
+    return in_context(__func__, [&] {
+        use_stream(stream);
+        std::memcpy(device_bytes(to, size), from, size);
+    });
+}
+int cuMemcpyDtoHAsync_v2(void* to, Address from, std::size_t size, CUstream_st* stream) {
+    return in_context(__func__, [&] {
+        use_stream(stream);
+        std::memcpy(to, device_bytes(from, size), size);
+    });
+}
+int cuMemsetD8Async(Address at, unsigned char value, std::size_t size, CUstream_st* stream) {
+    return in_context(__func__, [&] {
+        use_stream(stream);
+        std::memset(device_bytes(at, size), value, size);
+    });
+}
+
+int cuStreamCreate(CUstream_st** stream, unsigned flags) {
+    return in_context(__func__, [&] { create(stream, "stream").is_blocking = flags == stream_blocking; });
+}
+int cuStreamDestroy_v2(CUstream_st* stream) {
+    return in_context(__func__, [&] { destroy(stream, "stream"); });
+}
+int cuStreamSynchronize(CUstream_st* stream) {
+    return in_context(__func__, [&] {
+        use_stream(stream);
+        state().streams_waited_for.push_back(stream);
+    });
+}
+int cuStreamWaitEvent(CUstream_st* stream, CUevent_st* event, unsigned /*flags*/) {
+    return in_context(__func__, [&] {
+        use_stream(stream);
+        find(event, "event");
+    });
+}
+int cuStreamBeginCapture_v2(CUstream_st* stream, int mode) {
+    return in_context(__func__, [&] {
+        require(mode == capture_relaxed, error_invalid_value,
+                "a capture that forbids other threads to allocate");
+        require(stream != nullptr && !find(stream, "stream").is_capturing, error_illegal_state,
+                "a capture that can't begin");
+        find(stream, "stream").is_capturing = true;
+    });
+}
+int cuStreamEndCapture(CUstream_st* stream, CUgraph_st** graph) {
+    return in_context(__func__, [&] {
+        Object& recorded = find(stream, "stream");
+        require(std::exchange(recorded.is_capturing, false), error_illegal_state, "no capture to end");
+        const int launches = std::exchange(recorded.captured_launches, 0);
+        if (std::exchange(state().capture_is_broken, false)) throw Refusal{error_capture_invalidated};
+        create(graph, "graph").captured_launches = launches;
+    });
+}
+
+int cuEventCreate(CUevent_st** event, unsigned /*flags*/) {
+    return in_context(__func__, [&] { create(event, "event"); });
+}
+int cuEventDestroy_v2(CUevent_st* event) {
+    return in_context(__func__, [&] { destroy(event, "event"); });
+}
+int cuEventRecord(CUevent_st* event, CUstream_st* stream) {
+    return in_context(__func__, [&] {
+        use_stream(stream);
+        find(event, "event");
+    });
+}
+int cuEventSynchronize(CUevent_st* event) {
+    return in_context(__func__, [&] { find(event, "event"); });
+}
+int cuEventElapsedTime(float* milliseconds, CUevent_st* /*start*/, CUevent_st* /*end*/) {
+    return in_context(__func__, [&] { *milliseconds = 1.5F; });
+}
+
+int cuGraphInstantiateWithFlags(CUgraphExec_st** executable, CUgraph_st* graph,
+                                unsigned long long /*flags*/) {
+    return in_context(__func__, [&] {
+        const int launches = find(graph, "graph").captured_launches;
+        create(executable, "executable").captured_launches = launches;
+    });
+}
+int cuGraphDestroy(CUgraph_st* graph) {
+    return in_context(__func__, [&] { destroy(graph, "graph"); });
+}
+int cuGraphLaunch(CUgraphExec_st* executable, CUstream_st* stream) {
+    return in_context(__func__, [&] {
+        use_stream(stream);
+        state().kernels_run += find(executable, "executable").captured_launches;
+    });
+}
+int cuGraphExecDestroy(CUgraphExec_st* executable) {
+    return in_context(__func__, [&] { destroy(executable, "executable"); });
+}
+
+} // extern "C"
+} // namespace fake_cuda

@@ -1,0 +1,65 @@
+// The state of the fake driver, which tests set up and inspect. The fake runs no kernel, but it keeps the
+// real driver's rules on contexts, handles, the opt-in to large shared memory, and capture.
+// It is for one thread at a time.
+#pragma once
+
+#include "runtime/cuda/driver.hpp"
+
+#include <array>
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace fake_cuda {
+
+struct Gpu {
+    std::string name = "Fake H100";
+    int capability = 90;
+    int shared_per_block = 232'448;
+    int references = 0; ///< To its primary context, whose handle is this object's address.
+};
+
+struct Launch {
+    std::array<unsigned, 3> grid{};
+    std::array<unsigned, 3> block{};
+    unsigned dynamic_shared_bytes = 0;
+    CUstream_st* stream = nullptr;
+};
+
+/// Whatever a handle stands for. A module and its one function are the same object.
+struct Object {
+    std::string_view kind;
+    const void* context = nullptr;
+    std::vector<std::byte> bytes{}; ///< An allocation's, or a module's fault record.
+    int static_shared = 0;
+    int max_dynamic_shared = 0;
+    bool is_blocking = false;
+    bool is_capturing = false;
+    int captured_launches = 0;
+};
+
+struct State {
+    std::vector<Gpu> gpus{1};
+    std::map<std::string_view, int> failures; ///< The result that a symbol gives instead of working.
+    std::string jit_log;
+    int max_threads_per_block = 1024;
+    /// Sees each launch's parameters and its module.
+    std::function<void(void** parameters, Object& module)> on_launch;
+
+    std::map<std::string_view, int> calls;
+    std::vector<const void*> context_stack;
+    std::map<const void*, std::unique_ptr<Object>> objects;
+    std::vector<int> opt_ins;
+    std::vector<void*> streams_waited_for;
+    Launch last_launch;
+    int kernels_run = 0;
+    bool capture_is_broken = false;
+    std::vector<std::string> misuses; ///< What the real driver would refuse, or crash on.
+};
+
+} // namespace fake_cuda
+
+extern "C" fake_cuda::State& fake_cuda_state();

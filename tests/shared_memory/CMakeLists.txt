@@ -1,0 +1,1 @@
+dslc_test(shared_memory USES dslc_support)

@@ -55,45 +55,50 @@ void WarpAccess::enter_area(Lane lane, Address address) {
 
     window_ = {window + area->address, area->size - size_ + 1, area->address, space, area->bytes};
     if (space == Space::shared) {
-        window_.bytes = block_.shared().bytes.data() + area->offset;
-        window_.cells = block_.shared().cells.data() + area->offset / word_size;
+        window_.bytes = block_.shared().bytes().data() + area->offset;
+        watch(shared_, block_.shared().cell_at(area->address));
     } else if (space == Space::local) {
         window_.bytes = warp_.local_bytes() + area->offset;
         window_.lane_stride = grid_.kernel().local.size;
     } else if (area->is_stop_record) {
         window_.is_stop_record = true;
     } else if (space == Space::global) {
-        window_.cells = grid_.memory().cells_of(*area);
+        watch(global_, grid_.memory().cells_of(*area));
     }
 }
 
-inline ByteMask WarpAccess::bytes_in_word(Address address) const {
-    return size_ >= word_size ? 0xf : static_cast<ByteMask>(lanes_below(size_) << address % word_size);
+void WarpAccess::watch(Trace& trace, Cell* cells) {
+    window_.cells = cells;
+    window_.trace = &trace;
+    if (trace.event.index != 0) return;
+    trace.event = trace.history.open({
+        .block = block_.number(),
+        .time = block_.ordering().now(),
+        .line = instruction_.line,
+        .kind = instruction_.memory.kind,
+        .warp = static_cast<u8>(warp_.index()),
+        .is_block_scoped = window_.space == Space::global && instruction_.semantics.is_block_scoped,
+    });
+}
+
+/// The first cell of the lane's access, which is about to be recorded.
+inline Cell* WarpAccess::cell_of(Lane lane) {
+    window_.trace->lanes |= only(lane);
+    Cell* first = window_.cells + (addresses_[lane] / word_size - window_.origin / word_size);
+    if (window_.space == Space::shared) block_.shared().note_use(first, size_);
+    return first;
 }
 
 /// `value` is what the lane would write; null if it only reads.
-inline void WarpAccess::check_races(Lane lane, const std::byte* old, const std::byte* value) {
-    Trace& past = trace();
-    if (past.event == 0) {
-        past.event = past.history.open({
-            .block = block_.number(),
-            .time = block_.ordering().now(),
-            .line = instruction_.line,
-            .kind = instruction_.memory.kind,
-            .warp = static_cast<u8>(warp_.index()),
-            .is_block_scoped = window_.space == Space::global && instruction_.semantics.is_block_scoped,
-        });
-    }
-    past.lanes |= only(lane);
-
+void WarpAccess::check_races(Lane lane, const std::byte* old, const std::byte* value) {
     const Address address = addresses_[lane];
-    Cell* cell = window_.cells + (address / word_size - window_.origin / word_size);
-    Touch touch{past.event, lane, bytes_in_word(address), 0, block_.ordering().known_by(warp_.thread(lane))};
+    Cell* cell = cell_of(lane);
+    Touch touch{lane, bytes_in_word(address, size_), 0, block_.ordering().known_by(warp_.thread(lane))};
     for (u32 at = 0; at < size_; at += word_size, ++cell) {
         if (value != nullptr)
             touch.changes = static_cast<ByteMask>(
                 differing_bytes(old + at, value + at, std::min(size_, word_size)) << address % word_size);
-        if (const Conflict conflict = past.history.record(*cell, touch))
+        if (const Conflict conflict = window_.trace->history.record(*cell, window_.trace->event, touch))
             fail_race(lane, (address + at) / word_size * word_size, conflict);
     }
 }
@@ -103,25 +108,28 @@ inline void WarpAccess::check_races(Lane lane, const std::byte* old, const std::
 inline bool WarpAccess::is_initialized(Lane lane) {
     if (window_.space != Space::shared) return true;
     const Address address = addresses_[lane];
-    const ByteMask* written = block_.shared().written.data() + (address - shared_base) / word_size;
+    const ByteMask* written = block_.shared().written_at(address);
     for (u32 at = 0; at < size_; at += word_size, ++written) {
-        const Mask missing = bytes_in_word(address) & ~*written;
+        const Mask missing = bytes_in_word(address, size_) & ~*written;
         if (missing == 0) continue;
-        Party party = warp_.party(lane, instruction_);
-        party.access = access_at(Space::shared, (address + at) / word_size * word_size + first_of(missing));
-        party.access->size = 1;
-        block_.suspect({FaultKind::uninitialized, {party}});
-        warp_.suspend(only(lane));
+        stop_at_unwritten(lane, (address + at) / word_size * word_size + first_of(missing));
         return false;
     }
     return true;
 }
 
+void WarpAccess::stop_at_unwritten(Lane lane, Address address) {
+    Party party = warp_.party(lane, instruction_);
+    party.access = {instruction_.memory.kind, Space::shared, address, 1};
+    block_.suspect({FaultKind::uninitialized, {party}});
+    warp_.suspend(only(lane));
+}
+
 void WarpAccess::commit(Lane lane, std::byte* bytes, const std::byte* value) {
     const Address address = addresses_[lane];
     if (window_.space == Space::shared) {
-        ByteMask* written = block_.shared().written.data() + (address - shared_base) / word_size;
-        for (u32 at = 0; at < size_; at += word_size) *written++ |= bytes_in_word(address);
+        ByteMask* written = block_.shared().written_at(address);
+        for (u32 at = 0; at < size_; at += word_size) *written++ |= bytes_in_word(address, size_);
     } else if (window_.cells != nullptr && grid_.kernel().makes_shared_pointers) {
         if (holds_shared_pointer(value, size_)) fail(FaultKind::shared_escape, lane, Space::global, address);
     }
@@ -149,13 +157,55 @@ void WarpAccess::publish(Lane lane, bool continues_sequence) {
         block_.ordering().publish(warp_.thread(lane), addresses_[lane], semantics(), continues_sequence);
 }
 
-const std::byte* WarpAccess::read(Lane lane) {
-    const std::byte* bytes = locate(lane);
-    if (window_.cells == nullptr) return bytes;
-    check_races(lane, bytes, nullptr);
-    if (!is_initialized(lane)) return nullptr;
-    if (instruction_.memory.kind == AccessKind::atomic_read) observe(lane, true);
-    return bytes;
+/// Says whether the lane goes on.
+inline bool WarpAccess::check_read(Lane lane) {
+    if (instruction_.memory.kind == AccessKind::atomic_read) {
+        check_races(lane, nullptr, nullptr);
+        if (!is_initialized(lane)) return false;
+        observe(lane, true);
+        return true;
+    }
+    Trace& trace = *window_.trace;
+    const bool is_harmless =
+        size_ <= word_size && trace.history.record_harmless_read(*cell_of(lane), trace.event, lane,
+                                                                 bytes_in_word(addresses_[lane], size_));
+    if (!is_harmless) check_races(lane, nullptr, nullptr);
+    return is_initialized(lane);
+}
+
+/// The quick way for the commonest access of all: a plain read of written shared memory, within
+/// the first lane's area. Says whether it was one.
+bool WarpAccess::put_off_read(Mask lanes, std::array<const std::byte*, warp_size>& places) {
+    SharedMemory& shared = block_.shared();
+    if (instruction_.memory.kind != AccessKind::read || !shared.can_put_off_reads()) return false;
+    // Copies, which no store in the loop can change.
+    const Window window = window_;
+    const MemoryOperand operand = instruction_.memory;
+    const u32 size = size_;
+    const ByteMask* written = shared.written_at(shared_base);
+
+    for (const Lane lane : Each(lanes)) {
+        const u64 offset = ((bases_[lane] + operand.offset) & operand.address_mask) - window.first;
+        const Address address = window.origin + offset;
+        if (offset >= window.positions || (address & (size - 1)) != 0) return false;
+        for (u32 at = 0; at < size; at += word_size)
+            if (written[(address - shared_base + at) / word_size] != whole_word) return false;
+        addresses_[lane] = address;
+        places[lane] = window.bytes + offset;
+    }
+    shared_.lanes = lanes;
+    shared.put_off_read(shared_.event, {lanes, addresses_}, size);
+    return true;
+}
+
+Mask WarpAccess::read(Mask lanes, std::array<const std::byte*, warp_size>& places) {
+    locate(first_of(lanes));
+    if (window_.space == Space::shared && put_off_read(lanes, places)) return lanes;
+    for (const Lane lane : Each(lanes)) {
+        places[lane] = locate(lane);
+        if (window_.cells != nullptr && !check_read(lane)) lanes &= ~only(lane);
+    }
+    return lanes;
 }
 
 void WarpAccess::write(Lane lane, const std::byte* value) {
@@ -189,11 +239,12 @@ std::optional<u64> WarpAccess::update(Lane lane, u64 first, u64 second) {
 
 void WarpAccess::finish() {
     for (const auto& [past, space] : {std::pair(&shared_, Space::shared), {&global_, Space::global}}) {
-        if (past->event == 0) continue;
-        past->history.close(past->event);
+        if (past->event.index == 0) continue;
+        past->history.close(past->event.index);
         if (Profiler* profiler = grid_.profiler())
             profiler->add(instruction_, space, {past->lanes, addresses_});
     }
+    block_.shared().note_users(warp_.index(), shared_.lanes);
     grid_.memory().limit_history();
 }
 
@@ -213,7 +264,7 @@ void WarpAccess::fail_race(Lane lane, Address word, Conflict conflict) {
     Party later = warp_.party(lane, instruction_);
     later.access = disputed;
 
-    const Event& then = trace().history.event(conflict.event);
+    const Event& then = window_.trace->history.event(conflict.event);
     disputed.kind = then.kind;
     disputed.is_block_scoped = then.is_block_scoped;
     const Party earlier{

@@ -12,8 +12,8 @@ class WarpAccess {
 public:
     WarpAccess(Warp& warp, const Instruction& instruction);
 
-    /// The bytes that the lane reads; null if it must stop because they have never been written.
-    const std::byte* read(Lane lane);
+    /// Finds the bytes that each lane reads. Gives the lanes that go on: one stops at bytes never written.
+    Mask read(Mask lanes, std::array<const std::byte*, warp_size>& places);
     void write(Lane lane, const std::byte* value);
     /// Applies the instruction's `combine`, and gives the old value unless the lane must stop.
     std::optional<u64> update(Lane lane, u64 first, u64 second);
@@ -21,6 +21,13 @@ public:
     void finish();
 
 private:
+    /// What the access has done in shared or in global memory.
+    struct Trace {
+        History& history;
+        OpenEvent event;
+        Mask lanes = 0;
+    };
+
     /// The area that the last lane hit, which is nearly always the next lane's too.
     struct Window {
         Address first = 0;  ///< As the instruction spells it, which may be generic.
@@ -30,26 +37,23 @@ private:
         std::byte* bytes = nullptr;
         u64 lane_stride = 0;
         Cell* cells = nullptr; ///< From the word of `origin` on; null where races are not watched for.
+        Trace* trace = nullptr;
         bool is_stop_record = false;
-    };
-
-    /// What the access has done in shared or in global memory.
-    struct Trace {
-        History& history;
-        u32 event = 0;
-        Mask lanes = 0;
     };
 
     std::byte* locate(Lane lane);
     void enter_area(Lane lane, Address address);
-    Trace& trace() { return window_.space == Space::shared ? shared_ : global_; }
+    void watch(Trace& trace, Cell* cells);
+    Cell* cell_of(Lane lane);
+    bool check_read(Lane lane);
+    bool put_off_read(Mask lanes, std::array<const std::byte*, warp_size>& places);
     void check_races(Lane lane, const std::byte* old, const std::byte* value);
     bool is_initialized(Lane lane);
+    void stop_at_unwritten(Lane lane, Address address);
     void commit(Lane lane, std::byte* bytes, const std::byte* value);
     void observe(Lane lane, bool is_poll);
     void publish(Lane lane, bool continues_sequence);
 
-    ByteMask bytes_in_word(Address address) const;
     Semantics semantics() const;
     Access access_at(Space space, Address address) const;
     [[noreturn]] void fail(FaultKind kind, Lane lane, Space space, Address address) const;

@@ -135,8 +135,9 @@ void Barriers::release(Barrier& barrier) {
     }
     barrier.warps_in_use &= ~std::exchange(barrier.warps_waiting, 0);
     barrier.arrived = 0;
-    if (barrier.threads == 0)
-        for (u32 index = 0; index < block_.warp_count(); ++index) missed_[index] = ~block_.warp(index).live();
+    if (barrier.threads != 0) return;
+    for (u32 index = 0; index < block_.warp_count(); ++index) missed_[index] = ~block_.warp(index).live();
+    block_.shared().note_full_barrier(missed_);
 }
 
 u64 Barriers::state_hash(u64 hash) const {

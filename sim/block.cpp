@@ -12,11 +12,11 @@ u32 warps_in(u32 threads) { return (threads + warp_size - 1) / warp_size; }
 } // namespace
 
 Block::Block(Grid& grid)
-    : grid_(grid), ordering_(grid.threads_per_block(), grid.device_releases()), barriers_(*this) {
+    : grid_(grid), shared_(grid.memory()), ordering_(grid.threads_per_block(), grid.device_releases()),
+      barriers_(*this) {
     const u32 count = warps_in(grid.threads_per_block());
     warps_.reserve(count);
     for (u32 index = 0; index < count; ++index) warps_.emplace_back(grid, *this, index);
-    shared_.cells.resize(grid.memory().shared_padding().size());
 }
 
 u64 Block::footprint(Grid& grid) {
@@ -30,8 +30,7 @@ u64 Block::footprint(Grid& grid) {
 void Block::start(u32 number) {
     number_ = number;
     live_warps_ = lanes_below(warp_count());
-    shared_.bytes.assign(shared_.cells.size() * word_size, std::byte{});
-    shared_.written = grid_.memory().shared_padding();
+    shared_.start();
     ordering_.start(number);
     barriers_.start();
     for (Warp& warp : warps_) warp.start();
@@ -66,7 +65,7 @@ void Block::suspect(Fault fault) {
 }
 
 u64 Block::state_hash() const {
-    u64 hash = barriers_.state_hash(mix_bytes(0, shared_.bytes));
+    u64 hash = barriers_.state_hash(mix_bytes(0, shared_.bytes()));
     for (const Warp& warp : warps_) hash = warp.state_hash(hash);
     return hash;
 }

@@ -2,18 +2,11 @@
 #pragma once
 
 #include "sim/barriers.hpp"
-#include "sim/races/history.hpp"
 #include "sim/races/ordering.hpp"
+#include "sim/shared_memory.hpp"
 #include "sim/warp.hpp"
 
 namespace dslc::sim {
-
-/// Indexed from shared_base.
-struct SharedMemory {
-    std::vector<std::byte> bytes;
-    std::vector<Cell> cells;       ///< One a word.
-    std::vector<ByteMask> written; ///< One a word.
-};
 
 /// One object runs many of the grid's blocks, one after another.
 class Block {

@@ -7,8 +7,6 @@
 
 namespace dslc::sim {
 
-inline constexpr u32 word_size = 4;
-
 /// A run of valid addresses.
 struct Area {
     Address address = 0;

@@ -127,7 +127,7 @@ private:
     void retire(std::unique_ptr<Block> block) {
         ++finished_;
         grid_.horizons().set(block->number(), block->ordering().published_until());
-        grid_.memory().shared_history().forget(block->shared().cells);
+        block->shared().forget_history();
         spare_ = std::move(block);
     }
 

@@ -92,7 +92,7 @@ void Symbols::lay_out_variables() {
         if (variable.is_extern && variable.space == Space::shared) {
             dynamic_names.push_back(variable.name);
             dynamic_alignment = std::max(dynamic_alignment, variable.alignment);
-        } else if (variable.space == Space::parameter || used.contains(variable.name)) {
+        } else if (variable.is_in_entry || used.contains(variable.name)) {
             place(variable);
         }
     }

@@ -24,11 +24,12 @@ T value_at(const std::byte* bytes) {
 template <class T>
 void load(Warp& warp, const Instruction& instruction, Mask lanes) {
     WarpAccess access(warp, instruction);
-    for (const Lane lane : Each(lanes)) {
-        const std::byte* bytes = access.read(lane);
-        if (bytes == nullptr) continue;
-        for (u32 at = 0; at < instruction.memory.elements; ++at)
-            warp.write(instruction.operands[at])[lane] = to_bits(value_at<T>(bytes + at * sizeof(T)));
+    std::array<const std::byte*, warp_size> places;
+    lanes = access.read(lanes, places);
+    for (u32 at = 0; at < instruction.memory.elements; ++at) {
+        u64* result = warp.write(instruction.operands[at]);
+        for_lanes(lanes,
+                  [&](Lane lane) { result[lane] = to_bits(value_at<T>(places[lane] + at * sizeof(T))); });
     }
     access.finish();
 }

@@ -94,7 +94,7 @@ private:
 
     void read_kernel() {
         if (lexer_.expect_word() != wanted_ || found_) return skip_definition();
-        found_ = true;
+        found_ = in_entry_ = true;
         if (lexer_.accept("(") && !lexer_.accept(")")) {
             do read_parameter();
             while (lexer_.accept(","));
@@ -103,6 +103,7 @@ private:
         // Launch bounds are for ptxas and the driver.
         while (lexer_.peek().kind != Token::Kind::end && lexer_.peek().text != "{") lexer_.next();
         read_body();
+        in_entry_ = false;
     }
 
     void read_body() {
@@ -153,7 +154,7 @@ private:
     Prefix read_prefix() {
         const auto space = at_directive() ? space_named(lexer_.peek().text.substr(1)) : std::nullopt;
         if (!space) lexer_.expected("a directive that the simulator knows");
-        VariableDeclaration variable{.line = lexer_.next().line, .space = *space};
+        VariableDeclaration variable{.line = lexer_.next().line, .space = *space, .is_in_entry = in_entry_};
         if (lexer_.accept(".align")) variable.alignment = read_literal().bits;
         if (!std::has_single_bit(variable.alignment) || variable.alignment > largest_alignment)
             throw PtxError(variable.line, formatted("{} is no valid alignment", variable.alignment));
@@ -260,7 +261,7 @@ private:
 
     Lexer lexer_;
     std::string_view wanted_;
-    bool found_ = false;
+    bool found_ = false, in_entry_ = false;
     ScopeId scope_ = 0;
     Entry entry_;
 };

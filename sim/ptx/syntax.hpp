@@ -76,6 +76,7 @@ struct VariableDeclaration {
     Space space = Space::global;
     std::string_view name;
     bool is_extern = false;
+    bool is_in_entry = false; ///< Else it is the module's, and may be meant for other entries.
     u64 alignment = 1;
     u64 size = 0;
     std::vector<std::byte> initializer;

@@ -58,19 +58,18 @@ Time Horizons::of(u32 block) const {
     return found == times_.end() ? 0 : found->second;
 }
 
-u32 History::open(Event event) {
+OpenEvent History::open(Event event) {
     event.references = 1;
-    return events_.add(event);
+    return {event, events_.add(event), kinds_of(event), rivals_of(event)};
 }
 
 void History::close(u32 event) {
     if (--events_[event].references == 0) events_.remove(event);
 }
 
-Conflict History::record(Cell& cell, const Touch& touch) {
-    const Event& now = events_[touch.event];
+Conflict History::record(Cell& cell, const OpenEvent& now, const Touch& touch) {
     if (const Conflict conflict = find_conflict(cell.writes, now, touch)) return conflict;
-    if (cell.others != 0 && (entries_[cell.others].kinds & rivals_of(now)) != 0)
+    if (cell.others != 0 && (entries_[cell.others].kinds & now.rivals) != 0)
         if (const Conflict conflict = find_conflict(cell.others, now, touch)) return conflict;
 
     if (now.kind == AccessKind::write && touch.changes != 0) {
@@ -79,7 +78,7 @@ Conflict History::record(Cell& cell, const Touch& touch) {
     } else if (now.kind == AccessKind::update) {
         drop_observed_writes(cell.others, touch.bytes);
     }
-    push(now.kind == AccessKind::write ? cell.writes : cell.others, now, touch);
+    push(now.kind == AccessKind::write ? cell.writes : cell.others, now, touch.lane, touch.bytes);
     return {};
 }
 
@@ -121,29 +120,25 @@ inline Conflict History::find_conflict(u32 list, const Event& now, const Touch& 
 
 /// Whether the newest entry stands for a plain read: it is the same thread's, with no synchronisation since,
 /// or it races with every write to come.
-inline bool History::is_redundant(const Entry& head, const Event& now, const Touch& touch) const {
+inline bool History::is_redundant(const Entry& head, const Event& now, Lane lane, ByteMask bytes) const {
     const Event& then = events_[head.event];
-    if (then.kind != AccessKind::read || !is_within(touch.bytes, head.bytes) || head.overwritten != 0)
-        return false;
+    if (then.kind != AccessKind::read || !is_within(bytes, head.bytes) || head.overwritten != 0) return false;
     if (then.block != now.block) return then.time > horizons_.of(then.block);
-    return then.warp == now.warp && then.time == now.time && has(head.lanes, touch.lane);
+    return then.warp == now.warp && then.time == now.time && has(head.lanes, lane);
 }
 
-inline void History::push(u32& list, const Event& now, const Touch& touch) {
-    Entry entry{list, touch.event, only(touch.lane), touch.bytes, 0, kinds_of(now), spare_room};
+void History::push_entry(u32& list, const OpenEvent& now, Lane lane, ByteMask bytes) {
+    u8 kinds = now.kinds;
+    u16 room = spare_room;
     if (list != 0) {
-        Entry& head = entries_[list];
-        if (head.event == touch.event && head.bytes == touch.bytes) {
-            head.lanes |= only(touch.lane);
-            return;
-        }
-        if (now.kind == AccessKind::read && is_redundant(head, now, touch)) return;
-        entry.kinds |= head.kinds;
-        entry.room = head.room == 0 ? 0 : head.room - 1;
+        const Entry& head = entries_[list];
+        if (now.kind == AccessKind::read && is_redundant(head, now, lane, bytes)) return;
+        kinds |= head.kinds;
+        room = head.room == 0 ? 0 : head.room - 1;
     }
-    ++events_[touch.event].references;
-    list = entries_.add(entry);
-    if (entry.room == 0) prune(list, false);
+    ++events_[now.index].references;
+    list = entries_.add({list, now.index, only(lane), bytes, 0, kinds, room});
+    if (room == 0) prune(list, false);
 }
 
 /// Removes the entries that `keep` rejects, and brings the head up to date.
@@ -259,11 +254,8 @@ void History::compact(std::span<Cell> cells, bool is_short_of_room) {
     }
 }
 
-void History::forget(std::span<Cell> cells) {
-    for (Cell& cell : cells) {
-        filter(cell.writes, [](const Entry&) { return false; });
-        filter(cell.others, [](const Entry&) { return false; });
-    }
+void History::forget(Cell& cell) {
+    for (u32* list : {&cell.writes, &cell.others}) filter(*list, [](const Entry&) { return false; });
 }
 
 } // namespace dslc::sim

@@ -13,7 +13,15 @@
 
 namespace dslc::sim {
 
+inline constexpr u32 word_size = 4;
+
 using ByteMask = u8; ///< Some of a word's four bytes.
+inline constexpr ByteMask whole_word = 0xf;
+
+/// What an aligned access covers of each word that it touches.
+constexpr ByteMask bytes_in_word(Address address, u32 size) {
+    return size >= word_size ? whole_word : static_cast<ByteMask>(lanes_below(size) << address % word_size);
+}
 
 /// One execution of one memory instruction by one warp.
 struct Event {
@@ -26,9 +34,15 @@ struct Event {
     bool is_block_scoped : 1 = false;
 };
 
+/// An event whose accesses are being recorded.
+struct OpenEvent : Event {
+    u32 index = 0; ///< 0 until it is opened.
+    u8 kinds = 0;  ///< Its kind, as a set.
+    u8 rivals = 0; ///< The kinds in a word's `others` that it may conflict with.
+};
+
 /// One lane's part in an event, on one word.
 struct Touch {
-    u32 event = 0;
     Lane lane = 0;
     ByteMask bytes = 0;
     ByteMask changes = 0; ///< The bytes to which it gives a new value.
@@ -48,6 +62,8 @@ struct Conflict {
 struct Cell {
     u32 writes = 0; ///< Plain writes, which every access must check.
     u32 others = 0; ///< Reads and atomics, which most accesses need not look at.
+
+    bool is_empty() const { return (writes | others) == 0; }
 };
 
 /// For each block, the time after which other blocks can never be ordered behind its accesses.
@@ -67,14 +83,21 @@ public:
     explicit History(const Horizons& horizons) : horizons_(horizons) {}
 
     /// An event lasts until it is closed and no word remembers it.
-    u32 open(Event event);
+    OpenEvent open(Event event);
     void close(u32 event);
     const Event& event(u32 index) const { return events_[index]; }
 
     /// Checks an access against the word's past and, unless it races, adds it.
-    Conflict record(Cell& cell, const Touch& touch);
+    Conflict record(Cell& cell, const OpenEvent& now, const Touch& touch);
+    /// The short way for a plain read of a word that has only been read. Says whether that was so.
+    bool record_harmless_read(Cell& cell, const OpenEvent& now, Lane lane, ByteMask bytes) {
+        if (cell.writes != 0 || (cell.others != 0 && (entries_[cell.others].kinds & now.rivals) != 0))
+            return false;
+        push(cell.others, now, lane, bytes);
+        return true;
+    }
 
-    void forget(std::span<Cell> cells);
+    void forget(Cell& cell);
     /// Drops the accesses that others stand for. If `is_short_of_room`, it keeps just one access of each kind
     /// from the blocks that have ended: that may hide a race, but never invents one.
     void compact(std::span<Cell> cells, bool is_short_of_room);
@@ -95,8 +118,15 @@ private:
 
     Conflict find_conflict(u32 list, const Event& now, const Touch& touch) const;
     Mask unordered_lanes(const Entry& entry, const Event& now, const Touch& touch) const;
-    bool is_redundant(const Entry& head, const Event& now, const Touch& touch) const;
-    void push(u32& list, const Event& now, const Touch& touch);
+    bool is_redundant(const Entry& head, const Event& now, Lane lane, ByteMask bytes) const;
+    void push(u32& list, const OpenEvent& now, Lane lane, ByteMask bytes) {
+        Entry* head = list == 0 ? nullptr : &entries_[list];
+        if (head != nullptr && head->event == now.index && head->bytes == bytes)
+            head->lanes |= only(lane);
+        else
+            push_entry(list, now, lane, bytes);
+    }
+    void push_entry(u32& list, const OpenEvent& now, Lane lane, ByteMask bytes);
     void overwrite(u32& list, const Touch& touch);
     void drop_observed_writes(u32& list, ByteMask bytes);
     void prune(u32& list, bool is_short_of_room);

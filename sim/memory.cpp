@@ -77,18 +77,18 @@ Area* Memory::find(Space space, Address address, u32 size) {
 }
 
 Cell* Memory::cells_of(Area& area) {
-    if (!area.cells) {
-        area.cells.emplace(area.size / word_size + 2); // Its ends may lie inside words.
+    if (area.cells.data() == nullptr) {
+        area.cells = ZeroedArray<Cell>(area.size / word_size + 2); // Its ends may lie inside words.
         history_budget_ += area.size;
         next_compaction_ = std::max(next_compaction_, history_budget_);
     }
-    return area.cells->data();
+    return area.cells.data();
 }
 
 void Memory::compact_history() {
     for (const bool is_short_of_room : {false, true}) {
         for (const Area& area : areas_of(Space::global))
-            if (area.cells) global_history_.compact(area.cells->items(), is_short_of_room);
+            global_history_.compact(area.cells.items(), is_short_of_room);
         if (global_history_.entry_count() < history_budget_ / 4 * 3) break;
     }
     // Running blocks may hold more than the budget. Leave room, or every access would compact again.

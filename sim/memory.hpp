@@ -14,7 +14,7 @@ struct Area {
     std::byte* bytes = nullptr; ///< Null in shared and local memory, which blocks and warps own.
     u64 offset = 0;             ///< There, of the area in the owner's bytes.
     bool is_stop_record = false;
-    std::optional<ZeroedArray<Cell>> cells; ///< In global memory, once the area is touched.
+    ZeroedArray<Cell> cells; ///< In global memory, once the area is touched.
 };
 
 class Memory {

@@ -12,6 +12,7 @@ namespace dslc::sim {
 template <class T>
 class ZeroedArray {
 public:
+    ZeroedArray() = default;
     explicit ZeroedArray(std::size_t size)
         // NOLINTNEXTLINE(cppcoreguidelines-no-malloc): only calloc knows that fresh pages are zero.
         : items_(static_cast<T*>(std::calloc(size + 1, sizeof(T)))), size_(size) {
@@ -27,7 +28,7 @@ private:
     };
 
     std::unique_ptr<T, Free> items_;
-    std::size_t size_;
+    std::size_t size_ = 0;
 };
 
 } // namespace dslc::sim

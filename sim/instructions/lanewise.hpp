@@ -4,6 +4,7 @@
 #include "sim/instructions/table.hpp"
 #include "sim/warp.hpp"
 
+#include <cmath>
 #include <concepts>
 #include <type_traits>
 #include <utility>
@@ -27,9 +28,9 @@ constexpr T from_bits(u64 bits) {
 
 /// Signed integers are extended by their sign. Every f32 NaN becomes the one that a GPU produces.
 template <class T>
-constexpr u64 to_bits(T value) {
+u64 to_bits(T value) {
     if constexpr (std::same_as<T, f32>)
-        return value != value ? 0x7fffffff : std::bit_cast<u32>(value);
+        return std::isnan(value) ? 0x7fffffff : std::bit_cast<u32>(value);
     else if constexpr (std::same_as<T, f64>)
         return std::bit_cast<u64>(value);
     else

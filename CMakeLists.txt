@@ -44,11 +44,8 @@ dslc_join_layers(dslc)
 add_library(dslc::dslc ALIAS dslc)
 
 if(DSLC_BUILD_PROGRAMS OR DSLC_BUILD_TESTS OR DSLC_BUILD_BENCH)
-  if(NOT EXISTS ${PROJECT_SOURCE_DIR}/compile)
-    set(until_linkable EXCLUDE_FROM_ALL)
-  endif()
-  add_subdirectory(cli ${until_linkable})
-  add_subdirectory(examples ${until_linkable})
+  add_subdirectory(cli)
+  add_subdirectory(examples)
 endif()
 
 if(DSLC_BUILD_TESTS)

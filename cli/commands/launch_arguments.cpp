@@ -164,7 +164,7 @@ void require_parameter(std::span<const KernelImage> kernels, const std::string& 
         if (parameter_index(kernel, name) < kernel.parameters().size()) return;
         const std::string names =
             joined(kernel.parameters(), ", ", [](const Parameter& one) { return one.name; });
-        error.notes.push_back({.message = formatted("'{}' takes ({})", kernel.name(), names)});
+        error.notes.emplace_back().message = formatted("'{}' takes ({})", kernel.name(), names);
     }
     throw LaunchError(std::move(error));
 }

@@ -4,7 +4,7 @@ add_library(fake_cuda SHARED fake_cuda/fake_cuda.cpp)
 target_link_libraries(fake_cuda PRIVATE dslc_flags)
 target_include_directories(fake_cuda PRIVATE $<TARGET_PROPERTY:dslc_runtime,INTERFACE_INCLUDE_DIRECTORIES>)
 set_target_properties(fake_cuda PROPERTIES
-  OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/fake_cuda)
+  OUTPUT_NAME cuda SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/fake_cuda)
 
 dslc_test(driver USES dslc_runtime ${CMAKE_DL_LIBS})
 add_dependencies(driver_tests fake_cuda)

@@ -73,7 +73,10 @@ const Expr* refuse_conversion(Scope& scope, const Expr& original, const Type* fr
                              : "'ptr_cast<T>(p)' changes the type that a pointer points to"});
     if (from->is(TypeKind::vector) && to->is(TypeKind::vector) && from->count == to->count)
         notes.push_back({{}, formatted("write '{}(...)' to convert each element", to->name)});
-    return scope.fail(original.span, formatted("expected {}, found {}", to->name, original.type->name),
+    return scope.fail(original.span,
+                      formatted("expected {}, found {}{}", to->name,
+                                original.is_const && original.type->is(TypeKind::array) ? "const " : "",
+                                original.type->name),
                       notes);
 }
 

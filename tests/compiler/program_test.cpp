@@ -1,0 +1,182 @@
+// The Program API, imports, source encodings and limits.
+#include "common/files.hpp"
+
+#include <dslc/program.hpp>
+
+#include <gmock/gmock.h>
+
+#include <thread>
+#include <unistd.h>
+
+namespace dslc::test {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+std::string refusal_of(auto action) {
+    try {
+        action();
+    } catch (const Error& error) {
+        return error.what();
+    }
+    return "no error";
+}
+
+std::string refusal(const std::string& source, const Options& options = {}) {
+    return refusal_of([&] { compile(source, options).ptx(); });
+}
+
+std::string repeated(const std::string& text, int count) {
+    std::string result;
+    while (count-- > 0) result += text;
+    return result;
+}
+
+TEST(Program, TheHostReadsAndOverridesConstants) {
+    const char* source =
+        "const i32 TILE = 32; const i64 AREA = TILE * TILE; const f32 HALF = 0.5; const u8 STEPS[] = {1, 2};";
+    EXPECT_EQ(compile(source).constant<int>("AREA"), 1024);
+    const Program program = compile(source, {.defines = {{"TILE", "8 * 2"}, {"STEPS", "{3, 4, 5}"}}});
+    EXPECT_EQ(program.constant<int>("AREA"), 256);
+    EXPECT_EQ(program.constant<double>("HALF"), 0.5);
+    EXPECT_THAT(program.constants()[3].shape, ElementsAre(3));
+    EXPECT_EQ(program.constants()[3].values[2], Scalar(std::uint64_t{5}));
+    EXPECT_THAT(refusal_of([&] { program.constant<std::uint8_t>("AREA"); }), HasSubstr("does not fit"));
+    EXPECT_THAT(refusal_of([&] { program.constant<int>("HALF"); }), HasSubstr("does not fit"));
+    EXPECT_THAT(refusal_of([&] { program.constant<int>("TILES"); }), HasSubstr("it has TILE, AREA"));
+}
+
+TEST(Program, ABadDefineIsNamed) {
+    const char* source = "const i32 TILE = 32;";
+    EXPECT_THAT(refusal(source, {.defines = {{"TILES", "1"}}}), HasSubstr("can't set 'TILES'"));
+    EXPECT_THAT(refusal(source, {.defines = {{"TILE", "1.5"}}}), HasSubstr("<value of TILE>:1:1: error"));
+    EXPECT_THAT(refusal(source, {.defines = {{"TILE", ""}}}), HasSubstr("expected a value"));
+    EXPECT_THAT(refusal(source, {.defines = {{"TILE", "1; }"}}}), HasSubstr("[syntax]"));
+    EXPECT_THAT(refusal(source, {.defines = {{"TILE", "5000000000"}}}), HasSubstr("without a cast"));
+}
+
+TEST(Program, ListsAndInstantiatesKernels) {
+    const Program program = compile(
+        "kernel a() {} kernel b<T, i32 N = 2>() { static_assert(N > 0); } instantiate b<f32>, b<f32, 2>;");
+    EXPECT_THAT(program.kernels(), ElementsAre("a", "b<f32, 2>"));
+    EXPECT_THAT(program.generic_kernels(), ElementsAre("b"));
+    const Target target = Target::named("sm_90");
+    EXPECT_EQ(program.build(" b< u8,(1+2) >", target).name(), "b<u8, 3>");
+    // A failed instantiation fails each time, and harms nothing.
+    for (int attempt = 0; attempt < 2; ++attempt)
+        EXPECT_THAT(refusal_of([&] { program.build("b<f32, 0>", target); }), HasSubstr("[static-assert]"));
+    EXPECT_THAT(refusal_of([&] { program.build("c", target); }), HasSubstr("the program has a, b"));
+    EXPECT_THAT(refusal_of([&] { program.build("b", target); }), HasSubstr("needs an argument for 'T'"));
+    EXPECT_THAT(refusal_of([&] { program.build("b<", target); }), HasSubstr("[syntax]"));
+    EXPECT_EQ(program.build("a", target).symbol(), "k_a");
+}
+
+TEST(Program, EachTargetSeesItsOwnArch) {
+    const Program program = compile("kernel k<T>(i32 y[1]) { static_assert(arch != 90); y[0] = arch; }");
+    EXPECT_THAT(program.build("k<f32>", Target::named("sm_80")).ptx(), HasSubstr("], 80;"));
+    EXPECT_THAT(program.build("k<f32>", Target::named("sm_75")).ptx(), HasSubstr("], 75;"));
+    EXPECT_THAT(refusal_of([&] { program.build("k<f32>", Target::named("sm_90")); }),
+                HasSubstr("[static-assert]"));
+}
+
+TEST(Program, SeveralThreadsMayBuild) {
+    const Program program = compile("kernel k<i32 N>(i32 y[1]) { y[0] = N; }");
+    std::vector<std::jthread> threads;
+    threads.reserve(4);
+    for (int thread = 0; thread < 4; ++thread)
+        threads.emplace_back([&] {
+            for (int n = 0; n < 50; ++n)
+                EXPECT_THAT(program.build("k<" + std::to_string(n) + ">", Target::named("sm_80")).ptx(),
+                            HasSubstr("], " + std::to_string(n) + ";"));
+        });
+}
+
+TEST(Program, ImportsAreRelativeAndReadOnce) {
+    const std::filesystem::path folder = testing::TempDir() + "dslc imports " + std::to_string(getpid());
+    std::filesystem::create_directories(folder / "lib");
+    std::ofstream(folder / "main.dsl")
+        << R"(import "lib/a.dsl"; import "lib/../lib/b.dsl"; const i32 SUM = A + B;)";
+    std::ofstream(folder / "lib/a.dsl") << R"(import "b.dsl"; const i32 A = 1;)";
+    std::ofstream(folder / "lib/b.dsl") << R"(import "../main.dsl"; const i32 B = 2;)";
+    EXPECT_EQ(compile_file(folder / "main.dsl").constant<int>("SUM"), 3);
+    std::ofstream(folder / "lib/b.dsl") << "\nimport \"gone.dsl\";";
+    EXPECT_THAT(refusal_of([&] { compile_file(folder / "main.dsl"); }),
+                HasSubstr("b.dsl:2:8: error: can't read"));
+    EXPECT_THAT(refusal_of([&] { compile_file(folder); }), HasSubstr("Is a directory [file]"));
+    std::filesystem::remove_all(folder);
+}
+
+TEST(Program, LineEndsAndAByteOrderMarkChangeNothing) {
+    const std::string ptx = compile("// é\nkernel k(i32 y[1]) {\n\ty[0] = 1;\n}", {.line_info = true}).ptx();
+    EXPECT_EQ(
+        compile("\xEF\xBB\xBF// \xE9\r\nkernel k(i32 y[1]) {\r\ty[0] = 1;\r\n}\r\n", {.line_info = true})
+            .ptx(),
+        ptx);
+    EXPECT_THAT(refusal("kernel k() {\r\n  i32 größe = x;\r\n}"), HasSubstr(":2:15: error"));
+    EXPECT_THAT(refusal(std::string("k\0e\0r\0", 6)), HasSubstr("must be UTF-8"));
+}
+
+TEST(Limits, DeepOrLongSourceIsRefused) {
+    const auto in_kernel = [](const std::string& body) {
+        return "kernel k(i32 y[1], i32 n) { " + body + " }";
+    };
+    const int many = 100'000;
+    for (const std::string& body :
+         {"y[0] = " + repeated("(", many) + "1" + repeated(")", many) + ";",
+          "y[0] = n" + repeated(" + n", many) + ";", "y[0] = " + repeated("- ", many) + "n;",
+          repeated("{", many), repeated("if (n) ", many) + ";", "y[0] = n" + repeated(" < n", many) + ";",
+          "i32" + repeated("*", many) + " p;", "i32 a" + repeated("[1]", many) + ";",
+          "y[0] = " + repeated("n ? 1 : ", many) + "0;"})
+        EXPECT_THAT(refusal(in_kernel(body)), HasSubstr("[limit]")) << body.substr(0, 30);
+}
+
+TEST(Limits, GrowthByCallsAndInstantiationsIsRefused) {
+    std::ostringstream doubling;
+    std::ostringstream chain;
+    std::ostringstream nesting;
+    doubling << "void f0() {} kernel k() { f40(); }";
+    for (int level = 1; level <= 40; ++level)
+        doubling << "void f" << level << "() { f" << level - 1 << "(); f" << level - 1 << "(); }";
+    chain << "void f0() {} kernel k() { f5000(); }";
+    for (int level = 1; level <= 5000; ++level)
+        chain << "void f" << level << "() { f" << level - 1 << "(); }";
+    nesting << "struct S0 { u8 x; };";
+    for (int level = 1; level <= 30; ++level)
+        nesting << "struct S" << level << " { S" << level - 1 << " a, b; };";
+    for (const std::string& source :
+         {doubling.str(), chain.str(), nesting.str(),
+          std::string("void f<i32 N>() { f<(N + 1)>(); } kernel k() { f<0>(); }")})
+        EXPECT_THAT(refusal(source), HasSubstr("[limit]")) << source.substr(0, 30);
+}
+
+TEST(Limits, UnrollingStopsRatherThanFail) {
+    const std::string loops = repeated("unroll for (i32 i = 0; i < 100; i++) ", 6);
+    EXPECT_LT(compile("kernel k(i32 y[1]) { " + loops + "atomic_add(y, i); }").ptx().size(), 10'000'000);
+    EXPECT_THAT(compile("kernel k(i32 y[1], i32 n) { if (n == 0) {}" +
+                        repeated(" else if (y[0] == n) y[0] = 1;", 5000) + "}")
+                    .ptx(),
+                HasSubstr("ret;"));
+}
+
+/// No piece of a real program makes the compiler do anything worse than refuse it.
+TEST(Robustness, EveryCutAndDeletionIsCompiledOrRefused) {
+    int refused = 0;
+    for (const std::string& path : sources_in("tests/execution/kernels")) {
+        const std::string source = read_file(path);
+        for (std::size_t at = 0; at < source.size(); at += 23) {
+            for (const std::string& damaged :
+                 {source.substr(0, at), std::string(source).erase(at, 1 + at % 7)}) {
+                try {
+                    compile(damaged, {.checked = at % 2 == 0}).ptx();
+                } catch (const CompileError&) {
+                    ++refused;
+                }
+            }
+        }
+    }
+    EXPECT_GT(refused, 1000);
+}
+
+} // namespace
+} // namespace dslc::test

@@ -1,0 +1,111 @@
+// What a checked build finds, on the GPU as on the simulator.
+
+//$ next_row 4
+//! faults.dsl:10:12: error: tile[0][4] is out of bounds: the shape of 'tile' is [4][4]
+//$ next_row -1
+//! tile[0][-1] is out of bounds
+kernel next_row(i64 y[1], i32 at) {
+    shared i32 tile[4][4];
+    tile[1][0] = 1;
+    y[0] = tile[0][at];
+}
+
+//$ through_a_view 3 5
+//! rows[1][5] is out of bounds: the shape of 'rows[1]' is [3]
+//! 'last'
+i32 last(const i32 row[], i64 at) { return row[at]; }
+kernel through_a_view(i64 y[1], i32 n, i32 at) {
+    extern shared i32 rows[2][n];
+    y[0] = last(rows[1], at);
+}
+
+//$ wide_index 4294967296
+//! mine[4294967296] is out of bounds
+kernel wide_index(i64 y[1], i64 at) {
+    i32 mine[2];
+    y[0] = mine[at];
+}
+
+// The value is never used, and the fault is still found.
+//$ one_thread
+//! y[70] is out of bounds
+//! (6, 0, 0)
+kernel one_thread(i64 y[70]) block(8) grid(9) {
+    i64 unused = global_id() == 71 ? 0 : y[global_id()];
+}
+
+//$ atomic_past_end 1
+//! y[1] is out of bounds
+kernel atomic_past_end(i64 y[1], i32 at) { atomic_add(&y[at], 1); }
+
+//$ null_pointer 0
+//! 'p[2]' goes through a null pointer
+kernel null_pointer(i64 y[1], bool is_set) {
+    i64* p = is_set ? y : null;
+    p[2] = 1;
+}
+
+//$ odd_vector 1
+//! f32x4 needs an address that is a multiple of 16, and this one is 8 past one
+//! [misaligned]
+kernel odd_vector(i64 y[4], i32 at) { *ptr_cast<f32x4>(&y[at]) = f32x4(1); }
+
+//$ 'arithmetic<i32>' 0 2147483647 1
+//! 'a + b' overflows i32: it is 2147483647 + 1
+//$ 'arithmetic<i32>' 1 -2147483648 1
+//! 'a - b' overflows i32
+//$ 'arithmetic<i32>' 2 239674 8961
+//! 'a * b' overflows i32: it is 239674 * 8961
+//$ 'arithmetic<i32>' 3 -2147483648 -1
+//! 'a / b' overflows i32
+//$ 'arithmetic<i32>' 4 -2147483648 0
+//! '-a' overflows i32
+//$ 'arithmetic<i32>' 5 1 32
+//! 'a << b' shifts by 32, and i32 shifts by 0 to 31
+//$ 'arithmetic<i32>' 6 2147483647 0
+//! 'a++' overflows i32
+//$ 'arithmetic<i64>' 0 9223372036854775807 1
+//! 'a + b' overflows i64
+//$ 'arithmetic<i64>' 1 -2 9223372036854775807
+//! 'a - b' overflows i64
+//$ 'arithmetic<i64>' 2 4294967296 2147483648
+//! 'a * b' overflows i64
+//$ 'arithmetic<i64>' 2 4294967296 -2147483648
+//> -9223372036854775808
+//$ 'arithmetic<i64>' 5 1 4294967296
+//! shifts by 4294967296
+//$ 'arithmetic<u32>' 3 1 0
+//! 'a / b' divides by zero
+//! [divide-by-zero]
+//$ 'arithmetic<u32>' 1 0 1
+//> 4294967295
+kernel arithmetic<T>(i64 y[1], i32 which, T a, T b) {
+    switch (which) {
+    case 0: y[0] = a + b; break;
+    case 1: y[0] = a - b; break;
+    case 2: y[0] = a * b; break;
+    case 3: y[0] = a / b; break;
+    case 4: y[0] = -a; break;
+    case 5: y[0] = a << b; break;
+    default: a++;
+    }
+}
+
+//$ asserts 3
+//! 'assert(n % 2 == 0)' failed
+//! [assert]
+//$ asserts 4
+//> 4
+kernel asserts(i64 y[1], i32 n) {
+    assert(n % 2 == 0);
+    y[0] = n;
+}
+
+// The threads that wait for the one that faulted give up.
+//$ waiting_for_a_fault 0
+//! divides by zero
+kernel waiting_for_a_fault(i64 y[1], i32 zero) block(64) {
+    if (threadIdx.x == 32) atomic_store(&y[0], 1 / zero);
+    while (atomic_load(&y[0]) == 0) {}
+    sync();
+}

@@ -1,0 +1,48 @@
+// Holds the manual and the executed kernels against the compiler's own tables.
+#include "common/files.hpp"
+#include "dsl/check/builtins.hpp"
+
+#include <dslc/program.hpp>
+
+#include <gmock/gmock.h>
+
+namespace dslc::test {
+namespace {
+
+TEST(Manual, EveryBuiltinIsDescribedAndRun) {
+    const std::string reference = read_file("docs/builtins.md");
+    std::string executed = read_file("tests/execution/operations_test.cpp");
+    for (const std::string& path : sources_in("tests/execution/kernels")) executed += read_file(path);
+    for (const check::Builtin& builtin : check::builtins()) {
+        const std::string name(builtin.name);
+        EXPECT_NE(reference.find("`" + name + std::string(builtin.usage)), std::string::npos)
+            << name << builtin.usage;
+        EXPECT_NE(executed.find(name + std::string(builtin.usage.substr(0, 1))), std::string::npos) << name;
+    }
+}
+
+TEST(Manual, EveryCodeIsDescribed) {
+    const std::string page = read_file("docs/diagnostics.md");
+    for (int code = 0; code <= static_cast<int>(Code::file); ++code)
+        EXPECT_NE(page.find("`" + std::string(to_string(static_cast<Code>(code))) + "`"), std::string::npos)
+            << code;
+}
+
+/// A block marked `c` is a whole program.
+TEST(Manual, EveryKernelCompiles) {
+    int blocks = 0;
+    for (const char* path : {"README.md", "docs/language.md", "docs/shared-memory.md", "docs/builtins.md"}) {
+        const std::string page = read_file(path);
+        for (std::size_t at = page.find("```c\n"); at != std::string::npos;
+             at = page.find("```c\n", at + 1), ++blocks) {
+            const Program program = compile(page.substr(at + 5, page.find("```", at + 5) - at - 5),
+                                            {.arch = "sm_90", .file_name = path});
+            EXPECT_THAT(program.warnings(), testing::IsEmpty()) << path;
+            EXPECT_THAT(program.ptx(), testing::HasSubstr(".version"));
+        }
+    }
+    EXPECT_GE(blocks, 8);
+}
+
+} // namespace
+} // namespace dslc::test

@@ -17,6 +17,7 @@ BarrierOperands BarrierOperands::of(const Instruction& instruction) {
 }
 
 void BarrierOperands::store_in(Instruction& instruction) const {
+    instruction.role = Role::barrier;
     instruction.variant = static_cast<u32>(action) * 2 + (is_aligned ? 1 : 0);
     instruction.operands = {id, threads, result, vote};
 }

@@ -142,10 +142,16 @@ Instruction& Decoder::emit(Handler run, std::span<const Register> operands) {
     return instruction;
 }
 
+Instruction& Decoder::compute(Handler run, std::span<const Register> operands) {
+    Instruction& instruction = emit(run, operands);
+    instruction.role = Role::computation;
+    return instruction;
+}
+
 Instruction& Decoder::emit_row(std::string_view opcode, std::initializer_list<Register> operands) {
     const LanewiseRow* row = instruction_table().find_lanewise(opcode);
     if (row == nullptr) reject();
-    return emit(row->run, operands);
+    return compute(row->run, operands);
 }
 
 void Decoder::reject() const {

@@ -59,6 +59,11 @@ public:
     Instruction& emit(Handler run, std::initializer_list<Register> operands = {}) {
         return emit(run, std::span(operands.begin(), operands.size()));
     }
+    /// Emits an instruction that only computes its first operand from the others.
+    Instruction& compute(Handler run, std::span<const Register> operands);
+    Instruction& compute(Handler run, std::initializer_list<Register> operands) {
+        return compute(run, std::span(operands.begin(), operands.size()));
+    }
     /// Emits the lanewise row with this opcode: `emit_row("not.pred", {result, source})`.
     Instruction& emit_row(std::string_view opcode, std::initializer_list<Register> operands);
     Kernel& kernel() { return kernel_; }

@@ -40,8 +40,18 @@ struct MemoryOperand {
     u32 size() const { return u32{element_size} * elements; }
 };
 
+/// What those who read the code, rather than run it, need to know of an instruction.
+enum class Role : u8 {
+    computation, ///< It writes no register but its first operand.
+    access,
+    branch,
+    barrier, ///< For a block, or a group of its warps.
+    other,
+};
+
 struct Instruction {
     Handler run = nullptr;
+    Role role = Role::other;
     Register guard = no_register;
     bool guard_is_negated = false;
     bool leads_to_stop = false; ///< A branch whose target goes on to write the stop symbol.

@@ -7,10 +7,6 @@
 namespace dslc::sim {
 namespace {
 
-bool is_branch(const ptx::Statement& statement) {
-    return statement.opcode == "bra" || statement.opcode == "bra.uni";
-}
-
 /// Whether the statement is an unconditional write to the symbol, or takes its address for one.
 bool starts_stop(const ptx::Statement& statement, std::string_view symbol) {
     return !symbol.empty() && !statement.guard && !statement.opcode.starts_with("ld.") &&
@@ -44,8 +40,7 @@ private:
         std::vector<bool> stops(statements_.size() + 1);
         for (std::size_t at = statements_.size(); at-- > 0;) {
             const ptx::Statement& statement = statements_[at];
-            if (is_branch(statement)) {
-                Instruction& branch = kernel_.code[starts_[at]];
+            if (Instruction& branch = kernel_.code[starts_[at]]; branch.role == Role::branch) {
                 branch.leads_to_stop = stops[branch.target];
                 branch.target = starts_[branch.target];
                 stops[at] = branch.leads_to_stop && !statement.guard;

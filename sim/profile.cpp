@@ -50,6 +50,15 @@ u32 passes_in_phase(const Request& request, Mask lanes, u32 size, AccessKind kin
     return std::ranges::max(loads);
 }
 
+/// ptxas merges accesses only where it can prove the whole aligned. That it is aligned stands in for the
+/// proof.
+bool holds_for(Merge merge, const Request& request) {
+    if (merge.size == 0) return false;
+    for (const Lane lane : Each(request.lanes))
+        if (request.addresses[lane] % merge.size != merge.offset) return false;
+    return true;
+}
+
 void sample(AccessCost& total, const Request& request, u64 excess) {
     const auto is_same = [&](const Request& other) {
         return other.lanes == request.lanes && other.addresses == request.addresses;
@@ -80,12 +89,15 @@ Cost global_cost(const Request& request, u32 size) {
 }
 
 void Profiler::add(const Instruction& instruction, Space space, Request request) {
-    const MemoryOperand& memory = instruction.memory;
-    AccessCost& total = costs_[{static_cast<Pc>(&instruction - code_), space}];
-    if (total.requests++ == 0) total = {instruction.line, space, memory.kind, memory.size(), 1};
+    const auto pc = static_cast<Pc>(&instruction - code_);
+    const bool is_merged = holds_for(merges_[pc], request);
+    if (is_merged && merges_[pc].offset != 0) return; // Its first part pays for the whole.
+    const u32 size = is_merged ? merges_[pc].size : instruction.memory.size();
 
-    const Cost cost = space == Space::shared ? shared_cost(request, memory.size(), memory.kind)
-                                             : global_cost(request, memory.size());
+    const AccessKind kind = instruction.memory.kind;
+    AccessCost& total = costs_[{pc, space, size}];
+    if (total.requests++ == 0) total = {instruction.line, space, kind, size, 1};
+    const Cost cost = space == Space::shared ? shared_cost(request, size, kind) : global_cost(request, size);
     total.cost.actual += cost.actual;
     total.cost.ideal += cost.ideal;
     if (space != Space::shared) return;

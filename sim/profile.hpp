@@ -1,9 +1,10 @@
 // What each memory instruction would cost on a GPU: passes through the shared banks, and global sectors.
 #pragma once
 
-#include "sim/kernel.hpp"
+#include "sim/merging.hpp"
 
 #include <map>
+#include <tuple>
 
 namespace dslc::sim {
 
@@ -22,12 +23,12 @@ struct Cost {
 Cost shared_cost(const Request& request, u32 size, AccessKind kind);
 Cost global_cost(const Request& request, u32 size);
 
-/// The total for one instruction in one space.
+/// The total for one instruction in one space, at one size.
 struct AccessCost {
     u32 line = 0;
     Space space = Space::global;
     AccessKind kind = AccessKind::read;
-    u32 size = 0;
+    u32 size = 0; ///< Of the whole, if the instruction leads a merged access.
     u64 requests = 0;
     Cost cost;
     /// In shared memory: the first few different requests, and each that was worse than all before it.
@@ -38,7 +39,7 @@ struct AccessCost {
 
 class Profiler {
 public:
-    explicit Profiler(const Kernel& kernel) : code_(kernel.code.data()) {}
+    explicit Profiler(const Kernel& kernel) : code_(kernel.code.data()), merges_(find_merges(kernel.code)) {}
 
     void add(const Instruction& instruction, Space space, Request request);
     /// In the order of the code.
@@ -46,7 +47,8 @@ public:
 
 private:
     const Instruction* code_;
-    std::map<std::pair<Pc, Space>, AccessCost> costs_;
+    std::vector<Merge> merges_;
+    std::map<std::tuple<Pc, Space, u32>, AccessCost> costs_;
 };
 
 } // namespace dslc::sim

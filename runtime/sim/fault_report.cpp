@@ -136,6 +136,27 @@ private:
             note(formatted("the arguments overlap: {} is also {}", element_of(access()),
                            arrays[1]->element_at(access().address, access().size)));
         note(race_cure(party_, earlier));
+        if (party_.thread.block == earlier.thread.block && !earlier.missed_barrier)
+            note_barrier_between(earlier);
+    }
+
+    /// The line in the kernel's own body, whatever calls lead on from it.
+    int kernel_line(std::uint32_t ptx_line) const {
+        return frames_at(scene_.image, ptx_line).back().location.line;
+    }
+
+    /// Whoever sees a barrier between the two lines needs to be told why it is not enough.
+    void note_barrier_between(const Party& earlier) {
+        const auto [first, last] = std::minmax({kernel_line(party_.line), kernel_line(earlier.line)});
+        for (const sim::Instruction& instruction : scene_.kernel.code) {
+            const int line = instruction.role == sim::Role::barrier ? kernel_line(instruction.line) : 0;
+            if (line <= first || line >= last) continue;
+            return note_at(
+                {instruction.line},
+                formatted("this barrier does not separate them; in a loop, another is needed after "
+                          "line {}, before the next round reaches line {}",
+                          last, first));
+        }
     }
 
     void uninitialized() {

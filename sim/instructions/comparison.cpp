@@ -64,7 +64,7 @@ void decode_setp(Decoder& decoder) {
                      {other, logic.empty() ? decoder.constant(1) : decoder.source(3, predicate_type)});
 
     const Register test = decoder.scratch();
-    decoder.emit(row->run, {test, decoder.source(1, row->types[1]), decoder.source(2, row->types[2])});
+    decoder.compute(row->run, {test, decoder.source(1, row->types[1]), decoder.source(2, row->types[2])});
     const std::string combine = std::string(logic.empty() ? "and" : logic) + ".pred";
     for (const ptx::Operand& result : results) {
         decoder.emit_row(combine, {decoder.destination(result), test, other});
@@ -75,8 +75,8 @@ void decode_setp(Decoder& decoder) {
 void decode_selp(Decoder& decoder) {
     const ptx::Type type = decoder.take_type();
     decoder.expect_operands(4);
-    decoder.emit(row_of<choose>.run, {decoder.destination(0), decoder.source(1, type),
-                                      decoder.source(2, type), decoder.source(3, predicate_type)});
+    decoder.compute(row_of<choose>.run, {decoder.destination(0), decoder.source(1, type),
+                                         decoder.source(2, type), decoder.source(3, predicate_type)});
 }
 
 } // namespace comparison

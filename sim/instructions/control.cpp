@@ -27,7 +27,9 @@ void arrive(Warp& warp, const Instruction& instruction, Mask lanes) {
 void decode_branch(Decoder& decoder) {
     decoder.take("uni");
     decoder.expect_operands(1);
-    decoder.emit(branch).target = decoder.label(decoder.operand(0));
+    Instruction& instruction = decoder.emit(branch);
+    instruction.role = Role::branch;
+    instruction.target = decoder.label(decoder.operand(0));
 }
 
 template <Handler run>

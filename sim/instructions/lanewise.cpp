@@ -54,7 +54,7 @@ void decode_lanewise(Decoder& decoder) {
         operands.push_back(modifiers.flushes && is_single(row->types[at]) ? flushed(decoder, value) : value);
     }
 
-    Instruction& instruction = decoder.emit(row->run, operands);
+    Instruction& instruction = decoder.compute(row->run, operands);
     if (modifiers.rounding != FE_TONEAREST) {
         instruction.run = run_with_rounding;
         instruction.inner = row->run;

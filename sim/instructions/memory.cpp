@@ -164,6 +164,7 @@ Instruction& emit_access(Decoder& decoder, Handler run, std::span<const Register
                          const ptx::Operand& address, MemoryOperand memory, Semantics semantics) {
     decoder.resolve_address(address, memory);
     Instruction& instruction = decoder.emit(run, operands);
+    instruction.role = Role::access;
     instruction.memory = memory;
     instruction.semantics = semantics;
     decoder.kernel().releases |= semantics.releases;

@@ -38,7 +38,7 @@ void decode_pack(Decoder& decoder, ptx::Type type) {
     Register packed = decoder.source(parts.back(), type);
     for (std::size_t at = parts.size() - 1; at-- > 0; packed = partial) {
         const Register result = at == 0 ? decoder.destination(0) : partial;
-        decoder.emit(row_of<append>.run, {result, packed, decoder.source(parts[at], type), width});
+        decoder.compute(row_of<append>.run, {result, packed, decoder.source(parts[at], type), width});
     }
 }
 
@@ -60,9 +60,9 @@ void decode_mov(Decoder& decoder) {
 
     const std::string_view name = decoder.operand(1).name;
     if (name == "%clock" || name == "%clock64" || name == "%globaltimer")
-        decoder.emit(read_clock, {decoder.destination(0)});
+        decoder.compute(read_clock, {decoder.destination(0)});
     else
-        decoder.emit(row_of<copy>.run, {decoder.destination(0), decoder.source(1, type)});
+        decoder.compute(row_of<copy>.run, {decoder.destination(0), decoder.source(1, type)});
 }
 
 Space take_required_space(Decoder& decoder) {
@@ -79,13 +79,13 @@ void decode_cvta(Decoder& decoder) {
     const Handler run = space == Space::global ? row_of<copy>.run
                         : makes_generic        ? row_of<to_generic>.run
                                                : row_of<from_generic>.run;
-    decoder.emit(run, {decoder.destination(0), decoder.source(1, {}), decoder.constant(window_of(space))});
+    decoder.compute(run, {decoder.destination(0), decoder.source(1, {}), decoder.constant(window_of(space))});
     if (makes_generic && space == Space::shared) decoder.kernel().makes_shared_pointers = true;
 }
 
 void decode_isspacep(Decoder& decoder) {
     const Register space = decoder.constant(static_cast<u64>(take_required_space(decoder)));
-    decoder.emit(row_of<lies_in>.run, {decoder.destination(0), decoder.source(1, {}), space});
+    decoder.compute(row_of<lies_in>.run, {decoder.destination(0), decoder.source(1, {}), space});
 }
 
 } // namespace moves

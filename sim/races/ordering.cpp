@@ -27,6 +27,7 @@ void Ordering::start(u32 block) {
     std::ranges::fill(known_, Clock());
     patterns_.clear();
     block_releases_.clear();
+    has_narrow_releases_ = false;
 }
 
 Time Ordering::tick() {
@@ -79,6 +80,7 @@ void Ordering::fence(u32 warp, Mask lanes, Semantics semantics) {
         }
         if (semantics.releases) {
             patterns.block.fenced = release_by(thread);
+            has_narrow_releases_ |= semantics.is_block_scoped;
             if (!semantics.is_block_scoped) patterns.device.fenced = patterns.block.fenced;
         }
     }
@@ -90,7 +92,9 @@ void Ordering::observe(u32 thread, Address address, Semantics semantics) {
         if (found == releases.end()) return;
         found->second.add_to(semantics.acquires ? known_[thread] : (patterns_of(thread).*scope).observed);
     };
-    learn(block_releases_, &Patterns::block);
+    // The device's releases are newer, and joining an old clock into a new one is slow: spare that if we can.
+    const bool device_has_all = semantics.acquires && !semantics.is_block_scoped && !has_narrow_releases_;
+    if (!device_has_all) learn(block_releases_, &Patterns::block);
     if (!semantics.is_block_scoped) learn(device_releases_, &Patterns::device);
 }
 
@@ -99,6 +103,7 @@ void Ordering::publish(u32 thread, Address address, Semantics semantics, bool co
     const Patterns& patterns = patterns_of(thread);
     record(block_releases_, thread, address, semantics.releases ? own : patterns.block.fenced,
            continues_sequence);
+    has_narrow_releases_ |= semantics.is_block_scoped;
     if (semantics.is_block_scoped) return;
 
     const Release& release = semantics.releases ? own : patterns.device.fenced;

@@ -84,7 +84,8 @@ private:
     Time published_until_ = 0;
     std::vector<Clock> known_;
     std::vector<Patterns> patterns_;
-    Releases block_releases_; ///< By this block's threads at any scope, for its own threads.
+    Releases block_releases_;          ///< By this block's threads at any scope, for its own threads.
+    bool has_narrow_releases_ = false; ///< Whether that may hold any that the device's lacks.
     Releases& device_releases_;
 };
 

@@ -90,6 +90,16 @@ TEST_F(Profiles, SuggestOnlyPaddingThatKeepsAccessesAligned) {
     EXPECT_EQ(profile.lines.at(0).suggested_padding, 4);
 }
 
+TEST_F(Profiles, CountNeighboursThatPtxasMergesAsOneWideAccess) {
+    const std::string source = R"(block(32) {
+        align(16) shared i32 s[132];
+        unroll for (i32 i = 0; i < 4; i++) s[4 * threadIdx.x + i + @] = i;
+    })";
+    EXPECT_THAT(profile_of(with(source, "0")).lines.at(0), FieldsAre(testing::_, 1, 4, 4, "", 0, 0, 0, 0));
+    // Out of step by one, only the middle two make a pair.
+    EXPECT_EQ(profile_of(with(source, "1")).lines.at(0).shared_requests, 3);
+}
+
 TEST_F(Profiles, SuggestNoPaddingWhereNoneHelps) {
     const Profile profile = profile_of("block(32) { shared i32 s[2][64]; s[1][2 * threadIdx.x] = 1; }");
     EXPECT_EQ(profile.lines.at(0).conflicting_array, "s");

@@ -20,6 +20,20 @@ TEST_F(Races, NameBothLinesBothThreadsTheElementAndTheCure) {
     EXPECT_EQ(result_of(with(source, "sync();"))[0], 7);
 }
 
+TEST_F(Races, AcrossTheRoundsOfALoopSayWhereTheSecondBarrierGoes) {
+    const std::string source = R"(block(64) {
+        shared i32 tile[64];
+        for (i32 step = 0; step < n / 100; step++) {
+            tile[threadIdx.x] = step;
+            sync();
+            y[threadIdx.x] += tile[63 - threadIdx.x];
+            @
+        }
+    })";
+    EXPECT_THAT(running(with(source, "")), faults("race", {"line 5: this barrier", "needed after line 6"}));
+    EXPECT_EQ(result_of(with(source, "sync();"))[0], 1);
+}
+
 TEST_F(Races, AreFoundWhenTheReaderRunsFirst) {
     EXPECT_THAT(running(R"(block(64) {
         shared i32 s;

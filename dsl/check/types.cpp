@@ -112,7 +112,7 @@ const Type* Types::named(std::string_view name) {
         const std::string_view rest = name.substr(element->name.size());
         if (rest.empty()) return element;
         for (const std::int64_t lanes : {2, 4, 8, 16})
-            if (rest == "x" + std::to_string(lanes) && is_vector_shape(element, lanes))
+            if (rest == formatted("x{}", lanes) && is_vector_shape(element, lanes))
                 return vector(element, lanes);
     }
     return nullptr;

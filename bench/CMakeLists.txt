@@ -11,6 +11,7 @@ function(dslc_benchmark name)
 endfunction()
 
 dslc_benchmark(process_cost process_cost.cpp)
+dslc_benchmark(simulator simulator.cpp)
 
 find_package(CUDAToolkit 12.9 QUIET)
 if(NOT CUDAToolkit_FOUND OR NOT TARGET CUDA::nvrtc OR NOT TARGET CUDA::cudart_static)

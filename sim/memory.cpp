@@ -91,8 +91,9 @@ void Memory::compact_history() {
             global_history_.compact(area.cells.items(), is_short_of_room);
         if (global_history_.entry_count() < history_budget_ / 4 * 3) break;
     }
-    // Running blocks may hold more than the budget. Leave room, or every access would compact again.
-    next_compaction_ = std::max(history_budget_, u64{global_history_.entry_count()} / 4 * 5);
+    // Leave some room, or every access would compact again; more if running blocks need more than the budget.
+    const u64 kept = global_history_.entry_count();
+    next_compaction_ = std::max(history_budget_, kept + kept / (kept > history_budget_ ? 4 : 64));
 }
 
 std::vector<std::byte> Memory::stop_record() const {

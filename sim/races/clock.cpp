@@ -14,8 +14,11 @@ bool covers(const std::vector<Time>& a, const std::vector<Time>& b) {
 
 } // namespace
 
-Clock::Clock(u32 block, std::vector<Time> times)
-    : root_(std::make_shared<const Node>(Node{block, std::move(times)})) {}
+Clock::Clock(u32 block, std::vector<Time> times) {
+    if (times.empty()) return;
+    const Time earliest = std::ranges::min(times), latest = std::ranges::max(times);
+    root_ = std::make_shared<const Node>(Node{block, std::move(times), earliest, latest});
+}
 
 void Clock::advance(u32 block, u32 thread, Time time) {
     const auto known = times_of(block);
@@ -26,6 +29,8 @@ void Clock::advance(u32 block, u32 thread, Time time) {
 }
 
 Clock::Link Clock::joined_leaves(const Link& a, const Link& b) {
+    if (b->earliest >= a->latest && b->times.size() >= a->times.size()) return b;
+    if (a->earliest >= b->latest && a->times.size() >= b->times.size()) return a;
     if (covers(b->times, a->times)) return b;
     if (covers(a->times, b->times)) return a;
     std::vector<Time> times = a->times;

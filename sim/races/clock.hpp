@@ -48,6 +48,7 @@ private:
     struct Node {
         u32 block = 0;
         std::vector<Time> times;
+        Time earliest = 0, latest = 0; ///< Of `times`. They settle most comparisons at once.
         std::array<Link, fan_out> children;
 
         bool is_leaf() const { return !times.empty(); }

@@ -40,12 +40,11 @@ void Ordering::arrive(Meeting& meeting, u32 warp, Mask lanes) {
     const u32 first = warp * warp_size;
     meeting.arrivals.resize(std::max<std::size_t>(meeting.arrivals.size(), first + warp_size));
     const Time time = tick();
-    const Clock* last = &meeting.known;
     for (const Lane lane : Each(lanes)) {
         meeting.arrivals[first + lane] = time;
-        if (known_[first + lane].is(*last)) continue;
-        last = &known_[first + lane];
-        meeting.known.join(*last);
+        if (known_[first + lane].is(meeting.last_joined)) continue;
+        meeting.last_joined = known_[first + lane];
+        meeting.known.join(meeting.last_joined);
     }
 }
 

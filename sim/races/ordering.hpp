@@ -34,6 +34,7 @@ using Releases = std::unordered_map<Address, Release>;
 /// The threads that have come to a barrier so far.
 struct Meeting {
     Clock known;
+    Clock last_joined; ///< Most threads know the very same, which need be joined only once.
     std::vector<Time> arrivals;
 };
 

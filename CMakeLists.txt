@@ -18,6 +18,7 @@ find_package(fmt 9 REQUIRED)
 find_package(Threads REQUIRED)
 
 include(cmake/layers.cmake)
+include(cmake/library.cmake)
 
 # Each folder is a layer, and can include only the headers of the layers it names.
 dslc_layer(support)
@@ -29,9 +30,12 @@ dslc_layer(dsl/check   USES dsl/syntax dsl/ir contract)
 dslc_layer(dsl/lower   USES dsl/check)
 dslc_layer(dsl/analysis USES dsl/ir)
 dslc_layer(dsl/opt     USES dsl/analysis)
+dslc_layer(dsl/std)
 dslc_layer(parser      USES dsl/syntax LIBRARIES Boost::headers)
 dslc_layer(emit        USES dsl/ir contract)
-dslc_layer(compile     USES parser dsl/lower dsl/opt emit)
+dslc_layer(compile     USES parser dsl/lower dsl/opt dsl/std emit)
+
+dslc_embed_library(dslc_dsl_std)
 dslc_layer(sim         USES support)
 dslc_layer(runtime     USES contract sim LIBRARIES Threads::Threads ${CMAKE_DL_LIBS})
 

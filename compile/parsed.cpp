@@ -1,8 +1,10 @@
 #include "compile/parsed.hpp"
 
+#include "dsl/std/library.hpp"
 #include "parser/parser.hpp"
 #include "support/format.hpp"
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <system_error>
@@ -55,13 +57,14 @@ Parsed::Parsed(std::string_view source, const Options& options) {
                                    parser::parse_value(sources_.add(formatted("<value of {}>", name), value),
                                                        sources_, tree_, diagnostics_));
     diagnostics_.throw_if_failed();
-    files_ = sources_;
+    unit_.parse_library = [this](const std::string& path) { return library_file(path); };
 }
 
 void Parsed::add_file(const std::string& name, std::string_view text, int depth) {
     const syntax::Node file = parser::parse_file(sources_.add(name, text), sources_, tree_, diagnostics_);
     for (const syntax::Node declaration : file.children())
-        if (declaration.is(syntax::Kind::import)) import_file(declaration, depth + 1);
+        if (declaration.is(syntax::Kind::import) && !syntax::is_library_import(declaration))
+            import_file(declaration, depth + 1);
     for (const syntax::Node declaration : file.children()) unit_.declarations.push_back(declaration);
 }
 
@@ -81,6 +84,17 @@ void Parsed::import_file(syntax::Node import, int depth) {
                            formatted("can't read '{}': {}", path.string(), error.message()));
     else
         add_file(path.string(), text, depth);
+}
+
+std::optional<syntax::Node> Parsed::library_file(const std::string& path) {
+    if (const auto known = library_.find(path); known != library_.end()) return known->second;
+    const std::span<const LibraryFile> files = library_files();
+    const auto file = std::ranges::find(files, path, &LibraryFile::path);
+    if (file == files.end()) return std::nullopt;
+    // The checker may have errors of its own under way, which must not end this parse.
+    Diagnostics separate(sources_);
+    return library_[path] =
+               parser::parse_file(sources_.add(path, file->text, true), sources_, tree_, separate);
 }
 
 syntax::Node Parsed::kernel_name(std::string_view text) {

@@ -23,8 +23,6 @@ public:
 
     const syntax::Unit& unit() const { return unit_; }
     const Sources& sources() const { return sources_; }
-    /// The files alone, without the scraps that the host has named kernels with since.
-    const Sources& files() const { return files_; }
     Diagnostics& diagnostics() { return diagnostics_; }
 
     /// A kernel's name with its generic arguments, as the host gives it. Throws CompileError.
@@ -32,14 +30,16 @@ public:
 
 private:
     void add_file(const std::string& name, std::string_view text, int depth);
+    std::optional<syntax::Node> library_file(const std::string& path);
     void import_file(syntax::Node import, int depth);
 
     Sources sources_;
-    Sources files_;
+
     Diagnostics diagnostics_{sources_};
     syntax::Tree tree_;
     syntax::Unit unit_;
     std::set<std::filesystem::path> imported_;
+    std::map<std::string, syntax::Node> library_;
     std::map<std::string, syntax::Node, std::less<>> kernel_names_;
 };
 

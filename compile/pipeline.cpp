@@ -23,7 +23,7 @@ Lowered lower_and_diagnose(const check::Kernel& kernel, lower::Settings settings
 ir::Function optimized(const Lowered& lowered, const Options& options) {
     ir::Function function = lowered.function;
     if (options.optimize)
-        for (const opt::Pass& pass : opt::optimizations) pass.run(function);
+        for (const auto pass : opt::optimizations) pass(function);
     // One pass over the result is cheap, and a fault in a pass becomes an error rather than wrong code.
     ir::verify(function, "optimisation");
     return function;

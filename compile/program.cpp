@@ -77,7 +77,7 @@ public:
     template <class Use>
     auto with_kernels(const std::vector<std::string>& names, int arch, bool checked, Use use) {
         const std::scoped_lock lock(mutex_);
-        return use(lower(names, arch, checked), parsed_.files());
+        return use(lower(names, arch, checked), parsed_.sources());
     }
 
     const Options options;

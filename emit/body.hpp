@@ -23,12 +23,15 @@ struct Body {
     std::set<std::size_t> slots;
     std::set<std::size_t> tables;
     std::vector<contract::FaultSite> fault_sites;
+    bool prints = false;
 };
 
 struct BodySettings {
     std::string shared_symbol;
+    int arch = 0;
     int sm_count = 0;
-    bool line_info = false;
+    /// The files that `.loc` has named so far, which it numbers from 1; null for no line information.
+    std::vector<std::size_t>* located_files = nullptr;
 };
 
 class BodyEmitter {
@@ -67,11 +70,25 @@ private:
     void emit_load(Value value);
     void emit_store(Value value);
     void emit_atomic(Value value);
+    void emit_short_swap(Value value, std::string_view mnemonic, Address address);
     void emit_fence(ir::Order order, ir::Scope scope);
     std::string_view access_mnemonic(std::string_view stem, const ir::Inst& inst);
     Address address_of(Value access) {
         return {in_register(function_.operand(access, 0)), function_[access].imm};
     }
+
+    // ---- halves.cpp
+    void emit_lane(Value value);
+    void emit_half_conversion(Value value);
+    void emit_half_arithmetic(Value value);
+    Operand widened(ScalarType half, Operand word, bool is_high);
+    Operand narrowed(ScalarType half, Operand low, Operand high);
+    Operand rounded_by_hand(Operand single);
+    Operand bf16_fma_by_hand(const std::array<Operand, 3>& words, bool is_high);
+
+    // ---- foreign.cpp
+    void emit_print(Value value);
+    void emit_assembly(Value value);
 
     // ---- faults.cpp
     void emit_check(Value check);
@@ -81,7 +98,8 @@ private:
     Operand use(Value value) const;
     Operand operand(Value user, std::size_t number) const { return use(function_.operand(user, number)); }
     /// For the few places where PTX takes no constant.
-    Operand in_register(Value value);
+    Operand in_register(Operand held);
+    Operand in_register(Value value) { return in_register(use(value)); }
     Operand define(Value value) { return operands_[index(value)] = out_.new_register(function_[value].type); }
 
     const contract::Contract& contract_;

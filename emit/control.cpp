@@ -29,8 +29,7 @@ Operand BodyEmitter::use(Value value) const {
     return inst.op == Op::constant ? Operand{inst.type, true, inst.imm} : operands_[index(value)];
 }
 
-Operand BodyEmitter::in_register(Value value) {
-    const Operand held = use(value);
+Operand BodyEmitter::in_register(Operand held) {
     if (!held.is_constant) return held;
     const Operand copy = out_.new_register(held.type);
     out_.move(copy, held);
@@ -41,10 +40,13 @@ void BodyEmitter::locate(Value value) {
     const std::uint32_t origin = function_[value].origin;
     out_.set_origin(origin);
     const Span span = function_.context().origins[origin].span;
-    if (!settings_.line_info || span.begin == 0 || span.begin == located_.begin) return;
+    if (settings_.located_files == nullptr || span.begin == 0 || span.begin == located_.begin) return;
     located_ = span;
     const Position position = sources_.position(span);
-    out_.directive(formatted(".loc {} {} {}", position.file + 1, position.line, position.column));
+    std::vector<std::size_t>& files = *settings_.located_files;
+    const auto number = std::ranges::find(files, position.file) - files.begin();
+    if (number == std::ssize(files)) files.push_back(position.file);
+    out_.directive(formatted(".loc {} {} {}", number + 1, position.line, position.column));
 }
 
 std::string BodyEmitter::new_label(Value value, std::string_view what) {

@@ -39,6 +39,17 @@ void BodyEmitter::emit_instruction(Value value) {
     case Op::int_to_float:
     case Op::float_to_int:
     case Op::resize_float: return emit_conversion(value);
+    case Op::pack: return out_.op("prmt.b32", define(value), operand(value, 0), operand(value, 1), "0x5410");
+    case Op::lane: return emit_lane(value);
+    case Op::half_to_float:
+    case Op::float_to_half: return emit_half_conversion(value);
+    case Op::half_add:
+    case Op::half_subtract:
+    case Op::half_multiply:
+    case Op::half_fma: return emit_half_arithmetic(value);
+    case Op::clock: return out_.op("mov.u64", define(value), "%clock64");
+    case Op::print: return emit_print(value);
+    case Op::assembly: return emit_assembly(value);
     case Op::to_generic:
     case Op::from_generic: return emit_space_conversion(value);
     case Op::load: return emit_load(value);

@@ -27,9 +27,10 @@ std::string atomic_operation(const ir::Inst& inst) {
     const auto kind = static_cast<Atomic>(inst.kind);
     const bool is_bits = kind >= Atomic::bit_and && kind <= Atomic::compare_exchange;
     // There is no signed 64-bit add, and it would be no different.
-    const std::string_view type = is_bits               ? bits_suffix(inst.type)
-                                  : kind == Atomic::add ? typed_suffix(inst.type, true)
-                                                        : memory_suffix(inst.scalar);
+    const std::string_view type = is_bits && size_of(inst.scalar) == 2 ? "b16"
+                                  : is_bits                            ? bits_suffix(inst.type)
+                                  : kind == Atomic::add                ? typed_suffix(inst.type, true)
+                                                                       : memory_suffix(inst.scalar);
     return formatted("{}.{}", names.at(inst.kind), type);
 }
 
@@ -60,7 +61,8 @@ void BodyEmitter::emit_symbol(Value value) {
     }
     const auto table = static_cast<std::size_t>(inst.imm);
     body_.tables.insert(table);
-    out_.op("mov.u32", define(value), table_symbol(function_.context().tables[table]));
+    out_.op(inst.type == Type::i64 ? "mov.u64" : "mov.u32", define(value),
+            table_symbol(function_.context().tables[table]));
 }
 
 void BodyEmitter::emit_local(Value value) {
@@ -112,6 +114,8 @@ void BodyEmitter::emit_space_conversion(Value value) {
 
 std::string_view BodyEmitter::access_mnemonic(std::string_view stem, const ir::Inst& inst) {
     mnemonic_.assign(stem).append(qualifier(inst.space));
+    if (inst.space <= Space::global)
+        mnemonic_ += inst.has(ir::flag::streaming) ? ".cs" : inst.has(ir::flag::skips_l1) ? ".cg" : "";
     if (inst.has(ir::flag::read_only) && inst.space == Space::global) mnemonic_ += ".nc";
     mnemonic_ += inst.kind == 1 ? "." : inst.kind == 2 ? ".v2." : ".v4.";
     return mnemonic_.append(memory_suffix(inst.scalar));
@@ -162,10 +166,21 @@ void BodyEmitter::emit_atomic(Value value) {
         out_.op(mnemonic, define(value), address);
     else if (is_store)
         out_.op(mnemonic, address, operand(value, 1));
+    else if (size_of(inst.scalar) == 2)
+        emit_short_swap(value, mnemonic, address);
     else if (inst.is(Atomic::compare_exchange))
         out_.op(mnemonic, define(value), address, operand(value, 1), operand(value, 2));
     else
         out_.op(mnemonic, define(value), address, operand(value, 1));
+}
+
+/// Unlike a load or a store, this takes no register that is wider than its type.
+void BodyEmitter::emit_short_swap(Value value, std::string_view mnemonic, Address address) {
+    const std::array<Operand, 2> shorts{out_.new_register(Type::b16), out_.new_register(Type::b16)};
+    for (std::size_t number = 0; number < 2; ++number)
+        out_.op("cvt.u16.u32", shorts.at(number), in_register(operand(value, 1 + number)));
+    out_.op(mnemonic, shorts[0], address, shorts[0], shorts[1]);
+    out_.op("cvt.u32.u16", define(value), shorts[0]);
 }
 
 /// A fence that only acquires or only releases needs PTX 8.6; the stronger one serves for both.

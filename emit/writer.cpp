@@ -16,13 +16,14 @@ struct RegisterClass {
     std::string_view move;
 };
 
-constexpr std::array<RegisterClass, 6> register_classes{{
+constexpr std::array<RegisterClass, 7> register_classes{{
     {},
     {"%p", "pred", "pred", "pred", "pred", "mov.pred"},
     {"%r", "b32", "b32", "s32", "u32", "mov.b32"},
     {"%rd", "b64", "b64", "s64", "u64", "mov.b64"},
     {"%f", "f32", "b32", "f32", "f32", "mov.f32"},
     {"%fd", "f64", "b64", "f64", "f64", "mov.f64"},
+    {"%h", "b16", "b16", "s16", "u16", "mov.b16"},
 }};
 
 const RegisterClass& class_of(ir::Type type) { return register_classes[static_cast<std::size_t>(type)]; }
@@ -60,6 +61,18 @@ void Writer::label(std::string_view name) {
 void Writer::directive(std::string_view text) {
     listing_.text.append("    ").append(text) += '\n';
     listing_.origins.push_back(0);
+}
+
+void Writer::verbatim(std::span<const ir::Assembly::Piece> pieces, std::span<const Operand> operands) {
+    put("    ");
+    for (const ir::Assembly::Piece& piece : pieces) {
+        put(piece.text);
+        if (piece.operand) put(operands[*piece.operand]);
+        listing_.origins.insert(listing_.origins.end(),
+                                static_cast<std::size_t>(std::ranges::count(piece.text, '\n')), origin_);
+    }
+    put("\n");
+    listing_.origins.push_back(origin_);
 }
 
 void Writer::put_number(std::int64_t number) {
@@ -106,8 +119,8 @@ std::string_view typed_suffix(ir::Type type, bool is_unsigned) {
 std::string_view bits_suffix(ir::Type type) { return class_of(type).bits; }
 
 std::string_view memory_suffix(ScalarType type) {
-    constexpr std::array<std::string_view, 11> suffixes{"u8",  "s8",  "s16", "s32", "s64", "u8",
-                                                        "u16", "u32", "u64", "f32", "f64"};
+    constexpr std::array<std::string_view, 13> suffixes{"u8",  "s8",  "s16", "s32", "s64", "u8", "u16",
+                                                        "u32", "u64", "f32", "f64", "u16", "u16"};
     return suffixes.at(static_cast<std::size_t>(type));
 }
 

@@ -76,6 +76,8 @@ public:
     void move(Operand to, Operand from);
     void label(std::string_view name);
     void directive(std::string_view text);
+    /// The user's own text, with operands between its pieces.
+    void verbatim(std::span<const ir::Assembly::Piece> pieces, std::span<const Operand> operands);
 
     Listing take() { return std::move(listing_); }
 
@@ -96,7 +98,7 @@ private:
     void put_number(std::int64_t number);
 
     Listing listing_;
-    std::array<ir::Bits, 6> registers_{};
+    std::array<ir::Bits, 7> registers_{};
     std::uint32_t origin_ = 0;
 };
 
@@ -104,7 +106,7 @@ private:
 std::string_view typed_suffix(ir::Type type, bool is_unsigned);
 /// "b32", "b64"; "pred".
 std::string_view bits_suffix(ir::Type type);
-/// The type as memory holds it: "s8", "f64"; "u8" for bool.
+/// The type as memory holds it: "s8", "f64"; "u8" for bool, "u16" for a half.
 std::string_view memory_suffix(ScalarType type);
 
 } // namespace dslc::emit

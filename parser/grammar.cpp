@@ -189,11 +189,18 @@ const auto switch_on =
     node(Kind::switch_on,
          token("switch") >> condition >>
              need(between("{", ahead(token("}")) | need(+switch_case, "'case' or 'default'"), "}"), "'{'"));
+const auto constrained = node(Kind::constrained, string >> condition);
+constexpr auto section(auto item) { return list(-(token(":") >> -separated(item, "a string"))); }
+constexpr auto assembly_start = token("asm") >> -token("volatile");
+const auto assembly = node(
+    Kind::assembly,
+    ahead(assembly_start >> token("(") >> token(TokenKind::string)) >> assembly_start >>
+        between("(", list(+string) >> section(constrained) >> section(constrained) >> section(string), ")"));
 const auto jump = node(Kind::break_out, token("break")) | node(Kind::continue_on, token("continue")) |
                   node(Kind::return_value, token("return") >> (initializer | absent));
 const auto statement_def = block | node(Kind::block, token(";")) | if_chain | static_if | for_loop |
                            while_loop | do_loop | switch_on | local_declaration |
-                           ((jump | simple_statement) >> semicolon);
+                           ((jump | assembly | simple_statement) >> semicolon);
 
 // ---- Top level
 

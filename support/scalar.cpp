@@ -10,7 +10,7 @@ struct ScalarRow {
     std::size_t size;
 };
 
-constexpr std::array<ScalarRow, 11> scalar_rows{{
+constexpr std::array<ScalarRow, 13> scalar_rows{{
     {"bool", 1},
     {"i8", 1},
     {"i16", 2},
@@ -22,6 +22,8 @@ constexpr std::array<ScalarRow, 11> scalar_rows{{
     {"u64", 8},
     {"f32", 4},
     {"f64", 8},
+    {"f16", 2},
+    {"bf16", 2},
 }};
 
 } // namespace

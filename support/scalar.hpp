@@ -10,6 +10,8 @@ namespace dslc {
 /// Wide enough for the exact sum or difference of any two integers of the language.
 __extension__ using Int128 = __int128;
 
+constexpr bool is_half(ScalarType type) { return type == ScalarType::f16 || type == ScalarType::bf16; }
+/// f32 or f64, which the host and the registers have types for. A half travels as its bits.
 constexpr bool is_float(ScalarType type) { return type == ScalarType::f32 || type == ScalarType::f64; }
 constexpr bool is_signed(ScalarType type) { return type >= ScalarType::i8 && type <= ScalarType::i64; }
 constexpr bool is_unsigned(ScalarType type) { return type >= ScalarType::u8 && type <= ScalarType::u64; }

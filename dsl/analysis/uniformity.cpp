@@ -37,7 +37,7 @@ private:
 
     /// Notes that some threads leave a construct while others stay in it, and those between it and here.
     void leave_early(Value target, Value cause) {
-        for (auto open = open_.rbegin(); open != open_.rend(); ++open) {
+        for (auto open = open_.rbegin();; ++open) {
             Value& known = left_early_[index(open->header)];
             const bool matters = open->header == target || function_[open->header].op == Op::loop;
             changed_ = changed_ || (matters && known == Value::none);
@@ -64,6 +64,8 @@ private:
                    inst.imm == static_cast<int>(ir::Special::lane);
         case Op::atomic: return !inst.is(ir::Atomic::load) || any_operand();
         case Op::barrier: return false;
+        case Op::clock:
+        case Op::assembly: return true;
         case Op::result: return varies(inst.link);
         case Op::load:
             return any_operand() ||

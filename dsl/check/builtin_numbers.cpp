@@ -4,6 +4,7 @@
 #include "support/format.hpp"
 
 #include <cmath>
+#include <numbers>
 
 namespace dslc::check::rules {
 namespace {
@@ -19,9 +20,11 @@ Exprs common_arguments(const BuiltinCall& call, Wants wants) {
     for (std::size_t number = 0; number < call.size(); ++number)
         arguments.push_back(value_of(scope, check_expr(scope, call[number])));
     if (any_failed(arguments)) return {};
-    const Type* type = wants == Wants::floats ? scope.types.open_float() : arguments[0]->type;
+    const Type* type = arguments[0]->type;
     for (const Expr* argument : arguments)
         type = type != nullptr ? common_type(scope.types, type, argument->type) : nullptr;
+
+    if (wants == Wants::floats && type != nullptr && type->is_integer()) type = scope.types.open_float();
 
     const bool fits =
         type != nullptr &&
@@ -95,6 +98,66 @@ const Expr* first_set_bit(const BuiltinCall& call) {
                        {make_operation(scope, Op::reverse_bits, type, arguments, span)}, span);
     const Expr* position = make_binary(scope, "+", zeros, make_constant(scope, i32, 1, span), span);
     return make_binary(scope, "%", position, make_constant(scope, i32, 8 * type->size + 1, span), span);
+}
+
+const Expr* math(const BuiltinCall& call) {
+    Exprs arguments = common_arguments(call, Wants::floats);
+    if (arguments.empty()) return call.scope.failed(call.span());
+    const Type* type = arguments[0]->type;
+    return bind_math_call(call.scope, {.kind = ExprKind::math,
+                                       .type = type,
+                                       .span = call.span(),
+                                       .operands = std::move(arguments),
+                                       .calls = true,
+                                       .text = call.builtin.name});
+}
+
+/// The hardware has powers and logarithms of two, in f32 alone.
+const Expr* approximate(const BuiltinCall& call) {
+    Scope& scope = call.scope;
+    Exprs arguments = common_arguments(call, Wants::floats);
+    if (arguments.empty()) return scope.failed(call.span());
+    const Type* f32 = scope.types.scalar(ScalarType::f32);
+    const Type* type = arguments[0]->type->is(TypeKind::vector) ? arguments[0]->type : f32;
+    if (type->lane() != f32)
+        return scope.fail(call.span(), formatted("'{}' does not apply to {}", call.builtin.name, type->name));
+    for (const Expr*& argument : arguments) argument = convert(scope, argument, type);
+
+    const auto scaled = [&](const Expr* value, double factor) {
+        return make_binary(scope, "*", value, make_real(scope, f32, factor, call.span()), call.span());
+    };
+    if (call.builtin.name == "fast_exp") arguments[0] = scaled(arguments[0], std::numbers::log2e);
+    const Expr* result = make_operation(scope, call.builtin.op, type, std::move(arguments), call.span());
+    return call.builtin.op == Op::near_log2 ? scaled(result, std::numbers::ln2) : result;
+}
+
+const Expr* permute_bytes(const BuiltinCall& call) {
+    Scope& scope = call.scope;
+    const Type* u32 = scope.types.u32();
+    Exprs arguments{check_as(scope, call[0], u32), check_as(scope, call[1], u32),
+                    check_as(scope, call[2], u32)};
+    // In PTX the fourth bit of each digit would ask for the byte's sign.
+    arguments[2] =
+        make_binary(scope, "&", arguments[2], make_constant(scope, u32, 0x7777, call.span()), call.span());
+    return make_operation(scope, call.builtin.op, u32, std::move(arguments), call.span());
+}
+
+const Expr* dot_bytes(const BuiltinCall& call) {
+    Scope& scope = call.scope;
+    Exprs arguments{value_of(scope, check_expr(scope, call[0])), value_of(scope, check_expr(scope, call[1]))};
+    if (any_failed(arguments)) return scope.failed(call.span());
+    const Type* type = common_type(scope.types, arguments[0]->type, arguments[1]->type);
+    if (type == nullptr || type->size != 4 || !type->lane()->is_integer() || type->count == 2)
+        return scope.fail(call.span(), "'dp4a' takes two of i8x4, u8x4, i32 or u32, and what to add to");
+    const Type* word = is_signed(type->scalar) ? scope.types.i32() : scope.types.u32();
+    for (const Expr*& argument : arguments)
+        argument =
+            scope.add(Expr{ExprKind::bit_cast, word, argument->span, {convert(scope, argument, type)}});
+    if (arguments[0]->operands[0]->failed() || arguments[1]->operands[0]->failed())
+        return scope.failed(call.span());
+    arguments.push_back(check_as(scope, call[2], word));
+    return make_operation(scope, is_signed(type->scalar) ? Op::dot_signed : Op::dot_unsigned, word,
+                          std::move(arguments), call.span());
 }
 
 const Expr* named_float(const BuiltinCall& call) {

@@ -83,8 +83,8 @@ const Expr* with_ordering(const BuiltinCall& call, Expr* expr) {
         Code::target);
 }
 
-/// What an atomic's first argument points to. For `&a[i]` that is `a[i]` itself, with its bounds.
-const Expr* atomic_place(const BuiltinCall& call) {
+/// What the first argument points to. For `&a[i]` that is `a[i]` itself, with its bounds.
+const Expr* pointed_place(const BuiltinCall& call) {
     const Node pointer = call[0];
     if (pointer.is(Kind::prefix) && pointer[0].text() == "&") {
         const Expr* place = check_expr(call.scope, pointer[1]);
@@ -108,9 +108,9 @@ std::string atomic_obstacle(Atomic kind, const Expr& place) {
                    ? ""
                    : formatted("works on integers and floats, not on {}", type->name);
     const bool is_bitwise = kind >= Atomic::bit_and && kind <= Atomic::bit_xor;
-    if (type->size >= 4 && (type->is_integer() || (type->is_float() && !is_bitwise))) return "";
-    return formatted("works on 32-bit and 64-bit {}, not on {}",
-                     is_bitwise ? "integers" : "integers and floats", type->name);
+    if ((type->size >= 4 && type->is_integer()) || (type->is_float() && !is_bitwise)) return "";
+    return formatted("works on {}32-bit and 64-bit integers, not on {}", is_bitwise ? "" : "floats and on ",
+                     type->name);
 }
 
 /// Negation that wraps, as atomics do.
@@ -124,7 +124,7 @@ const Expr* wrapping_negation(Scope& scope, const Expr* value) {
 const Expr* check_atomic(const BuiltinCall& call, bool negates) {
     Scope& scope = call.scope;
     const auto kind = static_cast<Atomic>(call.builtin.kind);
-    const Expr* place = atomic_place(call);
+    const Expr* place = pointed_place(call);
     if (place->failed()) return place;
     if (const std::string obstacle = atomic_obstacle(kind, *place); !obstacle.empty())
         return scope.fail(call[0].span(), formatted("'{}' {}", call.builtin.name, obstacle));
@@ -230,6 +230,27 @@ const Expr* fence(const BuiltinCall& call) {
     expr->order = Order::acq_rel;
     return with_ordering(call, expr);
 }
+
+const Expr* hinted_access(const BuiltinCall& call) {
+    constexpr std::array<std::string_view, 3> hint_names{"normal", "l2", "streaming"};
+    Scope& scope = call.scope;
+    const bool stores = call.builtin.op == ir::Op::store;
+    Exprs operands{pointed_place(call)};
+    if (operands[0]->type->is(TypeKind::array))
+        return scope.fail(call[0].span(), "expected a pointer to one element");
+    if (stores)
+        operands.push_back(check_as(
+            scope, call[1], require_writable(scope, *operands[0]) ? operands[0]->type : scope.types.error()));
+    const std::optional<std::size_t> hint =
+        call.size() > call.builtin.fewest ? option_in(scope, call[call.size() - 1], "cache", hint_names) : 0;
+    if (!hint) return scope.fail(call[call.size() - 1].span(), "expected a hint such as 'cache.streaming'");
+    const Type* result = stores ? scope.types.nothing() : value_of(scope, operands[0])->type;
+    Expr* access = call.intrinsic(result, std::move(operands));
+    access->number = hint == 1 ? ir::flag::skips_l1 : hint == 2 ? ir::flag::streaming : 0;
+    return access;
+}
+
+const Expr* clock(const BuiltinCall& call) { return call.intrinsic(call.scope.types.i64(), {}); }
 
 const Expr* sleep(const BuiltinCall& call) {
     return call.intrinsic(call.scope.types.nothing(),

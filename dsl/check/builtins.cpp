@@ -3,6 +3,8 @@
 
 #include "support/format.hpp"
 
+#include <cmath>
+
 namespace dslc::check {
 namespace {
 
@@ -40,6 +42,8 @@ constexpr Builtin builtin_table[] = {
     {"alignof",       Form::function,       "(T)",    1, 1, rules::measure},
     {"bit_cast",      Form::typed_function, "<T>(x)", 1, 1, rules::bit_cast},
     {"ptr_cast",      Form::typed_function, "<T>(p)", 1, 1, rules::pointer_cast},
+    {"as_vec",        Form::typed_function, "<N>(a)", 1, 1, rules::as_vectors},
+    {"slice",         Form::shaped_function, "<extents...>(a, firsts...)", 2, 255, rules::slice},
     {"shared_offset", Form::function,       "(p)",    1, 1, rules::shared_offset, Op::from_generic},
 
     {"min",      Form::function, "(a, b)",         2, 2, rules::on_numbers,  Op::min},
@@ -62,6 +66,37 @@ constexpr Builtin builtin_table[] = {
     {"copysign", Form::function, "(x, sign)",      2, 2, rules::on_floats,   Op::with_sign},
     {"isnan",    Form::function, "(x)",            1, 1, rules::classify,    Op::less_equal},
     {"isinf",    Form::function, "(x)",            1, 1, rules::classify,    Op::equal},
+    {"byte_perm", Form::function, "(a, b, selector)", 3, 3, rules::permute_bytes, Op::permute_bytes},
+    {"dp4a",      Form::function, "(a, b, c)",        3, 3, rules::dot_bytes},
+
+    {"rsqrt", Form::function, "(x)",    1, 1, rules::math},
+    {"exp",   Form::function, "(x)",    1, 1, rules::math},
+    {"exp2",  Form::function, "(x)",    1, 1, rules::math},
+    {"expm1", Form::function, "(x)",    1, 1, rules::math},
+    {"log",   Form::function, "(x)",    1, 1, rules::math},
+    {"log2",  Form::function, "(x)",    1, 1, rules::math},
+    {"log1p", Form::function, "(x)",    1, 1, rules::math},
+    {"sin",   Form::function, "(x)",    1, 1, rules::math},
+    {"cos",   Form::function, "(x)",    1, 1, rules::math},
+    {"tan",   Form::function, "(x)",    1, 1, rules::math},
+    {"tanh",  Form::function, "(x)",    1, 1, rules::math},
+    {"erf",   Form::function, "(x)",    1, 1, rules::math},
+    {"atan2", Form::function, "(y, x)", 2, 2, rules::math},
+    {"pow",   Form::function, "(x, y)", 2, 2, rules::math},
+    {"fmod",  Form::function, "(x, y)", 2, 2, rules::math},
+
+    {"fast_exp",   Form::function, "(x)",    1, 1, rules::approximate, Op::near_exp2_ftz},
+    {"fast_exp2",  Form::function, "(x)",    1, 1, rules::approximate, Op::near_exp2},
+    {"fast_log",   Form::function, "(x)",    1, 1, rules::approximate, Op::near_log2},
+    {"fast_sin",   Form::function, "(x)",    1, 1, rules::approximate, Op::near_sin},
+    {"fast_cos",   Form::function, "(x)",    1, 1, rules::approximate, Op::near_cos},
+    {"fast_tanh",  Form::function, "(x)",    1, 1, rules::approximate, Op::near_tanh},
+    {"fast_rsqrt", Form::function, "(x)",    1, 1, rules::approximate, Op::near_rsqrt},
+    {"fast_div",   Form::function, "(a, b)", 2, 2, rules::approximate, Op::near_divide},
+    // For the standard library alone.
+    {"_exp2_ftz",  Form::function, "(x)",    1, 1, rules::approximate, Op::near_exp2_ftz},
+    {"_rcp_ftz",   Form::function, "(x)",    1, 1, rules::approximate, Op::near_rcp_ftz},
+    {"_rsqrt_ftz", Form::function, "(x)",    1, 1, rules::approximate, Op::near_rsqrt_ftz},
 
     {"sync",       Form::function, "()",                         0, 0, rules::barrier, Op::barrier, as_kind(Barrier::block)},
     {"sync_count", Form::function, "(p)",                        1, 1, rules::barrier, Op::barrier, as_kind(Barrier::count)},
@@ -92,6 +127,12 @@ constexpr Builtin builtin_table[] = {
     {"atomic_load",  Form::function, "(p[, order[, scope]])",              1, 3, rules::atomic, Op::atomic, as_kind(Atomic::load)},
     {"atomic_store", Form::function, "(p, v[, order[, scope]])",           2, 4, rules::atomic, Op::atomic, as_kind(Atomic::store)},
     {"fence",        Form::function, "([order[, scope]])",                 0, 2, rules::fence,  Op::fence},
+
+    {"cache",        Form::options,  ""},
+    {"load",         Form::function, "(p[, cache])",                       1, 2, rules::hinted_access, Op::load},
+    {"store",        Form::function, "(p, v[, cache])",                    2, 3, rules::hinted_access, Op::store},
+    {"printf",       Form::function, "(format, values...)",                1, 255, rules::print, Op::print},
+    {"clock",        Form::function, "()",                                 0, 0, rules::clock,  Op::clock},
     {"nanosleep",    Form::function, "(nanoseconds)",                      1, 1, rules::sleep,  Op::sleep},
     {"assert",       Form::function, "(condition)",                        1, 1, rules::assertion, Op::check},
 };
@@ -99,8 +140,9 @@ constexpr Builtin builtin_table[] = {
 
 const Expr* misuse(Scope& scope, const Builtin& builtin, Span span) {
     if (builtin.form == Form::options)
-        return scope.fail(span, formatted("'{}' serves only as a last argument of the atomics and of 'fence'",
-                                          builtin.name));
+        return scope.fail(
+            span, formatted("'{}' serves only as a last argument of {}", builtin.name,
+                            builtin.name == "cache" ? "'load' and 'store'" : "the atomics and 'fence'"));
     return scope.fail(span, formatted("'{0}' is written '{0}{1}'", builtin.name,
                                       builtin.form == Form::axes ? ".x', '.y' or '.z" : builtin.usage));
 }
@@ -110,8 +152,9 @@ Entity extreme_of(Scope& scope, const Type* type, bool is_max, Span span) {
         if (!type->is_error()) scope.fail(span, formatted("{} has no greatest or least value", type->name));
         return {};
     }
+    // The greatest float's bits come just before infinity's.
     const double largest =
-        type->is(ScalarType::f32) ? std::numeric_limits<float>::max() : std::numeric_limits<double>::max();
+        type->is_float() ? real_value(type, make_real(scope, type, HUGE_VAL, span)->number - 1) : 0;
     const Expr* value =
         type->is_float()
             ? make_real(scope, type, is_max ? largest : -largest, span)
@@ -149,9 +192,11 @@ Expr* BuiltinCall::intrinsic(const Type* result, Exprs operands) const {
 
 const Expr* check_builtin_call(Scope& scope, const Builtin& builtin, Node call) {
     const BuiltinCall use{scope, builtin, call};
-    const bool has_form = call[0].is(Kind::generic)
-                              ? builtin.form == Form::typed_function && call[0].size() == 2
-                              : builtin.form == Form::function;
+    const std::size_t generics = call[0].is(Kind::generic) ? call[0].size() - 1 : 0;
+    const bool has_form = builtin.form == Form::shaped_function ? generics > 0
+                          : builtin.form == Form::typed_function
+                              ? generics == 1
+                              : builtin.form == Form::function && call[0].is(Kind::name);
     if (!has_form || use.size() < builtin.fewest || use.size() > builtin.most)
         return misuse(scope, builtin, call.span());
     return builtin.check(use);

@@ -23,11 +23,12 @@ struct BuiltinCall {
 struct Builtin {
     enum class Form : std::uint8_t {
         function,
-        typed_function, ///< Takes a type in angle brackets too.
+        typed_function,  ///< Takes an argument in angle brackets too.
+        shaped_function, ///< Takes one or more.
         value,
         axes,    ///< Has .x, .y and .z; `kind` is the Special for x.
         generic, ///< Takes generic arguments alone.
-        options, ///< Its members are arguments of the atomics.
+        options, ///< Its members are last arguments of other built-ins.
     };
 
     std::string_view name;
@@ -61,6 +62,10 @@ const Expr* clamp(const BuiltinCall& call);
 const Expr* classify(const BuiltinCall& call);
 const Expr* count_bits(const BuiltinCall& call);
 const Expr* first_set_bit(const BuiltinCall& call);
+const Expr* math(const BuiltinCall& call);
+const Expr* approximate(const BuiltinCall& call);
+const Expr* permute_bytes(const BuiltinCall& call);
+const Expr* dot_bytes(const BuiltinCall& call);
 const Expr* named_float(const BuiltinCall& call);
 
 // builtin_types.cpp
@@ -69,6 +74,11 @@ const Expr* measure(const BuiltinCall& call);
 const Expr* bit_cast(const BuiltinCall& call);
 const Expr* pointer_cast(const BuiltinCall& call);
 const Expr* shared_offset(const BuiltinCall& call);
+
+// builtin_views.cpp, builtin_print.cpp
+const Expr* slice(const BuiltinCall& call);
+const Expr* as_vectors(const BuiltinCall& call);
+const Expr* print(const BuiltinCall& call);
 
 // builtin_threads.cpp
 const Expr* special(const BuiltinCall& call);
@@ -82,6 +92,8 @@ const Expr* vote(const BuiltinCall& call);
 const Expr* atomic(const BuiltinCall& call);
 const Expr* atomic_subtract(const BuiltinCall& call);
 const Expr* fence(const BuiltinCall& call);
+const Expr* hinted_access(const BuiltinCall& call);
+const Expr* clock(const BuiltinCall& call);
 const Expr* sleep(const BuiltinCall& call);
 const Expr* assertion(const BuiltinCall& call);
 

@@ -9,35 +9,6 @@ namespace {
 
 using Is = Entity::Is;
 
-void add_global(Context& context, Node name, Node declaration, Node declarator = {}) {
-    const auto [entry, is_new] = context.global_names.try_emplace(name.text());
-    if (is_new)
-        entry->second = &context.globals.emplace_back(Global{name, declaration, declarator});
-    else
-        context.diagnostics.error(
-            Code::name, name.span(), formatted("'{}' is already declared", name.text()),
-            {{entry->second->name.span(), "it was declared here; there is no overloading"}});
-}
-
-void collect_names(Context& context, Node declaration) {
-    switch (declaration.kind()) {
-    case Kind::kernel:
-    case Kind::alias: return add_global(context, declaration[0], declaration);
-    case Kind::function:
-    case Kind::structure: return add_global(context, declaration[1], declaration);
-    case Kind::variables:
-        for (const Node declarator : declaration.from(2))
-            add_global(context, declarator[1], declaration, declarator);
-        return;
-    case Kind::shared:
-    case Kind::extern_shared:
-        return for_each_declarator(declaration, [&](Node /*variables*/, Node declarator) {
-            add_global(context, declarator[1], declaration, declarator);
-        });
-    default: return;
-    }
-}
-
 void apply_define(Context& context, const std::string& name, Node value) {
     const auto found = context.global_names.find(name);
     if (found != context.global_names.end() && found->second->declaration.is(Kind::variables)) {
@@ -91,6 +62,34 @@ void check_declaration(Context& context, Node declaration) {
 
 } // namespace
 
+void collect_names(Context& context, Node declaration, Names& names) {
+    std::deque<Global>& globals =
+        &names == &context.library_names ? context.library_globals : context.globals;
+    const auto add = [&](Node name, Node declarator = {}) {
+        const auto [entry, is_new] = names.try_emplace(name.text());
+        if (is_new)
+            entry->second = &globals.emplace_back(Global{name, declaration, declarator});
+        else
+            context.diagnostics.error(
+                Code::name, name.span(), formatted("'{}' is already declared", name.text()),
+                {{entry->second->name.span(), "it was declared here; there is no overloading"}});
+    };
+    switch (declaration.kind()) {
+    case Kind::kernel:
+    case Kind::alias: return add(declaration[0]);
+    case Kind::function:
+    case Kind::structure: return add(declaration[1]);
+    case Kind::variables:
+        for (const Node declarator : declaration.from(2)) add(declarator[1], declarator);
+        return;
+    case Kind::shared:
+    case Kind::extern_shared:
+        return for_each_declarator(
+            declaration, [&](Node /*variables*/, Node declarator) { add(declarator[1], declarator); });
+    default: return;
+    }
+}
+
 Entity resolve_global(Context& context, Global& global, Span use) {
     if (global.state == Global::State::resolving) {
         context.diagnostics.error(Code::recursion, use,
@@ -111,10 +110,13 @@ Entity resolve_global(Context& context, Global& global, Span use) {
 }
 
 Checker::Checker(const syntax::Unit& unit, const Sources& sources, Diagnostics& diagnostics, int arch)
-    : context_(new Context{sources, diagnostics, arch}) {
+    : context_(new Context{sources, diagnostics, unit.parse_library, arch}) {
     Context& context = *context_;
-    for (const Node declaration : unit.declarations) collect_names(context, declaration);
+    for (const Node declaration : unit.declarations)
+        collect_names(context, declaration, context.global_names);
     for (const auto& [name, value] : unit.defines) apply_define(context, name, value);
+    for (const Node declaration : unit.declarations)
+        if (syntax::is_library_import(declaration)) import_library(context, declaration);
     for (Global& global : context.globals) resolve_global(context, global, global.name.span());
     for (const Global& global : context.globals)
         if (global.entity.is(Is::function) && global.generics().size() == 0)

@@ -1,6 +1,7 @@
 // Literals, and arithmetic at compile time.
 #include "dsl/check/values.hpp"
 #include "support/format.hpp"
+#include "support/half.hpp"
 
 #include <charconv>
 #include <cmath>
@@ -58,7 +59,20 @@ bool has_constant_operands(const Expr& expr) {
                                [](const Expr* operand) { return operand->is(ExprKind::constant); });
 }
 
+/// f64 has enough bits that rounding twice changes nothing, except in a fused operation.
+const Expr* fold_half_operation(Scope& scope, const Expr* expr) {
+    std::vector<ir::Bits> operands;
+    for (const Expr* operand : expr->operands)
+        operands.push_back(ir::float_bits(ir::Type::f64, real_value(operand->type, operand->number)));
+    const std::optional<ir::Bits> bits = ir::fold({expr->op, ir::Type::f64}, ir::Type::f64, operands);
+    if (!bits || expr->op == Op::fma) return expr;
+    return ir::is_comparison(expr->op)
+               ? make_constant(scope, expr->type, *bits, expr->span)
+               : make_real(scope, expr->type, ir::float_value(ir::Type::f64, *bits), expr->span);
+}
+
 const Expr* fold_operation(Scope& scope, const Expr* expr) {
+    if ((*expr)[0].type->is_half()) return fold_half_operation(scope, expr);
     if (fault_of(*expr)) return expr;
     const ScalarType from = (*expr)[0].type->scalar;
     std::vector<ir::Bits> operands;
@@ -75,11 +89,9 @@ const Expr* fold_conversion(Scope& scope, const Expr& from, const Type* to, Span
     if (!from.type->is_float()) {
         const Int128 value = integer_value(from);
         if (!to->is_float()) return make_constant(scope, to, value, span);
-        return make_real(scope, to,
-                         to->is(ScalarType::f32) ? static_cast<float>(value) : static_cast<double>(value),
-                         span);
+        return make_real(scope, to, static_cast<long double>(value), span);
     }
-    const double value = ir::float_value(ir::register_type(from.type->scalar), from.number);
+    const double value = real_value(from.type, from.number);
     if (to->is_float()) return make_real(scope, to, value, span);
     if (to->is(ScalarType::boolean)) return make_constant(scope, to, value != 0 ? 1 : 0, span);
     const Int128 whole = std::isnan(value) ? 0 : static_cast<Int128>(std::clamp(value, -0x1p65, 0x1p65));
@@ -110,24 +122,29 @@ const Expr* make_constant(Scope& scope, const Type* type, Int128 value, Span spa
     return scope.add(Expr{.kind = ExprKind::constant, .type = type, .span = span, .number = bits});
 }
 
-const Expr* make_real(Scope& scope, const Type* type, double value, Span span) {
-    return scope.add(Expr{.kind = ExprKind::constant,
-                          .type = type,
-                          .span = span,
-                          .number = ir::float_bits(ir::register_type(type->scalar), value)});
+const Expr* make_real(Scope& scope, const Type* type, long double value, Span span) {
+    const double rounded = type->is(ScalarType::f32) ? static_cast<float>(value) : static_cast<double>(value);
+    const ir::Bits bits = type->is_half() ? half_bits(type->scalar, value)
+                                          : ir::float_bits(ir::register_type(type->scalar), rounded);
+    return scope.add(Expr{.kind = ExprKind::constant, .type = type, .span = span, .number = bits});
+}
+
+double real_value(const Type* type, ir::Bits bits) {
+    return type->is_half() ? half_value(type->scalar, static_cast<std::uint16_t>(bits))
+                           : ir::float_value(ir::register_type(type->scalar), bits);
 }
 
 Int128 integer_value(const Type* type, ir::Bits bits) { return wrap_to(bits, type->scalar); }
 
 Scalar scalar_value(const Type* type, ir::Bits bits) {
-    if (type->is_float()) return ir::float_value(ir::register_type(type->scalar), bits);
+    if (type->is_float()) return real_value(type, bits);
     if (type->is(ScalarType::boolean)) return bits != 0;
     if (is_signed(type->scalar)) return bits;
     return static_cast<std::uint64_t>(integer_value(type, bits));
 }
 
 const Expr* check_integer_literal(Scope& scope, Node literal) {
-    const auto refuse = [&](std::string_view why, std::vector<Remark> notes = {}) {
+    const auto refuse = [&](std::string_view why, const std::vector<Remark>& notes = {}) {
         return scope.fail(literal.span(), formatted("'{}' {}", literal.text(), why), notes, Code::syntax);
     };
     const bool hex = is_hex(literal.text());

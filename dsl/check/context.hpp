@@ -5,9 +5,9 @@
 #include "dsl/source/diagnostics.hpp"
 #include "dsl/syntax/tree.hpp"
 
-#include <compare>
 #include <deque>
 #include <map>
+#include <set>
 #include <unordered_map>
 
 namespace dslc::check {
@@ -42,7 +42,8 @@ struct Entity {
     static Entity of(const Variable* variable) { return {.what = Is::variable, .variable = variable}; }
     bool is(Is wanted) const { return what == wanted; }
     bool failed() const { return is(Is::error); }
-    auto operator<=>(const Entity&) const = default;
+    auto key() const { return std::tie(what, type, bits, variable, global, builtin); }
+    bool operator<(const Entity& other) const { return key() < other.key(); }
 };
 
 /// A top-level name. Order is free, so each is resolved when it is first needed.
@@ -66,8 +67,12 @@ struct Instance {
     const Global* global = nullptr;
     std::vector<Entity> arguments;
 
-    auto operator<=>(const Instance&) const = default;
+    bool operator<(const Instance& other) const {
+        return std::tie(global, arguments) < std::tie(other.global, other.arguments);
+    }
 };
+
+using Names = std::unordered_map<std::string_view, Global*>;
 
 struct Context {
     /// Levels of expressions, statements and declarations under way at once, across calls.
@@ -75,6 +80,7 @@ struct Context {
 
     const Sources& sources;
     Diagnostics& diagnostics;
+    std::function<std::optional<Node>(const std::string&)> parse_library;
     int arch = 0;
     bool depends_on_arch = false;
     int depth = 0;
@@ -84,8 +90,12 @@ struct Context {
     std::deque<Expr> expressions;
     std::deque<Stmt> statements;
     std::deque<Variable> variables;
+    std::deque<ir::Assembly> assemblies;
     std::deque<Global> globals;
-    std::unordered_map<std::string_view, Global*> global_names;
+    std::deque<Global> library_globals;
+    Names global_names; ///< The program's own, and those that it imports from the library.
+    Names library_names;
+    std::set<std::string> libraries; ///< The files whose names are known.
 
     /// A function is checked again for each set of extent types that its array parameters are given.
     std::map<std::pair<Instance, std::vector<const Type*>>, Function> functions;

@@ -26,6 +26,7 @@ const Expr* settle(Scope& scope, const Expr* expr, const Type* type) {
     for (const Expr*& operand : copy.operands) operand = settle(scope, operand, type);
     if (copy.is(ExprKind::conditional))
         return make_conditional(scope, copy.operands[0], copy.operands[1], copy.operands[2], copy.span);
+    if (copy.is(ExprKind::math)) return bind_math_call(scope, std::move(copy));
     const Expr* settled = scope.add(std::move(copy));
     return settled->is(ExprKind::operation) ? fold(scope, settled) : settled;
 }
@@ -33,7 +34,7 @@ const Expr* settle(Scope& scope, const Expr* expr, const Type* type) {
 bool is_constant_that_fits(const Expr& value, ScalarType to) {
     if (!value.is(ExprKind::constant)) return false;
     if (!value.type->is_float()) return fits(integer_value(value), to);
-    const double number = ir::float_value(ir::register_type(value.type->scalar), value.number);
+    const double number = real_value(value.type, value.number);
     return std::abs(number) <= 0x1p64 && number == std::trunc(number) &&
            fits(static_cast<Int128>(number), to);
 }
@@ -142,6 +143,7 @@ const Type* common_type(const Types& types, const Type* a, const Type* b) {
     for (const Type* wider :
          {types.scalar(ScalarType::f64), types.scalar(ScalarType::f32), types.open_float()})
         if (a == wider || b == wider) return wider;
+    if (a->is_half() || b->is_half()) return a == b ? a : types.scalar(ScalarType::f32);
     a = promoted(types, a);
     b = promoted(types, b);
     if (a->size != b->size) return a->size > b->size ? a : b;

@@ -5,6 +5,14 @@
 
 namespace dslc::check {
 
+/// Adds a top-level declaration's names, unresolved. (checker.cpp)
+void collect_names(Context& context, Node declaration, Names& names);
+
+// ---- library.cpp
+
+/// Shows the program the public names of the file that it imports, and of those that file imports.
+void import_library(Context& context, Node import);
+
 // ---- variables.cpp
 
 /// What one declarator and the words in front of it say, but for its extents.
@@ -51,6 +59,8 @@ void lay_out_kernel(Context& context, Kernel& kernel);
 const Stmt* check_statement(Scope& scope, Node node);
 /// A function's outermost block, which shares the parameters' scope.
 const Stmt* check_body(Scope& scope, Node block);
+/// (assembly.cpp)
+const Expr* check_assembly(Scope& scope, Node node);
 void check_assertion(Scope& scope, Node node);
 Entity check_alias(Scope& scope, Node node);
 

@@ -89,6 +89,7 @@ const Function* instantiate_function(Context& context, const Instance& instance,
     const DepthGuard guard = scope.nest(use);
     function.name = name_of(instance);
     function.span = global.name.span();
+    function.is_library = context.sources.file_of(function.span).is_library;
     function.result = check_result_type(scope, global.declaration[0]);
     for (const Node parameter : global.parameters().children())
         function.parameters.push_back(check_parameter(

@@ -30,8 +30,8 @@ std::vector<std::string_view> member_names(const Type* type) {
 
 /// The variable that a place is part of, or null.
 const Variable* root_variable(const Expr& place) {
-    return place.is(ExprKind::element) || place.is(ExprKind::member) ? root_variable(place[0])
-                                                                     : place.variable;
+    return place.kind >= ExprKind::element && place.kind <= ExprKind::vectors ? root_variable(place[0])
+                                                                              : place.variable;
 }
 
 /// `place = place <symbol> right`, with the place evaluated once and loaded last.

@@ -21,6 +21,7 @@ enum class Storage : std::uint8_t {
     view, ///< Names a place that is elsewhere: a reference, or an array that was passed or bound with `auto`.
     shared,
     table,
+    text, ///< A string that `printf` prints.
 };
 
 struct Variable {
@@ -53,6 +54,8 @@ enum class ExprKind : std::uint8_t {
     dereference, ///< pointer
     element,     ///< array or vector, index
     member,      ///< struct or vector; `number` says which
+    slice,       ///< array, the first index in each dimension
+    vectors,     ///< array, whose last dimension is seen as vectors
     temporary,   ///< value, which is put somewhere so that it has a place
     target,      ///< The place that the `update` around this assigns to.
 
@@ -75,6 +78,7 @@ enum class ExprKind : std::uint8_t {
     sequence,    ///< what is discarded, value
     update,      ///< place, new value
     call,        ///< a place for each view parameter and a value for each other
+    math,        ///< floats, for whose lanes the standard library's function `text` is called
     intrinsic,   ///< `op` and `number` are the IR's operation and its kind
 };
 
@@ -95,6 +99,7 @@ struct Expr {
     ir::Scope scope = ir::Scope::device;
     const Variable* variable = nullptr;
     const Function* callee = nullptr;
+    const ir::Assembly* assembly = nullptr;
     std::string_view text;
 
     bool is(ExprKind wanted) const { return kind == wanted; }
@@ -182,6 +187,7 @@ struct Function {
     const Stmt* body = nullptr; ///< Null while it is being checked.
     std::vector<Call> calls;
     std::vector<SharedUse> shared_uses;
+    bool is_library = false;
 };
 
 struct Kernel {

@@ -70,7 +70,8 @@ std::string merged_declaration(const std::vector<DynamicUse>& dynamic, const Fun
     std::vector<const Variable*> members;
     for (const DynamicUse& one : dynamic)
         members.insert(members.end(), one.declaration().variables.begin(), one.declaration().variables.end());
-    std::ranges::stable_partition(members, [](const Variable* member) { return !member->is_unsized; });
+    std::stable_partition(members.begin(), members.end(),
+                          [](const Variable* member) { return !member->is_unsized; });
 
     std::string text = "Merge them into one declaration, and the compiler will lay its arrays out side by "
                        "side:\n    extern shared {\n";

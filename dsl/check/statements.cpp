@@ -182,6 +182,7 @@ const Stmt* check_statement(Scope& scope, Node node) {
     case Kind::break_out:
     case Kind::continue_on: return check_jump(scope, node);
     case Kind::return_value: return check_return(scope, node);
+    case Kind::assembly: return scope.add(Stmt{StmtKind::evaluate, node.span(), check_assembly(scope, node)});
     default: return scope.add(Stmt{StmtKind::evaluate, node.span(), check_discarded(scope, node)});
     }
 }

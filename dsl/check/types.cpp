@@ -21,7 +21,7 @@ Types::Types()
                                                                              .alignment = 8,
                                                                              .leaves = 1})),
       open_float_(add({.kind = TypeKind::open_float, .scalar = ScalarType::f32, .name = "f32"})) {
-    for (int number = 0; number <= static_cast<int>(ScalarType::f64); ++number) {
+    for (int number = 0; number <= static_cast<int>(ScalarType::bf16); ++number) {
         const auto which = static_cast<ScalarType>(number);
         const auto size = static_cast<std::int64_t>(size_of(which));
         scalars_.push_back(add({.kind = TypeKind::scalar,

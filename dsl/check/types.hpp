@@ -54,8 +54,9 @@ struct Type {
     bool is_error() const { return is(TypeKind::error); }
     bool is_integer() const { return is(TypeKind::scalar) && dslc::is_integer(scalar); }
     bool is_integral() const { return is_integer() || is(ScalarType::boolean); }
+    bool is_half() const { return is(TypeKind::scalar) && dslc::is_half(scalar); }
     bool is_float() const {
-        return is(TypeKind::open_float) || (is(TypeKind::scalar) && dslc::is_float(scalar));
+        return is(TypeKind::open_float) || is_half() || (is(TypeKind::scalar) && dslc::is_float(scalar));
     }
     bool is_number() const { return is(TypeKind::scalar) || is(TypeKind::open_float); }
     bool is_pointer() const { return is(TypeKind::pointer) || is(TypeKind::null); }

@@ -13,7 +13,8 @@ inline bool any_failed(const Exprs& exprs) { return std::ranges::any_of(exprs, &
 // ---- constants.cpp
 
 const Expr* make_constant(Scope& scope, const Type* type, Int128 value, Span span);
-const Expr* make_real(Scope& scope, const Type* type, double value, Span span);
+const Expr* make_real(Scope& scope, const Type* type, long double value, Span span);
+double real_value(const Type* type, ir::Bits bits);
 /// The value of an integer or bool constant.
 Int128 integer_value(const Type* type, ir::Bits bits);
 inline Int128 integer_value(const Expr& constant) { return integer_value(constant.type, constant.number); }
@@ -62,6 +63,9 @@ const Expr* make_binary(Scope& scope, std::string_view symbol, const Expr* left,
 const Expr* make_unary(Scope& scope, std::string_view symbol, const Expr* operand, Span span);
 const Expr* make_conditional(Scope& scope, const Expr* condition, const Expr* if_true, const Expr* if_false,
                              Span span);
+
+/// A `math` expression, with the function for its type once that is settled. (library.cpp)
+const Expr* bind_math_call(Scope& scope, Expr call);
 
 // ---- launch_expr.cpp
 

@@ -49,12 +49,16 @@ Value Builder::append(Inst inst, std::span<const Value> operands, Range range) {
 }
 
 Value Builder::constant(Type type, Bits bits) {
-    const Inst inst{
-        .op = Op::constant, .type = type, .imm = canonical(type, static_cast<std::uint64_t>(bits))};
+    bits = canonical(type, static_cast<std::uint64_t>(bits));
+    // Unrolling asks for the same few counters and offsets over and over.
+    Value& recent = recent_constants_[static_cast<std::size_t>(bits * 3 + static_cast<int>(type)) %
+                                      recent_constants_.size()];
+    if (function_[recent].imm == bits && function_[recent].type == type) return recent;
+    const Inst inst{.op = Op::constant, .type = type, .imm = bits};
     const std::uint32_t hash = ValueTable::hash_of(inst, {});
-    Value value = constants_.find(function_, hash, inst, {});
-    if (value == Value::none) constants_.insert(hash, value = append(inst, {}, {inst.imm, inst.imm}));
-    return value;
+    recent = constants_.find(function_, hash, inst, {});
+    if (recent == Value::none) constants_.insert(hash, recent = append(inst, {}, {bits, bits}));
+    return recent;
 }
 
 Value Builder::numbered(const Inst& inst, std::span<const Value> operands, Range range) {
@@ -145,10 +149,31 @@ void Builder::load(Inst inst, Value address, Values& lanes) {
     inst.type = inst.kind == 1 ? type : Type::none;
     const Value access = make(inst, {address});
     if (inst.kind == 1) return lanes.push_back(access);
-    for (int lane = 0; lane < inst.kind; ++lane)
-        lanes.push_back(reachable_ ? append({.op = Op::result, .type = type, .imm = lane, .link = access}, {},
-                                            range_of(inst.scalar))
-                                   : constant(type, 0));
+    for (std::size_t number = 0; number < inst.kind; ++number)
+        lanes.push_back(result_of(access, number, type, range_of(inst.scalar)));
+}
+
+Value Builder::result_of(Value several, std::size_t number, Type type, Range range) {
+    if (!reachable_) return constant(type, 0);
+    return append({.op = Op::result, .type = type, .imm = static_cast<Bits>(number), .link = several}, {},
+                  range);
+}
+
+Values Builder::make_several(const Inst& inst, std::span<const Value> operands, std::span<const Type> types) {
+    const Value several = make(inst, operands);
+    Values results;
+    for (const Type type : types)
+        results.push_back(result_of(several, results.size(), type, everything(type)));
+    return results;
+}
+
+Value Builder::with_lane(Value word, ScalarType type, Bits byte, Value scalar) {
+    if (size_of(type) == 2) {
+        const Value other = lane(word, ScalarType::u16, 2 - byte);
+        return byte == 0 ? binary(Op::pack, scalar, other) : binary(Op::pack, other, scalar);
+    }
+    // Each digit of the selector names the byte that goes there, and the scalar's first is number 4.
+    return make({Op::permute_bytes, Type::i32}, {word, scalar, i32(0x3210 + ((4 - byte) << (4 * byte)))});
 }
 
 Value Builder::make_check(const Inst& inst, std::span<const Value> operands) {

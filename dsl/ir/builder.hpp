@@ -62,6 +62,13 @@ public:
     Value from_generic(Space space, Value pointer);
     /// Loads `inst.kind` lanes, and appends their values to `lanes`.
     void load(Inst inst, Value address, Values& lanes);
+    /// An instruction with effects and any number of results.
+    Values make_several(const Inst& inst, std::span<const Value> operands, std::span<const Type> types);
+    /// The narrow scalar at a byte of a word, and the word with that replaced.
+    Value lane(Value word, ScalarType type, Bits byte) {
+        return make({.op = Op::lane, .type = Type::i32, .scalar = type, .imm = byte}, {word});
+    }
+    Value with_lane(Value word, ScalarType type, Bits byte, Value scalar);
 
     // ---- Control flow. Each `begin` returns a label for `exit`; every region must end in a terminator.
 
@@ -94,6 +101,7 @@ private:
     Value append(Inst inst, std::span<const Value> operands, Range range);
     Value make_pure(Inst inst, std::span<const Value> operands);
     Value make_access(Inst inst, std::span<const Value> operands);
+    Value result_of(Value several, std::size_t number, Type type, Range range);
     Value make_check(const Inst& inst, std::span<const Value> operands);
     Value numbered(const Inst& inst, std::span<const Value> operands, Range range);
     void note_write(Space space);
@@ -113,6 +121,7 @@ private:
     Function function_;
     std::vector<Range> ranges_;
     ValueTable constants_;
+    std::array<Value, 1024> recent_constants_{};
     ValueTable numbered_;
     /// For each space, a number that changes whenever its contents may have. Loads are numbered with it.
     std::array<std::uint32_t, 5> versions_{};

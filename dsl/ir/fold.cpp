@@ -1,5 +1,6 @@
 #include "dsl/ir/fold.hpp"
 
+#include "support/half.hpp"
 #include "support/scalar.hpp"
 
 #include <bit>
@@ -70,6 +71,9 @@ std::optional<Bits> fold_float(const Inst& inst, std::span<const Bits> operands)
     case Op::less_equal: return a <= b;
     case Op::resize_float: return float_bits(inst.type, a);
     case Op::float_to_int: return float_to_int(inst, a);
+    case Op::float_to_half:
+        return canonical(Type::i32,
+                         half_bits(inst.scalar, a) | std::uint64_t{half_bits(inst.scalar, b)} << 16);
     default: return std::nullopt;
     }
 }
@@ -77,6 +81,15 @@ std::optional<Bits> fold_float(const Inst& inst, std::span<const Bits> operands)
 std::uint64_t reversed(std::uint64_t bits, int width) {
     std::uint64_t result = 0;
     for (int bit = 0; bit < width; ++bit) result = result << 1 | (bits >> bit & 1);
+    return result;
+}
+
+std::uint64_t permuted(std::span<const Bits> operands) {
+    const std::uint64_t bytes = as_unsigned(Type::i32, operands[0]) | as_unsigned(Type::i32, operands[1])
+                                                                          << 32;
+    std::uint64_t result = 0;
+    for (int byte = 0; byte < 4; ++byte)
+        result |= (bytes >> 8 * (operands[2] >> 4 * byte & 7) & 0xff) << 8 * byte;
     return result;
 }
 
@@ -124,6 +137,12 @@ std::optional<Int128> fold_integer(const Inst& inst, Type from, std::span<const 
     case Op::extend:
     case Op::truncate:
     case Op::pointer_bits: return a;
+    case Op::pack: return (a & 0xffff) | (b & 0xffff) << 16;
+    case Op::lane: return wrap_to(a >> 8 * inst.imm, inst.scalar);
+    case Op::permute_bytes: return permuted(operands);
+    case Op::half_to_float:
+        return encode(
+            static_cast<float>(half_value(inst.scalar, static_cast<std::uint16_t>(raw >> 8 * inst.imm))));
     case Op::narrow: return wrap_to(a, inst.scalar);
     case Op::int_to_float:
         return inst.type == Type::f32 ? encode(static_cast<float>(a)) : encode(static_cast<double>(a));

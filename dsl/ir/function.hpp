@@ -20,6 +20,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -28,7 +29,7 @@ namespace dslc::ir {
 
 /// Integers have no sign: operations that care carry flag::is_unsigned. One of 8 or 16 bits lives in an i32,
 /// extended according to its own type.
-enum class Type : std::uint8_t { none, pred, i32, i64, f32, f64 };
+enum class Type : std::uint8_t { none, pred, i32, i64, f32, f64, b16 /* for the emitter's own registers */ };
 
 constexpr bool is_float(Type type) { return type == Type::f32 || type == Type::f64; }
 constexpr bool is_integer(Type type) { return type == Type::i32 || type == Type::i64; }
@@ -67,6 +68,8 @@ inline constexpr Flags kept = 4;        ///< A load that stays even if its value
 inline constexpr Flags read_only = 8;   ///< A load of what nothing writes while the kernel runs.
 inline constexpr Flags pointer = 16;    ///< A store of a pointer.
 inline constexpr Flags zeroed = 32;     ///< A local that starts as zeros.
+inline constexpr Flags streaming = 64;  ///< An access to what is not needed again soon.
+inline constexpr Flags skips_l1 = 128;
 } // namespace flag
 
 /// Values of a loop's `kind`, which otherwise is the factor that the source asks to unroll it by.
@@ -117,6 +120,24 @@ struct Table {
     std::string name;
     std::int64_t alignment = 1;
     std::vector<std::uint8_t> bytes;
+    Space space = Space::constant; ///< Global for a string, which the host reads to print it.
+};
+
+/// The text of an `asm` statement. Its instruction has an operand for each that is read, and a result for
+/// each that is written.
+struct Assembly {
+    struct Piece {
+        std::string text;
+        std::optional<std::size_t> operand; ///< Follows the text.
+    };
+    struct Operand {
+        char letter;
+        bool is_read;
+        bool is_written;
+    };
+
+    std::vector<Piece> pieces;
+    std::vector<Operand> operands;
 };
 
 /// What a failed check reports. The message's form is that of contract::FaultSite.
@@ -132,7 +153,9 @@ struct Context {
     std::vector<Slot> slots;
     std::vector<Table> tables;
     std::vector<Site> sites;
-    std::array<int, 3> block{}; ///< Each dimension's size, or 0 if it is not a constant.
+    std::vector<Assembly> assemblies;
+    std::vector<int> parameter_zeros; ///< How many low bits of each the launch has seen to be zero.
+    std::array<int, 3> block{};       ///< Each dimension's size, or 0 if it is not a constant.
     bool is_checked = false;
 };
 

@@ -66,6 +66,25 @@ enum class Trait : std::uint8_t {
     ROW(trunc,          none,    plain,    "cvt.rzi.#.#")                                                       \
     ROW(rint,           none,    plain,    "cvt.rni.#.#")                                                       \
     ROW(round,          none,    plain,    "")           /* halves away from zero; the builder expands this */  \
+    ROW(near_exp2,      none,    plain,    "ex2.approx.f32")                                                    \
+    ROW(near_exp2_ftz,  none,    plain,    "ex2.approx.ftz.f32")                                                \
+    ROW(near_log2,      none,    plain,    "lg2.approx.f32")                                                    \
+    ROW(near_sin,       none,    plain,    "sin.approx.f32")                                                    \
+    ROW(near_cos,       none,    plain,    "cos.approx.f32")                                                    \
+    ROW(near_tanh,      none,    plain,    "tanh.approx.f32")                                                   \
+    ROW(near_rsqrt,     none,    plain,    "rsqrt.approx.f32")                                                  \
+    ROW(near_rsqrt_ftz, none,    plain,    "rsqrt.approx.ftz.f32")                                              \
+    ROW(near_rcp_ftz,   none,    plain,    "rcp.approx.ftz.f32")                                                \
+    ROW(near_divide,    none,    plain,    "div.approx.f32")                                                    \
+    ROW(permute_bytes,  none,    plain,    "prmt.b32")                                                          \
+    ROW(dot_signed,     none,    plain,    "dp4a.s32.s32")                                                      \
+    ROW(dot_unsigned,   none,    plain,    "dp4a.u32.u32")                                                      \
+    ROW(half_add,       none,    commutes, "")           /* on both halves of a word, of type `scalar` */       \
+    ROW(half_subtract,  none,    plain,    "")                                                                  \
+    ROW(half_multiply,  none,    commutes, "")                                                                  \
+    ROW(half_fma,       none,    plain,    "")                                                                  \
+    ROW(pack,           none,    plain,    "")           /* the low 16 bits of two words: low, high */          \
+    ROW(lane,           none,    plain,    "")           /* the `scalar` at byte imm of a word */               \
     ROW(with_sign,      none,    plain,    "copysign.#") /* sign, magnitude */                                  \
     ROW(equal,          none,    commutes, "setp.eq.#")                                                         \
     ROW(not_equal,      none,    commutes, "")                                                                  \
@@ -78,6 +97,8 @@ enum class Trait : std::uint8_t {
     ROW(int_to_float,   none,    plain,    "")                                                                  \
     ROW(float_to_int,   none,    plain,    "")           /* saturates; NaN gives what the hardware gives */     \
     ROW(resize_float,   none,    plain,    "")                                                                  \
+    ROW(half_to_float,  none,    plain,    "")           /* the `scalar` at byte imm of a word */               \
+    ROW(float_to_half,  none,    plain,    "")           /* the low half, and perhaps the high one */           \
     ROW(bit_cast,       none,    plain,    "mov.@")                                                             \
     ROW(to_generic,     none,    plain,    "")           /* an address in `space` */                            \
     ROW(from_generic,   none,    plain,    "")                                                                  \
@@ -91,6 +112,9 @@ enum class Trait : std::uint8_t {
     ROW(shuffle,        convergent, plain, "")           /* value, lane, clamp, mask; kind: Shuffle */          \
     ROW(vote,           convergent, plain, "")           /* predicate, mask; kind: Vote */                      \
     ROW(sleep,          ordered, plain,    "nanosleep.u32")                                                     \
+    ROW(clock,          ordered, plain,    "")                                                                  \
+    ROW(print,          ordered, plain,    "")           /* generic addresses: the format, its values */        \
+    ROW(assembly,       meets,   plain,    "")           /* imm: its text; kind: how many results follow */     \
     ROW(check,          faults,  plain,    "")           /* what must hold, numbers to report; imm: site */     \
     ROW(poll,           faults,  plain,    "")           /* ends the thread if another has faulted */           \
     ROW(if_then,        pinned,  plain,    "")           /* condition; link: its end; imm: its else */          \

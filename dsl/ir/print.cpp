@@ -8,8 +8,8 @@ namespace dslc::ir {
 namespace {
 
 constexpr std::array<std::string_view, 6> type_names{"none", "pred", "i32", "i64", "f32", "f64"};
-constexpr std::array<std::string_view, 6> flag_names{"unsigned",  "no_overflow", "kept",
-                                                     "read_only", "pointer",     "zeroed"};
+constexpr std::array<std::string_view, 8> flag_names{"unsigned", "no_overflow", "kept",      "read_only",
+                                                     "pointer",  "zeroed",      "streaming", "skips_l1"};
 
 class Printer {
 public:
@@ -39,7 +39,8 @@ private:
     std::string attributes(const Inst& inst) const {
         std::string text;
         if (inst.space != Space::generic) text += formatted(" {}", to_string(inst.space));
-        if (is_access(inst.op) || inst.op == Op::narrow) text += formatted(" {}", to_string(inst.scalar));
+        if (is_access(inst.op) || inst.scalar != ScalarType::boolean)
+            text += formatted(" {}", to_string(inst.scalar));
         for (std::size_t bit = 0; bit < flag_names.size(); ++bit)
             if (inst.has(static_cast<Flags>(1U << bit))) text += formatted(" {}", flag_names[bit]);
         const bool is_single = (inst.op == Op::load || inst.op == Op::store) && inst.kind == 1;

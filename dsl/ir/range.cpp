@@ -105,6 +105,7 @@ Range integer_range(const Inst& inst, Range a, Range b) {
     case Op::leading_zeros: return {0, 64};
     case Op::extend:
     case Op::truncate: return a.lies_within(all) ? a : all;
+    case Op::lane: return range_of(inst.scalar);
     case Op::narrow: return a.lies_within(range_of(inst.scalar)) ? a : range_of(inst.scalar);
     default: return all;
     }
@@ -127,6 +128,12 @@ Range range_of(const Context& context, const Inst& inst, Type from, std::span<co
         const std::optional<Bits> folded = fold(inst, from, std::span(values).first(operands.size()));
         return folded ? Range{*folded, *folded} : everything(inst.type);
     }
+    // Where no operand has an upper half, the result has none.
+    const bool is_half_arithmetic = inst.op >= Op::half_add && inst.op <= Op::half_fma;
+    const Range half = range_of(ScalarType::f16);
+    if (is_half_arithmetic && std::ranges::all_of(operands, [&](Range one) { return one.lies_within(half); }))
+        return half;
+    if (inst.op == Op::float_to_half && operands.size() == 1) return half;
     if (is_float(inst.type) || is_float(from)) return everything(inst.type);
     if (inst.op == Op::select)
         return operands[0].is_single() ? operands[operands[0].lowest != 0 ? 1 : 2]

@@ -45,6 +45,14 @@ public:
         case Op::extend: return extend();
         case Op::truncate: return truncate();
         case Op::narrow: return b_.range(x_).lies_within(range_of(inst_.scalar)) ? x_ : none;
+        case Op::lane: return lane();
+        case Op::pack: return pack();
+        case Op::half_to_float:
+            return is_half_of_word(x_) && inst_.imm == 0
+                       ? b_.make(
+                             {.op = inst_.op, .type = inst_.type, .scalar = inst_.scalar, .imm = b_[x_].imm},
+                             {left(x_)})
+                       : none;
         case Op::from_generic: return is(x_, Op::to_generic) && b_[x_].space == inst_.space ? left(x_) : none;
         case Op::pointer_add: return pointer_add();
         default: return is_comparison(inst_.op) ? compare() : none;
@@ -195,6 +203,11 @@ private:
             const Value a = low_half(x_);
             return b_.binary(inst_.op, a, low_half(y_), inst_.flags);
         }
+        // Whether a remainder by a power of two is zero doesn't depend on the sign.
+        const std::optional<Bits> divisor = constant_in(x_, Op::remainder);
+        if (is_by(0) && inst_.op <= Op::not_equal && divisor > 0 &&
+            std::has_single_bit(static_cast<std::uint64_t>(*divisor)))
+            return b_.binary(inst_.op, b_.binary(Op::bit_and, left(x_), *divisor - 1), y_);
         // A bool that went through an integer.
         if (has_constant_ && is(x_, Op::select) && is(right(x_), Op::constant) &&
             is(b_.operand(x_, 2), Op::constant)) {
@@ -237,6 +250,27 @@ private:
         if (op < Op::add || op > Op::multiply || !is_free(left(x_)) || !is_free(right(x_))) return none;
         const Value a = low_half(left(x_));
         return b_.binary(op, a, low_half(right(x_)));
+    }
+
+    bool is_half_of_word(Value value) const { return is(value, Op::lane) && size_of(b_[value].scalar) == 2; }
+    bool is_one_half(Value value) const {
+        return is(value, Op::float_to_half) && b_[value].operand_count == 1;
+    }
+
+    Value lane() {
+        if (inst_.imm == 0 && b_.range(x_).lies_within(range_of(inst_.scalar))) return x_;
+        const auto side = static_cast<std::size_t>(inst_.imm / 2);
+        if (is(x_, Op::pack)) return b_.lane(b_.operand(x_, side), inst_.scalar, inst_.imm % 2);
+        if (is(x_, Op::float_to_half) && b_[x_].operand_count == 2)
+            return b_.lane(b_.make(Inst(b_[x_]), {b_.operand(x_, side)}), inst_.scalar, inst_.imm % 2);
+        return none;
+    }
+
+    Value pack() {
+        if (is_one_half(x_) && is_one_half(y_) && b_[x_].scalar == b_[y_].scalar)
+            return b_.make(Inst(b_[x_]), {left(x_), left(y_)});
+        const bool are_both_halves = is_half_of_word(x_) && is_half_of_word(y_) && left(x_) == left(y_);
+        return are_both_halves && b_[x_].imm == 0 && b_[y_].imm == 2 ? left(x_) : none;
     }
 
     Value pointer_add() {

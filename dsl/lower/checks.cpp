@@ -49,6 +49,12 @@ void Lowering::append_number(Report& report, Typed number) {
     }
 }
 
+void Lowering::append_index(Report& report, Typed number) {
+    report.text += "[";
+    append_number(report, number);
+    report.text += "]";
+}
+
 /// The source's text, fit to stand in a report.
 std::string Lowering::quote(Span span) const {
     constexpr std::size_t longest = 200;
@@ -72,26 +78,39 @@ void Lowering::check_bounds(const Place& array, std::span<const Typed> indices, 
         const Value at = widen(index, Type::i64);
         inside = b_.binary(Op::bit_and, inside,
                            b_.binary(test, at, widen(extents.back(), Type::i64), ir::flag::is_unsigned));
-        name.text += "[";
-        append_number(name, index);
-        name.text += "]";
+        append_index(name, index);
     }
     Report report = name;
     report.text += formatted(" is out of bounds: the shape of '{}' is ", array.name.text);
-    for (const Typed& extent : extents) {
-        report.text += "[";
-        append_number(report, extent);
-        report.text += "]";
-    }
+    for (const Typed& extent : extents) append_index(report, extent);
     if (array.extents.size() > extents.size()) report.text += "...";
     require(inside, Code::out_of_bounds, report);
 }
 
+void Lowering::check_slice(const Place& whole, std::span<const Typed> firsts, const Place& slice) {
+    Value inside = b_.boolean(true);
+    Report report{formatted("'{}' is out of bounds: it starts at ", slice.name.text)};
+    for (const Typed& first : firsts) append_index(report, first);
+    report.text += " in an array of the shape ";
+    const check::Type* type = whole.type;
+    for (std::size_t dimension = 0; dimension < firsts.size(); ++dimension, type = type->element) {
+        const Typed extent{whole.extents[dimension], type->scalar};
+        const Value first = widen(firsts[dimension], Type::i64);
+        const Value last_start =
+            b_.binary(Op::subtract, widen(extent, Type::i64), b_.resize(slice.extents[dimension], Type::i64));
+        inside = b_.binary(Op::bit_and, inside, b_.binary(Op::less_equal, b_.i64(0), first));
+        inside = b_.binary(Op::bit_and, inside, b_.binary(Op::less_equal, first, last_start));
+        append_index(report, extent);
+    }
+    require(inside, Code::out_of_bounds, report);
+}
+
 void Lowering::check_access(const Place& place) {
-    if (!settings_.checked || !place.is_through_pointer) return;
-    require(b_.binary(Op::less_equal, b_.i64(null_page), place.address, ir::flag::is_unsigned),
-            Code::out_of_bounds,
-            {formatted("'{}' goes through a null pointer", place.name.text), place.name.values});
+    if (!settings_.checked || !place.may_be_misaligned) return;
+    if (place.may_be_null)
+        require(b_.binary(Op::less_equal, b_.i64(null_page), place.address, ir::flag::is_unsigned),
+                Code::out_of_bounds,
+                {formatted("'{}' goes through a null pointer", place.name.text), place.name.values});
     const Value excess =
         b_.binary(Op::bit_and, b_.resize(place.address, Type::i32), place.type->alignment - 1);
     Report report{

@@ -26,9 +26,7 @@ Values Lowering::values(const Expr& expr) {
     }
     case ExprKind::length: return {place(expr[0]).extents[static_cast<std::size_t>(expr.number)]};
     case ExprKind::convert: return convert(expr);
-    case ExprKind::bit_cast:
-        return from_words(to_words(values(expr[0]), expr[0].type->scalar), expr.type->scalar,
-                          static_cast<std::size_t>(expr.type->leaves));
+    case ExprKind::bit_cast: return bit_cast(expr);
     case ExprKind::splat: {
         Values lanes(static_cast<std::size_t>(expr.type->count), value(expr[0]));
         return lanes;
@@ -40,6 +38,7 @@ Values Lowering::values(const Expr& expr) {
     case ExprKind::sequence: values(expr[0]); return values(expr[1]);
     case ExprKind::update: return update(expr);
     case ExprKind::call: return call(expr);
+    case ExprKind::math: return math_call(expr);
     case ExprKind::intrinsic: return intrinsic(expr);
     default: throw InternalError(formatted("'{}' was lowered as a value", sources_.quote(expr.span)));
     }
@@ -107,6 +106,19 @@ Values Lowering::convert(const Expr& expr) {
     return lanes;
 }
 
+Values Lowering::bit_cast(const Expr& expr) {
+    Values lanes = values(expr[0]);
+    const check::Type* from = expr[0].type->lane();
+    const check::Type* to = expr.type->lane();
+    at(expr.span);
+    if (from->size != to->size || to->size < 4)
+        return from_words(to_words(lanes, from->scalar), to->scalar,
+                          static_cast<std::size_t>(expr.type->leaves));
+    const ir::Type type = ir::register_type(to->scalar);
+    for (Value& lane : lanes) lane = b_.type_of(lane) == type ? lane : b_.convert(Op::bit_cast, type, lane);
+    return lanes;
+}
+
 std::array<Values, 3> Lowering::operands(const Expr& expr) {
     std::array<Values, 3> all;
     if (expr.right_first) all[1] = values(expr[1]);
@@ -118,18 +130,27 @@ std::array<Values, 3> Lowering::operands(const Expr& expr) {
 
 Values Lowering::operation(const Expr& expr) {
     const bool is_sum = (expr.op == Op::add || expr.op == Op::subtract) && expr.type->lane()->is_float();
-    if (is_sum && settings_.fma && (is_product(expr[0]) || is_product(expr[1]))) return fused_sum(expr);
+    if (is_sum && settings_.fma && frame_.fuses && (is_product(expr[0]) || is_product(expr[1])))
+        return fused_sum(expr);
 
-    std::array<Values, 3> all = operands(expr);
-    for (std::size_t lane = 0; lane < all[0].size(); ++lane) {
+    const std::array<Values, 3> all = operands(expr);
+    return lane_by_lane(expr, expr.op, std::span(all).first(expr.operands.size()));
+}
+
+Values Lowering::lane_by_lane(const Expr& expr, Op op, std::span<const Values> operands) {
+    const ScalarType type = expr[0].type->scalar;
+    if (is_half(type)) return half_arithmetic(op, type, operands);
+    Values results(operands[0].size());
+    for (std::size_t lane = 0; lane < results.size(); ++lane) {
         std::array<Typed, 3> scalars{};
-        for (std::size_t number = 0; number < expr.operands.size(); ++number)
-            scalars.at(number) = {all.at(number)[lane], expr[number].type->scalar};
-        const std::span<const Typed> used(scalars.data(), expr.operands.size());
+        // Only a shift's count has a type of its own.
+        for (std::size_t number = 0; number < operands.size(); ++number)
+            scalars.at(number) = {operands[number][lane], number == 1 ? expr[1].type->scalar : type};
+        const std::span<const Typed> used(scalars.data(), operands.size());
         if (settings_.checked) check_arithmetic(expr, used);
-        all[0][lane] = arithmetic(expr.op, used);
+        results[lane] = arithmetic(op, used);
     }
-    return std::move(all[0]);
+    return results;
 }
 
 /// a * b + c, c - a * b and their kin. If both terms are products, the first is the one that is fused.
@@ -144,13 +165,10 @@ Values Lowering::fused_sum(const Expr& expr) {
             other = values(expr[side]);
     }
     at(expr.span);
-    for (std::size_t lane = 0; lane < other.size(); ++lane) {
-        Value& subtracted = fused == 0 ? other[lane] : factors[0][lane];
-        if (expr.op == Op::subtract) subtracted = b_.unary(Op::negate, subtracted);
-        other[lane] =
-            b_.make({Op::fma, b_.type_of(other[lane])}, {factors[0][lane], factors[1][lane], other[lane]});
-    }
-    return other;
+    Values& subtracted = fused == 0 ? other : factors[0];
+    if (expr.op == Op::subtract) subtracted = lane_by_lane(expr, Op::negate, {&subtracted, 1});
+    factors[2] = std::move(other);
+    return lane_by_lane(expr, Op::fma, factors);
 }
 
 Value Lowering::advance(const Expr& expr) {

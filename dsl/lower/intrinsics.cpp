@@ -8,6 +8,11 @@ namespace dslc::lower {
 Values Lowering::intrinsic(const Expr& expr) {
     if (expr.op == Op::shuffle) return shuffle(expr);
     if (expr.op == Op::atomic) return atomic(expr);
+    if (expr.op == Op::load || expr.op == Op::store) return hinted_access(expr);
+    if (expr.op == Op::assembly) {
+        assembly(expr);
+        return {};
+    }
     Values scalars;
     for (const Expr* operand : expr.operands) scalars.push_back(value(*operand));
     at(expr.span);
@@ -17,6 +22,7 @@ Values Lowering::intrinsic(const Expr& expr) {
     case Op::check:
         if (settings_.checked) require(scalars[0], "assert", {formatted("'{}' failed", quote(expr.span))});
         return {};
+    case Op::print: print(expr, scalars); return {};
     case Op::fence:
         if (expr.order == ir::Order::relaxed) return {};
         break;
@@ -75,18 +81,31 @@ Values Lowering::atomic(const Expr& expr) {
                         .space = space,
                         .order = expr.order,
                         .scope = expr.scope};
-    if (is_float(type) && (kind == ir::Atomic::min || kind == ir::Atomic::max))
-        return {atomic_float_extreme(inst, scalars[0], scalars[1])};
+    const bool is_extreme = kind == ir::Atomic::min || kind == ir::Atomic::max;
+    const bool is_missing = is_half(type)
+                                ? is_extreme || kind == ir::Atomic::add || kind == ir::Atomic::exchange
+                                : is_float(type) && is_extreme;
+    if (is_missing) return {atomic_by_swapping(inst, scalars[0], scalars[1])};
     const Value old = b_.make(inst, scalars);
     return kind == ir::Atomic::store ? Values{} : Values{old};
 }
 
-/// The hardware has no such atomic, so this swaps until no other thread has come between.
-Value Lowering::atomic_float_extreme(ir::Inst inst, Value address, Value operand) {
-    const ir::Type real = inst.type;
-    const Op extreme = inst.is(ir::Atomic::min) ? Op::min : Op::max;
-    inst.scalar = real == ir::Type::f32 ? ScalarType::u32 : ScalarType::u64;
+/// For an atomic that not every target has: swaps until no other thread has come between.
+Value Lowering::atomic_by_swapping(ir::Inst inst, Value address, Value operand) {
+    const ScalarType real = inst.scalar;
+    const auto kind = static_cast<ir::Atomic>(inst.kind);
+    inst.scalar = is_half(real)             ? ScalarType::u16
+                  : real == ScalarType::f32 ? ScalarType::u32
+                                            : ScalarType::u64;
     inst.type = ir::register_type(inst.scalar);
+    const auto recast = [&](Value value, ScalarType to) {
+        return is_half(real) ? value : b_.convert(Op::bit_cast, ir::register_type(to), value);
+    };
+    const auto combined = [&](Value old) {
+        const Op op = kind == ir::Atomic::add ? Op::add : kind == ir::Atomic::min ? Op::min : Op::max;
+        return is_half(real) ? half_arithmetic(op, real, std::array{Values{old}, Values{operand}})[0]
+                             : b_.binary(op, old, operand);
+    };
     ir::Inst peek = inst;
     peek.kind = static_cast<std::uint8_t>(ir::Atomic::load);
     peek.order = ir::Order::relaxed;
@@ -94,12 +113,22 @@ Value Lowering::atomic_float_extreme(ir::Inst inst, Value address, Value operand
 
     const Value first = b_.make(peek, {address});
     const Value expected = b_.begin_loop({&first, 1}, ir::unroll::never)[0];
-    const Value wanted = b_.convert(Op::bit_cast, inst.type,
-                                    b_.binary(extreme, b_.convert(Op::bit_cast, real, expected), operand));
+    const Value wanted =
+        kind == ir::Atomic::exchange ? operand : recast(combined(recast(expected, real)), inst.scalar);
     const Value found = b_.make(inst, {address, expected, wanted});
     b_.repeat(b_.binary(Op::not_equal, found, expected), {&found, 1}, {&found, 1});
     const Values old = b_.end();
-    return b_.convert(Op::bit_cast, real, old.empty() ? first : old[0]);
+    return recast(old.empty() ? first : old[0], real);
+}
+
+Values Lowering::hinted_access(const Expr& expr) {
+    Place target = place(expr[0]);
+    target.cache_hint = static_cast<ir::Flags>(expr.number);
+    const Values stored = expr.op == Op::store ? values(expr[1]) : Values{};
+    at(expr.span);
+    if (expr.op == Op::load) return read(target);
+    write(target, stored);
+    return {};
 }
 
 } // namespace dslc::lower

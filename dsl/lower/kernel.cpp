@@ -3,6 +3,8 @@
 
 #include "support/format.hpp"
 
+#include <bit>
+
 namespace dslc::lower {
 namespace {
 
@@ -12,12 +14,34 @@ constexpr std::size_t max_instructions = 4'000'000;
 constexpr int max_inlined_depth = 2048;
 constexpr std::int64_t max_constant_bytes = 64 * 1024;
 
+/// Learns from `n % 4 == 0`, alone or under `&&`, that n ends in two zero bits.
+void note_multiples(const contract::Expr& holds, std::vector<int>& zeros) {
+    const auto is_zero = [](const contract::Expr& expr) {
+        return expr.op == ExprOp::constant && expr.value == 0;
+    };
+    if (holds.op == ExprOp::select && is_zero(holds.operands[2])) {
+        note_multiples(holds.operands[0], zeros);
+        note_multiples(holds.operands[1], zeros);
+    }
+    if (holds.op != ExprOp::equal || !is_zero(holds.operands[1]) || holds.operands[0].op != ExprOp::remainder)
+        return;
+    const std::vector<contract::Expr>& parts = holds.operands[0].operands;
+    if (parts[0].op != ExprOp::parameter || parts[1].op != ExprOp::constant || parts[1].value == 0) return;
+    int& known = zeros[static_cast<std::size_t>(parts[0].value)];
+    known = std::max(known, std::countr_zero(static_cast<std::uint64_t>(parts[1].value)));
+}
+
 } // namespace
 
 ir::Function lower_kernel(const check::Kernel& kernel, Settings settings, ir::Context& context,
                           const Sources& sources, Diagnostics& diagnostics) {
     context.block = kernel.block;
     context.is_checked = settings.checked;
+    for (const Parameter& parameter : kernel.contract.parameters)
+        context.parameter_zeros.push_back(
+            parameter.kind == Parameter::Kind::value ? 0 : std::countr_zero(parameter.alignment));
+    for (const contract::SourceExpr& requirement : kernel.contract.requirements)
+        note_multiples(requirement.expr, context.parameter_zeros);
     return Lowering(kernel, settings, context, sources, diagnostics).run();
 }
 
@@ -121,12 +145,18 @@ Value Lowering::launch_value(const contract::Expr& expr) {
 }
 
 Place Lowering::table_place(const check::Variable& table) {
-    const auto known = std::ranges::find(context_.tables, table.name, &ir::Table::name);
-    const std::int64_t number = known - context_.tables.begin();
-    if (known == context_.tables.end()) {
+    const bool is_text = table.storage == check::Storage::text;
+    const ir::Space space = is_text ? ir::Space::global : ir::Space::constant;
+    const std::int64_t number = std::ranges::find(tables_, &table) - tables_.begin();
+    if (number == std::ssize(tables_)) {
+        // The kernels of a module share tables by name. No name of the program's starts with a digit.
+        const std::string name =
+            is_text ? formatted("{}text", table.span.begin)
+                    : (sources_.file_of(table.span).is_library ? "0" : "") + std::string(table.name);
         const std::int64_t alignment = std::max(table.alignment, table.type->alignment);
-        context_.tables.push_back({std::string(table.name), alignment, table.bytes});
-        table_bytes_ = align_up(table_bytes_, alignment) + table.type->size;
+        tables_.push_back(&table);
+        context_.tables.push_back({name, alignment, table.bytes, space});
+        if (!is_text) table_bytes_ = align_up(table_bytes_, alignment) + table.type->size;
         if (table_bytes_ > max_constant_bytes)
             diagnostics_.exceed(
                 table.span,
@@ -134,8 +164,8 @@ Place Lowering::table_place(const check::Variable& table) {
                           table.name, kernel_.function.name, with_commas(max_constant_bytes)));
     }
     const Value address =
-        b_.make({.op = Op::symbol, .type = ir::Type::i32, .space = ir::Space::constant, .imm = number});
-    return {.space = ir::Space::constant,
+        b_.make({.op = Op::symbol, .type = ir::address_type(space), .space = space, .imm = number});
+    return {.space = space,
             .address = address,
             .type = table.type,
             .extents = fixed_extents(table.type),

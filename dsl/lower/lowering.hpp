@@ -22,13 +22,22 @@ struct Report {
     Values values;
 };
 
+/// How far apart the elements along a dimension are: `count * bytes`.
+struct Stride {
+    Value count = Value::none;
+    std::int64_t bytes = 0;
+};
+
 /// Where a value is in memory.
 struct Place {
     ir::Space space = ir::Space::generic;
     Value address = Value::none;
     const check::Type* type = nullptr;
-    Values extents;                  ///< Of an array: one for each dimension, each in its own type.
-    bool is_through_pointer = false; ///< Then nothing vouches for the address.
+    Values extents;              ///< Of an array: one for each dimension, each in its own type.
+    std::vector<Stride> strides; ///< Of a view; an array with none is contiguous.
+    bool may_be_null = false;
+    bool may_be_misaligned = false;
+    ir::Flags cache_hint = 0;
     Report name;
 };
 
@@ -66,6 +75,8 @@ private:
     void switch_on(const Stmt& stmt);
     void return_from(const Stmt& stmt);
     Values call(const Expr& expr);
+    Values math_call(const Expr& expr);
+    Values inline_body(const check::Function& callee, std::vector<Place> arguments, Span call);
 
     // ---- expressions.cpp. A value of any type is the list of its scalars and pointers.
     Values values(const Expr& expr);
@@ -78,6 +89,8 @@ private:
     Values convert(const Expr& expr);
     std::array<Values, 3> operands(const Expr& expr);
     Values operation(const Expr& expr);
+    Values bit_cast(const Expr& expr);
+    Values lane_by_lane(const Expr& expr, Op op, std::span<const Values> operands);
     Values fused_sum(const Expr& expr);
     Value advance(const Expr& expr);
     Value distance(const Expr& expr);
@@ -88,6 +101,19 @@ private:
     Value widen(Typed integer, ir::Type to);
     Values to_words(std::span<const Value> lanes, ScalarType type);
     Values from_words(std::span<const Value> words, ScalarType type, std::size_t count);
+
+    // ---- halves.cpp
+    Value convert_half(Typed from, ScalarType to);
+    Values half_arithmetic(Op op, ScalarType type, std::span<const Values> operands);
+
+    // ---- views.cpp
+    Stride stride_of(const Place& array, std::size_t dimension);
+    Value step(const Place& array, Value address, Typed index, Stride stride);
+    Place view(const Expr& expr);
+
+    // ---- foreign.cpp
+    void print(const Expr& expr, const Values& scalars);
+    void assembly(const Expr& expr);
 
     // ---- places.cpp
     Place place(const Expr& expr, bool may_be_past_end = false);
@@ -104,14 +130,17 @@ private:
     Values intrinsic(const Expr& expr);
     Values shuffle(const Expr& expr);
     Values atomic(const Expr& expr);
-    Value atomic_float_extreme(ir::Inst inst, Value address, Value operand);
+    Value atomic_by_swapping(ir::Inst inst, Value address, Value operand);
+    Values hinted_access(const Expr& expr);
 
     // ---- checks.cpp: what a checked build adds
     void require(Value holds, Code code, const Report& report);
     void require(Value holds, std::string_view code, const Report& report);
     void append_number(Report& report, Typed number);
+    void append_index(Report& report, Typed number);
     std::string quote(Span span) const;
     void check_bounds(const Place& array, std::span<const Typed> indices, bool may_be_past_end, Report& name);
+    void check_slice(const Place& whole, std::span<const Typed> firsts, const Place& slice);
     void check_access(const Place& place);
     void check_arithmetic(const Expr& expr, std::span<const Typed> operands);
     Value fits(Op op, Value a, Value b);
@@ -121,6 +150,7 @@ private:
         std::uint32_t call = 0; ///< The origin of its call.
         std::uint32_t function = 0;
         std::optional<ir::Builder::Label> returns; ///< None in the kernel.
+        bool fuses = true;                         ///< The standard library says itself where it wants that.
         ir::Builder::Label breaks{};
         ir::Builder::Label continues{};
     };
@@ -140,6 +170,7 @@ private:
 
     std::unordered_map<const check::Variable*, Place> places_;
     std::unordered_map<const check::Function*, std::uint32_t> function_numbers_;
+    std::vector<const check::Variable*> tables_; ///< In the order of the context's.
     Values entry_values_; ///< Of the scalar parameters, which the body may go on to change.
     std::vector<Target> targets_;
     Frame frame_;

@@ -10,7 +10,7 @@ namespace {
 struct Transfer {
     ir::Inst first;
     std::int64_t count = 1;
-    bool is_packed = false; ///< PTX has at most four lanes, so more of a narrow type go as 32-bit words.
+    bool is_packed = false; ///< Narrow lanes go as 32-bit words.
 
     ir::Inst access(std::int64_t number) const {
         ir::Inst inst = first;
@@ -19,15 +19,14 @@ struct Transfer {
     }
 };
 
-Transfer plan_transfer(ir::Space space, const check::Type* piece, std::int64_t offset) {
-    Transfer transfer{{.scalar = piece->scalar, .space = space, .imm = offset}};
-    // A local variable's lanes stay apart, so that each can become a register.
-    const bool is_apart = space == ir::Space::local && piece->leaves > 4 && piece->lane()->size < 4;
-    transfer.is_packed = piece->leaves > 4 && piece->lane()->size < 4 && !is_apart;
+Transfer plan_transfer(const Place& place, const check::Type* piece, std::int64_t offset) {
+    Transfer transfer{
+        {.flags = place.cache_hint, .scalar = piece->scalar, .space = place.space, .imm = offset}};
+    transfer.is_packed = piece->size >= 4 && piece->lane()->size < 4;
     if (transfer.is_packed) transfer.first.scalar = ScalarType::u32;
-    const auto size = static_cast<std::int64_t>(size_of(transfer.first.scalar));
-    const std::int64_t bytes = is_apart ? size : std::min<std::int64_t>(piece->size, 16);
-    transfer.first.kind = static_cast<std::uint8_t>(bytes / size);
+    const std::int64_t bytes = std::min<std::int64_t>(piece->size, 16);
+    transfer.first.kind =
+        static_cast<std::uint8_t>(bytes / static_cast<std::int64_t>(size_of(transfer.first.scalar)));
     transfer.count = piece->size / bytes;
     return transfer;
 }
@@ -38,15 +37,18 @@ Place Lowering::place(const Expr& expr, bool may_be_past_end) {
     const DepthGuard guard = nest(expr.span);
     switch (expr.kind) {
     case ExprKind::variable:
-        return expr.variable->storage == check::Storage::table ? table_place(*expr.variable)
+        return expr.variable->storage >= check::Storage::table ? table_place(*expr.variable)
                                                                : places_.at(expr.variable);
     case ExprKind::dereference:
         return {.address = value(expr[0]),
                 .type = expr.type,
-                .is_through_pointer = true,
+                .may_be_null = true,
+                .may_be_misaligned = true,
                 .name = {settings_.checked ? quote(expr.span) : ""}};
     case ExprKind::element: return element(expr, may_be_past_end);
     case ExprKind::member: return part(place(expr[0]), static_cast<std::size_t>(expr.number));
+    case ExprKind::slice:
+    case ExprKind::vectors: return view(expr);
     case ExprKind::temporary: {
         const Values scalars = values(expr[0]);
         Place temporary = new_local("temporary", expr.type, 1, false);
@@ -69,24 +71,19 @@ Place Lowering::element(const Expr& expr, bool may_be_past_end) {
 
     at(expr.span);
     // A vector at the end of the chain is one more dimension.
-    if (indices.size() > result.extents.size())
-        result.extents.push_back(b_.i32(result.type->innermost()->count));
+    const std::size_t rank = result.extents.size();
+    if (indices.size() > rank) result.extents.push_back(b_.i32(result.type->innermost()->count));
     if (settings_.checked) check_bounds(Place(result), indices, may_be_past_end, result.name);
-
-    const ir::Type address_type = ir::address_type(result.space);
     for (std::size_t dimension = 0; dimension < indices.size(); ++dimension) {
-        result.type = result.type->element;
-        Value offset = widen(indices[dimension], address_type);
-        const check::Type* inner = result.type;
-        for (std::size_t next = dimension + 1; inner->is(TypeKind::array); ++next, inner = inner->element)
-            offset =
-                b_.binary(Op::multiply, offset, widen({result.extents[next], inner->scalar}, address_type));
-        offset = b_.binary(Op::multiply, offset, inner->size);
-        result.address =
-            b_.binary(result.space == ir::Space::generic ? Op::pointer_add : Op::add, result.address, offset);
+        const Stride stride = dimension < rank
+                                  ? stride_of(result, dimension)
+                                  : Stride{b_.constant(ir::address_type(result.space), 1), expr.type->size};
+        result.address = step(result, result.address, indices[dimension], stride);
     }
-    result.extents.erase(result.extents.begin(),
-                         result.extents.begin() + static_cast<std::ptrdiff_t>(indices.size()));
+    result.type = expr.type;
+    result.extents.erase(result.extents.begin(), result.extents.begin() + std::ssize(indices));
+    result.strides.erase(result.strides.begin(),
+                         result.strides.begin() + std::min(std::ssize(indices), std::ssize(result.strides)));
     return result;
 }
 
@@ -132,8 +129,8 @@ void Lowering::write(const Place& place, const Values& scalars) {
 }
 
 void Lowering::read_piece(const Place& place, const check::Type* piece, std::int64_t offset, Values& into) {
-    Transfer transfer = plan_transfer(place.space, piece, offset);
-    if (settings_.checked && place.space <= ir::Space::shared) transfer.first.flags = ir::flag::kept;
+    Transfer transfer = plan_transfer(place, piece, offset);
+    if (settings_.checked && place.space <= ir::Space::shared) transfer.first.flags |= ir::flag::kept;
     Values words;
     for (std::int64_t number = 0; number < transfer.count; ++number)
         b_.load(transfer.access(number), place.address, transfer.is_packed ? words : into);
@@ -144,9 +141,9 @@ void Lowering::read_piece(const Place& place, const check::Type* piece, std::int
 
 void Lowering::write_piece(const Place& place, const check::Type* piece, std::int64_t offset,
                            std::span<const Value> scalars) {
-    Transfer transfer = plan_transfer(place.space, piece, offset);
+    Transfer transfer = plan_transfer(place, piece, offset);
     transfer.first.op = Op::store;
-    if (piece->is_pointer()) transfer.first.flags = ir::flag::pointer;
+    if (piece->is_pointer()) transfer.first.flags |= ir::flag::pointer;
     const Values words = transfer.is_packed ? to_words(scalars, piece->scalar) : Values{};
     if (transfer.is_packed) scalars = words;
     const std::size_t lanes = transfer.first.kind;

@@ -13,6 +13,19 @@ Value narrowed(ir::Builder& builder, Value value, ScalarType type) {
                            : value;
 }
 
+/// One word of narrow lanes. Those that have just been taken from a word give that word back.
+Value joined_lanes(ir::Builder& builder, std::span<const Value> lanes, ScalarType type) {
+    if (size_of(type) == 2) return builder.binary(Op::pack, lanes[0], lanes[1]);
+    const Value source = builder[lanes[0]].op == Op::lane ? builder.operand(lanes[0], 0) : Value::none;
+    bool is_whole = source != Value::none;
+    for (std::size_t byte = 0; is_whole && byte < lanes.size(); ++byte)
+        is_whole = lanes[byte] == builder.lane(source, type, static_cast<ir::Bits>(byte));
+    Value word = is_whole ? source : lanes[0];
+    for (std::size_t byte = 1; !is_whole && byte < lanes.size(); ++byte)
+        word = builder.with_lane(word, type, static_cast<ir::Bits>(byte), lanes[byte]);
+    return word;
+}
+
 } // namespace
 
 Value Lowering::arithmetic(Op op, std::span<const Typed> operands) {
@@ -37,6 +50,7 @@ Value Lowering::convert(Typed from, ScalarType to) {
     const Type source = ir::register_type(from.type);
     const Type target = ir::register_type(to);
     if (from.type == to) return from.value;
+    if (is_half(from.type) || is_half(to)) return convert_half(from, to);
     if (target == Type::pred) return b_.binary(Op::not_equal, from.value, 0);
     if (source == Type::pred)
         return b_.select(from.value, is_float(to) ? b_.real(target, 1) : b_.constant(target, 1),
@@ -56,43 +70,45 @@ Value Lowering::convert(Typed from, ScalarType to) {
     return b_.binary(Op::min, b_.binary(Op::max, whole, range.lowest), range.highest);
 }
 
-/// The bytes of some scalars, little-endian, in 32-bit words.
+/// The bytes of some scalars, little-endian, in 32-bit words. A lone narrow scalar stays as it is.
 Values Lowering::to_words(std::span<const Value> lanes, ScalarType type) {
-    const auto bits = static_cast<ir::Bits>(8 * size_of(type));
+    const std::size_t size = size_of(type);
+    if (size < 4 && lanes.size() == 1)
+        return {type == ScalarType::boolean ? convert({lanes[0], type}, ScalarType::u8) : lanes[0]};
     Values words;
-    ir::Bits position = 0;
+    if (size < 4) {
+        const std::size_t in_word = std::min(4 / size, lanes.size());
+        for (std::size_t first = 0; first < lanes.size(); first += in_word)
+            words.push_back(joined_lanes(b_, lanes.subspan(first, in_word), type));
+        return words;
+    }
     for (Value lane : lanes) {
-        if (type == ScalarType::boolean) lane = convert({lane, type}, ScalarType::u8);
-        if (is_float(type)) lane = b_.convert(Op::bit_cast, bits == 64 ? Type::i64 : Type::i32, lane);
-        if (bits < 32)
-            lane = b_.binary(Op::shift_left, b_.binary(Op::bit_and, lane, (ir::Bits{1} << bits) - 1),
-                             position % 32);
-        if (position % 32 == 0)
-            words.push_back(b_.resize(lane, Type::i32));
-        else
-            words.back() = b_.binary(Op::bit_or, words.back(), lane);
-        if (bits == 64)
+        if (is_float(type)) lane = b_.convert(Op::bit_cast, size == 8 ? Type::i64 : Type::i32, lane);
+        words.push_back(b_.resize(lane, Type::i32));
+        if (size == 8)
             words.push_back(
                 b_.resize(b_.binary(Op::shift_right, lane, 32, ir::flag::is_unsigned), Type::i32));
-        position += bits;
     }
     return words;
 }
 
 Values Lowering::from_words(std::span<const Value> words, ScalarType type, std::size_t count) {
-    const std::size_t bits = 8 * size_of(type);
-    const auto word = [&](std::size_t number) {
-        return b_.resize(words[number], bits == 64 ? Type::i64 : Type::i32, ir::flag::is_unsigned);
+    const std::size_t size = size_of(type);
+    const auto wide = [&](std::size_t number) {
+        return b_.resize(words[number], Type::i64, ir::flag::is_unsigned);
     };
     Values lanes;
-    for (std::size_t position = 0; lanes.size() < count; position += bits) {
-        Value lane = b_.binary(Op::shift_right, word(position / 32), static_cast<ir::Bits>(position % 32),
-                               ir::flag::is_unsigned);
-        if (bits == 64)
-            lane = b_.binary(Op::bit_or, lane, b_.binary(Op::shift_left, word(position / 32 + 1), 32));
-        if (is_float(type)) lane = b_.convert(Op::bit_cast, ir::register_type(type), lane);
-        lanes.push_back(type == ScalarType::boolean ? b_.binary(Op::not_equal, lane, 0)
-                                                    : narrowed(b_, lane, type));
+    for (std::size_t byte = 0; lanes.size() < count; byte += size) {
+        Value lane = words[byte / 4];
+        if (type == ScalarType::boolean)
+            lane = b_.binary(Op::not_equal, lane, 0);
+        else if (size < 4)
+            lane = b_.lane(lane, type, static_cast<ir::Bits>(byte % 4));
+        if (size == 8) {
+            const Value high = b_.binary(Op::shift_left, wide(byte / 4 + 1), 32);
+            lane = b_.binary(Op::bit_or, wide(byte / 4), high);
+        }
+        lanes.push_back(is_float(type) ? b_.convert(Op::bit_cast, ir::register_type(type), lane) : lane);
     }
     return lanes;
 }

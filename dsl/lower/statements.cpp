@@ -169,18 +169,39 @@ Values Lowering::call(const Expr& expr) {
             arguments.emplace_back(new_local(parameter->name, parameter->type, parameter->alignment, false)),
             scalars);
     }
+    return inline_body(callee, std::move(arguments), expr.span);
+}
+
+/// The library has functions of one f32 or f64; halves go through f32.
+Values Lowering::math_call(const Expr& expr) {
+    const std::array<Values, 3> all = operands(expr);
+    const ScalarType computed = expr.callee->result->scalar;
+    Values results;
+    for (std::size_t lane = 0; lane < all[0].size(); ++lane) {
+        std::vector<Place> arguments;
+        for (const check::Variable* parameter : expr.callee->parameters) {
+            const Value argument = convert({all.at(arguments.size())[lane], expr.type->scalar}, computed);
+            write(arguments.emplace_back(new_local(parameter->name, parameter->type, 1, false)), {argument});
+        }
+        results.push_back(convert({inline_body(*expr.callee, std::move(arguments), expr.span)[0], computed},
+                                  expr.type->scalar));
+    }
+    return results;
+}
+
+Values Lowering::inline_body(const check::Function& callee, std::vector<Place> arguments, Span call) {
     for (std::size_t number = 0; number < arguments.size(); ++number)
         places_[callee.parameters[number]] = std::move(arguments[number]);
 
     const auto [entry, is_new] = function_numbers_.try_emplace(&callee, context_.functions.size());
     if (is_new) context_.functions.push_back(callee.name);
-    at(expr.span);
+    at(call);
     const Label body = b_.begin_block();
-    const Frame outer = std::exchange(frame_, {b_.origin(), entry->second, body});
+    const Frame outer = std::exchange(frame_, {b_.origin(), entry->second, body, !callee.is_library});
     statement(*callee.body);
     b_.exit(body, zeros(callee.result));
     frame_ = outer;
-    at(expr.span);
+    at(call);
     Values results = b_.end();
     return b_.is_reachable() ? results : zeros(callee.result);
 }

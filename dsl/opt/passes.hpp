@@ -13,8 +13,8 @@ void promote_locals(ir::Function& function);
 /// `restrict const` memory through the read-only cache.
 void infer_address_spaces(ir::Function& function);
 
-/// Moves what a loop computes anew each time, to the same result, in front of it.
-void hoist_invariants(ir::Function& function);
+/// Moves what a loop computes anew each time in front of it, and likewise the arithmetic of a short branch.
+void hoist(ir::Function& function);
 
 /// Unrolls loops fully where the source asks or where it pays, and short counted loops in part.
 void unroll_loops(ir::Function& function);
@@ -23,23 +23,22 @@ void unroll_loops(ir::Function& function);
 /// access's offset. ptxas merges neighbouring shared loads only when they share a base register.
 void fold_address_offsets(ir::Function& function);
 
-/// Moves the cheap arithmetic of a short branch in front of it, where other branches can share it.
-void speculate_branches(ir::Function& function);
+/// Turns integer divisions by constants into multiplications and shifts.
+void expand_divisions(ir::Function& function);
 
-struct Pass {
-    std::string_view name;
-    void (*run)(ir::Function&);
-};
+/// Makes one wide access of neighbouring ones, where their alignment is known.
+void merge_accesses(ir::Function& function);
 
 /// What follows the first promote_locals, in order.
-inline constexpr Pass optimizations[] = {
-    {"infer_address_spaces", infer_address_spaces},
-    {"hoist_invariants", hoist_invariants}, // So that a loop's step and bound are outside it.
-    {"unroll_loops", unroll_loops},
-    {"promote_locals", promote_locals}, // Unrolling has made indices constant.
-    {"fold_address_offsets", fold_address_offsets},
-    {"speculate_branches", speculate_branches},
-    {"hoist_invariants", hoist_invariants},
+inline constexpr std::array optimizations{
+    infer_address_spaces,
+    hoist, // So that a loop's step and bound are outside it.
+    unroll_loops,
+    promote_locals, // Unrolling has made indices constant.
+    fold_address_offsets,
+    expand_divisions,
+    hoist,
+    merge_accesses,
 };
 
 } // namespace dslc::opt

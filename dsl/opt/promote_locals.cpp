@@ -5,6 +5,7 @@
 
 #include "support/scalar.hpp"
 
+#include <tuple>
 #include <utility>
 
 namespace dslc::opt {
@@ -43,11 +44,20 @@ public:
                is_promoted(function_.operand(value, 0));
     }
 
-    /// The cell of an access's first lane. Those of its other lanes follow.
-    Cell first_cell(Value access) const {
+    /// Where one lane of an access is.
+    struct Part {
+        Cell cell;
+        std::optional<ir::Bits> byte; ///< Set for a narrow scalar inside a word, as a vector's element is.
+    };
+
+    Part part(Value access, std::size_t lane) const {
+        const ir::Inst& inst = function_[access];
         const Variable& owner = variable(function_.operand(access, 0));
-        const auto piece = std::ranges::lower_bound(owner.pieces, function_[access].imm, {}, &Piece::offset);
-        return owner.first_cell + static_cast<Cell>(piece - owner.pieces.begin());
+        const std::int64_t offset = inst.imm + static_cast<std::int64_t>(lane * size_of(inst.scalar));
+        const auto piece = std::ranges::upper_bound(owner.pieces, offset, {}, &Piece::offset) - 1;
+        const bool is_whole = size_of(piece->type) == size_of(inst.scalar);
+        return {owner.first_cell + static_cast<Cell>(piece - owner.pieces.begin()),
+                is_whole ? std::nullopt : std::optional(offset - piece->offset)};
     }
 
     template <class Visit>
@@ -61,7 +71,13 @@ private:
         std::int64_t offset;
         ScalarType type;
 
-        auto operator<=>(const Piece&) const = default;
+        bool operator==(const Piece&) const = default;
+        bool holds(const Piece& other) const {
+            const bool is_lane = size_of(other.type) < 4 && other.type != ScalarType::boolean &&
+                                 other.offset % static_cast<std::int64_t>(size_of(other.type)) == 0;
+            return *this == other ||
+                   (type == ScalarType::i32 && offset % 4 == 0 && is_lane && other.offset < offset + 4);
+        }
     };
 
     struct Variable {
@@ -103,9 +119,13 @@ private:
     /// A variable whose bytes are seen as different types stays in memory, and so does one that is overrun.
     void number_cells(Variable& variable) {
         if (!variable.is_promoted) return;
-        std::ranges::sort(variable.pieces);
-        variable.pieces.erase(std::unique(variable.pieces.begin(), variable.pieces.end()),
-                              variable.pieces.end());
+        std::vector<Piece> accessed = std::exchange(variable.pieces, {});
+        std::ranges::sort(accessed, {}, [](const Piece& piece) {
+            return std::tuple(piece.offset, 8 - size_of(piece.type), piece.type);
+        });
+        for (const Piece& piece : accessed)
+            if (variable.pieces.empty() || !variable.pieces.back().holds(piece))
+                variable.pieces.push_back(piece);
         std::int64_t end = 0;
         for (const Piece& piece : variable.pieces) {
             variable.is_promoted = variable.is_promoted && piece.offset >= end;
@@ -138,8 +158,8 @@ private:
         Values last_noted(cells_.count());
         for (Value store = ir::Function::first(); store != source_.last(); ++store) {
             if (source_[store].op != Op::store || !cells_.is_promoted_access(store)) continue;
-            const Cell first = cells_.first_cell(store);
-            for (Cell cell = first; cell < first + source_.lanes(store); ++cell) {
+            for (std::size_t lane = 0; lane < source_.lanes(store); ++lane) {
+                const Cell cell = cells_.part(store, lane).cell;
                 // A construct that began before the cell's last store, and is still open, has it already.
                 const Value known = std::max(cells_.owner(cell), std::exchange(last_noted[cell], store));
                 for (Value header = live_.parent(store); header > known; header = live_.parent(header)) {
@@ -159,12 +179,16 @@ private:
             return cells_.for_each_cell(
                 value, [&](Cell cell, ir::Type type) { current_[cell] = b_.constant(type, 0); });
         if (!cells_.is_promoted_access(value)) return Rewriter::visit(value);
-        const Cell first = cells_.first_cell(value);
+        const ScalarType type = source_[value].scalar;
         for (std::size_t lane = 0; lane < source_.lanes(value); ++lane) {
-            if (source_[value].op == Op::load)
-                bind(source_.lane(value, lane), current_[first + lane]);
-            else
-                current_[first + lane] = map(source_.operand(value, 1 + lane));
+            const auto [cell, byte] = cells_.part(value, lane);
+            Value& held = current_[cell];
+            if (source_[value].op == Op::load) {
+                bind(source_.lane(value, lane), byte ? b_.lane(held, type, *byte) : held);
+                continue;
+            }
+            const Value stored = map(source_.operand(value, 1 + lane));
+            held = byte ? b_.with_lane(held, type, *byte, stored) : stored;
         }
     }
 

@@ -23,6 +23,13 @@ void Rewriter::copy(Value value, const ir::Inst& inst, Value address) {
     for (const Value operand : source_.operands(value)) scratch_.push_back(map(operand));
     if (address != Value::none) scratch_[0] = address;
     b_.set_origin(inst.origin);
+    if (inst.op == Op::assembly) {
+        std::vector<ir::Type> types;
+        for (std::size_t number = 1; number <= inst.kind; ++number)
+            types.push_back(source_[value + number].type);
+        for (const Value result : b_.make_several(inst, scratch_, types)) bind(++value, result);
+        return;
+    }
     if (inst.op != Op::load) return bind(value, b_.make(inst, scratch_));
     b_.load(inst, scratch_[0], scratch_);
     for (std::size_t lane = 0; lane < source_.lanes(value); ++lane)
@@ -34,6 +41,7 @@ void Rewriter::copy_range(Value first, Value last) {
         const ir::Inst& inst = source_[value];
         const Value next = ir::is_header(inst.op) ? source_.after(value) : value + 1;
         if (live_[value] && inst.op != Op::constant && inst.op != Op::result) {
+            if (ir::is_header(inst.op)) before_construct(value);
             b_.set_origin(inst.origin);
             if (inst.op < Op::if_then)
                 visit(value);
@@ -56,8 +64,7 @@ void Rewriter::copy_construct(Value header) {
     if (source_[header].op == Op::block) {
         labels_[index(header)] = b_.begin_block();
     } else {
-        before_branch(header);
-        b_.set_origin(source_[header].origin);
+
         Values before;
         append_carried(header, before);
         labels_[index(header)] = b_.begin_if(map(source_.operand(header, 0)));

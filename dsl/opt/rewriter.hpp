@@ -26,8 +26,8 @@ protected:
         bind_results(loop, copy_loop(loop, first_arguments(loop), source_[loop].kind));
     }
 
-    /// Called just before an `if` is copied.
-    virtual void before_branch(Value /*header*/) {}
+    /// Called just before an `if`, a block or a loop is copied.
+    virtual void before_construct(Value /*header*/) {}
 
     /// Values of the pass's own that a construct is to carry, after those it had.
     virtual void append_carried(Value /*header*/, Values& /*values*/) {}

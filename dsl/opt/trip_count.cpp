@@ -15,10 +15,11 @@ public:
     /// False if there are too many to be worth running.
     bool gather() {
         add(function_.operand(function_.repeat_of(loop_), 0));
-        for (std::size_t at = 0; at < entries_.size(); ++at) {
+        for (std::size_t done = 0; done < entries_.size();) {
             if (entries_.size() > max_size) return false;
-            const auto [value, is_computed] = std::pair(entries_[at].value, entries_[at].is_computed);
-            if (is_computed)
+            const Entry entry = entries_[done++];
+            const Value value = entry.value;
+            if (entry.is_computed)
                 for (const Value operand : function_.operands(value)) add(operand);
             if (!is_own_argument(value)) continue;
             add(function_.operand(loop_, number_of(value)));

@@ -21,13 +21,13 @@ std::string normalized(std::string_view text) {
 
 } // namespace
 
-const SourceFile& Sources::add(std::string name, std::string_view text) {
+const SourceFile& Sources::add(std::string name, std::string_view text, bool is_library) {
     if (next_base_ + text.size() > max_bytes)
         throw CompileError(
             Diagnostic{.code = "limit",
                        .message = formatted("the source is larger than {} MiB", max_bytes >> 20),
                        .location = {.file = std::move(name)}});
-    SourceFile file{std::move(name), normalized(text), next_base_, {0}};
+    SourceFile file{std::move(name), normalized(text), next_base_, {0}, is_library};
     for (std::size_t at = 0; (at = file.text.find('\n', at)) != std::string::npos;)
         file.line_starts.push_back(static_cast<std::uint32_t>(++at));
     next_base_ += static_cast<std::uint32_t>(file.text.size()) + 1;

@@ -23,6 +23,7 @@ struct SourceFile {
     std::string text;       ///< With '\n' for every line end, and no byte-order mark.
     std::uint32_t base = 0; ///< The offset of the first byte.
     std::vector<std::uint32_t> line_starts;
+    bool is_library = false; ///< Part of the standard library.
 };
 
 /// A place by numbers alone.
@@ -38,11 +39,10 @@ public:
     static constexpr std::size_t max_bytes = std::size_t{64} << 20;
 
     /// Throws CompileError (`limit`) once the texts together pass max_bytes.
-    const SourceFile& add(std::string name, std::string_view text);
+    const SourceFile& add(std::string name, std::string_view text, bool is_library = false);
 
     const SourceFile& file(std::size_t index) const { return *files_[index]; }
     const SourceFile& file_of(Span span) const { return file(index_of(span)); }
-    std::size_t file_count() const { return files_.size(); }
 
     std::string_view text(Span span) const;
     /// The span's text on one line, for quoting in a message.

@@ -23,7 +23,7 @@ std::string string_value(Node literal) {
             continue;
         }
         const char escaped = text[++at];
-        value += escaped == 'n' ? '\n' : escaped == 't' ? '\t' : escaped;
+        value += escaped == 'n' ? '\n' : escaped == 't' ? '\t' : escaped == 'r' ? '\r' : escaped;
     }
     return value;
 }

@@ -4,6 +4,8 @@
 #include "dsl/source/sources.hpp"
 
 #include <cstdint>
+#include <functional>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -51,6 +53,8 @@ enum class Kind : std::uint8_t {
     break_out,
     continue_on,
     return_value, ///< value?
+    assembly,     ///< {string}, {constrained} outputs, {constrained} inputs, {string} clobbers
+    constrained,  ///< string, expression
 
     // Declarations.
     variables,         ///< {align or word}, type, declarator...
@@ -157,11 +161,17 @@ inline Node::Children Node::children() const { return from(0); }
 /// The text between a string literal's quotes, with its escapes read.
 std::string string_value(Node literal);
 
+inline bool is_library_import(Node declaration) {
+    return declaration.is(Kind::import) && declaration[0].text().starts_with("\"std/");
+}
+
 /// A parsed program.
 struct Unit {
     std::vector<Node> declarations; ///< Of all files, imported ones first.
     /// New initializers for top-level constants.
     std::vector<std::pair<std::string, Node>> defines;
+    /// Gives the declarations of a file of the standard library, if there is one at that path.
+    std::function<std::optional<Node>(const std::string&)> parse_library;
 };
 
 } // namespace dslc::syntax

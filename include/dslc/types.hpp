@@ -12,7 +12,7 @@
 
 namespace dslc {
 
-enum class ScalarType : std::uint8_t { boolean, i8, i16, i32, i64, u8, u16, u32, u64, f32, f64 };
+enum class ScalarType : std::uint8_t { boolean, i8, i16, i32, i64, u8, u16, u32, u64, f32, f64, f16, bf16 };
 
 /// The type's name in the language: "bool", "f32".
 std::string_view to_string(ScalarType type);

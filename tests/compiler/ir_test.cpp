@@ -94,8 +94,8 @@ TEST_F(Ir, PrintsWhatIsLive) {
     b.binary(Op::multiply, x, y);
     const Function function = guarded_store();
     EXPECT_EQ(complaint(function), "");
-    EXPECT_EQ(print(function), R"(    %0: i32 = parameter #0
-    %1: i32 = parameter #1
+    EXPECT_EQ(print(function), R"(    %0: i32 = parameter i32 #0
+    %1: i32 = parameter i32 #1
     %2: pred = less %0, %1
     %3 = if_then %2
         %4: i32 = add %0, %1

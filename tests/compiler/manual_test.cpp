@@ -15,6 +15,7 @@ TEST(Manual, EveryBuiltinIsDescribedAndRun) {
     for (const std::string& path : sources_in("tests/execution/kernels")) executed += read_file(path);
     for (const check::Builtin& builtin : check::builtins()) {
         const std::string name(builtin.name);
+        if (name.starts_with('_')) continue;
         EXPECT_NE(reference.find("`" + name + std::string(builtin.usage)), std::string::npos)
             << name << builtin.usage;
         EXPECT_NE(executed.find(name + std::string(builtin.usage.substr(0, 1))), std::string::npos) << name;

@@ -1,0 +1,15 @@
+# Builds the standard library's sources into `target`, as the rows that dsl/std/library.cpp includes.
+function(dslc_embed_library target)
+  set(root ${PROJECT_SOURCE_DIR}/dsl)
+  file(GLOB_RECURSE paths CONFIGURE_DEPENDS RELATIVE ${root} ${root}/std/*.dsl)
+  set(rows "")
+  foreach(path ${paths})
+    file(READ ${root}/${path} text)
+    string(APPEND rows "{\"${path}\", R\"dsl(${text})dsl\"},\n")
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${root}/${path})
+  endforeach()
+  set(folder ${PROJECT_BINARY_DIR}/generated)
+  file(WRITE ${folder}/library_files.new "${rows}")
+  configure_file(${folder}/library_files.new ${folder}/library_files.inc COPYONLY) # Only if it has changed.
+  target_include_directories(${target} PRIVATE ${folder})
+endfunction()

@@ -1,0 +1,46 @@
+// The call to the driver's vprintf, and the user's own PTX.
+#include "emit/body.hpp"
+
+namespace dslc::emit {
+
+using ir::Type;
+using ir::Value;
+
+void BodyEmitter::emit_print(Value value) {
+    body_.prints = true;
+    for (const std::string_view line :
+         {"{", ".param .b64 format;", ".param .b64 arguments;", ".param .b32 printed;"})
+        out_.directive(line);
+    out_.op("st.param.b64", "[format]", operand(value, 0));
+    out_.op("st.param.b64", "[arguments]", operand(value, 1));
+    out_.op("call", "(printed)", "vprintf", "(format, arguments)");
+    out_.directive("}");
+}
+
+void BodyEmitter::emit_assembly(Value value) {
+    const ir::Assembly& assembly =
+        function_.context().assemblies[static_cast<std::size_t>(function_[value].imm)];
+    std::vector<Operand> bound;
+    std::size_t next_input = 0;
+    for (const ir::Assembly::Operand& constraint : assembly.operands) {
+        const bool is_short = constraint.letter == 'h';
+        const Operand input = constraint.is_read ? operand(value, next_input++) : Operand{};
+        // Outputs come first, and their results follow the instruction in the same order.
+        if (is_short)
+            bound.push_back(out_.new_register(Type::b16));
+        else if (constraint.is_written)
+            bound.push_back(define(value + (1 + bound.size())));
+        else
+            bound.push_back(constraint.letter == 'n' ? input : in_register(input));
+        if (constraint.is_read && is_short)
+            out_.op("cvt.u16.u32", bound.back(), in_register(input));
+        else if (constraint.is_read)
+            out_.move(bound.back(), input);
+    }
+    out_.verbatim(assembly.pieces, bound);
+    for (std::size_t number = 0; number < function_[value].kind; ++number)
+        if (bound[number].type == Type::b16)
+            out_.op("cvt.u32.u16", define(value + (1 + number)), bound[number]);
+}
+
+} // namespace dslc::emit

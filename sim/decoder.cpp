@@ -88,7 +88,7 @@ Symbols::NamedRegister Decoder::read_register(std::string_view name) {
 Register Decoder::source(const ptx::Operand& operand, ptx::Type type) {
     if (operand.kind == ptx::Operand::Kind::literal) return constant(operand.literal.as(type));
     if (operand.kind != ptx::Operand::Kind::name) reject("an operand must be a register or a number");
-    if (const auto variable = symbols_.find_variable(operand.name))
+    if (const auto variable = symbols_.find_variable(statement_->scope, operand.name))
         return constant(variable->address + operand.literal.bits);
     if (operand.literal.bits != 0) reject("only a variable can have an offset here");
 
@@ -107,11 +107,16 @@ Register Decoder::destination(const ptx::Operand& operand) {
     return found.index;
 }
 
+bool Decoder::is_call_parameter(const ptx::Operand& address) {
+    const auto found = symbols_.find_register(statement_->scope, address.name);
+    return found && found->is_call_parameter;
+}
+
 void Decoder::resolve_address(const ptx::Operand& operand, MemoryOperand& memory) {
     if (operand.kind != ptx::Operand::Kind::address) reject("an address must stand in brackets");
     memory.offset = operand.literal.bits;
     memory.address_mask = ~Address{0};
-    if (const auto variable = symbols_.find_variable(operand.name)) {
+    if (const auto variable = symbols_.find_variable(statement_->scope, operand.name)) {
         const Address window = memory.space == Space::generic ? window_of(variable->space) : 0;
         memory.base = constant(window + variable->address);
     } else if (operand.name.empty()) {

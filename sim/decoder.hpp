@@ -47,6 +47,7 @@ public:
     Register source(std::size_t index, ptx::Type type) { return source(operand(index), type); }
     Register destination(const ptx::Operand& operand);
     Register destination(std::size_t index) { return destination(operand(index)); }
+    bool is_call_parameter(const ptx::Operand& address);
     /// Fills in the base and the offset.
     void resolve_address(const ptx::Operand& operand, MemoryOperand& memory);
     /// The index of the statement that the operand names. It becomes a Pc once all are decoded.

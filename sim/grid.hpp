@@ -26,6 +26,10 @@ public:
     /// Null unless the launch is profiled.
     Profiler* profiler() { return profiler_ ? &*profiler_ : nullptr; }
 
+    void print(std::string_view text) const {
+        if (launch_.print) launch_.print(text);
+    }
+
     void note_global_change() { ++global_changes_; }
     u64 global_changes() const { return global_changes_; }
     /// The kernel's clock is no measure of time: it only never stands still.

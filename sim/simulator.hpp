@@ -46,6 +46,8 @@ struct Launch {
     bool profile = false;
     /// Called often, with the number of finished blocks. Returning false cancels the launch.
     std::function<bool(u64)> keep_going;
+    /// Takes the text of each thread's printf. Left empty, the text is dropped.
+    std::function<void(std::string_view)> print;
 };
 
 struct Outcome {

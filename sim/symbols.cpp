@@ -98,7 +98,7 @@ void Symbols::lay_out_variables() {
     }
     kernel_.dynamic_shared_address = shared_base + align_up(kernel_.shared.size, dynamic_alignment);
     for (const std::string_view name : dynamic_names)
-        variables_[name] = {Space::shared, kernel_.dynamic_shared_address};
+        variables_[{0, name}] = {Space::shared, kernel_.dynamic_shared_address};
 }
 
 void Symbols::place(const ptx::VariableDeclaration& declaration) {
@@ -118,7 +118,7 @@ void Symbols::place(const ptx::VariableDeclaration& declaration) {
         std::ranges::copy(declaration.initializer, segment.initial_bytes.data() + variable.offset);
     }
     segment.variables.push_back(variable);
-    variables_[declaration.name] = {declaration.space, variable.address};
+    variables_[{declaration.scope, declaration.name}] = {declaration.space, variable.address};
 }
 
 const ptx::RegisterDeclaration* Symbols::find_declaration(ptx::ScopeId scope, std::string_view name) const {
@@ -139,7 +139,8 @@ std::optional<Symbols::NamedRegister> Symbols::find_register(ptx::ScopeId scope,
         if (const auto known = registers_.find({scope, name}); known != registers_.end())
             return known->second;
         if (const auto* declaration = find_declaration(scope, name))
-            return registers_[{scope, name}] = {new_register(), declaration->type.size};
+            return registers_[{scope, name}] = {new_register(), declaration->type.size, false,
+                                                declaration->is_call_parameter};
         if (scope == 0) return add_special_register(name);
     }
 }
@@ -151,9 +152,12 @@ std::optional<Symbols::NamedRegister> Symbols::add_special_register(std::string_
     return registers_[{0, name}] = {kernel_.special_registers.back().where, 4, true};
 }
 
-std::optional<Symbols::NamedAddress> Symbols::find_variable(std::string_view name) const {
-    const auto found = variables_.find(name);
-    return found == variables_.end() ? std::nullopt : std::optional(found->second);
+std::optional<Symbols::NamedAddress> Symbols::find_variable(ptx::ScopeId scope, std::string_view name) const {
+    for (;; scope = entry_.parent_scopes[scope]) {
+        if (const auto found = variables_.find({scope, name}); found != variables_.end())
+            return found->second;
+        if (scope == 0 || find_declaration(scope, name) != nullptr) return std::nullopt;
+    }
 }
 
 std::optional<std::size_t> Symbols::find_label(ptx::ScopeId scope, std::string_view name) const {

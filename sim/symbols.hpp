@@ -14,6 +14,7 @@ public:
         Register index = 0;
         u8 size = 0;
         bool is_read_only = false;
+        bool is_call_parameter = false;
     };
 
     struct NamedAddress {
@@ -26,7 +27,7 @@ public:
 
     /// A register gets its index when it is first asked for, so those never used take no room.
     std::optional<NamedRegister> find_register(ptx::ScopeId scope, std::string_view name);
-    std::optional<NamedAddress> find_variable(std::string_view name) const;
+    std::optional<NamedAddress> find_variable(ptx::ScopeId scope, std::string_view name) const;
     /// The index of the statement after the label.
     std::optional<std::size_t> find_label(ptx::ScopeId scope, std::string_view name) const;
 
@@ -53,7 +54,7 @@ private:
     Scoped<const ptx::RegisterDeclaration*> single_registers_, register_ranges_;
     Scoped<NamedRegister> registers_;
     Scoped<std::size_t> labels_;
-    std::unordered_map<std::string_view, NamedAddress> variables_;
+    Scoped<NamedAddress> variables_;
     std::unordered_map<u64, Register> constants_;
 };
 

@@ -14,6 +14,7 @@
 #include <ranges>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace dslc {
@@ -43,6 +44,9 @@ struct SimulatorOptions {
     /// Called on the launching thread, several times a second during a long launch. Returning false stops
     /// the launch, and the next wait throws Cancelled.
     std::function<bool(const Progress&)> on_progress{};
+    /// Called on the launching thread with the text of each `printf`. Left empty, the text goes to standard
+    /// output, as a GPU's does.
+    std::function<void(std::string_view)> on_print{};
 };
 
 /// A handle, and its copies refer to the same device. It and all that it makes may be used from several

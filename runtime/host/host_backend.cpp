@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <atomic>
 #include <chrono>
+#include <cstdio>
 #include <map>
 #include <mutex>
 #include <new>
@@ -24,9 +25,15 @@ constexpr std::size_t host_alignment = 256;
 
 using Bytes = std::shared_ptr<std::span<std::byte>>;
 
+void print_as_the_driver_does(std::string_view text) {
+    std::fwrite(text.data(), 1, text.size(), stdout);
+    std::fflush(stdout);
+}
+
 /// What a device's objects share.
 struct Machine {
     std::function<bool(const Progress&)> on_progress;
+    std::function<void(std::string_view)> on_print;
     std::mutex running;
     std::atomic<bool> cancelled = false; ///< Launches are dropped until a wait has reported it.
     std::mutex buffers_mutex;
@@ -147,7 +154,7 @@ private:
                 kept_alive.push_back(bytes);
             }
         }
-        code_->run({launch, regions, machine_->on_progress, profile});
+        code_->run({launch, regions, machine_->on_progress, machine_->on_print, profile});
     }
 
     /// As on a GPU, what goes wrong in a kernel surfaces at the next wait.
@@ -191,6 +198,7 @@ public:
     HostBackend(const SimulatorOptions& options, Loader load)
         : info_(describe_simulator(Target::named(options.arch))), load_(std::move(load)) {
         machine_->on_progress = options.on_progress;
+        machine_->on_print = options.on_print ? options.on_print : print_as_the_driver_does;
     }
 
     const DeviceInfo& info() const override { return info_; }

@@ -25,6 +25,7 @@ struct Run {
     const std::vector<Region>& buffers;
     /// May be empty. If it returns false, throw Cancelled.
     const std::function<bool(const Progress&)>& on_progress;
+    const std::function<void(std::string_view)>& on_print;
     Profile* profile = nullptr; ///< To fill, if not null.
 };
 

@@ -80,6 +80,7 @@ public:
             .shared_ranges = arrays.shared_ranges(),
             .profile = run.profile != nullptr,
             .keep_going = paced_progress(run),
+            .print = std::cref(run.on_print),
         });
 
         const Scene scene{*image_, kernel_, arrays};

@@ -1,5 +1,6 @@
 // setp and selp.
 #include "sim/decoder.hpp"
+#include "sim/instructions/half.hpp"
 #include "sim/instructions/lanewise.hpp"
 
 #include <cmath>
@@ -52,6 +53,7 @@ void add_rows(InstructionTable& table) {
 
 /// `setp.lt.and.s32 p|q, a, b, c` gives p = (a < b) and c, and q = !(a < b) and c.
 void decode_setp(Decoder& decoder) {
+    if (names_half_type(decoder)) return decode_half_operation(decoder);
     const std::string_view logic = decoder.take_one_of({"and", "or", "xor"});
     const auto results = Decoder::elements_of(decoder.operand(0));
     if (logic.empty() && results.size() == 1) return decode_lanewise(decoder);

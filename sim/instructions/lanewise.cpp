@@ -1,5 +1,6 @@
 // Decodes the lanewise rows, and the modifiers that all float instructions share.
 #include "sim/decoder.hpp"
+#include "sim/instructions/half.hpp"
 #include "sim/instructions/table.hpp"
 
 #include <algorithm>
@@ -42,6 +43,7 @@ Register flushed(Decoder& decoder, Register value) {
 } // namespace
 
 void decode_lanewise(Decoder& decoder) {
+    if (names_half_type(decoder)) return decode_half_operation(decoder);
     const FloatModifiers modifiers = take_float_modifiers(decoder);
     const auto* row = instruction_table().find_lanewise(std::string(decoder.name()) + decoder.take_rest());
     if (row == nullptr) decoder.reject();

@@ -3,6 +3,7 @@
 #include "sim/block.hpp"
 #include "sim/decoder.hpp"
 #include "sim/instructions/float.hpp"
+#include "sim/instructions/half.hpp"
 #include "sim/instructions/lanewise.hpp"
 
 #include <algorithm>
@@ -85,6 +86,11 @@ u64 add_single(u64 old, u64 value, u64, Space space) {
     return to_bits(space == Space::global ? flush_subnormal(flush_subnormal(a) + flush_subnormal(b)) : a + b);
 }
 
+template <ScalarType format>
+u32 sum_of_halves(u32 old, u32 value, u32) {
+    return add_halves<format>(old, value);
+}
+
 struct AtomicRow {
     std::string_view suffix;
     Combine combine;
@@ -96,6 +102,10 @@ constexpr auto atomic_rows = std::to_array<AtomicRow>({
     {".add.u64", combine<sum<u64>>},
     {".add.f32", add_single},
     {".add.f64", combine<sum<f64>>},
+    {".add.noftz.f16", combine<sum_of_halves<ScalarType::f16>>},
+    {".add.noftz.f16x2", combine<sum_of_halves<ScalarType::f16>>},
+    {".add.noftz.bf16", combine<sum_of_halves<ScalarType::bf16>>},
+    {".add.noftz.bf16x2", combine<sum_of_halves<ScalarType::bf16>>},
     {".min.u32", combine<least<u32>>},
     {".min.s32", combine<least<s32>>},
     {".min.u64", combine<least<u64>>},
@@ -174,6 +184,7 @@ Instruction& emit_access(Decoder& decoder, Handler run, std::span<const Register
 void decode_load_or_store(Decoder& decoder) {
     const bool loads = decoder.name() != "st";
     decoder.expect_operands(2);
+    if (decoder.is_call_parameter(decoder.operand(loads ? 1 : 0))) return decode_call_parameter(decoder);
     take_cache_hints(decoder);
     const Order order = take_order(decoder);
     const ptx::Type type = decoder.take_type();

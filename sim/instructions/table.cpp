@@ -19,9 +19,9 @@ const LanewiseRow* InstructionTable::find_lanewise(std::string_view opcode) cons
 const InstructionTable& instruction_table() {
     static const InstructionTable table = [] {
         InstructionTable rows;
-        for (const auto add_rows :
-             {add_integer_rows, add_bit_rows, add_float_rows, add_comparison_rows, add_conversion_rows,
-              add_move_rows, add_memory_rows, add_control_rows, add_collective_rows})
+        for (const auto add_rows : {add_integer_rows, add_bit_rows, add_float_rows, add_half_rows,
+                                    add_comparison_rows, add_conversion_rows, add_move_rows, add_memory_rows,
+                                    add_control_rows, add_call_rows, add_collective_rows})
             add_rows(rows);
         return rows;
     }();

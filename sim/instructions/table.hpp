@@ -42,15 +42,19 @@ const InstructionTable& instruction_table();
 
 void decode_lanewise(Decoder& decoder);
 void decode_warp_barrier(Decoder& decoder);
+/// `ld.param` or `st.param` of a call's parameter.
+void decode_call_parameter(Decoder& decoder);
 
 void add_integer_rows(InstructionTable& table);
 void add_bit_rows(InstructionTable& table);
 void add_float_rows(InstructionTable& table);
+void add_half_rows(InstructionTable& table);
 void add_comparison_rows(InstructionTable& table);
 void add_conversion_rows(InstructionTable& table);
 void add_move_rows(InstructionTable& table);
 void add_memory_rows(InstructionTable& table);
 void add_control_rows(InstructionTable& table);
+void add_call_rows(InstructionTable& table);
 void add_collective_rows(InstructionTable& table);
 
 } // namespace dslc::sim

@@ -26,6 +26,9 @@ std::size_t word_length(std::string_view text) {
     return length;
 }
 
+/// Directives need no blanks between them: `.reg.b32`.
+std::size_t directive_length(std::string_view text) { return std::min(word_length(text), text.find('.', 1)); }
+
 /// A number is spelled like a word, but for the sign of a decimal exponent.
 std::size_t number_length(std::string_view text) {
     const std::size_t length = word_length(text);
@@ -97,6 +100,7 @@ Token Lexer::scan() const {
     };
     if (rest_.empty()) return token(Token::Kind::end, 0);
     if (is_digit(rest_[0])) return token(Token::Kind::number, number_length(rest_));
+    if (rest_[0] == '.') return token(Token::Kind::word, directive_length(rest_));
     if (is_word_character(rest_[0])) return token(Token::Kind::word, word_length(rest_));
     if (rest_[0] == '"') return token(Token::Kind::string, string_length(rest_));
     return token(Token::Kind::punctuation, 1);

@@ -116,7 +116,9 @@ private:
                 if (scope_ == 0) return;
                 scope_ = entry_.parent_scopes[scope_];
             } else if (lexer_.accept(".reg")) {
-                read_registers();
+                read_registers(false);
+            } else if (lexer_.accept(".param")) {
+                read_registers(true);
             } else if (!at_directive()) {
                 read_label_or_statement();
             } else if (!skip_annotation()) {
@@ -132,10 +134,10 @@ private:
         return *type;
     }
 
-    void read_registers() {
+    void read_registers(bool are_call_parameters) {
         const Type type = read_type();
         do {
-            RegisterDeclaration declaration{scope_, lexer_.expect_word(), type};
+            RegisterDeclaration declaration{scope_, lexer_.expect_word(), type, {}, are_call_parameters};
             if (lexer_.accept("<")) {
                 declaration.count = read_literal().bits;
                 lexer_.expect(">");
@@ -154,7 +156,8 @@ private:
     Prefix read_prefix() {
         const auto space = at_directive() ? space_named(lexer_.peek().text.substr(1)) : std::nullopt;
         if (!space) lexer_.expected("a directive that the simulator knows");
-        VariableDeclaration variable{.line = lexer_.next().line, .space = *space, .is_in_entry = in_entry_};
+        VariableDeclaration variable{
+            .line = lexer_.next().line, .scope = scope_, .space = *space, .is_in_entry = in_entry_};
         if (lexer_.accept(".align")) variable.alignment = read_literal().bits;
         if (!std::has_single_bit(variable.alignment) || variable.alignment > largest_alignment)
             throw PtxError(variable.line, formatted("{} is no valid alignment", variable.alignment));
@@ -221,8 +224,6 @@ private:
         statement.opcode = lexer_.expect_word();
         if (lexer_.accept(":"))
             return entry_.labels.push_back({scope_, statement.opcode, entry_.statements.size()});
-        if (statement.opcode == "call" || statement.opcode.starts_with("call."))
-            throw PtxError(statement.line, formatted("the simulator does not know '{}'", statement.opcode));
         if (lexer_.peek().text != ";") {
             do statement.operands.push_back(read_operand());
             while (lexer_.accept(","));
@@ -238,16 +239,19 @@ private:
             lexer_.expect("]");
             return address;
         }
-        if (lexer_.accept("{")) {
-            Operand list{.kind = Operand::Kind::list};
-            do list.elements.push_back(read_simple_operand());
-            while (lexer_.accept(","));
-            lexer_.expect("}");
-            return list;
-        }
+        if (lexer_.accept("{")) return read_list("}");
+        if (lexer_.accept("(")) return read_list(")");
         Operand first = read_simple_operand();
         if (!lexer_.accept("|")) return first;
         return {.kind = Operand::Kind::pair, .elements = {first, read_simple_operand()}};
+    }
+
+    Operand read_list(std::string_view closer) {
+        Operand list{.kind = Operand::Kind::list};
+        do list.elements.push_back(read_simple_operand());
+        while (lexer_.accept(","));
+        lexer_.expect(closer);
+        return list;
     }
 
     Operand read_simple_operand() {

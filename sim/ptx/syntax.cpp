@@ -6,7 +6,7 @@ namespace dslc::sim::ptx {
 
 std::optional<Type> type_named(std::string_view name) {
     using enum Type::Kind;
-    static constexpr std::array<std::pair<std::string_view, Type>, 15> types{{
+    static constexpr std::array<std::pair<std::string_view, Type>, 19> types{{
         {"pred", {predicate, 1}},
         {"b8", {bits, 1}},
         {"b16", {bits, 2}},
@@ -20,6 +20,10 @@ std::optional<Type> type_named(std::string_view name) {
         {"s16", {signed_integer, 2}},
         {"s32", {signed_integer, 4}},
         {"s64", {signed_integer, 8}},
+        {"f16", {bits, 2}},
+        {"bf16", {bits, 2}},
+        {"f16x2", {bits, 4}},
+        {"bf16x2", {bits, 4}},
         {"f32", {floating, 4}},
         {"f64", {floating, 8}},
     }};

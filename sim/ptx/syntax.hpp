@@ -36,7 +36,7 @@ struct Operand {
         name,    ///< `%r1`, `!%p1`, `table+8`, or `_` for a result that is thrown away.
         literal, ///< `-1`, `0f3F800000`
         address, ///< `[%r1+4]`, `[table]`, `[16]`
-        list,    ///< `{%r1, %r2}`
+        list,    ///< `{%r1, %r2}`, or a call's `(a, b)`
         pair,    ///< `%r1|%p1`
     };
 
@@ -62,7 +62,8 @@ struct RegisterDeclaration {
     ScopeId scope = 0;
     std::string_view name;
     Type type;
-    std::optional<u64> count; ///< `%r<5>` declares %r0 to %r4.
+    std::optional<u64> count;       ///< `%r<5>` declares %r0 to %r4.
+    bool is_call_parameter = false; ///< A `.param` in the body, which holds one value as a register does.
 };
 
 struct Label {
@@ -73,6 +74,7 @@ struct Label {
 
 struct VariableDeclaration {
     u32 line = 0;
+    ScopeId scope = 0;
     Space space = Space::global;
     std::string_view name;
     bool is_extern = false;

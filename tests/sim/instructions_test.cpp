@@ -47,7 +47,7 @@ protected:
                                          .shared = contract::lay_out_shared({})},
                             .target = device().target(),
                             .symbol = "k",
-                            .ptx = module_with(body)}));
+                            .ptx = module_with(body, "", std::min(device().target().arch, 90))}));
         auto buffer = device().upload(data);
         device().load(image).launch({.block = threads}, buffer);
         return buffer.download();
@@ -223,6 +223,59 @@ TEST_P(Instructions, Conversions) {
         {"cvt.rni.f32.f32 %r0, %r1", {f(-0.5F)}, f(-0.0F)},
         {"cvt.rmi.f64.f64 %d0, %d1", {d(-1.5)}, d(-2)},
         {"cvt.sat.f32.f32 %r0, %r1", {nan32}, 0},
+    });
+}
+
+TEST_P(Instructions, F16) {
+    check({
+        {"add.rn.f16x2 %r0, %r1, %r2", {0x68016800, 0x3c003c00}, 0x68026800}, // Ties go to even.
+        {"sub.f16 %h0, %h1, %h2", {0x7c00, 0x7c00}, 0x7fff},
+        {"mul.rn.f16x2 %r0, %r1, %r2", {0x7bff0003, 0x40003800}, 0x7c000002},
+        {"mul.ftz.f16 %h0, %h1, %h2", {0x8400, 0x3800}, 0x8000},
+        {"add.sat.f16x2 %r0, %r1, %r1", {0x3c00bc00}, 0x3c000000},
+        // 3 * 683 is a tie, which the least of addends breaks.
+        {"fma.rn.f16x2 %r0, %r1, %r2, %r3", {0x42004200, 0x61566156, 0x00010000}, 0x68016800},
+        {"neg.f16x2 %r0, %r1", {0x0000bc00}, 0x80003c00},
+        {"abs.f16 %h0, %h1", {0x8001}, 1},
+        {"setp.lt.f16 %p0, %h1, %h2", {0xc000, 0xbc00}, 1},
+        {"setp.gtu.and.f16x2 %p4|%p0, %r1, %r2, %p3", {0x7fff0000, 0, 1}, 1},
+        {"cvt.f32.f16 %r0, %h1", {1}, f(0x1p-24F)},
+        {"cvt.rn.f16.f32 %h0, %r1", {f(65520)}, 0x7c00},
+        {"cvt.rz.f16.f32 %h0, %r1", {f(1e9F)}, 0x7bff},
+        {"cvt.rm.f16.f32 %h0, %r1", {f(-1e-20F)}, 0x8001},
+        {"cvt.rn.f16.f64 %h0, %d1", {d(2049.0000001)}, 0x6801},
+        {"cvt.rp.f16.s32 %h0, %r1", {2049}, 0x6801},
+        {"cvt.rzi.s32.f16 %r0, %h1", {0xc100}, i(-2)},
+        {"cvt.rmi.f16.f16 %h0, %h1", {0xc100}, 0xc200},
+        {"{ .reg .f16 a, b; mov.b32 {a, b}, %r1; add.f16 %h4, a, b; } mov.b16 %h0, %h4",
+         {0x40003c00},
+         0x4200},
+        {"st.global.u32 [%data], %r1; red.global.add.noftz.f16x2 [%data], %r1; ld.global.cs.u32 %r0, [%data]",
+         {0x3c000001},
+         0x40000002},
+        {"st.global.cg.u32 [%data], %r1; atom.global.cas.b16 %h4, [%data], %h1, %h2; ld.global.cg.u32 %r0, "
+         "[%data]",
+         {0x10002, 7},
+         0x10007},
+    });
+}
+
+TEST_P(Instructions, Bf16AndNewerHalfOperations) {
+    if (device().target().arch < 90) GTEST_SKIP() << "these need sm_90";
+    check({
+        {"add.rn.bf16x2 %r0, %r1, %r2", {0x43814380, 0x3f803f80}, 0x43824380},
+        {"mul.rn.bf16 %h0, %h1, %h2", {0x0003, 0x3f00}, 2},
+        // 7 * 37 is a tie, and the addend is too small even for an f64 to hold the sum.
+        {"fma.rn.bf16x2 %r0, %r1, %r2, %r3", {0x40e040e0, 0x42144214, 0x80010000}, 0x43814382},
+        {"fma.rn.relu.bf16 %h0, %h1, %h2, %h3", {0xbf80, 0x4000, 0x3f80}, 0},
+        {"min.f16x2 %r0, %r1, %r2", {0x7fff0000, 0x3c008000}, 0x3c008000},
+        {"max.NaN.bf16 %h0, %h1, %h2", {0x7fc0, 0x3f80}, 0x7fff},
+        {"ex2.approx.ftz.bf16 %h0, %h1", {0xff80}, 0},
+        {"setp.eq.bf16 %p0, %h1, %h2", {0x8000, 0}, 1},
+        {"cvt.rn.f16x2.f32 %r0, %r1, %r2", {f(1), f(-2)}, 0x3c00c000},
+        {"cvt.rn.bf16x2.f32 %r0, %r1, %r2", {nan32, f(257)}, 0x7fff4380},
+        {"cvt.rn.bf16.u64 %h0, %d1", {min64 + (u64{1} << 55) + 1}, 0x5f01},
+        {"cvt.f32.bf16 %r0, %h1", {1}, 0x10000},
     });
 }
 

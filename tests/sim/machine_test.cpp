@@ -37,8 +37,8 @@ TEST_F(Machine, RefusesWhatItDoesNotKnow) {
     EXPECT_THAT(loading("\n/* \n */ wgmma.fence.sync.aligned;"),
                 is_refused(3, "not know 'wgmma.fence.sync.aligned'"));
     EXPECT_THAT(loading("ld.global.u32.odd %r0, [%data];"), is_refused(1, "not know 'ld.global.u32.odd'"));
-    EXPECT_THAT(loading("add.f16 %h0, %h1, %h2;"), is_refused(1, "not know 'add.f16'"));
-    EXPECT_THAT(loading("call.uni f, (a);"), is_refused(1, "not know 'call.uni'"));
+    EXPECT_THAT(loading("add.odd.f16 %h0, %h1, %h2;"), is_refused(1, "not know 'add.odd.f16'"));
+    EXPECT_THAT(loading("call.uni f, (a);"), is_refused(1, "only function that it knows is vprintf"));
     EXPECT_THAT(loading("add.s32 %r0, %r1;"), is_refused(1, "3 operands"));
     EXPECT_THAT(loading("add.s32 %r0, %r1, %r8;"), is_refused(1, "'%r8' is no register"));
     EXPECT_THAT(loading("mov.u32 %tid.x, 1;"), is_refused(1, "cannot be written"));

@@ -3,6 +3,7 @@
 #include "contract/shared_sizes.hpp"
 #include "runtime/allocation.hpp"
 #include "support/format.hpp"
+#include "support/half.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -137,6 +138,11 @@ void Binder::bind_scalar(std::size_t index, const Scalar& value) {
     } else if (parameter.type.scalar == ScalarType::f64) {
         const double wide = std::visit([](auto held) { return static_cast<double>(held); }, value);
         store(index, &wide);
+    } else if (is_half(parameter.type.scalar)) {
+        const std::uint16_t bits =
+            half_bits(parameter.type.scalar,
+                      std::visit([](auto held) { return static_cast<long double>(held); }, value));
+        store(index, &bits);
     } else {
         resolver_.give_integer(index, contract::integer_for(parameter, value));
     }

@@ -1,5 +1,7 @@
 #include "support/half.hpp"
 
+#include <dslc/half.hpp>
+
 #include <algorithm>
 #include <cmath>
 
@@ -39,11 +41,21 @@ std::uint16_t half_bits(ScalarType type, long double value) {
     const int exponent =
         size == 0 ? format.lowest_exponent : std::max(std::ilogb(size), format.lowest_exponent);
     // A significand that rounds up to the next power of two carries into the exponent by itself.
-    const auto significand =
-        static_cast<int>(std::nearbyint(std::ldexp(size, format.fraction_bits - exponent)));
+    const auto significand = static_cast<int>(std::lrint(std::ldexp(size, format.fraction_bits - exponent)));
     const int magnitude = std::min(
         ((exponent - format.lowest_exponent) << format.fraction_bits) + significand, format.infinity);
     return static_cast<std::uint16_t>(std::signbit(value) ? magnitude | sign_bit : magnitude);
 }
+
+template <ScalarType format>
+Half<format>::Half(long double value) : bits_(half_bits(format, value)) {}
+
+template <ScalarType format>
+Half<format>::operator double() const {
+    return half_value(format, bits_);
+}
+
+template class Half<ScalarType::f16>;
+template class Half<ScalarType::bf16>;
 
 } // namespace dslc

@@ -4,9 +4,11 @@
 #include "cli/data/scalars.hpp"
 #include "cli/errors.hpp"
 #include "support/format.hpp"
+#include "support/scalar.hpp"
 
 #include <algorithm>
 #include <cstring>
+#include <tuple>
 
 namespace dslc::cli {
 namespace {
@@ -201,6 +203,40 @@ LoadedArray read_array(InputFile& file, const ValueType& element) {
     return {std::move(array), changes_of_type(conversion)};
 }
 
+/// The type with f32 in place of each bf16, laid out anew.
+ValueType widened_type(ValueType type) {
+    if (!holds_bf16(type)) return type;
+    if (type.kind != ValueType::Kind::structure) {
+        type.scalar = ScalarType::f32;
+        type.size *= 2;
+        type.alignment = size_of(ScalarType::f32);
+        return type;
+    }
+    std::size_t end = 0;
+    for (Field& field : type.fields) {
+        field.type = widened_type(field.type);
+        field.offset = align_up(end, field.type.alignment);
+        end = field.offset + checked_size(field.type.size, field.shape).value();
+        type.alignment = std::max(type.alignment, field.type.alignment);
+    }
+    type.size = align_up(end, type.alignment);
+    return type;
+}
+
+HostArray widened_array(const HostArray& array) {
+    HostArray wide(widened_type(array.element()), array.shape());
+    const std::vector<Leaf> from = leaves_of(array.element()), to = leaves_of(wide.element());
+    for (std::size_t at = 0; at < array.count(); ++at) {
+        const std::byte* source = &array.bytes()[at * array.element().size];
+        std::byte* target = &wide.bytes()[at * wide.element().size];
+        for (std::size_t leaf = 0; leaf < from.size(); ++leaf) {
+            const Scalar value = load_scalar(from[leaf].type, source + from[leaf].offset);
+            std::ignore = store_scalar(to[leaf].type, value, target + to[leaf].offset);
+        }
+    }
+    return wide;
+}
+
 } // namespace
 
 LoadedArray read_npy(const std::filesystem::path& path, const ValueType& element) {
@@ -212,7 +248,13 @@ LoadedArray read_npy(const std::filesystem::path& path, const ValueType& element
     }
 }
 
+bool holds_bf16(const ValueType& type) {
+    if (type.kind != ValueType::Kind::structure) return scalar_of(type) == ScalarType::bf16;
+    return std::ranges::any_of(type.fields, holds_bf16, &Field::type);
+}
+
 void write_npy(OutputFile& file, const HostArray& array) {
+    if (holds_bf16(array.element())) return write_npy(file, widened_array(array));
     file.write(npy_header_for(array));
     file.write(array.bytes());
 }

@@ -22,6 +22,10 @@ struct LoadedArray {
 /// Throws DataError, which names the file, or FileError.
 LoadedArray read_npy(const std::filesystem::path& path, const ValueType& element);
 
+/// NumPy has no such type.
+bool holds_bf16(const ValueType& type);
+
+/// Each bf16 is written as a float32.
 void write_npy(OutputFile& file, const HostArray& array);
 
 } // namespace dslc::cli

@@ -22,9 +22,12 @@ constexpr std::size_t longest_header = 1 << 20;
 constexpr std::size_t largest_record = 1 << 30;
 constexpr std::size_t highest_rank = 64; // As in NumPy.
 
+/// NumPy has no bf16.
+bool is_numpy_float(ScalarType type) { return is_float(type) || type == ScalarType::f16; }
+
 /// NumPy's code for a type, without the byte order: "f4".
 std::string type_code(ScalarType type) {
-    const char kind = is_float(type) ? 'f' : is_signed(type) ? 'i' : is_unsigned(type) ? 'u' : 'b';
+    const char kind = is_numpy_float(type) ? 'f' : is_signed(type) ? 'i' : is_unsigned(type) ? 'u' : 'b';
     return formatted("{}{}", kind, size_of(type));
 }
 
@@ -45,12 +48,12 @@ Extents parse_shape(const PythonLiteral& literal) {
 
 Dtype parse_scalar_dtype(std::string_view descr) {
     const bool has_order = descr.find_first_of("<>|=") == 0;
-    for (auto at = static_cast<int>(ScalarType::boolean); at <= static_cast<int>(ScalarType::f64); ++at) {
+    for (auto at = static_cast<int>(ScalarType::boolean); at <= static_cast<int>(ScalarType::f16); ++at) {
         const auto type = static_cast<ScalarType>(at);
         if (descr.substr(has_order ? 1 : 0) == type_code(type))
             return {.size = size_of(type), .scalar = type, .is_big_endian = descr.starts_with('>')};
     }
-    throw DataError(formatted("its dtype '{}' is not bool, an integer, float32 or float64", descr));
+    throw DataError(formatted("its dtype '{}' is not bool, an integer, float16, float32 or float64", descr));
 }
 
 /// The bytes of a record's padding, which NumPy writes as a nameless field of raw bytes: ('', '|V4').
@@ -169,7 +172,11 @@ std::string descr_of(const ValueType& type) {
 
 std::string numpy_name(ScalarType type) {
     if (type == ScalarType::boolean) return "bool";
-    return formatted("{}{}", is_float(type) ? "float" : is_signed(type) ? "int" : "uint", 8 * size_of(type));
+    return formatted("{}{}",
+                     is_numpy_float(type) ? "float"
+                     : is_signed(type)    ? "int"
+                                          : "uint",
+                     8 * size_of(type));
 }
 
 std::string python_tuple(const Extents& shape) {

@@ -4,6 +4,8 @@
 #include "support/format.hpp"
 #include "support/scalar.hpp"
 
+#include <dslc/half.hpp>
+
 #include <algorithm>
 #include <array>
 #include <charconv>
@@ -31,18 +33,21 @@ auto with_native_type(ScalarType type, Action action) {
     case ScalarType::u64: return action(std::uint64_t{});
     case ScalarType::f32: return action(float{});
     case ScalarType::f64: return action(double{});
+    case ScalarType::f16: return action(f16{});
+    case ScalarType::bf16: return action(bf16{});
     }
     throw InternalError("an unknown scalar type");
 }
 
+/// A half is read as a float, which C++ can compute with.
 template <class T>
-T read_native(const std::byte* from) {
+auto read_native(const std::byte* from) {
     if constexpr (std::is_same_v<T, bool>) {
         return *from != std::byte{0}; // A file or a kernel may have left any byte there.
     } else {
         T value;
         std::memcpy(&value, from, sizeof value);
-        return value;
+        return static_cast<std::conditional_t<is_half_v<T>, float, T>>(value);
     }
 }
 
@@ -54,8 +59,8 @@ void write_native(T value, std::byte* to) {
 template <class To, class From>
 bool fits_native(From value) {
     using Range = std::numeric_limits<To>;
-    if constexpr (std::is_floating_point_v<To>)
-        return !std::isinf(static_cast<To>(value)) || std::isinf(value);
+    if constexpr (std::is_floating_point_v<To> || is_half_v<To>)
+        return !std::isinf(static_cast<double>(static_cast<To>(value))) || std::isinf(value);
     else if constexpr (std::is_floating_point_v<From>) // The bounds are powers of two, and so exact.
         return std::trunc(value) == value && value >= static_cast<From>(Range::min()) &&
                value < static_cast<From>(Int128{Range::max()} + 1);
@@ -99,6 +104,14 @@ std::errc parse_real(std::string_view text, Scalar& value) {
     return status;
 }
 
+template <class T>
+std::errc parse_half(std::string_view text, Scalar& value) {
+    long double real = 0;
+    const std::errc status = read_whole(text, real);
+    value = static_cast<double>(T(real));
+    return status == std::errc{} && !fits_native<T>(real) ? std::errc::result_out_of_range : status;
+}
+
 std::errc parse_number(ScalarType type, std::string_view text, Scalar& value) {
     if (type == ScalarType::boolean && (text == "true" || text == "false")) {
         value = text == "true";
@@ -107,6 +120,8 @@ std::errc parse_number(ScalarType type, std::string_view text, Scalar& value) {
     if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
     if (type == ScalarType::f32) return parse_real<float>(text, value);
     if (type == ScalarType::f64) return parse_real<double>(text, value);
+    if (type == ScalarType::f16) return parse_half<f16>(text, value);
+    if (type == ScalarType::bf16) return parse_half<bf16>(text, value);
     if (const std::optional<Scalar> whole = parse_integer(text)) {
         value = *whole;
         return {};
@@ -117,14 +132,40 @@ std::errc parse_number(ScalarType type, std::string_view text, Scalar& value) {
     return is_inexact ? std::errc::result_out_of_range : status;
 }
 
+/// Like std::to_chars, which gives the shortest text unless it is told a format.
+template <class T, class... Format>
+std::string text_of(T value, Format... format) {
+    std::array<char, 32> digits{};
+    return {digits.data(), std::to_chars(digits.begin(), digits.end(), value, format...).ptr};
+}
+
+/// Tries ever more digits. At a power of two, the numbers that read back the same lie more above it than
+/// below, so their middle may round to fewer digits than the value does.
+template <class T>
+std::string text_of_half(T half) {
+    const auto neighbour = [&](int step) {
+        return static_cast<double>(T::from_bits(static_cast<std::uint16_t>(half.bits() + step)));
+    };
+    const double value = neighbour(0);
+    for (int decimals = 0;; ++decimals) {
+        for (const double aim : {value, (neighbour(-1) + 2 * value + neighbour(1)) / 4}) {
+            double rounded = 0;
+            read_whole(text_of(aim, std::chars_format::scientific, decimals), rounded);
+            if (T(rounded) != half) continue;
+            const std::string exact = text_of(value), brief = text_of(rounded);
+            return brief.size() < exact.size() ? brief : exact; // 4096, and not 4100.
+        }
+    }
+}
+
 } // namespace
 
 Scalar load_scalar(ScalarType type, const std::byte* from) {
     return with_native_type(type, [&]<class T>(T) -> Scalar {
-        const T value = read_native<T>(from);
+        const auto value = read_native<T>(from);
         if constexpr (std::is_same_v<T, bool>)
             return value;
-        else if constexpr (std::is_floating_point_v<T>)
+        else if constexpr (std::is_floating_point_v<T> || is_half_v<T>)
             return double{value};
         else if constexpr (std::is_signed_v<T>)
             return std::int64_t{value};
@@ -171,14 +212,15 @@ void parse_scalar(ScalarType type, std::string_view text, std::byte* to) {
 
 void append_scalar(std::string& text, ScalarType type, const std::byte* from) {
     with_native_type(type, [&]<class T>(T) {
-        const T value = read_native<T>(from);
+        const auto value = read_native<T>(from);
         if constexpr (std::is_same_v<T, bool>) {
             text += value ? "true" : "false";
         } else if (std::isnan(value)) {
             text += "nan"; // Its sign differs between devices and means nothing.
+        } else if constexpr (is_half_v<T>) {
+            text += text_of_half(T(value));
         } else {
-            std::array<char, 32> digits{};
-            text.append(digits.data(), std::to_chars(digits.begin(), digits.end(), value).ptr);
+            text += text_of(value);
         }
     });
 }

@@ -3,6 +3,8 @@
 #include "cli/data/scalars.hpp"
 #include "cli/errors.hpp"
 #include "support/format.hpp"
+#include "support/half.hpp"
+#include "support/scalar.hpp"
 
 #include <algorithm>
 #include <cstring>
@@ -72,6 +74,11 @@ void store_random(ScalarType type, std::uint64_t bits, std::byte* to) {
         std::memcpy(to, &value, sizeof value);
     } else if (type == ScalarType::f64) {
         const double value = static_cast<double>(bits >> 11) * 0x1p-53;
+        std::memcpy(to, &value, sizeof value);
+    } else if (is_half(type)) {
+        const double fraction = type == ScalarType::f16 ? static_cast<double>(bits >> 53) * 0x1p-11
+                                                        : static_cast<double>(bits >> 56) * 0x1p-8;
+        const std::uint16_t value = half_bits(type, fraction);
         std::memcpy(to, &value, sizeof value);
     } else {
         store_count(type, bits % 100, to);

@@ -55,7 +55,7 @@ private:
             return of(static_cast<std::underlying_type_t<T>>(value));
         else if constexpr (std::is_same_v<T, bool>)
             return Scalar(value);
-        else if constexpr (std::is_floating_point_v<T>)
+        else if constexpr (std::is_floating_point_v<T> || is_half_v<T>)
             return Scalar(static_cast<double>(value));
         else if constexpr (std::is_integral_v<T> && sizeof(T) <= 8)
             return Scalar(

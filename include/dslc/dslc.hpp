@@ -5,6 +5,7 @@
 #include <dslc/buffer.hpp>
 #include <dslc/device.hpp>
 #include <dslc/error.hpp>
+#include <dslc/half.hpp>
 #include <dslc/image.hpp>
 #include <dslc/kernel.hpp>
 #include <dslc/plan.hpp>

@@ -255,5 +255,50 @@ TEST_F(Npy, AnOutputMayBeItsOwnInputOrAPipe) {
     EXPECT_THAT(pass("f32", three_floats, "--out x=/dev/stdout | cat"), prints(three_floats));
 }
 
+TEST_F(Npy, HalvesAreReadAndPrintedInTheFewestDigits) {
+    EXPECT_THAT(
+        simulate("k.dsl --kernel 'any<f16>' x=0.1,65504,6e-8,-0,-inf,nan,2049.00000000000001 --print x"),
+        prints("x = [0.1, 65504, 6e-08, -0, -inf, nan, 2050]\n"));
+    EXPECT_THAT(simulate("k.dsl --kernel 'any<bf16x2>' x=3.14159,4096,1e30,257 --print x"),
+                prints("x = [[3.14, 4096], [1e+30, 256]]\n"));
+    EXPECT_THAT(simulate("k.dsl --kernel 'any<bf16>' x=iota/3 --print x"), prints("x = [0, 1, 2]\n"));
+    EXPECT_THAT(simulate("k.dsl --kernel 'any<f16>' x=random/2 --print x"),
+                prints(testing::MatchesRegex("x = .0\\.[0-9]+, 0\\.[0-9]+.\n")));
+    EXPECT_THAT(simulate("k.dsl --kernel 'any<f16>' x=fill:65520/1"), fails(1, "65520 does not fit f16"));
+}
+
+TEST_F(Npy, EveryHalfReadsBackFromItsText) {
+    for (const std::string type : {"f16", "bf16"}) {
+        write("all.dsl", "kernel k(" + type +
+                             " x[n], i32 n, i32 first, i32 wrong[1]) { for (i32 i = 0; i < n; i++) {" + type +
+                             " h = bit_cast<" + type + ">(u16(first + i));" +
+                             "if (x[i] != h && h == h) wrong[0] += 1; x[i] = h; } }");
+        for (const std::string first : {"0", "8192", "16384", "24576"}) {
+            const std::string run = "dslc run --device sim all.dsl n=8192 first=" + first;
+            EXPECT_THAT(shell(run + " --print wrong $(" + run + " --print x | tr -d '[] ')"),
+                        prints("wrong = [0]\n"));
+        }
+    }
+}
+
+TEST_F(Npy, F16IsFloat16AndBf16IsWrittenAsFloat32) {
+    const std::string halves =
+        npy_file(npy_header("'<f2'", "(2,)"), little_endian<std::uint16_t>({0x3c00, 0xc100}));
+    EXPECT_THAT(pass("f16", halves, "--out x=out.npy"), prints(""));
+    EXPECT_EQ(read("out.npy"), halves);
+    EXPECT_THAT(pass("f32", halves), prints("x = [1, -2.5]\n"));
+    EXPECT_THAT(pass("f16", npy_file(npy_header("'>f4'", "(1,)"), big_endian<float>({1e5F}))),
+                fails(1, "does not fit f16"));
+
+    EXPECT_THAT(pass("bf16", halves, "--out x=out.npy").err,
+                AllOf(HasSubstr("float16 to bf16"), HasSubstr("'out.npy' holds float32")));
+    EXPECT_EQ(read("out.npy"), npy_file(npy_header("'<f4'", "(2,)"), little_endian<float>({1, -2.5F})));
+
+    write("k.dsl",
+          "struct S { u8 tag; bf16x2 v; f16 h; bf16 b[2]; }; kernel k(S s[1], bf16 a) { s[0].b[1] += a; }");
+    EXPECT_THAT(simulate("k.dsl s=1,2,3,0.1,5,6 a=0.5 --out s=out.npy"), prints(""));
+    EXPECT_THAT(simulate("k.dsl s=out.npy a=1 --print s"), prints("s = [[1, [2, 3], 0.1, [5, 7.5]]]\n"));
+}
+
 } // namespace
 } // namespace dslc::test

@@ -47,6 +47,24 @@ TEST_P(Launch, ExtentsBlockAndSharedBytesFollowFromAnArray) {
     EXPECT_EQ(reverse.shared_bytes(a), 12);
 }
 
+TEST_P(Launch, HalvesAreElementsAndAnyNumberFitsAHalfParameter) {
+    const Module module = load(R"(const f16 THIRD = 1.0 / 3;
+        kernel k(f16 a, bf16 b, f16 x[2], bf16 y[1]) { x[0] = a; x[1] += THIRD; y[0] = b; })");
+    auto x = device().upload(std::vector{f16(7), f16(0)});
+    auto y = device().zeros<bf16>(1);
+    module.kernel("k")(2049.0000001, f16(-2.5), x, y);
+    EXPECT_THAT(x.download(),
+                ElementsAre(f16::from_bits(0x6801), f16(module.program().constant<float>("THIRD"))));
+    EXPECT_EQ(static_cast<float>(y.download()[0]), -2.5F);
+    module.kernel("k")(1e9, 3, x, y);
+    EXPECT_EQ(x.download()[0].bits(), 0x7c00);
+    EXPECT_EQ(y.download()[0].bits(), 0x4040);
+
+    auto words = device().zeros<std::uint16_t>(1);
+    EXPECT_THAT([&] { module.kernel("k")(1, 1, x, words); }, refused({"array of bf16", "array of u16"}));
+    EXPECT_THAT([&] { module.kernel("k")(1, 1, y, y); }, refused({"array of f16", "array of bf16"}));
+}
+
 TEST_P(Launch, AnExtentMayComeBeforeItsArrayAndBeLeftOut) {
     const Kernel shape =
         kernel("kernel k(u8 rows, i64 y[rows][cols], u64 cols) { y[0][0] = rows; y[0][1] = cols; }");

@@ -19,6 +19,7 @@ void dispatch(const Request& request, Reporter& reporter) {
     case Request::Command::check: return check_command(request, reporter);
     case Request::Command::layout: return layout_command(request, reporter);
     case Request::Command::run: return run_command(request, reporter);
+    case Request::Command::bench: return bench_command(request, reporter);
     case Request::Command::devices: return devices_command(reporter);
     }
 }

@@ -25,6 +25,12 @@ left out if a list or a file gives it.
 Example:
   dslc run examples/saxpy.dsl a=2 x=1,2,3 y=10,20,30 --print y)";
 
+constexpr const char* bench_help = R"(Values are as for `dslc run`, but an array that is left out is random.
+-D NAME=A,B,C times each value, and several such options each combination.
+
+Example:
+  dslc bench examples/saxpy.dsl a=2 n=1e8 -D THREADS=128,256,512)";
+
 std::optional<std::int64_t> parse_count(std::string_view text) {
     std::int64_t count = 0;
     const auto [end, status] = std::from_chars(text.data(), text.data() + text.size(), count);
@@ -80,6 +86,7 @@ public:
         add_check();
         add_layout();
         add_run();
+        add_bench();
         add_command("devices", "List the GPUs and the simulator", Request::Command::devices);
     }
 
@@ -248,6 +255,17 @@ private:
             "Show each line's bank conflicts and coalescing; runs on the simulator");
     }
 
+    void add_bench() {
+        CLI::App& command =
+            add_command("bench", "Time a kernel on a GPU, and rank its variants", Request::Command::bench);
+        command.footer(bench_help);
+        add_one_file(command);
+        add_source_options(command, "The target (default: the GPU's)");
+        add_launch_options(command);
+        once(command, "--device", "gpu|gpu:N", "Where to run (default: the first GPU)",
+             [this](const std::string& text) { request_.device = parse_device(text); });
+    }
+
     Request& request_;
     CLI::App app_{"Compiles GPU kernels to PTX, and runs them on a GPU or on a simulator.", "dslc"};
 };
@@ -264,8 +282,11 @@ void check_consistency(const Request& request) {
     refuse_repeats(request.outputs, &Assignment::value);
     for (const Assignment& output : request.outputs)
         if (output.value.empty()) throw UsageError(formatted("--out {}= names no file", output.name));
-    if (request.command == Request::Command::run && request.kernels.size() > 1)
-        throw UsageError("`dslc run` takes one --kernel");
+    const bool times = request.command == Request::Command::bench;
+    if ((times || request.command == Request::Command::run) && request.kernels.size() > 1)
+        throw UsageError(formatted("`dslc {}` takes one --kernel", times ? "bench" : "run"));
+    if (times && request.device.kind == DeviceChoice::Kind::simulator)
+        throw UsageError("`dslc bench` needs a GPU; on the simulator, use `dslc run --profile`");
     if (request.profiles && request.device.kind == DeviceChoice::Kind::gpu)
         throw UsageError("--profile runs on the simulator; on a GPU, use --line-info and Nsight Compute");
 }

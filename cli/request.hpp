@@ -27,7 +27,7 @@ struct DeviceChoice {
 };
 
 struct Request {
-    enum class Command : std::uint8_t { show_text, compile, check, layout, run, devices };
+    enum class Command : std::uint8_t { show_text, compile, check, layout, run, bench, devices };
 
     Command command = Command::show_text;
     std::string text; ///< The help or the version.
@@ -40,14 +40,16 @@ struct Request {
     std::string output = "-";
     bool emits_ir = false;
 
-    // layout and run
+    // layout, run and bench
     std::vector<Assignment> values;
     std::optional<Dim3> grid;
     std::optional<Dim3> block;
     std::optional<std::size_t> shared;
 
-    // run
+    // run and bench
     DeviceChoice device;
+
+    // run
     std::vector<std::string> prints;
     std::vector<Assignment> outputs;
     bool profiles = false;

@@ -10,6 +10,7 @@ void compile_command(const Request& request, Reporter& reporter);
 void check_command(const Request& request, Reporter& reporter);
 void layout_command(const Request& request, Reporter& reporter);
 void run_command(const Request& request, Reporter& reporter);
+void bench_command(const Request& request, Reporter& reporter);
 void devices_command(const Reporter& reporter);
 
 } // namespace dslc::cli

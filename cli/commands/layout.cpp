@@ -15,7 +15,7 @@ void layout_command(const Request& request, Reporter& reporter) {
     if (!reporter.has_errors())
         for (const Assignment& value : request.values) require_parameter(kernels, value.name);
 
-    const char* separator = "";
+    std::string separator;
     for (const KernelImage& kernel : kernels) {
         try {
             const SharedMap map = map_shared(kernel, known_launch(kernel, request, reporter));

@@ -1,12 +1,11 @@
 // dslc run
 #include "cli/commands/commands.hpp"
+#include "cli/commands/device_arguments.hpp"
 #include "cli/commands/launch_arguments.hpp"
 #include "cli/commands/profile_report.hpp"
 #include "cli/commands/source.hpp"
 #include "cli/data/npy.hpp"
 #include "cli/data/print.hpp"
-#include "cli/data/scalars.hpp"
-#include "cli/errors.hpp"
 #include "cli/system/interrupt.hpp"
 #include "cli/system/progress_bar.hpp"
 #include "support/format.hpp"
@@ -14,17 +13,9 @@
 #include <dslc/device.hpp>
 
 #include <list>
-#include <map>
 
 namespace dslc::cli {
 namespace {
-
-const std::string& the_kernel(const Request& request, const Program& program) {
-    const std::vector<std::string>& kernels = chosen_kernels(request, program);
-    if (kernels.size() == 1) return kernels.front();
-    throw UsageError(formatted("'{}' has several kernels; choose one with --kernel: {}",
-                               request.files.front(), joined(kernels, ", ")));
-}
 
 Device open_device(const Request& request, ProgressBar& bar) {
     if (request.device.kind == DeviceChoice::Kind::gpu) return Device::gpu(request.device.gpu_index);
@@ -37,11 +28,6 @@ Device open_device(const Request& request, ProgressBar& bar) {
          }});
 }
 
-std::string describe_device(const Device& device) {
-    if (device.is_simulator()) return formatted("the simulator ({})", device.target().name());
-    return formatted("gpu:{}, {} (sm_{})", device.info().index, device.info().name, device.info().capability);
-}
-
 /// Finds misspelt names and unwritable files before the run, which may be long.
 void check_names_and_outputs(const Request& request, const KernelImage& kernel) {
     for (const Assignment& value : request.values) require_parameter({&kernel, 1}, value.name);
@@ -51,45 +37,6 @@ void check_names_and_outputs(const Request& request, const KernelImage& kernel) 
         OutputFile::check_writable(output.value);
     }
 }
-
-/// A kernel's arguments on a device, and their copies on the host.
-class DeviceArguments {
-public:
-    DeviceArguments(const Device& device, KernelImage kernel, std::vector<HostArray> arrays)
-        : kernel_(std::move(kernel)), arrays_(std::move(arrays)) {
-        for (std::size_t at = 0; at < arrays_.size(); ++at) arguments_.push_back(upload(device, at));
-    }
-
-    std::span<const Argument> arguments() const { return arguments_; }
-
-    /// What the parameter of that name holds now.
-    const HostArray& download(const std::string& name) {
-        const std::size_t at = parameter_index(kernel_, name);
-        if (const auto buffer = buffers_.find(at); buffer != buffers_.end())
-            buffer->second.download_bytes(arrays_[at].bytes());
-        return arrays_[at];
-    }
-
-private:
-    Argument upload(const Device& device, std::size_t at) {
-        const HostArray& array = arrays_[at];
-        const Parameter& parameter = kernel_.parameters()[at];
-        const ElementType element = ElementType::of(parameter.type);
-        if (parameter.kind != Parameter::Kind::value) {
-            const Shape shape =
-                parameter.kind == Parameter::Kind::array ? Shape(array.shape()) : Shape(array.count());
-            return buffers_.emplace(at, device.upload(element, shape, array.bytes())).first->second;
-        }
-        if (parameter.type.kind == ValueType::Kind::scalar)
-            return load_scalar(parameter.type.scalar, array.bytes().data());
-        return {array.bytes().data(), element};
-    }
-
-    KernelImage kernel_;
-    std::vector<HostArray> arrays_;
-    std::map<std::size_t, AnyBuffer> buffers_; ///< By the parameter's position.
-    std::vector<Argument> arguments_;          ///< They refer to the two above.
-};
 
 /// The profile is empty unless the request asks for it.
 Profile launch_and_wait(const Request& request, const Device& device, const Kernel& kernel,
@@ -110,11 +57,15 @@ Profile launch_and_wait(const Request& request, const Device& device, const Kern
 }
 
 /// No file is replaced until all are written.
-void save_outputs(const std::vector<Assignment>& outputs, DeviceArguments& arguments) {
+void save_outputs(const std::vector<Assignment>& outputs, DeviceArguments& arguments,
+                  const Reporter& reporter) {
     const InterruptGuard guard;
     std::list<OutputFile> files;
     for (const Assignment& output : outputs) {
-        write_npy(files.emplace_back(output.value), arguments.download(output.name));
+        const HostArray& array = arguments.download(output.name);
+        if (holds_bf16(array.element()))
+            reporter.note(formatted("NumPy has no bf16, so '{}' holds float32", output.value));
+        write_npy(files.emplace_back(output.value), array);
         files.back().close();
         throw_if_interrupted();
     }
@@ -141,7 +92,7 @@ void run_command(const Request& request, Reporter& reporter) {
 
     for (const std::string& printed : request.prints) print_array(printed, arguments.download(printed));
     if (request.profiles) write_standard_output(profile_report(profile));
-    save_outputs(request.outputs, arguments);
+    save_outputs(request.outputs, arguments, reporter);
 }
 
 } // namespace dslc::cli

@@ -8,11 +8,18 @@
 
 namespace dslc::cli {
 
-Program load_program(const std::string& file, Options options, Reporter& reporter) {
-    if (file == "-") options.file_name = "<stdin>";
-    Program program = file == "-" ? compile(read_standard_input(), options) : compile_file(file, options);
+SourceFile::SourceFile(std::string path)
+    : path_(std::move(path)), piped_text_(path_ == "-" ? read_standard_input() : "") {}
+
+Program SourceFile::load(Options options, Reporter& reporter) const {
+    if (path_ == "-") options.file_name = "<stdin>";
+    Program program = path_ == "-" ? compile(piped_text_, options) : compile_file(path_, options);
     reporter.report(program.warnings());
     return program;
+}
+
+Program load_program(const std::string& file, Options options, Reporter& reporter) {
+    return SourceFile(file).load(std::move(options), reporter);
 }
 
 Options options_for_simulated_target(const Request& request) {
@@ -28,6 +35,13 @@ const std::vector<std::string>& chosen_kernels(const Request& request, const Pro
         throw Error("name", formatted("'{}' has no kernel", request.files.front()));
     throw UsageError(formatted("the kernels of '{}' are generic; choose one, as in --kernel '{}<...>'",
                                request.files.front(), program.generic_kernels().front()));
+}
+
+const std::string& the_kernel(const Request& request, const Program& program) {
+    const std::vector<std::string>& kernels = chosen_kernels(request, program);
+    if (kernels.size() == 1) return kernels.front();
+    throw UsageError(formatted("'{}' has several kernels; choose one with --kernel: {}",
+                               request.files.front(), joined(kernels, ", ")));
 }
 
 std::vector<KernelImage> build_each(const Program& program, std::span<const std::string> kernels,

@@ -260,11 +260,14 @@ int cuLaunchKernel(CUfunc_st* function, unsigned grid_x, unsigned grid_y, unsign
                 "shared memory past the opt-in");
         state().last_launch = {{grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared, stream};
         if (state().on_launch) state().on_launch(parameters, module);
+        const double blocks = 1.0 * grid_x * grid_y * grid_z;
         if (stream != nullptr && find(stream, "stream").is_capturing) {
+            find(stream, "stream").microseconds += blocks;
             ++find(stream, "stream").captured_launches;
         } else {
             use_stream(stream);
             ++state().kernels_run;
+            state().microseconds += blocks;
         }
     });
 }
@@ -335,8 +338,11 @@ int cuStreamEndCapture(CUstream_st* stream, CUgraph_st** graph) {
         Object& recorded = find(stream, "stream");
         require(std::exchange(recorded.is_capturing, false), error_illegal_state, "no capture to end");
         const int launches = std::exchange(recorded.captured_launches, 0);
+        const double microseconds = std::exchange(recorded.microseconds, 0);
         if (std::exchange(state().capture_is_broken, false)) throw Refusal{error_capture_invalidated};
-        create(graph, "graph").captured_launches = launches;
+        Object& made = create(graph, "graph");
+        made.captured_launches = launches;
+        made.microseconds = microseconds;
     });
 }
 
@@ -349,21 +355,26 @@ int cuEventDestroy_v2(CUevent_st* event) {
 int cuEventRecord(CUevent_st* event, CUstream_st* stream) {
     return in_context(__func__, [&] {
         use_stream(stream);
-        find(event, "event");
+        find(event, "event").microseconds = state().microseconds;
     });
 }
 int cuEventSynchronize(CUevent_st* event) {
     return in_context(__func__, [&] { find(event, "event"); });
 }
-int cuEventElapsedTime(float* milliseconds, CUevent_st* /*start*/, CUevent_st* /*end*/) {
-    return in_context(__func__, [&] { *milliseconds = 1.5F; });
+int cuEventElapsedTime(float* milliseconds, CUevent_st* start, CUevent_st* end) {
+    return in_context(__func__, [&] {
+        *milliseconds =
+            static_cast<float>((find(end, "event").microseconds - find(start, "event").microseconds) / 1000);
+    });
 }
 
 int cuGraphInstantiateWithFlags(CUgraphExec_st** executable, CUgraph_st* graph,
                                 unsigned long long /*flags*/) {
     return in_context(__func__, [&] {
-        const int launches = find(graph, "graph").captured_launches;
-        create(executable, "executable").captured_launches = launches;
+        const Object& recorded = find(graph, "graph");
+        Object& made = create(executable, "executable");
+        made.captured_launches = recorded.captured_launches;
+        made.microseconds = recorded.microseconds;
     });
 }
 int cuGraphDestroy(CUgraph_st* graph) {
@@ -373,6 +384,7 @@ int cuGraphLaunch(CUgraphExec_st* executable, CUstream_st* stream) {
     return in_context(__func__, [&] {
         use_stream(stream);
         state().kernels_run += find(executable, "executable").captured_launches;
+        state().microseconds += find(executable, "executable").microseconds;
     });
 }
 int cuGraphExecDestroy(CUgraphExec_st* executable) {

@@ -39,6 +39,7 @@ struct Object {
     bool is_blocking = false;
     bool is_capturing = false;
     int captured_launches = 0;
+    double microseconds = 0; ///< An event's time, or how long the captured launches take.
 };
 
 struct State {
@@ -56,6 +57,7 @@ struct State {
     std::vector<void*> streams_waited_for;
     Launch last_launch;
     int kernels_run = 0;
+    double microseconds = 0; ///< The GPU's clock. Each block of a launch takes one.
     bool capture_is_broken = false;
     std::vector<std::string> misuses; ///< What the real driver would refuse, or crash on.
 };

@@ -15,12 +15,12 @@ void layout_command(const Request& request, Reporter& reporter) {
     if (!reporter.has_errors())
         for (const Assignment& value : request.values) require_parameter(kernels, value.name);
 
-    std::string separator;
+    const char* separator = "";
     for (const KernelImage& kernel : kernels) {
         try {
             const SharedMap map = map_shared(kernel, known_launch(kernel, request, reporter));
             check_shared_limit(kernel, map); // Its error shows the map.
-            write_standard_output(separator + to_string(map));
+            write_standard_output(std::string(separator).append(to_string(map)));
             separator = "\n";
         } catch (const LaunchError& error) {
             reporter.report(error.diagnostics());

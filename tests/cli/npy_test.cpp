@@ -268,17 +268,20 @@ TEST_F(Npy, HalvesAreReadAndPrintedInTheFewestDigits) {
 }
 
 TEST_F(Npy, EveryHalfReadsBackFromItsText) {
-    for (const std::string type : {"f16", "bf16"}) {
-        write("all.dsl", "kernel k(" + type +
-                             " x[n], i32 n, i32 first, i32 wrong[1]) { for (i32 i = 0; i < n; i++) {" + type +
-                             " h = bit_cast<" + type + ">(u16(first + i));" +
-                             "if (x[i] != h && h == h) wrong[0] += 1; x[i] = h; } }");
-        for (const std::string first : {"0", "8192", "16384", "24576"}) {
-            const std::string run = "dslc run --device sim all.dsl n=8192 first=" + first;
-            EXPECT_THAT(shell(run + " --print wrong $(" + run + " --print x | tr -d '[] ')"),
-                        prints("wrong = [0]\n"));
-        }
-    }
+    write("all.dsl", R"(
+        kernel k<T>(T x[8192], i32 first, i32 wrong[1]) {
+            for (i32 i = 0; i < 8192; i++) {
+                T half = bit_cast<T>(u16(first + i));
+                if (x[i] != half && half == half) wrong[0] += 1;
+                x[i] = half;
+            }
+        })");
+    // In parts, since one argument of a command can't hold them all.
+    EXPECT_THAT(shell(R"(for type in f16 bf16; do for first in 0 8192 16384 24576; do
+                             run="dslc run --device sim all.dsl --kernel k<$type> first=$first"
+                             $run --print wrong $($run --print x | tr -d '[] ')
+                         done; done | uniq -c | tr -s ' ')"),
+                prints(" 8 wrong = [0]\n"));
 }
 
 TEST_F(Npy, F16IsFloat16AndBf16IsWrittenAsFloat32) {

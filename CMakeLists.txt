@@ -36,6 +36,9 @@ dslc_layer(emit        USES dsl/ir contract)
 dslc_layer(compile     USES parser dsl/lower dsl/opt dsl/std emit)
 
 dslc_embed_library(dslc_dsl_std)
+
+# Every instruction goes through the builder, the folder and the ranges, which gain from being inlined together.
+set_target_properties(dslc_dsl_ir PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 dslc_layer(sim         USES support)
 dslc_layer(runtime     USES contract sim LIBRARIES Threads::Threads ${CMAKE_DL_LIBS})
 

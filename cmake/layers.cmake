@@ -5,6 +5,10 @@ add_library(dslc_flags INTERFACE)
 target_compile_options(dslc_flags INTERFACE
   -Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffp-contract=off
   $<$<BOOL:${DSLC_WARNINGS_AS_ERRORS}>:-Werror>)
+# g++ 12 sees overlapping copies in `"text" + std::string` where there are none.
+if(DSLC_WARNINGS_AS_ERRORS AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  target_compile_options(dslc_flags INTERFACE -Wno-restrict)
+endif()
 
 # Lets `target` and its users include "<folder>/file.hpp". The source root is on no include path:
 # a tree of links in the build folder holds this folder alone.

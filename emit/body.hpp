@@ -100,7 +100,7 @@ private:
     /// For the few places where PTX takes no constant.
     Operand in_register(Operand held);
     Operand in_register(Value value) { return in_register(use(value)); }
-    Operand define(Value value) { return operands_[index(value)] = out_.new_register(function_[value].type); }
+    Operand define(Value value);
 
     const contract::Contract& contract_;
     const ir::Function& function_;
@@ -110,6 +110,7 @@ private:
     Writer out_;
     Body body_;
 
+    ir::Values shared_registers_;
     std::vector<Operand> operands_;
     std::map<Value, std::string> end_labels_; ///< Of the constructs that something jumps out of.
     ir::Values checks_;

@@ -4,6 +4,7 @@
 // written ahead of a conditional branch, and the branch needs no block of its own.
 #include "emit/body.hpp"
 
+#include "emit/coalesce.hpp"
 #include "support/format.hpp"
 
 namespace dslc::emit {
@@ -13,7 +14,8 @@ using ir::Value;
 
 BodyEmitter::BodyEmitter(const Entry& entry, const Sources& sources, BodySettings settings)
     : contract_(*entry.contract), function_(*entry.function), sources_(sources),
-      settings_(std::move(settings)), live_(function_), operands_(function_.size()),
+      settings_(std::move(settings)), live_(function_),
+      shared_registers_(find_shared_registers(function_, live_)), operands_(function_.size()),
       has_checks_(function_.contains(Op::check)) {}
 
 Body BodyEmitter::run() && {
@@ -27,6 +29,12 @@ Body BodyEmitter::run() && {
 Operand BodyEmitter::use(Value value) const {
     const ir::Inst& inst = function_[value];
     return inst.op == Op::constant ? Operand{inst.type, true, inst.imm} : operands_[index(value)];
+}
+
+Operand BodyEmitter::define(Value value) {
+    const Value argument = shared_registers_[index(value)];
+    return operands_[index(value)] =
+               argument != Value::none ? use(argument) : out_.new_register(function_[value].type);
 }
 
 Operand BodyEmitter::in_register(Operand held) {
@@ -171,11 +179,19 @@ Operand BodyEmitter::emit_back_edge(Value header) {
         sources[number] = is_at_risk ? out_.new_register(source.type) : source;
         out_.move(sources[number], source);
     }
-    for (std::size_t number = 0; number < count; ++number)
-        if (live_.uses(header, number))
-            out_.move(use(ir::Function::argument(header, number)), sources[1 + number]);
-    for (std::size_t number = 0; number < function_.result_count(header); ++number)
-        operands_[index(function_.result(header, number))] = sources[1 + count + number];
+    std::map<Value, Operand> carried;
+    for (std::size_t number = 0; number < count; ++number) {
+        if (!live_.uses(header, number)) continue;
+        const Operand argument = carried[function_.next_argument(header, number)] =
+            use(ir::Function::argument(header, number));
+        out_.move(argument, sources[1 + number]);
+    }
+    // A result that is also carried is read from there, so that only one copy lives across the branch.
+    for (std::size_t number = 0; number < function_.result_count(header); ++number) {
+        const auto twin = carried.find(function_.loop_output(header, number));
+        operands_[index(function_.result(header, number))] =
+            twin != carried.end() ? twin->second : sources[1 + count + number];
+    }
     return sources[0];
 }
 

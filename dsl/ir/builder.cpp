@@ -90,6 +90,9 @@ Value Builder::make_pure(Inst inst, std::span<const Value> operands) {
     for (std::size_t number = 0; number < count; ++number) ranges[number] = range(values[number]);
 
     const Type from = type_of(values[0]);
+    // The bulk of an unrolled kernel, and nothing simplifies it.
+    if (inst.op == Op::fma && !ranges[0].is_single())
+        return numbered({inst.op, inst.type}, {values.data(), count}, {});
     normalize_flags(inst, from, {ranges.data(), count});
     const Range result = range_of(function_.context(), inst, from, {ranges.data(), count});
     if (result.is_single()) return constant(inst.type, result.lowest);

@@ -28,20 +28,41 @@ public:
 private:
     static constexpr int max_steps = 96;
     static constexpr int max_search_depth = 4;
+    static constexpr std::size_t max_remembered = 16;
+    static constexpr ir::Bits max_offset = ir::Bits{1} << 30;
+
+    struct Folded {
+        Value address;
+        Value base;
+        std::uint64_t offset;
+    };
 
     void visit(Value value) override {
         ir::Inst inst = source_[value];
         if (!ir::is_access(inst.op) || inst.space == ir::Space::generic) return Rewriter::visit(value);
-        levels_.update(b_.function());
-        type_ = ir::address_type(inst.space);
-        terms_.clear();
-        offset_ = static_cast<std::uint64_t>(inst.imm);
-        steps_ = 0;
-        collect({map(source_.operand(value, 0))});
+        // Unrolled accesses come in long runs off a few bases, which are worked out once for each region.
+        if (live_.parent(value) != region_ || source_[region_].op == Op::if_then) known_.clear();
+        region_ = live_.parent(value);
+        const Value address = map(source_.operand(value, 0));
+        auto known = std::ranges::find(known_, address, &Folded::address);
+        if (known == known_.end()) {
+            if (known_.size() >= max_remembered) known_.clear();
+            known = known_.insert(known_.end(), fold(address));
+        }
+        const auto offset = static_cast<ir::Bits>(known->offset + static_cast<std::uint64_t>(inst.imm));
+        const bool is_near = offset > -max_offset && offset < max_offset;
+        inst.imm = is_near ? offset : 0;
+        copy(value, inst, is_near ? known->base : b_.binary(Op::add, known->base, offset));
+    }
 
-        const Value base = sum_of_terms();
-        inst.imm = 0;
-        copy(value, inst, b_.binary(Op::add, base, static_cast<ir::Bits>(offset_)));
+    Folded fold(Value address) {
+        levels_.update(b_.function());
+        type_ = b_.type_of(address);
+        terms_.clear();
+        offset_ = 0;
+        steps_ = 0;
+        collect({address});
+        return {address, sum_of_terms(), offset_};
     }
 
     bool is_exact(Value value) const {
@@ -125,6 +146,8 @@ private:
         return sum;
     }
 
+    Value region_ = Value::none;
+    std::vector<Folded> known_;
     Levels levels_;
     ir::Type type_ = ir::Type::i64;
     std::vector<Term> terms_;

@@ -16,6 +16,10 @@ void infer_address_spaces(ir::Function& function);
 /// Moves what a loop computes anew each time in front of it, and likewise the arithmetic of a short branch.
 void hoist(ir::Function& function);
 
+/// Unrolls the loops that index a local array. Done first, it spares the loops around them from copying all
+/// its loads and stores.
+void unroll_for_locals(ir::Function& function);
+
 /// Unrolls loops fully where the source asks or where it pays, and short counted loops in part.
 void unroll_loops(ir::Function& function);
 
@@ -33,8 +37,10 @@ void merge_accesses(ir::Function& function);
 inline constexpr std::array optimizations{
     infer_address_spaces,
     hoist, // So that a loop's step and bound are outside it.
-    unroll_loops,
+    unroll_for_locals,
     promote_locals, // Unrolling has made indices constant.
+    unroll_loops,
+    promote_locals,
     fold_address_offsets,
     expand_divisions,
     hoist,

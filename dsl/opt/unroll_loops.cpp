@@ -38,7 +38,8 @@ struct Counter {
 
 class Unroller : public Rewriter {
 public:
-    using Rewriter::Rewriter;
+    Unroller(const ir::Function& function, const ir::Liveness& live, bool only_for_locals)
+        : Rewriter(function, live), only_for_locals_(only_for_locals) {}
 
 private:
     void visit_loop(Value loop) override {
@@ -48,7 +49,7 @@ private:
         const bool has_room = b_.function().size() < source_.size() + growth_budget;
         if (const std::optional<Trips> trips = has_room ? plan_full(loop, body, loop) : std::nullopt)
             return bind_results(loop, unroll_fully(loop, first, *trips));
-        const int factor = has_room ? plan_factor(loop, body) : 1;
+        const int factor = has_room && !only_for_locals_ ? plan_factor(loop, body) : 1;
         const std::optional<Counter> counter = factor > 1 ? find_counter(loop) : std::nullopt;
         if (counter) return bind_results(loop, unroll_counted(loop, first, *counter, factor));
         const bool is_asked = factor > 1 && factor == request;
@@ -113,7 +114,8 @@ private:
 
     std::optional<Trips> plan_full(Value loop, const Body& body, Value frontier) {
         const std::uint8_t request = source_[loop].kind;
-        if (request == ir::unroll::never || !may_copy(body)) return std::nullopt;
+        if (request == ir::unroll::never || !may_copy(body) || (only_for_locals_ && !body.indexes_local))
+            return std::nullopt;
         const bool is_requested = request != ir::unroll::automatic;
         const std::size_t budget = is_requested         ? requested_budget
                                    : body.indexes_local ? local_array_budget
@@ -228,15 +230,22 @@ private:
         return b_.end();
     }
 
+    bool only_for_locals_;
     std::unordered_map<Value, Body> surveys_;
 };
 
 } // namespace
 
+void unroll_for_locals(ir::Function& function) {
+    if (!function.contains(Op::loop) || !function.contains(Op::local)) return;
+    const ir::Liveness live(function);
+    function = Unroller(function, live, true).run();
+}
+
 void unroll_loops(ir::Function& function) {
     if (!function.contains(Op::loop)) return;
     const ir::Liveness live(function);
-    function = Unroller(function, live).run();
+    function = Unroller(function, live, false).run();
 }
 
 } // namespace dslc::opt

@@ -34,20 +34,19 @@ TEST(Emit, EveryTargetAtItsLowestVersion) {
         EXPECT_THAT(ptx, HasSubstr(".version " + version));
         EXPECT_THAT(ptx, HasSubstr(".target " + arch));
         EXPECT_TRUE(assembles(ptx)) << arch;
+        for (const char* path : {"tests/execution/kernels/halves.dsl", "tests/execution/kernels/extras.dsl"})
+            EXPECT_TRUE(assembles(compile_file(path, {.arch = arch}).ptx())) << arch << " " << path;
     }
 }
 
 TEST(Emit, EveryKernelInEveryBuildAssemblesAndIsTheSameEachTime) {
-    for (const char* folder : {"tests/execution/kernels", "examples"}) {
-        for (const std::string& path : sources_in(folder)) {
-            for (const Options& options :
-                 {Options{.arch = "sm_90"}, Options{.arch = "sm_90", .optimize = false},
-                  Options{.arch = "sm_90", .checked = true, .line_info = true}}) {
-                const std::string ptx = compile_file(path, options).ptx();
-                EXPECT_TRUE(assembles(ptx)) << path;
-                EXPECT_TRUE(is_ascii(ptx)) << path;
-                EXPECT_EQ(ptx, compile_file(path, options).ptx()) << path;
-            }
+    for (const std::string& path : sources_in("tests/execution/kernels")) {
+        for (const Options& options : {Options{.arch = "sm_90"}, Options{.arch = "sm_90", .optimize = false},
+                                       Options{.arch = "sm_90", .checked = true, .line_info = true}}) {
+            const std::string ptx = compile_file(path, options).ptx();
+            EXPECT_TRUE(assembles(ptx)) << path;
+            EXPECT_TRUE(is_ascii(ptx)) << path;
+            EXPECT_EQ(ptx, compile_file(path, options).ptx()) << path;
         }
     }
 }

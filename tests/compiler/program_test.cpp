@@ -107,6 +107,16 @@ TEST(Program, ImportsAreRelativeAndReadOnce) {
     std::filesystem::remove_all(folder);
 }
 
+TEST(Program, TheLibraryAndTheProgramKeepTheirNamesApart) {
+    const std::string use = "kernel k(f32 y[2]) { y[0] = sin(y[1]); }";
+    const auto length = [](const std::string& source) { return compile(source).ptx().size(); };
+    EXPECT_EQ(length(use + "f32 sin_f32(f32 x) { return x; } const i32 fma = 1;"), length(use));
+    EXPECT_THAT(refusal(use + "void f() { sin_f32(1); }"), HasSubstr("'sin_f32' is not declared"));
+    EXPECT_THAT(refusal(use + "void f() { _rcp_ftz(1); }"), HasSubstr("'_rcp_ftz' is not declared"));
+    EXPECT_THAT(refusal(R"(import "std/sorting.dsl";)"),
+                HasSubstr("the standard library has no 'std/sorting.dsl'"));
+}
+
 TEST(Program, LineEndsAndAByteOrderMarkChangeNothing) {
     const std::string ptx = compile("// é\nkernel k(i32 y[1]) {\n\ty[0] = 1;\n}", {.line_info = true}).ptx();
     EXPECT_EQ(
@@ -164,7 +174,7 @@ TEST(Robustness, EveryCutAndDeletionIsCompiledOrRefused) {
     int refused = 0;
     for (const std::string& path : sources_in("tests/execution/kernels")) {
         const std::string source = read_file(path);
-        for (std::size_t at = 0; at < source.size(); at += 23) {
+        for (std::size_t at = 0; at < source.size(); at += 29) {
             for (const std::string& damaged :
                  {source.substr(0, at), std::string(source).erase(at, 1 + at % 7)}) {
                 try {

@@ -55,13 +55,13 @@ std::vector<KernelCase> read_cases(const std::string& path) {
 
 class Kernels : public OnEachDevice {
 protected:
-    void run_file(const std::string& name) {
+    void run_file(const std::string& name, const std::string& arch = "") {
         const std::string path = "tests/execution/kernels/" + name + ".dsl";
         const std::vector<KernelCase> cases = read_cases(path);
         ASSERT_FALSE(cases.empty());
-        for (const Options& options :
-             {Options{.checked = false}, Options{.optimize = false, .checked = false},
-              Options{.checked = true}}) {
+        for (Options options : {Options{.checked = false}, Options{.optimize = false, .checked = false},
+                                Options{.checked = true}}) {
+            options.arch = arch;
             const Program program = compile_file(path, options);
             EXPECT_THAT(program.warnings(), testing::IsEmpty());
             const Module module = device().load(program);
@@ -124,6 +124,28 @@ TEST_P(Kernels, Generics) { run_file("generics"); }
 TEST_P(Kernels, Threads) { run_file("threads"); }
 TEST_P(Kernels, Shared) { run_file("shared"); }
 TEST_P(Kernels, Faults) { run_file("faults"); }
+
+TEST_P(Kernels, Halves) { run_file("halves"); }
+TEST_P(Kernels, Extras) { run_file("extras"); }
+
+/// A GPU runs the code of older targets too, with their stand-ins for the instructions that they lack.
+TEST_P(Kernels, HalvesOnOlderTargets) {
+    run_file("halves", "sm_75");
+    run_file("halves", "sm_80");
+}
+
+TEST_P(Kernels, Printing) {
+    const Kernel kernel = load(R"(
+        kernel k(i32 n) {
+            for (i32 i = 0; i < n; i++) printf("%d|%5.2f|%llu|%s|%c|%x%%\n", i8(-i), f16(1.5), u64(-1), "größe", 65, 255);
+        })")
+                              .kernel("k");
+    testing::internal::CaptureStdout();
+    kernel(2);
+    device().synchronize();
+    EXPECT_EQ(testing::internal::GetCapturedStdout(),
+              "0| 1.50|18446744073709551615|größe|A|ff%\n-1| 1.50|18446744073709551615|größe|A|ff%\n");
+}
 
 TEST_P(Kernels, FusingCanBeForbidden) {
     auto y = device().zeros<double>(5);

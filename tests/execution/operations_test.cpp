@@ -157,6 +157,13 @@ protected:
                          return T(__extension__ static_cast<unsigned __int128>(Exact{a}) * Exact{b} >> width);
                      }),
             probe<T>("a / 8 + a % 8", [](T a, T) { return T(a / 8 + a % 8); }),
+            probe<T>("a / 7", [](T a, T) { return T(a / 7); }),
+            probe<T>("a % 1000", [](T a, T) { return T(a % 1000); }),
+            probe<T>("a / -3", [](T a, T) { return T(a / T(-3)); }),
+            probe<T>("a % -16", [](T a, T) { return T(a % T(-16)); }),
+            probe<T>("(a & 0x7fffffff) / 641", [](T a, T) { return T((a & 0x7fffffff) / 641); }),
+            probe<T>("a / 2147483647", [](T a, T) { return T(a / 2147483647); }),
+            probe<T>("a % 4 == 0", [](T a, T) { return a % 4 == 0; }),
             probe<T>("-a", [=](T a, T) { return fitting(-Exact{a}); }),
             probe<T>("abs(a)", [=](T a, T) { return fitting(Exact{a} < 0 ? -Exact{a} : a); }),
             probe<T>("popc(a)", [](T a, T) { return std::popcount(Unsigned(a)); }),

@@ -1,5 +1,6 @@
-// ptxas merges neighbouring shared accesses by itself, but knows nothing of a global address's alignment.
-// Here that follows from `align(N)`, from `requires(n % 4 == 0)`, and from the arithmetic on the way.
+// ptxas knows nothing of a global address's alignment. Here that follows from `align(N)`, from
+// `requires(n % 4 == 0)`, and from the arithmetic on the way. Shared accesses it would merge by itself, but
+// only after it has settled on registers that then have to be shuffled.
 #include "dsl/opt/passes.hpp"
 #include "dsl/opt/rewriter.hpp"
 
@@ -36,7 +37,7 @@ private:
         switch (inst.op) {
         case Op::parameter:
             return function_.context().parameter_zeros[static_cast<std::size_t>(inst.imm >> 32)];
-
+        case Op::symbol: return inst.space == ir::Space::shared ? std::countr_zero(16U) : 0;
         case Op::from_generic:
         case Op::extend:
         case Op::truncate: return of(0);
@@ -87,17 +88,19 @@ private:
     void meet(Value value) {
         const ir::Inst& inst = function_[value];
         const bool is_plain = inst.op == Op::load || inst.op == Op::store;
-        if (is_plain && inst.space > ir::Space::global) return;
+        if (is_plain && inst.space > ir::Space::shared) return;
         const bool can_merge =
-            is_plain && inst.space == ir::Space::global && inst.kind == 1 && size_of(inst.scalar) >= 4;
+            is_plain && inst.space != ir::Space::generic && inst.kind == 1 && size_of(inst.scalar) >= 4;
         const Key key{inst.op, inst.flags, can_merge ? function_.operand(value, 0) : Value::none,
                       inst.scalar};
         std::erase_if(runs_, [&](const auto& entry) {
             const auto& [other, run] = entry;
             const bool either_is_read_only = ((inst.flags | std::get<1>(other)) & ir::flag::read_only) != 0;
             const bool both_load = inst.op == Op::load && std::get<0>(other) == Op::load;
-            const bool goes_on =
-                is_plain && (either_is_read_only || both_load || (other == key && !run.contains(inst.imm)));
+            const bool is_apart =
+                inst.space != ir::Space::generic && inst.space != function_[run.begin()->second].space;
+            const bool goes_on = is_plain && (either_is_read_only || both_load || is_apart ||
+                                              (other == key && !run.contains(inst.imm)));
             if (!goes_on) close(other, run);
             return !goes_on;
         });
@@ -158,10 +161,7 @@ private:
 } // namespace
 
 void merge_accesses(ir::Function& function) {
-    // No element is aligned to more than its size unless some parameter says so.
-    const auto is_wide = [](int zeros) { return zeros >= 3; };
-    if (function.context().is_checked || std::ranges::none_of(function.context().parameter_zeros, is_wide))
-        return;
+    if (function.context().is_checked) return;
     const ir::Liveness live(function);
     const Neighbours neighbours(function, live);
     if (!neighbours.groups.empty()) function = Merger(function, live, neighbours.groups).run();

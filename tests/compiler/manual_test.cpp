@@ -35,7 +35,8 @@ TEST(Manual, EveryCodeIsDescribed) {
 /// A block marked `c` is a whole program.
 TEST(Manual, EveryKernelCompiles) {
     int blocks = 0;
-    for (const char* path : {"README.md", "docs/language.md", "docs/shared-memory.md", "docs/builtins.md"}) {
+    for (const char* path :
+         {"README.md", "docs/language.md", "docs/shared-memory.md", "docs/builtins.md", "docs/std.md"}) {
         const std::string page = read_file(path);
         for (std::size_t at = page.find("```c\n"); at != std::string::npos;
              at = page.find("```c\n", at + 1), ++blocks) {

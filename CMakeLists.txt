@@ -55,6 +55,10 @@ if(DSLC_BUILD_PROGRAMS OR DSLC_BUILD_TESTS OR DSLC_BUILD_BENCH)
   add_subdirectory(examples)
 endif()
 
+if(DSLC_BUILD_TESTS OR DSLC_BUILD_BENCH)
+  add_subdirectory(bench/suite)
+endif()
+
 if(DSLC_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)

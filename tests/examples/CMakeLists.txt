@@ -1,0 +1,1 @@
+dslc_test(examples USES dslc_suite)

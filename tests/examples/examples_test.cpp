@@ -1,0 +1,67 @@
+// Every example on ragged random input, against the host's reference.
+#include "bench/suite/trial.hpp"
+#include "common/devices.hpp"
+#include "common/files.hpp"
+
+#include <gmock/gmock.h>
+
+#include <set>
+
+namespace dslc::test {
+namespace {
+
+using bench::Example;
+
+std::vector<Example> all_examples() {
+    std::vector<Example> all = bench::examples();
+    all.insert(all.end(), bench::other_instances().begin(), bench::other_instances().end());
+    return all;
+}
+
+struct ExampleCase {
+    Example example;
+    DeviceKind kind;
+
+    friend std::ostream& operator<<(std::ostream& out, const ExampleCase& c) {
+        return out << c.example.name << '_' << c.kind;
+    }
+};
+
+std::vector<ExampleCase> example_cases() {
+    std::vector<ExampleCase> cases;
+    for (const Example& example : all_examples())
+        for (const DeviceKind kind : {DeviceKind::simulator, DeviceKind::gpu})
+            cases.push_back({example, kind});
+    return cases;
+}
+
+class EachExample : public WithDevice, public testing::WithParamInterface<ExampleCase> {
+protected:
+    void SetUp() override { open(GetParam().kind); }
+};
+INSTANTIATE_TEST_SUITE_P(Devices, EachExample, testing::ValuesIn(example_cases()),
+                         testing::PrintToStringParamName());
+
+TEST_P(EachExample, MatchesTheHost) {
+    const Example& example = GetParam().example;
+    const Program program = compile_file(example.path());
+    const Kernel kernel = device().load(program).kernel(example.kernel);
+    EXPECT_TRUE(program.warnings().empty() && kernel.image().warnings().empty());
+
+    for (const Shape& size : example.ragged_sizes) {
+        SCOPED_TRACE(to_string(size));
+        const bench::Problem problem = example.make_problem(size);
+        bench::Trial trial(device(), kernel.image(), problem);
+        EXPECT_LE(trial.error_of([&] { trial.launch(kernel); }), problem.tolerance);
+        EXPECT_GT(trial.error_of([] {}), problem.tolerance) << "the check passes without a launch";
+    }
+}
+
+TEST(Examples, AllHaveAReference) {
+    std::set<std::string> checked;
+    for (const Example& example : bench::examples()) checked.insert(example.path());
+    EXPECT_THAT(sources_in("examples"), testing::ElementsAreArray(checked));
+}
+
+} // namespace
+} // namespace dslc::test

@@ -14,27 +14,41 @@ dslc_benchmark(process_cost process_cost.cpp)
 dslc_benchmark(simulator simulator.cpp)
 
 find_package(CUDAToolkit 12.9 QUIET)
-if(NOT CUDAToolkit_FOUND OR NOT TARGET CUDA::nvrtc OR NOT TARGET CUDA::cudart_static)
-  message(NOTICE "Without CUDA 12.9 or later, the benchmarks compile_time and kernel_time are left out.")
+if(NOT CUDAToolkit_FOUND OR NOT TARGET CUDA::nvrtc OR NOT TARGET CUDA::cudart_static OR NOT TARGET CUDA::cublas)
+  message(NOTICE "Without CUDA 12.9 or later, the benchmarks that compare with CUDA are left out.")
   return()
 endif()
 
-dslc_benchmark(compile_time compile_time.cpp)
-target_include_directories(compile_time SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
-# By its file, since the imported target also links the driver, which this program must run without.
-target_link_libraries(compile_time PRIVATE $<TARGET_FILE:CUDA::nvrtc>)
-set_target_properties(compile_time PROPERTIES BUILD_RPATH ${CUDAToolkit_BIN_DIR}/../lib64)
+# CUDA's libraries are linked by their files, since the imported targets may also link the driver, which
+# compile_time must run without.
+set(CMAKE_BUILD_RPATH ${CUDAToolkit_BIN_DIR}/../lib64)
+list(GET CUDAToolkit_INCLUDE_DIRS 0 cuda_headers)
 
+add_library(bench_cuda STATIC nvrtc.cpp peer.cpp)
+target_include_directories(bench_cuda SYSTEM PUBLIC ${cuda_headers})
+target_compile_definitions(bench_cuda PRIVATE "DSLC_CUDA_HEADERS=\"${cuda_headers}\"")
+target_link_libraries(bench_cuda PUBLIC dslc_suite CUDA::cudart_static $<TARGET_FILE:CUDA::nvrtc> PRIVATE dslc_flags)
+
+dslc_benchmark(compile_time compile_time.cpp)
+target_link_libraries(compile_time PRIVATE bench_cuda)
+
+dslc_benchmark(first_result first_result.cpp)
+target_link_libraries(first_result PRIVATE bench_cuda)
+
+# kernel_time loads each peer's machine code from beside itself.
 set(peer_flags -O3 -arch=${DSLC_BENCH_ARCH})
 file(GLOB peers CONFIGURE_DEPENDS peers/*.cu)
+file(GLOB peer_headers CONFIGURE_DEPENDS peers/*.cuh)
 foreach(peer ${peers})
   get_filename_component(name ${peer} NAME_WE)
-  add_custom_command(OUTPUT ${name}.o DEPENDS ${peer} VERBATIM
-    COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} ${peer_flags} -c ${peer} -o ${name}.o)
-  list(APPEND peer_objects ${CMAKE_CURRENT_BINARY_DIR}/${name}.o)
+  add_custom_command(OUTPUT ${name}.cubin DEPENDS ${peer} ${peer_headers} VERBATIM
+    COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} ${peer_flags} -cubin ${peer} -o ${name}.cubin)
+  list(APPEND cubins ${name}.cubin)
 endforeach()
+add_custom_command(OUTPUT vendor.o DEPENDS vendor.cu vendor.hpp VERBATIM
+  COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} ${peer_flags} -std=c++20 -c ${CMAKE_CURRENT_SOURCE_DIR}/vendor.cu -o vendor.o)
 
-dslc_benchmark(kernel_time kernel_time.cpp peer.cpp problems.cpp ${peer_objects})
-target_link_libraries(kernel_time PRIVATE CUDA::cudart_static)
+dslc_benchmark(kernel_time kernel_time.cpp vendor.o ${cubins})
+target_link_libraries(kernel_time PRIVATE bench_cuda $<TARGET_FILE:CUDA::cublas>)
 list(JOIN peer_flags " " peer_flags)
 target_compile_definitions(kernel_time PRIVATE "DSLC_PEER_COMPILER=\"nvcc ${CUDAToolkit_VERSION} ${peer_flags}\"")

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
+#include <cmath>
 #include <cstdio>
 #include <cstdlib>
 #include <exception>
@@ -17,7 +18,7 @@
 
 namespace dslc::bench {
 
-/// Each is examples/NAME.dsl, and bench/peers/NAME.cu in CUDA C++.
+/// The examples that import nothing, and whose compile time has limits of its own.
 inline constexpr std::array kernel_names{"saxpy", "transpose", "reduce", "sgemm_tiled", "sgemm_register"};
 
 inline std::string example_path(std::string_view name) { return formatted("examples/{}.dsl", name); }
@@ -55,6 +56,12 @@ double milliseconds_of(Work work) {
 inline double median(std::vector<double> samples) {
     std::ranges::sort(samples);
     return (samples[(samples.size() - 1) / 2] + samples[samples.size() / 2]) / 2;
+}
+
+inline double geometric_mean(const std::vector<double>& values) {
+    double logarithms = 0;
+    for (const double value : values) logarithms += std::log(value);
+    return std::exp(logarithms / static_cast<double>(values.size()));
 }
 
 /// The body of main. `benchmark` takes the arguments, and says whether all was right and on target.

@@ -1,82 +1,57 @@
-// Source to PTX: dslc beside NVRTC, for the same algorithms.
+// Source to PTX: dslc beside NVRTC, for the same algorithms.     usage: compile_time [NAME...]
 #include "common.hpp"
+#include "nvrtc.hpp"
+#include "selection.hpp"
 
 #include <dslc/program.hpp>
-
-#include <nvrtc.h>
-
-#include <memory>
 
 namespace dslc::bench {
 namespace {
 
 constexpr double least_speedup = 50;
-constexpr double most_milliseconds = 1;
+constexpr const char* arch = "sm_90";
+constexpr double most_basic_milliseconds = 1; ///< For those in `kernel_names`.
 
 // The two take turns, so that both see the same load on the machine.
-constexpr int rounds = 15;
+constexpr int rounds = 7;
 constexpr int dslc_runs_per_round = 20;
 
-void check_nvrtc(nvrtcResult result) {
-    if (result != NVRTC_SUCCESS)
-        throw std::runtime_error(formatted("NVRTC: {}", nvrtcGetErrorString(result)));
-}
-
-std::string nvrtc_version() {
-    int major = 0;
-    int minor = 0;
-    check_nvrtc(nvrtcVersion(&major, &minor));
-    return formatted("{}.{}", major, minor);
-}
-
-std::string ptx_by_nvrtc(const std::string& source) {
-    nvrtcProgram program = nullptr;
-    check_nvrtc(nvrtcCreateProgram(&program, source.c_str(), "peer.cu", 0, nullptr, nullptr));
-    const std::unique_ptr<nvrtcProgram, decltype(&nvrtcDestroyProgram)> owner(&program, nvrtcDestroyProgram);
-
-    constexpr std::array options{"--gpu-architecture=compute_90", "--no-cache"};
-    check_nvrtc(nvrtcCompileProgram(program, options.size(), options.data()));
-    std::size_t size = 0;
-    check_nvrtc(nvrtcGetPTXSize(program, &size));
-    std::string ptx(size, '\0');
-    check_nvrtc(nvrtcGetPTX(program, ptx.data()));
-    return ptx;
-}
-
-std::string ptx_by_dslc(const std::string& source) { return compile(source, {.arch = "sm_90"}).ptx(); }
-
-double time_compiler(std::string (*compiler)(const std::string&), const std::string& source) {
+template <class Compiler>
+double time_compiler(Compiler compiler) {
     std::string ptx;
-    const double milliseconds = milliseconds_of([&] { ptx = compiler(source); });
+    const double milliseconds = milliseconds_of([&] { ptx = compiler(); });
     if (ptx.find(".entry") == std::string::npos) throw std::runtime_error("the PTX holds no kernel");
     return milliseconds;
 }
 
-bool compare_compilers(const char* name) {
-    const std::string source = read_text(example_path(name));
-    const std::string peer = read_text(formatted("bench/peers/{}.cu", name));
-    time_compiler(ptx_by_nvrtc, peer); // A first call also loads NVRTC's built-ins.
+bool compare_compilers(const Example& example) {
+    const std::string source = read_text(example.path());
+    const std::string peer = read_text(peer_path(example));
+    const auto by_dslc = [&] { return compile(source, {.arch = arch}).ptx({example.kernel}); };
+    const auto by_nvrtc = [&] { return ptx_by_nvrtc(peer, arch); };
+    by_nvrtc(); // A first call also loads NVRTC's built-ins.
 
     std::vector<double> ours;
     std::vector<double> theirs;
     for (int round = 0; round < rounds; ++round) {
-        theirs.push_back(time_compiler(ptx_by_nvrtc, peer));
-        for (int run = 0; run < dslc_runs_per_round; ++run)
-            ours.push_back(time_compiler(ptx_by_dslc, source));
+        theirs.push_back(time_compiler(by_nvrtc));
+        for (int run = 0; run < dslc_runs_per_round; ++run) ours.push_back(time_compiler(by_dslc));
     }
     const double speedup = median(theirs) / median(ours);
-    const bool is_met = speedup >= least_speedup && median(ours) < most_milliseconds;
-    print_line("{:<16}{:>6}{:>10.3f}{:>10.1f}{:>9.0f}x  {}", name, std::ranges::count(source, '\n'),
+    const bool is_basic = std::ranges::count(kernel_names, example.name) > 0;
+    const bool is_met = speedup >= least_speedup && (!is_basic || median(ours) < most_basic_milliseconds);
+    print_line("{:<16}{:>6}{:>10.3f}{:>10.1f}{:>9.0f}x  {}", example.name, std::ranges::count(source, '\n'),
                median(ours), median(theirs), speedup, verdict(is_met));
     return is_met;
 }
 
-bool measure_compile_time(const std::vector<std::string>& /*arguments*/) {
-    print_line("Source to PTX for sm_90, medians, on {}", processor_name());
-    print_line("Peer: NVRTC {}, cache off. Targets: {}x faster, and under {} ms.\n", nvrtc_version(),
-               least_speedup, most_milliseconds);
+bool measure_compile_time(const std::vector<std::string>& names) {
+    const std::vector<Example> chosen = examples_named(names);
+    print_line("Source to PTX for {}, medians, on {}", arch, processor_name());
+    print_line("Peer: NVRTC {}, cache off. Targets: {}x faster, and the first five under {} ms.\n",
+               nvrtc_version(), least_speedup, most_basic_milliseconds);
     print_line("{:<16}{:>6}{:>10}{:>10}{:>10}", "kernel", "lines", "dslc ms", "NVRTC ms", "speed-up");
-    return std::ranges::count_if(kernel_names, compare_compilers) == std::ssize(kernel_names);
+    return std::ranges::count_if(chosen, compare_compilers) == std::ssize(chosen);
 }
 
 } // namespace

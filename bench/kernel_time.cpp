@@ -1,163 +1,225 @@
-// The examples on a GPU, each beside the same algorithm under nvcc.     usage: kernel_time [--small]
-// [NAME...]
+// The examples on a GPU, beside the same algorithms under nvcc and beside the best there is.
 //
-// A NAME selects the kernels whose names hold it. --small only checks results, at ragged sizes; without a GPU
-// it checks dslc's on the simulator.
+// usage: kernel_time [NAME[:CONSTANT=VALUE,...]]...
 #include "common.hpp"
 #include "peer.hpp"
-#include "problems.hpp"
+#include "rivals.hpp"
+#include "selection.hpp"
 
-#include <dslc/dslc.hpp>
-
-#include <functional>
-#include <map>
+#include <deque>
+#include <filesystem>
 
 namespace dslc::bench {
 namespace {
 
 constexpr double most_ratio = 1.05;
+constexpr double most_mean_ratio = 1.00;
 constexpr int warm_up_rounds = 5;
 constexpr int timed_rounds = 41;
+constexpr std::size_t copy_bytes = std::size_t{1} << 30;
 
-using Launch = std::function<void()>;
-
-/// One problem on a device, ready for either kernel. Both use the same buffers.
-class Contest {
-public:
-    Contest(const Device& device, const char* name, bool is_small)
-        : problem_(make_problem(name, is_small)),
-          kernel_(device.load(compile_file(example_path(name))).kernel(name)) {
-        for (std::size_t at = 0; at < problem_.arguments.size(); ++at)
-            std::visit([&](auto& value) { bind(device, at, value); }, problem_.arguments[at]);
-        peer_.emplace(name, plan_launch(kernel_.image(), known_),
-                      map_shared(kernel_.image(), known_).dynamic_bytes, peer_arguments_);
-    }
-    Contest(const Contest&) = delete; // The arguments point into it.
-    Contest& operator=(const Contest&) = delete;
-
-    const Problem& problem() const { return problem_; }
-    Launch ours() {
-        return [this] { kernel_.launch_with({}, arguments_); };
-    }
-    Launch theirs() {
-        return [this] { peer_->launch(); };
-    }
-    std::string registers() const {
-        return formatted("{}/{}", kernel_.resources().registers, peer_->registers());
-    }
-
-    /// Resets the output, launches once and compares the result with the host's.
-    double error_of(const Launch& launch) {
-        Buffer<float>& output = buffers_.at(problem_.output);
-        output.upload(problem_.array(problem_.output).values);
-        launch();
-        return problem_.error_of(problem_, output.download());
-    }
-
-private:
-    void bind(const Device& device, std::size_t at, const Floats& array) {
-        Buffer<float>& buffer = buffers_.emplace(at, device.upload(array.values, array.shape)).first->second;
-        arguments_.emplace_back(buffer);
-        peer_arguments_.push_back(&(addresses_[at] = buffer.data()));
-    }
-
-    template <class Number>
-    requires std::is_arithmetic_v<Number>
-    void bind(const Device& /*device*/, std::size_t at, Number& number) {
-        arguments_.emplace_back(number);
-        peer_arguments_.push_back(&number);
-        if constexpr (std::is_integral_v<Number>)
-            known_.values[kernel_.image().parameters()[at].name] = std::int64_t{number};
-    }
-
-    Problem problem_;
-    Kernel kernel_;
-    std::map<std::size_t, Buffer<float>> buffers_; ///< By the parameter's position.
-    std::map<std::size_t, float*> addresses_;      ///< Likewise.
-    std::vector<Argument> arguments_;
-    std::vector<void*> peer_arguments_;
-    PartialLaunch known_;
-    std::optional<Peer> peer_;
+/// One way to solve a problem.
+struct Entrant {
+    Launch launch;
+    double error = 0;
+    int registers = 0;
+    double milliseconds = 0;
 };
 
-/// The median time of each launch. They take turns, and take turns at going first. All are queued before any
-/// wait, so the GPU never idles for the host between two events.
-std::array<double, 2> median_milliseconds(const Stream& stream, const std::array<Launch, 2>& launches) {
+/// Finds each entrant's median time. They take turns, forwards and backwards. All launches are queued before
+/// any wait, so the GPU never idles for the host between two events.
+void time_entrants(const Stream& stream, std::deque<Entrant>& entrants) {
+    const std::size_t count = entrants.size();
     for (int round = 0; round < warm_up_rounds; ++round)
-        for (const Launch& launch : launches) launch();
+        for (const Entrant& entrant : entrants) entrant.launch();
 
     std::vector<std::size_t> order;
     std::vector<Event> events{stream.record()};
-    for (std::size_t turn = 0; turn < 2 * timed_rounds; ++turn) {
-        order.push_back((turn + turn / 2) % 2);
-        launches[order.back()]();
+    for (std::size_t turn = 0; turn < count * timed_rounds; ++turn) {
+        order.push_back(turn / count % 2 == 0 ? turn % count : count - 1 - turn % count);
+        entrants[order.back()].launch();
         events.push_back(stream.record());
     }
-    std::array<std::vector<double>, 2> times;
+    std::vector<std::vector<double>> times(count);
     for (std::size_t turn = 0; turn < order.size(); ++turn)
         times[order[turn]].push_back(events[turn + 1].milliseconds_since(events[turn]));
-    return {median(times[0]), median(times[1])};
+    for (std::size_t at = 0; at < count; ++at) entrants[at].milliseconds = median(times[at]);
 }
 
-bool check_kernel(const Device& device, const char* name) {
-    Contest contest(device, name, true);
-    const double ours = contest.error_of(contest.ours());
-    const double theirs = device.is_simulator() ? 0 : contest.error_of(contest.theirs());
-    const bool is_right = std::max(ours, theirs) <= contest.problem().tolerance;
-    print_line("{:<16}{:<20}dslc's error {:.1e}, nvcc's {}  {}", name, contest.problem().size, ours,
-               device.is_simulator() ? "not run" : formatted("{:.1e}", theirs), is_right ? "right" : "WRONG");
-    return is_right;
+/// In GB/s, read and written together.
+double copy_bandwidth(const Device& device) {
+    std::deque<Entrant> copy{{device_copy(copy_bytes)}};
+    time_entrants(device.default_stream(), copy);
+    return 2e-6 * copy_bytes / copy.front().milliseconds;
 }
 
-bool time_kernel(const Device& device, const char* name) {
-    Contest contest(device, name, false);
-    const Problem& problem = contest.problem();
-    const double our_error = contest.error_of(contest.ours());
-    const double their_error = contest.error_of(contest.theirs());
-    const bool is_right = std::max(our_error, their_error) <= problem.tolerance;
-
-    const auto [ours, theirs] =
-        median_milliseconds(device.default_stream(), {contest.ours(), contest.theirs()});
-    const bool is_met = ours / theirs <= most_ratio;
-    print_line("{:<16}{:<20}{:>9.4f}{:>9.4f}{:>7.3f}{:>9.1f} {:<8}{:>9}{:>10.1e}/{:.1e}  {}", name,
-               problem.size, ours, theirs, ours / theirs, problem.work / ours * 1e3, problem.rate_unit,
-               contest.registers(), our_error, their_error, is_right ? verdict(is_met) : "WRONG");
-    return is_right && is_met;
+/// The libraries clear their own outputs and scratch memory, so that is part of every entrant's time.
+void clear_zeroed(const Trial& trial) {
+    for (const std::string& name : trial.problem().zeroed)
+        check_cuda(cudaMemsetAsync(trial.buffer(name).data(), 0, trial.buffer(name).size_bytes()));
 }
 
-void print_heading(const Device& device) {
-    print_line("Kernel time by events, medians of {} alternating runs, on {}", timed_rounds,
-               device.info().name);
-    print_line("Peer: {}. Target: a ratio of at most {}. Pairs are dslc/nvcc.\n", DSLC_PEER_COMPILER,
-               most_ratio);
-    print_line("{:<16}{:<20}{:>9}{:>9}{:>7}{:>14}{:>13}{:>18}", "kernel", "size", "dslc ms", "nvcc ms",
-               "ratio", "dslc's rate", "registers", "errors");
-}
-
-std::vector<const char*> selected_kernels(const std::vector<std::string>& filters) {
-    std::vector<const char*> names;
-    for (const char* name : kernel_names) {
-        const auto selects = [&](const std::string& filter) {
-            return std::string_view(name).find(filter) != std::string::npos;
-        };
-        if (filters.empty() || std::ranges::any_of(filters, selects)) names.push_back(name);
+/// "A=1,B=2" as defines.
+Options options_of(const std::string& variant) {
+    Options options;
+    std::istringstream pieces(variant);
+    for (std::string name, value; std::getline(pieces, name, '=');) {
+        std::getline(pieces, value, ',');
+        options.defines[name] = value;
     }
-    if (names.empty()) throw std::invalid_argument("no such kernel; there are " + joined(kernel_names, ", "));
-    return names;
+    return options;
 }
 
-bool measure_kernel_time(std::vector<std::string> arguments) {
-    const bool is_small = std::erase(arguments, "--small") > 0;
-    const std::vector<const char*> names = selected_kernels(arguments);
-    const Device device = is_small ? Device::best() : Device::gpu();
-    if (is_small)
-        print_line("Results at ragged sizes, on {}\n", device.info().name);
-    else
-        print_heading(device);
-    const auto passes = [&](const char* name) {
-        return is_small ? check_kernel(device, name) : time_kernel(device, name);
-    };
-    return std::ranges::count_if(names, passes) == std::ssize(names);
+std::string cubin_of(const Example& example) {
+    const auto folder = std::filesystem::read_symlink("/proc/self/exe").parent_path();
+    return read_text(folder / (example.name + ".cubin"));
+}
+
+/// All that solve one problem. Each has its result checked as it enters, and the references to it stay valid.
+class Contest {
+public:
+    Contest(Device device, const Example& example, const Shape& size)
+        : device_(std::move(device)), example_(example), problem_(example.make_problem(size)) {}
+
+    /// The first of these sets up the buffers that the peer and the rival use too.
+    const Entrant& enter_dslc(const Options& options = {}) {
+        const Kernel kernel = device_.load(compile_file(example_.path(), options)).kernel(example_.kernel);
+        Trial& trial = trials_.emplace_back(device_, kernel.image(), problem_);
+        return enter(trial, kernel.resources().registers, [kernel, &trial] {
+            clear_zeroed(trial);
+            trial.launch(kernel);
+        });
+    }
+
+    const Entrant& enter_peer() {
+        Trial& trial = trials_.front();
+        const Peer peer(cubin_of(example_), example_.name);
+        return enter(trial, peer.registers(), [peer, &trial, launch = std::make_shared<PeerLaunch>(trial)] {
+            clear_zeroed(trial);
+            peer.launch(*launch);
+        });
+    }
+
+    const Entrant& enter_rival(const Rival& rival) {
+        return enter(trials_.front(), 0, rival.solver(trials_.front()));
+    }
+
+    void run() { time_entrants(device_.default_stream(), entrants_); }
+
+    const Problem& problem() const { return problem_; }
+    double rate_of(const Entrant& entrant) const { return problem_.work / entrant.milliseconds * 1e3; }
+    bool is_right() const {
+        return std::ranges::all_of(entrants_,
+                                   [&](const Entrant& e) { return e.error <= problem_.tolerance; });
+    }
+
+private:
+    const Entrant& enter(Trial& trial, int registers, const Launch& launch) {
+        return entrants_.emplace_back(Entrant{launch, trial.error_of(launch), registers});
+    }
+
+    Device device_;
+    const Example& example_;
+    Problem problem_;
+    std::deque<Trial> trials_;
+    std::deque<Entrant> entrants_;
+};
+
+/// The peer must also be right at ragged sizes, or it would be doing less.
+bool is_right_when_ragged(const Device& device, const Example& example) {
+    return std::ranges::all_of(example.ragged_sizes, [&](const Shape& size) {
+        Contest contest(device, example, size);
+        contest.enter_dslc();
+        contest.enter_peer();
+        return contest.is_right();
+    });
+}
+
+/// Prints a row as each example finishes, and what is left to say at the end.
+class Scoreboard {
+public:
+    explicit Scoreboard(Device device) : device_(std::move(device)), copy_rate_(copy_bandwidth(device_)) {
+        print_line("Kernel time by events, medians of {} alternating runs, on {}", timed_rounds,
+                   device_.info().name);
+        print_line("Peer: {}. Targets: each ratio at most {:.2f}, their geometric mean {:.2f}. Pairs are "
+                   "dslc/nvcc.\n",
+                   DSLC_PEER_COMPILER, most_ratio, most_mean_ratio);
+        print_line("{:<16}{:<20}{:>9}{:>9}{:>7}{:>14}{:>13}{:>18}", "kernel", "size", "dslc ms", "nvcc ms",
+                   "ratio", "dslc's rate", "registers", "errors");
+    }
+
+    void measure(const Example& example, const std::vector<std::string>& variants) {
+        Contest contest(device_, example, example.full_size);
+        const Entrant& ours = contest.enter_dslc();
+        const Entrant& peer = contest.enter_peer();
+        const auto* rival = std::ranges::find(rivals, example.name, &Rival::example);
+        const Entrant* best =
+            rival != rivals.end() && rival->solver != nullptr ? &contest.enter_rival(*rival) : nullptr;
+        std::map<std::string, const Entrant*> others;
+        for (const std::string& variant : variants)
+            others[variant] = &contest.enter_dslc(options_of(variant));
+        contest.run();
+
+        const bool is_right = contest.is_right() && is_right_when_ragged(device_, example);
+        const double ratio = ratios_.emplace_back(ours.milliseconds / peer.milliseconds);
+        print_line(
+            "{:<16}{:<20}{:>9.4f}{:>9.4f}{:>7.3f}{:>9.1f} {:<8}{:>9}{:>10.1e}/{:.1e}  {}", example.name,
+            joined(example.full_size.extents(), " x ", [](std::int64_t n) { return std::to_string(n); }),
+            ours.milliseconds, peer.milliseconds, ratio, contest.rate_of(ours), contest.problem().rate_unit,
+            formatted("{}/{}", ours.registers, peer.registers), ours.error, peer.error,
+            judge(is_right, ratio <= most_ratio));
+        for (const auto& [variant, other] : others)
+            print_line("{:>45.4f}{:>25.1f}{:>18}{:>10.1e}  with {}", other->milliseconds,
+                       contest.rate_of(*other), other->registers, other->error, variant);
+        if (rival != rivals.end())
+            add_share(*rival, contest, ours, best != nullptr ? contest.rate_of(*best) : copy_rate_, is_right);
+    }
+
+    /// Says whether all was right and on target.
+    bool finish() {
+        const double mean = geometric_mean(ratios_);
+        print_line("{:<54}{:>7.3f}  {}", "geometric mean", mean, judge(true, mean <= most_mean_ratio));
+        print_line(
+            "\nAgainst the best there is. The copy is cudaMemcpy of 1 GiB, and cuBLAS is without TF32.\n");
+        print_line("{:<16}{:<8}{:>9}{:>9} {:<8}{:>7}{:>8}", "kernel", "rival", "dslc", "rival's", "", "share",
+                   "target");
+        for (const std::string& row : shares_) print_line("{}", row);
+        return passes_;
+    }
+
+private:
+    const char* judge(bool is_right, bool is_met) {
+        passes_ = passes_ && is_right && is_met;
+        return is_right ? verdict(is_met) : "WRONG";
+    }
+
+    void add_share(const Rival& rival, const Contest& contest, const Entrant& ours, double best_rate,
+                   bool is_right) {
+        const double share = contest.rate_of(ours) / best_rate;
+        shares_.push_back(formatted("{:<16}{:<8}{:>9.1f}{:>9.1f} {:<8}{:>7.3f}{:>8.2f}  {}", rival.example,
+                                    rival.name, contest.rate_of(ours), best_rate, contest.problem().rate_unit,
+                                    share, rival.least_share, judge(is_right, share >= rival.least_share)));
+    }
+
+    Device device_;
+    double copy_rate_;
+    std::vector<double> ratios_;
+    std::vector<std::string> shares_;
+    bool passes_ = true;
+};
+
+bool measure_kernel_time(const std::vector<std::string>& arguments) {
+    std::vector<std::string> names;
+    std::map<std::string, std::vector<std::string>> variants;
+    for (const std::string& argument : arguments) {
+        const std::size_t colon = argument.find(':');
+        names.push_back(argument.substr(0, colon));
+        if (colon != std::string::npos) variants[names.back()].push_back(argument.substr(colon + 1));
+    }
+    const std::vector<Example> chosen = examples_named(names);
+    Scoreboard scoreboard(Device::gpu());
+    for (const Example& example : chosen) scoreboard.measure(example, variants[example.name]);
+    return scoreboard.finish();
 }
 
 } // namespace

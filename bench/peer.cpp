@@ -2,35 +2,10 @@
 
 #include "support/format.hpp"
 
-#include <cuda_runtime_api.h>
-
 #include <stdexcept>
-
-// The host's handles for the kernels in bench/peers.
-extern "C" {
-void saxpy(float a, const float* x, float* y, int n);
-void transpose(const float* a, float* b, int rows, int cols);
-void reduce(const float* x, float* total, int threads, int n);
-void sgemm_tiled(const float* a, const float* b, float* c, int m, int n, int k);
-void sgemm_register(const float* a, const float* b, float* c, int m, int n, int k);
-}
 
 namespace dslc::bench {
 namespace {
-
-const void* peer_function(std::string_view name) {
-    if (name == "saxpy") return reinterpret_cast<const void*>(saxpy);
-    if (name == "transpose") return reinterpret_cast<const void*>(transpose);
-    if (name == "reduce") return reinterpret_cast<const void*>(reduce);
-    if (name == "sgemm_tiled") return reinterpret_cast<const void*>(sgemm_tiled);
-    if (name == "sgemm_register") return reinterpret_cast<const void*>(sgemm_register);
-    throw std::invalid_argument(formatted("there is no peer for '{}'", name));
-}
-
-void check_cuda(cudaError_t status) {
-    if (status != cudaSuccess)
-        throw std::runtime_error(formatted("the peer failed: {}", cudaGetErrorString(status)));
-}
 
 dim3 to_cuda(const Dim3& size) {
     return {static_cast<unsigned>(size.x), static_cast<unsigned>(size.y), static_cast<unsigned>(size.z)};
@@ -38,19 +13,43 @@ dim3 to_cuda(const Dim3& size) {
 
 } // namespace
 
-Peer::Peer(std::string_view name, const LaunchPlan& plan, std::size_t dynamic_shared_bytes,
-           std::vector<void*> arguments)
-    : function_(peer_function(name)), grid_(plan.grid), block_(plan.block),
-      dynamic_shared_bytes_(dynamic_shared_bytes), arguments_(std::move(arguments)) {}
+void check_cuda(cudaError_t status) {
+    if (status != cudaSuccess) throw std::runtime_error(formatted("CUDA: {}", cudaGetErrorString(status)));
+}
 
-void Peer::launch() {
-    check_cuda(cudaLaunchKernel(function_, to_cuda(grid_), to_cuda(block_), arguments_.data(),
-                                dynamic_shared_bytes_, nullptr));
+PeerLaunch::PeerLaunch(const Trial& trial) {
+    const PartialLaunch known{.values = trial.problem().values};
+    const LaunchPlan plan = plan_launch(trial.image(), known);
+    grid_ = to_cuda(plan.grid);
+    block_ = to_cuda(plan.block);
+    dynamic_shared_bytes_ = map_shared(trial.image(), known).dynamic_bytes;
+
+    for (const Parameter& parameter : trial.image().parameters()) {
+        if (parameter.kind != Parameter::Kind::value)
+            arguments_.emplace_back(trial.buffer(parameter.name).data());
+        else if (parameter.type.scalar == ScalarType::f32)
+            arguments_.emplace_back(static_cast<float>(std::get<double>(known.values.at(parameter.name))));
+        else
+            arguments_.emplace_back(static_cast<std::int32_t>(trial.problem().extent(parameter.name)));
+    }
+    for (auto& argument : arguments_)
+        addresses_.push_back(std::visit([](auto& value) { return static_cast<void*>(&value); }, argument));
+}
+
+void PeerLaunch::start(cudaKernel_t kernel) {
+    check_cuda(cudaLaunchKernel(kernel, grid_, block_, addresses_.data(), dynamic_shared_bytes_, nullptr));
+}
+
+Peer::Peer(const std::string& cubin, const std::string& name) {
+    cudaLibrary_t library = nullptr;
+    check_cuda(cudaLibraryLoadData(&library, cubin.data(), nullptr, nullptr, 0, nullptr, nullptr, 0));
+    library_.reset(library, cudaLibraryUnload);
+    check_cuda(cudaLibraryGetKernel(&kernel_, library, name.c_str()));
 }
 
 int Peer::registers() const {
     cudaFuncAttributes attributes{};
-    check_cuda(cudaFuncGetAttributes(&attributes, function_));
+    check_cuda(cudaFuncGetAttributes(&attributes, kernel_));
     return attributes.numRegs;
 }
 

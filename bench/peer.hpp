@@ -1,29 +1,46 @@
-// A kernel of bench/peers, as nvcc compiled it, launched through the CUDA runtime.
+// A kernel of bench/peers, loaded from machine code and launched through the CUDA runtime.
 #pragma once
 
-#include <dslc/plan.hpp>
+#include "bench/suite/trial.hpp"
 
-#include <string_view>
+#include <cuda_runtime_api.h>
+
+#include <memory>
+#include <string>
 #include <vector>
 
 namespace dslc::bench {
 
-class Peer {
+void check_cuda(cudaError_t status);
+
+/// A trial's launch as CUDA takes it. A peer has the parameters, grid, block and dynamic bytes of its twin.
+class PeerLaunch {
 public:
-    /// It takes the grid and block of its twin in dslc. `arguments` holds the address of each one's value.
-    Peer(std::string_view name, const LaunchPlan& plan, std::size_t dynamic_shared_bytes,
-         std::vector<void*> arguments);
+    explicit PeerLaunch(const Trial& trial);
+    PeerLaunch(const PeerLaunch&) = delete; // The addresses point into it.
+    PeerLaunch& operator=(const PeerLaunch&) = delete;
 
     /// Uses the legacy default stream, as dslc does, and does not wait.
-    void launch();
+    void start(cudaKernel_t kernel);
+
+private:
+    dim3 grid_;
+    dim3 block_;
+    std::size_t dynamic_shared_bytes_ = 0;
+    std::vector<std::variant<void*, float, std::int32_t>> arguments_;
+    std::vector<void*> addresses_;
+};
+
+class Peer {
+public:
+    Peer(const std::string& cubin, const std::string& name);
+
+    void launch(PeerLaunch& launch) const { launch.start(kernel_); }
     int registers() const;
 
 private:
-    const void* function_;
-    Dim3 grid_;
-    Dim3 block_;
-    std::size_t dynamic_shared_bytes_;
-    std::vector<void*> arguments_;
+    std::shared_ptr<std::remove_pointer_t<cudaLibrary_t>> library_;
+    cudaKernel_t kernel_ = nullptr;
 };
 
 } // namespace dslc::bench

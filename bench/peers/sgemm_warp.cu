@@ -1,0 +1,149 @@
+// examples/sgemm_warp.dsl in CUDA C++.
+#include "collectives.cuh"
+
+constexpr int TILE_M = 128;
+constexpr int TILE_N = 128;
+constexpr int PATCH_M = 8;
+constexpr int PATCH_N = 8;
+constexpr int DEPTH = 16;
+constexpr int BLOCKS_PER_SM = 2;
+
+constexpr int LANES_M = 4;
+constexpr int LANES_N = WARP / LANES_M;
+constexpr int WARPS_N = TILE_N / (LANES_N * PATCH_N);
+constexpr int THREADS = TILE_M / PATCH_M * (TILE_N / PATCH_N);
+constexpr int RUN = 4;
+
+struct alignas(16) Run {
+    float at[RUN];
+};
+
+constexpr int A_RUNS = TILE_M * DEPTH / RUN / THREADS;
+constexpr int B_RUNS = TILE_N * DEPTH / RUN / THREADS;
+
+struct Share {
+    Run a[A_RUNS];
+    Run b[B_RUNS];
+};
+
+struct Tiles {
+    alignas(16) float a[DEPTH][TILE_M + RUN];
+    alignas(16) float b[DEPTH][TILE_N];
+};
+
+using Patch = Run[PATCH_M][PATCH_N / RUN];
+
+template <int COLS>
+__device__ __forceinline__ int row_of(int i) {
+    return threadIdx.x / (COLS / RUN) + i * (THREADS * RUN / COLS);
+}
+
+template <int COLS>
+__device__ __forceinline__ int col_of() {
+    return threadIdx.x % (COLS / RUN) * RUN;
+}
+
+__device__ __forceinline__ Share fetch(const float* __restrict__ a, const float* __restrict__ b, int n, int k,
+                                       int top, int left, int base) {
+    Share share;
+#pragma unroll
+    for (int i = 0; i < A_RUNS; i++)
+        share.a[i] =
+            reinterpret_cast<const Run&>(a[size_t(top + row_of<DEPTH>(i)) * k + base + col_of<DEPTH>()]);
+#pragma unroll
+    for (int i = 0; i < B_RUNS; i++)
+        share.b[i] =
+            reinterpret_cast<const Run&>(b[size_t(base + row_of<TILE_N>(i)) * n + left + col_of<TILE_N>()]);
+    return share;
+}
+
+__device__ __forceinline__ void stage(Tiles& tiles, const Share& share) {
+#pragma unroll
+    for (int i = 0; i < A_RUNS; i++) {
+#pragma unroll
+        for (int j = 0; j < RUN; j++) tiles.a[col_of<DEPTH>() + j][row_of<DEPTH>(i)] = share.a[i].at[j];
+    }
+#pragma unroll
+    for (int i = 0; i < B_RUNS; i++)
+        reinterpret_cast<Run&>(tiles.b[row_of<TILE_N>(i)][col_of<TILE_N>()]) = share.b[i];
+}
+
+__device__ __forceinline__ float element_or_zero(const float* __restrict__ matrix, int rows, int cols,
+                                                 int row, int col) {
+    return row < rows && col < cols ? matrix[size_t(row) * cols + col] : 0.0f;
+}
+
+__device__ __forceinline__ void stage_by_element(Tiles& tiles, const float* __restrict__ a,
+                                                 const float* __restrict__ b, int m, int n, int k, int top,
+                                                 int left, int base) {
+#pragma unroll 1
+    for (int i = threadIdx.x; i < TILE_M * DEPTH; i += THREADS)
+        tiles.a[i % DEPTH][i / DEPTH] = element_or_zero(a, m, k, top + i / DEPTH, base + i % DEPTH);
+#pragma unroll 1
+    for (int i = threadIdx.x; i < TILE_N * DEPTH; i += THREADS)
+        tiles.b[i / TILE_N][i % TILE_N] = element_or_zero(b, k, n, base + i / TILE_N, left + i % TILE_N);
+}
+
+__device__ __forceinline__ void multiply(Patch& patch, const Tiles& tiles, int p, int x, int y) {
+    Run from_a[PATCH_M / RUN];
+    Run from_b[PATCH_N / RUN];
+#pragma unroll
+    for (int i = 0; i < PATCH_M / RUN; i++)
+        from_a[i] = reinterpret_cast<const Run&>(tiles.a[p][y + i * LANES_M * RUN]);
+#pragma unroll
+    for (int j = 0; j < PATCH_N / RUN; j++)
+        from_b[j] = reinterpret_cast<const Run&>(tiles.b[p][x + j * LANES_N * RUN]);
+#pragma unroll
+    for (int i = 0; i < PATCH_M; i++) {
+#pragma unroll
+        for (int j = 0; j < PATCH_N; j++)
+            patch[i][j / RUN].at[j % RUN] += from_a[i / RUN].at[i % RUN] * from_b[j / RUN].at[j % RUN];
+    }
+}
+
+// Without __stwb, nvcc merges the two paths and splits the wide store.
+__device__ __forceinline__ void store_run(float* __restrict__ row, int cols, int col, const Run& run) {
+    if (cols % RUN == 0 && col < cols) {
+        __stwb(reinterpret_cast<float4*>(&row[col]), {run.at[0], run.at[1], run.at[2], run.at[3]});
+        return;
+    }
+#pragma unroll
+    for (int j = 0; j < RUN; j++)
+        if (col + j < cols) row[col + j] = run.at[j];
+}
+
+extern "C" __global__ void __launch_bounds__(THREADS, BLOCKS_PER_SM)
+    sgemm_warp(const float* __restrict__ a, const float* __restrict__ b, float* __restrict__ c, int m, int n,
+               int k) {
+    __shared__ Tiles tiles[2];
+    const int top = blockIdx.y * TILE_M, left = blockIdx.x * TILE_N;
+    const int x = warp_id() % WARPS_N * LANES_N * PATCH_N + lane_id() % LANES_N * RUN;
+    const int y = warp_id() / WARPS_N * LANES_M * PATCH_M + lane_id() / LANES_N * RUN;
+    Patch patch = {};
+
+    const bool is_regular = top + TILE_M <= m && left + TILE_N <= n && k % RUN == 0 && n % RUN == 0;
+    const int fast_depth = is_regular ? k - k % DEPTH : 0;
+    if (fast_depth > 0) stage(tiles[0], fetch(a, b, n, k, top, left, 0));
+    for (int base = 0, turn = 0; base < fast_depth; base += DEPTH, turn ^= 1) {
+        const Share next = fetch(a, b, n, k, top, left, min(base + DEPTH, fast_depth - DEPTH));
+        __syncthreads();
+#pragma unroll
+        for (int p = 0; p < DEPTH; p++) multiply(patch, tiles[turn], p, x, y);
+        stage(tiles[turn ^ 1], next);
+    }
+    for (int base = fast_depth; base < k; base += DEPTH) {
+        __syncthreads();
+        stage_by_element(tiles[0], a, b, m, n, k, top, left, base);
+        __syncthreads();
+#pragma unroll 1
+        for (int p = 0; p < DEPTH; p++) multiply(patch, tiles[0], p, x, y);
+    }
+
+#pragma unroll
+    for (int i = 0; i < PATCH_M; i++) {
+        const int row = top + y + i / RUN * LANES_M * RUN + i % RUN;
+#pragma unroll
+        for (int j = 0; j < PATCH_N / RUN; j++)
+            if (row < m) store_run(c + size_t(row) * n, n, left + x + j * LANES_N * RUN, patch[i][j]);
+    }
+}

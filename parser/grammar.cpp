@@ -112,13 +112,14 @@ const auto operand_def = simple_operand | building(+prefix >> need(simple_operan
                                                        state.apply_prefixes(mark);
                                                    });
 
-constexpr auto chain(auto item, auto infix) {
-    return building(item >> *(infix >> need(item, "an expression")),
+constexpr auto chain(auto first, auto infix, auto later) {
+    return building(first >> *(infix >> need(later, "an expression")),
                     [](State& state, std::size_t mark, Cursor, Cursor) { state.apply_infixes(mark); });
 }
-const auto value_def = chain(operand, word(tokens([](Cursor at) { return infix_length(at); })) |
-                                          between("?", needed_expression, ":"));
-const auto expression_def = chain(value, word(comma));
+const auto value_def = chain(
+    operand, word(tokens([](Cursor at) { return infix_length(at); })) | between("?", needed_expression, ":"),
+    operand | braces);
+const auto expression_def = chain(value, word(comma), value);
 
 // ---- Variables
 

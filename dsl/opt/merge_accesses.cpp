@@ -1,6 +1,6 @@
 // ptxas knows nothing of a global address's alignment. Here that follows from `align(N)`, from
 // `requires(n % 4 == 0)`, and from the arithmetic on the way. Shared accesses it would merge by itself, but
-// only after it has settled on registers that then have to be shuffled.
+// then with more of its registers in conflicting banks.
 #include "dsl/opt/passes.hpp"
 #include "dsl/opt/rewriter.hpp"
 

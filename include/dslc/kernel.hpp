@@ -62,10 +62,12 @@ public:
     std::size_t shared_bytes(Values&&... values) const {
         return shared_bytes_with({}, erase(values...));
     }
+    // NOLINTBEGIN(performance-unnecessary-value-param): by reference, this would lose to the form above.
     template <class... Values>
     std::size_t shared_bytes(LaunchOptions options, Values&&... values) const {
         return shared_bytes_with(options, erase(values...));
     }
+    // NOLINTEND(performance-unnecessary-value-param)
     std::size_t shared_bytes_with(const LaunchOptions& options, std::span<const Argument> arguments) const;
 
     /// Launches on the simulator, waits, and tells how each line used memory. A GPU throws DeviceError.

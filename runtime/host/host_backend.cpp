@@ -20,8 +20,13 @@ namespace {
 /// Few, so that a kernel with a block for each SM is quick to simulate.
 constexpr int simulated_sm_count = 8;
 
-/// As on a GPU. As much again lies unused behind each buffer, so that a small overrun reaches no other.
+/// As on a GPU.
 constexpr std::size_t host_alignment = 256;
+
+/// What lies unused behind a buffer, so that an overrun reaches no other. Untouched, it takes no memory.
+std::size_t gap_behind(std::size_t size) {
+    return std::clamp(size, std::size_t{1} << 20, std::size_t{1} << 28);
+}
 
 using Bytes = std::shared_ptr<std::span<std::byte>>;
 
@@ -42,7 +47,7 @@ struct Machine {
 
 Bytes allocate_bytes(std::size_t size, std::size_t most) {
     constexpr std::align_val_t alignment{host_alignment};
-    void* data = size <= most ? ::operator new(size + host_alignment, alignment, std::nothrow) : nullptr;
+    void* data = size <= most ? ::operator new(size + gap_behind(size), alignment, std::nothrow) : nullptr;
     if (data == nullptr)
         throw DeviceError("out-of-memory",
                           formatted("the simulator can't allocate {}", counted(size, "byte")));

@@ -72,7 +72,7 @@ kernel bytes(i64 y[6], u32 word) {
 
 //$ inline_ptx 5
 //> 12 10 7 5 0 3 8
-kernel inline_ptx(f64 y[7], i32 five) {
+kernel inline_ptx(f64 y[7], i32 five) block(1) {
     i32 sum;
     asm("add.s32 %0, %1, %2;" : "=r"(sum) : "r"(five), "n"(7));
     y[0] = sum;

@@ -12,6 +12,8 @@ import shlex
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 RUN_MARK = "//$ run "
@@ -55,6 +57,14 @@ def summarised(verdicts: list[str | None]) -> str:
     return ", ".join(sorted({verdict for verdict in verdicts if verdict})) or "nothing"
 
 
+def table_row(dslc: str, sanitizer: str, source: Path) -> str:
+    example, _, line = source.stem.partition("-without-line-")
+    commands = commands_of(dslc, source)
+    ours = summarised([simulator_verdict(command) for command in commands])
+    theirs = summarised([racecheck_verdict(sanitizer, command) for command in commands])
+    return f"| `{example}` | {f'line {line}' if line else 'none'} | {ours} | {theirs} |"
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--dslc", default="build/dslc")
@@ -64,13 +74,10 @@ def main() -> int:
 
     print(run([options.dslc, "devices"]).stdout.splitlines()[0], end="\n\n")
     print("| Example | Barrier removed | Simulator | racecheck |\n|---|---|---|---|")
-    with tempfile.TemporaryDirectory() as folder:
-        for source in write_mutants(options.tests, Path(folder)):
-            example, _, line = source.stem.partition("-without-line-")
-            commands = commands_of(options.dslc, source)
-            ours = summarised([simulator_verdict(command) for command in commands])
-            theirs = summarised([racecheck_verdict(options.sanitizer, command) for command in commands])
-            print(f"| `{example}` | {f'line {line}' if line else 'none'} | {ours} | {theirs} |", flush=True)
+    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(os.cpu_count()) as pool:
+        mutants = write_mutants(options.tests, Path(folder))
+        for row in pool.map(partial(table_row, options.dslc, options.sanitizer), mutants):
+            print(row, flush=True)
     return 0
 
 

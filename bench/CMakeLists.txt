@@ -52,3 +52,10 @@ dslc_benchmark(kernel_time kernel_time.cpp vendor.o ${cubins})
 target_link_libraries(kernel_time PRIVATE bench_cuda $<TARGET_FILE:CUDA::cublas>)
 list(JOIN peer_flags " " peer_flags)
 target_compile_definitions(kernel_time PRIVATE "DSLC_PEER_COMPILER=\"nvcc ${CUDAToolkit_VERSION} ${peer_flags}\"")
+
+add_custom_command(OUTPUT math_reference.o DEPENDS math_reference.cu math_reference.hpp VERBATIM
+  COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -O3 -arch=${DSLC_BENCH_ARCH}
+    -c ${CMAKE_CURRENT_SOURCE_DIR}/math_reference.cu -o math_reference.o)
+dslc_benchmark(math_accuracy math_accuracy.cpp ../tests/math/accuracy.cpp ${CMAKE_CURRENT_BINARY_DIR}/math_reference.o)
+target_link_libraries(math_accuracy PRIVATE CUDA::cudart_static)
+target_include_directories(math_accuracy PRIVATE ${PROJECT_SOURCE_DIR}/tests)

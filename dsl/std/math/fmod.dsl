@@ -10,13 +10,10 @@ T _fmod<T>(T x, T y) {
     _Split<T> divisor = _split<T>(abs(y), 1);
     T inverse = 1 / divisor.mantissa;
     T rest = dividend.mantissa;
-    i32 bits_left = dividend.exponent - divisor.exponent;
-    do {
-        i32 bits = min(bits_left, most_bits);
-        rest *= _two_to<T>(bits);
+    unroll(1) for (i32 bits = dividend.exponent - divisor.exponent; bits >= 0; bits -= most_bits) {
+        rest *= _two_to<T>(min(bits, most_bits));
         rest = fma(-rint(rest * inverse), divisor.mantissa, rest);
-        bits_left -= bits;
-    } while (bits_left > 0);
+    }
     if (rest < 0) rest += divisor.mantissa;
     return copysign(_scale(rest, divisor.exponent), x);
 }

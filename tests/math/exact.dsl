@@ -1,5 +1,5 @@
 // Results that have no error at all. `one` is 1, which the compiler can't know.
-kernel exact<T>(T one) block(1) {
+kernel exact<T>(T one) {
     T zero = one - 1;
     T infinity = one / zero;
     assert(exp(zero) == 1 && exp2(zero) == 1 && cos(zero) == 1 && rsqrt(4 * one) == 0.5);

@@ -7,8 +7,8 @@
 const i32 TILE_M = 128; // A block computes TILE_M x TILE_N elements of c...
 const i32 TILE_N = 128;
 const i32 PATCH_M = 8;  // ...and a thread PATCH_M x PATCH_N of those,
-const i32 PATCH_N = 8;
-const i32 DEPTH = 16;   // in rounds that each cover DEPTH columns of a and rows of b.
+const i32 PATCH_N = 16;
+const i32 DEPTH = 8;    // in rounds that each cover DEPTH columns of a and rows of b.
 const i32 BLOCKS_PER_SM = 2;
 
 const i32 LANES_M = 4; // A warp's lanes form a rectangle,
@@ -86,8 +86,9 @@ void store_run(f32 row[], i32 col, f32x4 run) {
     }
 }
 
-kernel sgemm_warp(align(16) restrict const f32 a[m][k], align(16) restrict const f32 b[k][n],
-                  align(16) restrict f32 c[m][n], i32 m, i32 n, i32 k)
+// Nothing is `restrict`: ptxas would move read-only loads past the barrier, to just before they are needed.
+kernel sgemm_warp(align(16) const f32 a[m][k], align(16) const f32 b[k][n], align(16) f32 c[m][n],
+                  i32 m, i32 n, i32 k)
     block(THREADS) grid(ceil_div(n, TILE_N), ceil_div(m, TILE_M)) min_blocks(BLOCKS_PER_SM)
 {
     // Rounds take turns with two sets of tiles, so one barrier a round is enough.

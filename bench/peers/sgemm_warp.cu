@@ -4,8 +4,8 @@
 constexpr int TILE_M = 128;
 constexpr int TILE_N = 128;
 constexpr int PATCH_M = 8;
-constexpr int PATCH_N = 8;
-constexpr int DEPTH = 16;
+constexpr int PATCH_N = 16;
+constexpr int DEPTH = 8;
 constexpr int BLOCKS_PER_SM = 2;
 
 constexpr int LANES_M = 4;
@@ -43,8 +43,8 @@ __device__ __forceinline__ int col_of() {
     return threadIdx.x % (COLS / RUN) * RUN;
 }
 
-__device__ __forceinline__ Share fetch(const float* __restrict__ a, const float* __restrict__ b, int n, int k,
-                                       int top, int left, int base) {
+__device__ __forceinline__ Share fetch(const float* a, const float* b, int n, int k, int top, int left,
+                                       int base) {
     Share share;
 #pragma unroll
     for (int i = 0; i < A_RUNS; i++)
@@ -68,14 +68,12 @@ __device__ __forceinline__ void stage(Tiles& tiles, const Share& share) {
         reinterpret_cast<Run&>(tiles.b[row_of<TILE_N>(i)][col_of<TILE_N>()]) = share.b[i];
 }
 
-__device__ __forceinline__ float element_or_zero(const float* __restrict__ matrix, int rows, int cols,
-                                                 int row, int col) {
+__device__ __forceinline__ float element_or_zero(const float* matrix, int rows, int cols, int row, int col) {
     return row < rows && col < cols ? matrix[size_t(row) * cols + col] : 0.0f;
 }
 
-__device__ __forceinline__ void stage_by_element(Tiles& tiles, const float* __restrict__ a,
-                                                 const float* __restrict__ b, int m, int n, int k, int top,
-                                                 int left, int base) {
+__device__ __forceinline__ void stage_by_element(Tiles& tiles, const float* a, const float* b, int m, int n,
+                                                 int k, int top, int left, int base) {
 #pragma unroll 1
     for (int i = threadIdx.x; i < TILE_M * DEPTH; i += THREADS)
         tiles.a[i % DEPTH][i / DEPTH] = element_or_zero(a, m, k, top + i / DEPTH, base + i % DEPTH);
@@ -102,7 +100,7 @@ __device__ __forceinline__ void multiply(Patch& patch, const Tiles& tiles, int p
 }
 
 // Without __stwb, nvcc merges the two paths and splits the wide store.
-__device__ __forceinline__ void store_run(float* __restrict__ row, int cols, int col, const Run& run) {
+__device__ __forceinline__ void store_run(float* row, int cols, int col, const Run& run) {
     if (cols % RUN == 0 && col < cols) {
         __stwb(reinterpret_cast<float4*>(&row[col]), {run.at[0], run.at[1], run.at[2], run.at[3]});
         return;
@@ -113,8 +111,7 @@ __device__ __forceinline__ void store_run(float* __restrict__ row, int cols, int
 }
 
 extern "C" __global__ void __launch_bounds__(THREADS, BLOCKS_PER_SM)
-    sgemm_warp(const float* __restrict__ a, const float* __restrict__ b, float* __restrict__ c, int m, int n,
-               int k) {
+    sgemm_warp(const float* a, const float* b, float* c, int m, int n, int k) {
     __shared__ Tiles tiles[2];
     const int top = blockIdx.y * TILE_M, left = blockIdx.x * TILE_N;
     const int x = warp_id() % WARPS_N * LANES_N * PATCH_N + lane_id() % LANES_N * RUN;

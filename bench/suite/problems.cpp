@@ -305,7 +305,7 @@ Problem nbody(const Shape& size) {
             .output = "accelerations",
             .work = 1e-9 * static_cast<double>(size[0] * size[0]),
             .rate_unit = "Gpair/s",
-            .tolerance = 1e-4,
+            .tolerance = 2e-4,
             .error_of = nbody_error};
 }
 

@@ -25,7 +25,7 @@ double time_compiler(Compiler compiler) {
 }
 
 bool compare_compilers(const Example& example) {
-    const std::string source = read_text(example.path());
+    const std::string source = source_of(example);
     const std::string peer = read_text(peer_path(example));
     const auto by_dslc = [&] { return compile(source, {.arch = arch}).ptx({example.kernel}); };
     const auto by_nvrtc = [&] { return ptx_by_nvrtc(peer, arch); };

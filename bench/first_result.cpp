@@ -34,7 +34,7 @@ double time_to_result(const Device& device, Trial& trial, Solve solve) {
 }
 
 double speedup_of(const Device& device, const Example& example, Cache cache) {
-    const std::string source = read_text(example.path());
+    const std::string source = source_of(example);
     const std::string peer_source = read_text(peer_path(example));
     const Problem problem = example.make_problem(example.ragged_sizes.front());
     Trial trial(device, compile(source).build(example.kernel, device.target()), problem);

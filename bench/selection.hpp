@@ -1,14 +1,20 @@
-// Which examples a benchmark's command line asks for.
+// Which examples a benchmark's command line asks for, and their sources.
 #pragma once
 
 #include "bench/suite/problems.hpp"
-#include "support/format.hpp"
+#include "common.hpp"
 
 #include <stdexcept>
 
 namespace dslc::bench {
 
 inline std::string peer_path(const Example& example) { return formatted("bench/peers/{}.cu", example.name); }
+
+/// Without its closing `instantiate`, so that dslc compiles only the instance that the peer has.
+inline std::string source_of(const Example& example) {
+    const std::string source = read_text(example.path());
+    return source.substr(0, source.rfind("\ninstantiate "));
+}
 
 /// All of them, if no name is given.
 inline std::vector<Example> examples_named(const std::vector<std::string>& names) {

@@ -1,5 +1,5 @@
-// Adds the sum of x to total[0], as fast as memory gives it. Unlike reduce.dsl it loads 16 bytes at a time,
-// and leaves the sum over the block to the standard library.
+// Adds the sum of x to total[0]. Unlike reduce.dsl it loads 16 bytes at a time, and leaves the sum over the
+// block to the standard library.
 //
 //$ run n=10007 x=iota --print total
 

@@ -1,4 +1,4 @@
-// transpose.dsl for any element type, at nearly the speed of a copy. The tile is larger, and a thread starts
+// transpose.dsl for any element type, with more bytes in flight. The tile is larger, and a thread starts
 // all its loads before it waits for one.
 //
 //$ run rows=70 cols=67 a=iota --print b
@@ -7,8 +7,7 @@ const i32 TILE = 64;
 const i32 STEP = 8; // The rows of the tile that a block moves at a time.
 const i32 ITEMS = TILE / STEP;
 
-// Neighbouring blocks write neighbouring tiles, since memory minds scattered writes more than scattered
-// reads.
+// Neighbouring blocks write neighbouring tiles of b.
 kernel transpose_fast<T>(restrict const T a[rows][cols], restrict T b[cols][rows], i32 rows, i32 cols)
     block(TILE, STEP) grid(ceil_div(rows, TILE), ceil_div(cols, TILE))
 {

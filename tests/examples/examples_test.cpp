@@ -57,6 +57,29 @@ TEST_P(EachExample, MatchesTheHost) {
     }
 }
 
+class Scan : public OnEachDevice {};
+DSLC_ON_EACH_DEVICE(Scan);
+
+// In a small launch, the tile just before nearly always has its prefix ready.
+TEST_P(Scan, LooksBackToTheNearestPrefix) {
+    const Kernel kernel = load(R"(
+        import "examples/scan.dsl";
+        kernel after(u64 states[n], u32 y[1], i32 prefixes, i32 n) block(32) {
+            for (i32 i = threadIdx.x; i < n; i += 32)
+                states[i] = i < prefixes ? state_of(PREFIX, 1000 * (i + 1)) : state_of(OWN_SUM, 1);
+            sync();
+            y[0] = look_back<u32>(states, n);
+        })")
+                              .kernel("after");
+    constexpr unsigned tiles = 100;
+    auto states = device().zeros<std::uint64_t>(tiles);
+    auto y = device().zeros<std::uint32_t>(1);
+    for (const unsigned prefixes : {0U, 1U, 40U, 68U, 69U, tiles}) {
+        kernel(states, y, prefixes);
+        EXPECT_EQ(y.download()[0], 1000 * prefixes + tiles - prefixes);
+    }
+}
+
 TEST(Examples, AllHaveAReference) {
     std::set<std::string> checked;
     for (const Example& example : bench::examples()) checked.insert(example.path());

@@ -14,7 +14,8 @@ namespace {
 using accuracy::Function;
 
 constexpr std::size_t batch_size = 1 << 18;
-constexpr unsigned batch_count = 128;
+
+unsigned batch_count(const Device& device) { return device.is_simulator() ? 4 : 128; }
 
 accuracy::Error on_every_f32(const Device& device, const Function& function) {
     constexpr std::uint32_t chunk = 1U << 28;
@@ -42,7 +43,7 @@ accuracy::Error on_samples(const Device& device, const Function& function) {
     std::atomic<unsigned> next_batch = 0;
     const auto work = [&] {
         accuracy::Error worst;
-        for (unsigned batch = next_batch++; batch < batch_count; batch = next_batch++)
+        for (unsigned batch = next_batch++; batch < batch_count(device); batch = next_batch++)
             worst.include(probe.on_samples(batch, batch_size));
         return worst;
     };
@@ -64,14 +65,16 @@ bool report(const Function& function, std::string_view type, std::string_view in
 }
 
 bool measure_math(const std::vector<std::string>& arguments) {
-    if (!arguments.empty()) throw std::invalid_argument("math_accuracy takes no arguments");
-    const Device device = Device::gpu();
-    print_line("{}; {} samples where not all inputs are tried", device.info().name, batch_count * batch_size);
+    if (!arguments.empty() && arguments != std::vector<std::string>{"--sim"})
+        throw std::invalid_argument("usage: math_accuracy [--sim]");
+    const Device device = arguments.empty() ? Device::gpu() : Device::simulator();
+    print_line("{}; {} samples where not all inputs are tried", device.info().name,
+               batch_count(device) * batch_size);
     print_line("function type  inputs      ULP  steps  CUDA          worst at");
     bool is_met = true;
     for (const Function& function : accuracy::functions()) {
         is_met &=
-            function.arity == 1
+            function.arity == 1 && !device.is_simulator()
                 ? report(function, "f32", "all", on_every_f32(device, function), function.f32_bound)
                 : report(function, "f32", "samples", on_samples<float>(device, function), function.f32_bound);
         is_met &=

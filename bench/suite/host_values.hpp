@@ -86,7 +86,8 @@ public:
     void add(double result, double expected, double scale) {
         if (result == expected) return;
         const double error = std::abs(result - expected) / scale;
-        worst_ = std::isnan(error) ? wholly_wrong : std::max(worst_, error);
+        if (std::isnan(error)) worst_ = wholly_wrong;
+        worst_ = std::max(worst_, error);
     }
     double value() const { return worst_; }
 

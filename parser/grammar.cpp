@@ -37,7 +37,7 @@ constexpr auto comma = token(",");
 constexpr auto at_end = ahead(token(TokenKind::end));
 constexpr auto absent = node(Kind::absent, x3::eps);
 constexpr auto name = node(Kind::name, identifier);
-constexpr auto string = node(Kind::string, token(TokenKind::string));
+constexpr auto string = node(Kind::string, +node(Kind::word, token(TokenKind::string)));
 constexpr auto number =
     node(Kind::integer, token(TokenKind::integer)) | node(Kind::floating, token(TokenKind::floating));
 constexpr auto boolean = node(Kind::boolean, token("true") | token("false"));

@@ -1,6 +1,7 @@
 #include "parser/lexer.hpp"
 
 #include "dsl/source/spelling.hpp"
+#include "dsl/syntax/tree.hpp"
 #include "support/format.hpp"
 #include "support/utf8.hpp"
 
@@ -119,7 +120,7 @@ private:
         const char c = peek();
         if (letter_size() > 0) return read_word();
         if (is_digit(c) || (c == '.' && is_digit(peek(1)))) return read_number();
-        if (c == '"') return read_string();
+        if (c == '"' || c == '\'') return read_quoted(c);
         if (c == '#') return refuse_directive();
         if (std::string_view("(){}[];,.?:~+-*/%&|^!=<>").find(c) != std::string_view::npos)
             return read_punctuation();
@@ -147,13 +148,22 @@ private:
         add(is_floating ? TokenKind::floating : TokenKind::integer, first);
     }
 
-    void read_string() {
+    /// A string, or a character, which is an integer.
+    void read_quoted(char quote) {
         const std::size_t first = at_++;
-        while (at_ < text_.size() && peek() != '"' && peek() != '\n')
+        while (at_ < text_.size() && peek() != quote && peek() != '\n')
             at_ += peek() == '\\' && peek(1) != '\n' && peek(1) != '\0' ? 2 : 1;
-        if (peek() != '"') return refuse(span(first, at_), "this string is not closed on its line");
-        ++at_;
-        add(TokenKind::string, first);
+        if (peek() != quote)
+            return refuse(span(first, at_), quote == '"' ? "this string is not closed on its line"
+                                                         : "this character is not closed on its line");
+        const std::optional<std::string> value = syntax::unescaped(text_.substr(first, ++at_ - first));
+        if (!value)
+            return refuse(
+                span(first, at_),
+                "this holds an escape that C lacks, or one past 255; a backslash is written '\\\\'");
+        if (quote != '"' && value->size() != 1)
+            return refuse(span(first, at_), "a character in single quotes is one byte");
+        add(quote == '"' ? TokenKind::string : TokenKind::integer, first);
     }
 
     std::size_t punctuation_size() const {

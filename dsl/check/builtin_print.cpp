@@ -81,7 +81,8 @@ const Expr* print(const BuiltinCall& call) {
     Scope& scope = call.scope;
     Exprs operands{check_text(scope, call[0])};
     if (operands[0]->failed()) return operands[0];
-    const std::string format = syntax::string_value(call[0]);
+    std::string format = syntax::string_value(call[0]);
+    format.resize(std::min(format.find('\0'), format.size()));
     const std::vector<Conversion> conversions = conversions_in(format);
     for (const Conversion& conversion : conversions)
         if (!is_among(conversion.letter, "diuoxXcfFeEgGaAps") ||

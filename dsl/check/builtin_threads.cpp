@@ -34,6 +34,17 @@ const Expr* lane_mask(const BuiltinCall& call, std::size_t number) {
                                 : make_constant(call.scope, u32, 0xffffffff, call.span());
 }
 
+/// CUDA's order of arguments would compile, and do something else.
+void warn_of_leading_mask(const BuiltinCall& call, const Expr& first) {
+    const bool looks_like_mask =
+        first.is(ExprKind::constant) && first.type->is(ScalarType::u32) && call.size() > call.builtin.fewest;
+    if (looks_like_mask && first.number == -1)
+        call.scope.context.diagnostics.warning(
+            Code::type, first.span,
+            formatted("this looks like a mask, but that comes last, as in '{}{}'", call.builtin.name,
+                      call.builtin.usage));
+}
+
 /// An i32 that, if it is a constant, must be as `is_valid` wants it.
 const Expr* check_count(const BuiltinCall& call, std::size_t number, bool (*is_valid)(std::int64_t),
                         std::string_view rule) {
@@ -90,7 +101,12 @@ const Expr* pointed_place(const BuiltinCall& call) {
         const Expr* place = check_expr(call.scope, pointer[1]);
         return place->is_place() || place->failed() ? place : check_expr(call.scope, pointer);
     }
-    return make_dereference(call.scope, check_expr(call.scope, pointer), pointer.span());
+    const Expr* given = check_expr(call.scope, pointer);
+    if (given->is_place() && given->type->is_number())
+        return call.scope.fail(pointer.span(),
+                               formatted("'{}' takes a pointer; write '&{}'", call.builtin.name,
+                                         call.scope.quote(pointer.span())));
+    return make_dereference(call.scope, given, pointer.span());
 }
 
 /// What is wrong with an atomic on this place, or nothing.
@@ -205,6 +221,7 @@ const Expr* barrier(const BuiltinCall& call) {
 const Expr* shuffle(const BuiltinCall& call) {
     Scope& scope = call.scope;
     const Expr* value = settled_value(scope, check_expr(scope, call[0]));
+    warn_of_leading_mask(call, *value);
     if (value->type->is(TypeKind::nothing)) value = scope.fail(value->span, "there is no value to shuffle");
     const auto is_width = [](std::int64_t width) {
         return width <= lanes_in_warp && width > 0 && std::has_single_bit(static_cast<std::uint64_t>(width));
@@ -217,9 +234,11 @@ const Expr* shuffle(const BuiltinCall& call) {
 }
 
 const Expr* vote(const BuiltinCall& call) {
+    const Expr* predicate = check_expr(call.scope, call[0]);
+    warn_of_leading_mask(call, *predicate);
     const bool is_ballot = static_cast<ir::Vote>(call.builtin.kind) == ir::Vote::ballot;
     return call.intrinsic(is_ballot ? call.scope.types.u32() : call.scope.types.boolean(),
-                          {check_condition(call.scope, call[0]), lane_mask(call, 1)});
+                          {truth_of(call.scope, predicate), lane_mask(call, 1)});
 }
 
 const Expr* atomic(const BuiltinCall& call) { return check_atomic(call, false); }

@@ -42,6 +42,7 @@ const Expr* pass_argument(Scope& scope, const Expr* argument, const Variable& pa
 const Expr* call_function(Scope& scope, const Global& global, Node call) {
     Exprs arguments;
     for (const Node argument : call.from(1)) arguments.push_back(check_expr(scope, argument));
+    if (any_failed(arguments)) return scope.failed(call.span());
     if (arguments.size() != global.parameters().size())
         return scope.fail(call.span(),
                           formatted("'{}' takes {}, and was given {}", global.name.text(),
@@ -49,7 +50,7 @@ const Expr* call_function(Scope& scope, const Global& global, Node call) {
                           {{global.name.span(), "it is declared here"}});
 
     std::optional<Partial> known = written_arguments(scope, global, call[0]);
-    if (!known || any_failed(arguments) || !infer_arguments(scope, global, call.from(1), arguments, *known))
+    if (!known || !infer_arguments(scope, global, call.from(1), arguments, *known))
         return scope.failed(call.span());
     const std::optional<Instance> instance = complete_arguments(scope, global, *known, call[0].span());
     const Function* callee =
@@ -102,8 +103,12 @@ const Expr* check_call(Scope& scope, Node node) {
     if (entity.is(Entity::Is::function)) return call_function(scope, *entity.global, node);
     if (entity.is(Entity::Is::builtin)) return check_builtin_call(scope, *entity.builtin, node);
     if (entity.failed()) return scope.failed(node.span());
+    std::vector<Remark> notes;
+    if (callee.is(Kind::generic))
+        notes.push_back(
+            {{}, "'name<...>(' reads as a generic call; to compare, put each comparison in parentheses"});
     return scope.fail(callee.span(),
-                      formatted("'{}' is {}, which can't be called", name.text(), describe(entity)));
+                      formatted("'{}' is {}, which can't be called", name.text(), describe(entity)), notes);
 }
 
 } // namespace dslc::check

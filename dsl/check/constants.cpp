@@ -147,6 +147,10 @@ const Expr* check_integer_literal(Scope& scope, Node literal) {
     const auto refuse = [&](std::string_view why, const std::vector<Remark>& notes = {}) {
         return scope.fail(literal.span(), formatted("'{}' {}", literal.text(), why), notes, Code::syntax);
     };
+    if (literal.text().starts_with('\''))
+        return make_constant(scope, scope.types.i32(),
+                             static_cast<unsigned char>(syntax::unescaped(literal.text()).value_or("")[0]),
+                             literal.span());
     const bool hex = is_hex(literal.text());
     const std::string_view text = literal.text().substr(hex ? 2 : 0);
     std::uint64_t value = 0;

@@ -39,11 +39,21 @@ bool is_constant_that_fits(const Expr& value, ScalarType to) {
            fits(static_cast<Int128>(number), to);
 }
 
+void warn_if_lost(Scope& scope, const Expr& literal, const Type* half) {
+    const double exact = real_value(literal.type, literal.number);
+    const double rounded = real_value(half, make_real(scope, half, exact, literal.span)->number);
+    if (rounded != exact && (rounded == 0 || std::isinf(rounded)))
+        scope.context.diagnostics.warning(Code::type, literal.span,
+                                          formatted("'{}' rounds to {} in {}", scope.quote(literal.span),
+                                                    rounded == 0 ? "zero" : "infinity", half->name));
+}
+
 const Expr* convert_number(Scope& scope, const Expr* value, const Type* to, Cast cast) {
     if (value->type->is(TypeKind::open_float) && !to->is(TypeKind::open_float)) {
         // Only a whole number may become an integer unasked, and f32 would make 16777217.0 another one.
         const bool is_wide = to->is(ScalarType::f64) || (to->is_integer() && cast == Cast::implicit);
         value = settle(scope, value, scope.types.scalar(is_wide ? ScalarType::f64 : ScalarType::f32));
+        if (to->is_half() && value->is(ExprKind::constant)) warn_if_lost(scope, *value, to);
     }
     const Type* from = value->type;
     const bool loses = to->is_integer() && (from->is_float() || (from->size == 8 && to->size < 8));

@@ -169,8 +169,27 @@ constexpr Respelling cuda_advice[] = {
     {"__host__", "every function runs on the device"},
     {"__forceinline__", "every call is inlined"},
     {"inline", "every call is inlined"},
+    {"static", "a 'const' array at top level is a table, and 'shared' memory lasts as long as its block"},
     {"volatile", "threads share changing data through atomic_load and atomic_store"},
     {"__ldg", "reads of a 'restrict const' array use the read-only cache"},
+};
+
+/// What dslc lacks, and what serves instead. A function with a similar name would not.
+constexpr Respelling stand_ins[] = {
+    {"asin", "atan2(x, sqrt(1 - x * x))"},
+    {"acos", "atan2(sqrt(1 - x * x), x)"},
+    {"atan", "atan2(x, 1)"},
+    {"sinh", "(expm1(x) - expm1(-x)) / 2"},
+    {"cosh", "(exp(x) + exp(-x)) / 2"},
+    {"atanh", "(log1p(x) - log1p(-x)) / 2"},
+    {"log10", "log(x) / log(10.0)"},
+    {"exp10", "pow(10, x)"},
+    {"erfc", "1 - erf(x)"},
+    {"cbrt", "pow(x, 1.0 / 3)"},
+    {"M_PI", "3.141592653589793"},
+    {"enum", "const i32 A = 0, B = 1;"},
+    {"class", "struct"},
+    {"__activemask", "ballot(condition)"},
 };
 
 const Respelling* find_word(std::span<const Respelling> table, std::string_view word) {
@@ -204,6 +223,9 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
 std::optional<std::string> cuda_hint(std::string_view word) {
     if (const Respelling* row = find_word(cuda_advice, word))
         return formatted("leave out '{}': {}", word, row->dslc);
+    for (const std::string_view name : {word, word.substr(0, word.size() - (word.ends_with('f') ? 1 : 0))})
+        if (const Respelling* row = find_word(stand_ins, name))
+            return formatted("dslc has no '{}'; '{}' may serve", word, row->dslc);
     const Respelling* row = find_word(c_types, word);
     if (row == nullptr) row = find_word(cuda_words, word);
     if (row == nullptr) return std::nullopt;

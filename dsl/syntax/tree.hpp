@@ -21,7 +21,7 @@ enum class Kind : std::uint8_t {
     // Expressions. A type is one too: only the checker knows what a name means.
     integer,
     floating,
-    string,
+    string, ///< word..., one for each quoted piece
     boolean,
     null,
     name,
@@ -158,7 +158,9 @@ inline Node Node::operator[](std::size_t index) const {
 inline Node::Children Node::from(std::size_t first) const { return {*this, first}; }
 inline Node::Children Node::children() const { return from(0); }
 
-/// The text between a string literal's quotes, with its escapes read.
+/// The text between two quotes, with C's escapes read; none if it holds an escape that C lacks.
+std::optional<std::string> unescaped(std::string_view quoted);
+/// The text of a string, whose pieces are joined.
 std::string string_value(Node literal);
 
 inline bool is_library_import(Node declaration) {

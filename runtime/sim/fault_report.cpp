@@ -135,9 +135,28 @@ private:
         if (arrays.size() > 1)
             note(formatted("the arguments overlap: {} is also {}", element_of(access()),
                            arrays[1]->element_at(access().address, access().size)));
+        if (party_.thread.block == earlier.thread.block && is_update_of(earlier))
+            return note("both threads update it, and one update would be lost; use an atomic such as "
+                        "atomic_add, or give each thread an element of its own");
         note(race_cure(party_, earlier));
+        if (party_.thread.block == earlier.thread.block && uses_atomics())
+            note("if a lock or a flag is meant to order them, take it with order.acquire and give it up with "
+                 "order.release: relaxed atomics order nothing");
         if (party_.thread.block == earlier.thread.block && !earlier.missed_barrier)
             note_barrier_between(earlier);
+    }
+
+    /// Whether the two accesses are the read and the write of one `x += ...`.
+    bool is_update_of(const Party& earlier) const {
+        const SourceLocation a = frames_at(scene_.image, party_.line).front().location;
+        const SourceLocation b = frames_at(scene_.image, earlier.line).front().location;
+        return is_store(access().kind) != is_store(earlier.access.value().kind) && a.file == b.file &&
+               a.line == b.line && a.column == b.column && !uses_atomics();
+    }
+
+    bool uses_atomics() const {
+        const std::string& ptx = scene_.image.ptx;
+        return ptx.substr(0, ptx.find("\n$fault")).find(" atom.relaxed") != std::string::npos;
     }
 
     /// The line in the kernel's own body, whatever calls lead on from it.
@@ -162,6 +181,9 @@ private:
     void uninitialized() {
         error("uninitialized", formatted("{} {} {}, which no thread of its block has written", who_,
                                          verb_of(access().kind), element_of(access())));
+        if (report_.location.file.starts_with("std/"))
+            return note("every thread of the block must make this call; let those with nothing to add pass a "
+                        "neutral value rather than return");
         const NamedArray* array = scene_.arrays.nearest(Space::shared, access().address);
         report_.notes.push_back({array != nullptr ? array->location : SourceLocation(),
                                  "shared memory starts undefined in every block; write it first, and put a "

@@ -118,8 +118,8 @@ std::string program_with_odd_names(Names& names) {
         source << "kernel " << kernel << "<T, i64 N, f32 X>(i32 " << array << "[2]) { extern shared i32 "
                << in_shared << "[2]; i32 " << local << "[9]; " << local << "[" << array << "[1]] = " << table
                << "[" << array << "[0]]; " << in_shared << "[0] = " << local << "[3]; }\n";
-        for (const std::string& type : {std::string("f32"), std::string("const u8*"),
-                                        structure + "<" + structure + "<i16x2>>", function})
+        const std::string nested = std::string(structure).append("<").append(structure).append("<i16x2>>");
+        for (const std::string& type : {std::string("f32"), std::string("const u8*"), nested, function})
             source << "instantiate " << kernel << "<" << type << ", " << names.pick({"1", "-1", "12"}, 1)
                    << ", " << names.pick({"1.5", "-1e30", "0"}, 1) << ">;\n";
     }

@@ -137,7 +137,7 @@ TEST_P(Kernels, HalvesOnOlderTargets) {
 TEST_P(Kernels, Printing) {
     const Kernel kernel = load(R"(
         kernel k(i32 n) {
-            for (i32 i = 0; i < n; i++) printf("%d|%5.2f|%llu|%s|%c|%x%%\n", i8(-i), f16(1.5), u64(-1), "größe", 65, 255);
+            for (i32 i = 0; i < n; i++) printf("%d|%5.2f|%llu|%s|%c|" "%x%%\n", i8(-i), f16(1.5), u64(-1), "\147r\xc3\xb6ße", 'A', 255);
         })")
                               .kernel("k");
     testing::internal::CaptureStdout();

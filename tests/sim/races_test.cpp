@@ -108,6 +108,13 @@ TEST_F(Races, WritesOfOneValueAreNoneButDoNotHideOne) {
     EXPECT_THAT(running(with(source, "y[1] = y[0]")), faults("race"));
 }
 
+TEST_F(Races, ThatABarrierWouldNotCureGetOtherAdvice) {
+    EXPECT_THAT(running("block(64) { y[0] += 1; }"), faults("race", {"atomic_add"}));
+    EXPECT_THAT(
+        running("block(64) { while (atomic_cas(&y[1], 0, 1) != 0) {} y[0] += 1; atomic_exch(&y[1], 0); }"),
+        faults("race", {"order.acquire"}));
+}
+
 TEST_F(Races, BetweenBlocksNeedAtomicsOfDeviceScope) {
     const std::string source = "block(1) grid(1, 2) { @; }";
     EXPECT_THAT(running(with(source, "y[7] += 1")),

@@ -4,8 +4,6 @@
 #include "cli/system/interrupt.hpp"
 #include "cli/system/output_file.hpp"
 
-#include <malloc.h>
-
 #include <csignal>
 #include <new>
 
@@ -53,22 +51,11 @@ ExitStatus execute(const std::vector<std::string>& arguments) {
     }
 }
 
-/// Each pass of the compiler frees what the next one allocates. If that went back to the system in between,
-/// page faults would take a third of the process's time.
-void keep_freed_memory() {
-#ifdef __GLIBC__
-    mallopt(M_MMAP_THRESHOLD, 16 << 20);
-    mallopt(M_TRIM_THRESHOLD, 64 << 20);
-    mallopt(M_TOP_PAD, 1 << 20);
-#endif
-}
-
 } // namespace
 } // namespace dslc::cli
 
 int main(int argc, char** argv) {
     // A write past `ulimit -f` then fails as on a full disk, and is cleaned up.
     std::signal(SIGXFSZ, SIG_IGN);
-    dslc::cli::keep_freed_memory();
     return static_cast<int>(dslc::cli::execute({argv + 1, argv + argc}));
 }

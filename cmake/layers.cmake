@@ -29,6 +29,9 @@ function(dslc_layer folder)
   list(TRANSFORM arg_USES PREPEND dslc_)
 
   add_library(${target} OBJECT ${sources})
+  # The library may be linked into a shared object. Its calls to itself are inlined all the same.
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  target_compile_options(${target} PRIVATE -fno-semantic-interposition)
   dslc_expose_folder(${target} ${folder})
   target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR}/include)
   target_link_libraries(${target} PUBLIC ${arg_USES} PRIVATE dslc_flags ${arg_LIBRARIES})

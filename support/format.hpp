@@ -1,6 +1,13 @@
 // {fmt}'s formatting behind one function, so that its bulk is compiled once and linked statically.
 #pragma once
 
+// This copy has symbols of its own, so that a program may link any other version of {fmt} beside it.
+#define FMT_BEGIN_NAMESPACE                                                                                  \
+    namespace fmt {                                                                                          \
+    inline namespace for_dslc {
+#define FMT_END_NAMESPACE                                                                                    \
+    }                                                                                                        \
+    }
 #include <fmt/core.h>
 
 #include <cstdint>

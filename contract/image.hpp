@@ -16,8 +16,13 @@
 
 namespace dslc::contract {
 
+/// A tensor map as a parameter: `.param .align 64 .b8 name[128]`.
+inline constexpr std::size_t tensor_map_bytes = 128;
+inline constexpr std::size_t tensor_map_alignment = 64;
+
 /// What a launch must satisfy. In the PTX the parameters are those declared, in order: a pointer or array is
-/// a 64-bit address, a bool one byte, and any other value has its own size and alignment.
+/// a 64-bit address, a tensor map is the bytes above, a bool one byte, and any other value has its own size
+/// and alignment.
 struct Contract {
     std::string name; ///< "sum<f32, 256>"
     SourceLocation location;
@@ -33,6 +38,7 @@ struct Contract {
     std::optional<int> min_blocks;
     std::optional<int> max_registers;
     SharedLayout shared;
+    std::array<int, 3> cluster{1, 1, 1}; ///< In blocks. The PTX states it too, so a launch need not.
 };
 
 /// One level of a chain of inlined calls.

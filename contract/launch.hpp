@@ -16,7 +16,7 @@ using ArenaVector = std::pmr::vector<T>;
 
 struct BoundArgument {
     std::size_t offset = 0;    ///< Of the value in Launch::parameter_bytes.
-    std::size_t size = 0;      ///< Of the value: 8 for a pointer or an array.
+    std::size_t size = 0;      ///< Of the value: 8 for a pointer or a plain array.
     std::uint64_t address = 0; ///< For a pointer or array, the memory that it was given.
     std::uint64_t bytes = 0;
     ArenaVector<std::int64_t> shape; ///< An array's extents; for a pointer, those of the buffer given.

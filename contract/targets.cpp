@@ -17,6 +17,7 @@ struct Architecture {
     std::size_t reserved_shared_per_block;
     int threads_per_sm;
     int blocks_per_sm;
+    std::string_view specific_ptx_version{}; ///< Of the `a` form, if dslc has a use for it.
 };
 
 /// Oldest first. The limits do not grow with the number.
@@ -26,7 +27,7 @@ constexpr std::array<Architecture, 8> architectures{{
     {86, "7.1", 102'400, 1024, 1536, 16},
     {87, "7.4", 167'936, 1024, 1536, 16},
     {89, "7.8", 102'400, 1024, 1536, 24},
-    {90, "7.8", 233'472, 1024, 2048, 32},
+    {90, "7.8", 233'472, 1024, 2048, 32, "8.0"},
     {100, "8.6", 233'472, 1024, 2048, 32},
     {120, "8.7", 102'400, 1024, 1536, 24},
 }};
@@ -43,9 +44,15 @@ Limits limits_of(const Architecture& row) {
 
 std::string name_of(const Architecture& row) { return Target{.arch = row.arch}.name(); }
 
+std::string names_of(const Architecture& row) {
+    return row.specific_ptx_version.empty() ? name_of(row) : formatted("{0}, {0}a", name_of(row));
+}
+
 const Architecture* find_architecture(std::string_view name) {
+    const bool is_specific = name.ends_with('a');
+    if (is_specific) name.remove_suffix(1);
     const auto* row = std::ranges::find(architectures, name, name_of);
-    return row == architectures.end() ? nullptr : row;
+    return row == architectures.end() || (is_specific && row->specific_ptx_version.empty()) ? nullptr : row;
 }
 
 [[noreturn]] void refuse_target(std::string_view name) {
@@ -56,7 +63,7 @@ const Architecture* find_architecture(std::string_view name) {
                                formatted("dslc emits no instruction that needs '{}'; use {}", name, plain));
     }
     throw CompileError("target", formatted("unknown architecture '{}'; dslc knows {}", name,
-                                           joined(architectures, ", ", name_of)));
+                                           joined(architectures, ", ", names_of)));
 }
 
 } // namespace
@@ -64,7 +71,7 @@ const Architecture* find_architecture(std::string_view name) {
 std::string_view lowest_ptx_version(const Target& target) {
     const Architecture* row = find_architecture(target.name());
     if (row == nullptr) refuse_target(target.name());
-    return row->ptx_version;
+    return target.specific ? row->specific_ptx_version : row->ptx_version;
 }
 
 bool is_supported(int capability) { return capability >= architectures.front().arch; }
@@ -85,9 +92,9 @@ namespace dslc {
 Target Target::named(std::string_view name) {
     const auto* row = contract::find_architecture(name);
     if (row == nullptr) contract::refuse_target(name);
-    return {.arch = row->arch, .limits = contract::limits_of(*row)};
+    return {.arch = row->arch, .limits = contract::limits_of(*row), .specific = name.ends_with('a')};
 }
 
-std::string Target::name() const { return "sm_" + std::to_string(arch); }
+std::string Target::name() const { return "sm_" + std::to_string(arch) + (specific ? "a" : ""); }
 
 } // namespace dslc

@@ -73,6 +73,9 @@ void check_array(const Parameter& parameter, const Argument::Array& array, const
         fail("may be written by the kernel, but its argument is const");
 
     if (view.size() == 0) return;
+    if (!view.is_contiguous())
+        fail(formatted("must be contiguous, but its argument {} has the strides ({}); pass a contiguous copy",
+                       to_string(view.shape()), joined(*array.strides, ", ")));
     if (array.address == 0)
         fail(formatted("is given a view of {} at a null address", counted(view.size(), "element")));
     const std::size_t alignment = std::max(parameter.alignment, parameter.type.alignment);

@@ -27,6 +27,14 @@ void check_copy_size(const ElementType& element, const Shape& shape, std::size_t
                                                                    : counted(host_bytes, "byte")));
 }
 
+/// An axis of one element is never stepped along, so frameworks leave any stride there.
+bool is_row_major(const Shape& shape, std::span<const std::int64_t> strides) {
+    std::int64_t expected = 1;
+    for (std::size_t axis = shape.rank(); axis-- > 0; expected *= shape[axis])
+        if (shape[axis] != 1 && strides[axis] != expected) return false;
+    return true;
+}
+
 } // namespace
 
 ElementType ElementType::of(ScalarType type) { return {type, size_of(type), size_of(type)}; }
@@ -40,12 +48,22 @@ AnyView::AnyView(const void* data, ElementType element, Shape shape, bool is_con
     : address_(std::bit_cast<std::uintptr_t>(data)), element_(element), shape_(std::move(shape)),
       size_(checked_count(element_, shape_)), is_const_(is_const) {}
 
+AnyView::AnyView(const void* data, ElementType element, Shape shape, std::span<const std::int64_t> strides,
+                 bool is_const)
+    : AnyView(data, element, std::move(shape), is_const) {
+    if (strides.size() != shape_.rank())
+        throw Error("buffer", formatted("a view of shape {} can't have {}", to_string(shape_),
+                                        counted(strides.size(), "stride")));
+    if (size_ != 0 && !is_row_major(shape_, strides)) strides_.assign(strides.begin(), strides.end());
+}
+
 void* AnyView::data() const {
     if (owner_) owner_->note_escape();
     return std::bit_cast<void*>(address_);
 }
 
 AnyView AnyView::part(std::size_t first, Shape shape, bool is_const) const {
+    if (!is_contiguous()) throw Error("buffer", "can't slice or reshape a view that is not contiguous");
     AnyView view(nullptr, element_, std::move(shape), is_const);
     if (first > size_ || view.size_ > size_ - first)
         throw Error("buffer", formatted("a slice of shape {} from element {} passes the end of {}",

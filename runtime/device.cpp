@@ -53,6 +53,8 @@ Stream Device::wrap_stream(void* native_handle) const {
     return Stream(std::make_shared<StreamState>(StreamState{state_, queue}));
 }
 
+bool Device::operator==(const Device& other) const { return state_->is_same_device(*other.state_); }
+
 void Device::synchronize() const {
     state_->wait("wait for the device", [&] { state_->backend().synchronize(); });
 }

@@ -40,10 +40,11 @@ Target target_on(const DeviceState& device, Target asked_for) {
         asked_for.limits.sm_count = info.limits.sm_count;
         return asked_for;
     }
-    if (asked_for.arch > info.capability)
+    if (asked_for.specific ? asked_for.arch != info.capability : asked_for.arch > info.capability)
         throw CompileError("target", formatted("code for {} can't run on the {}, which is sm_{}",
                                                asked_for.name(), info.name, info.capability));
-    return {asked_for.arch, info.limits};
+    asked_for.limits = info.limits;
+    return asked_for;
 }
 
 std::shared_ptr<KernelState> load_kernel(const std::shared_ptr<DeviceState>& device,
@@ -121,6 +122,8 @@ void capture_launch(const KernelState& kernel, const contract::Launch& launch,
 namespace dslc {
 
 const KernelImage& Kernel::image() const { return state_->image; }
+
+Device Kernel::device() const { return Device(state_->device); }
 
 const KernelResources& Kernel::resources() const { return state_->resources; }
 

@@ -97,6 +97,8 @@ Graph Stream::capture(const std::function<void()>& work) const {
     return Graph(std::move(graph));
 }
 
+Device Stream::device() const { return Device(state_->device); }
+
 void* Stream::native_handle() const { return state_->queue.stream->native_handle(); }
 
 } // namespace dslc

@@ -37,6 +37,7 @@ public:
     struct Array {
         const AnyView* view;
         const std::shared_ptr<runtime::Allocation>* owner;
+        const std::vector<std::int64_t>* strides;
         std::uint64_t address;
         bool is_const;
     };
@@ -45,7 +46,7 @@ public:
 
 private:
     Argument(const AnyView& view, bool is_const)
-        : content_(Array{&view, &view.owner_, view.address_, is_const}) {}
+        : content_(Array{&view, &view.owner_, &view.strides_, view.address_, is_const}) {}
 
     template <class T>
     static Argument of(const T& value) {

@@ -40,12 +40,17 @@ class AnyView {
 public:
     /// Wraps memory that someone else owns. On the simulator, that is host memory.
     AnyView(const void* data, ElementType element, Shape shape, bool is_const = false);
+    /// Likewise for a framework's tensor, with a stride in elements for each axis. Kernels take row-major
+    /// arrays without gaps, so a launch refuses any other, such as a transposed one, by the argument's name.
+    AnyView(const void* data, ElementType element, Shape shape, std::span<const std::int64_t> strides,
+            bool is_const = false);
 
     const ElementType& element() const { return element_; }
     const Shape& shape() const { return shape_; }
     std::size_t size() const { return size_; } ///< In elements.
     std::size_t size_bytes() const { return size_ * element_.size; }
     bool is_const() const { return is_const_; }
+    bool is_contiguous() const { return strides_.empty(); }
     /// The device address, for other libraries. dslc can't see their work, so from then on a download of
     /// this memory waits for the whole device.
     void* data() const;
@@ -63,6 +68,7 @@ private:
     std::uint64_t address_ = 0;
     ElementType element_;
     Shape shape_;
+    std::vector<std::int64_t> strides_; ///< Empty if they are those of a row-major array without gaps.
     std::size_t size_ = 0;
     bool is_const_ = false;
 };
@@ -73,6 +79,9 @@ template <class T>
 class View : public AnyView {
 public:
     View(T* data, Shape shape) : AnyView(data, ElementType::of<T>(), std::move(shape), std::is_const_v<T>) {}
+    /// With a stride in elements for each axis, as for AnyView.
+    View(T* data, Shape shape, const std::vector<std::int64_t>& strides)
+        : AnyView(data, ElementType::of<T>(), std::move(shape), strides, std::is_const_v<T>) {}
 
     T* data() const { return static_cast<T*>(AnyView::data()); }
     /// The same elements in another shape.

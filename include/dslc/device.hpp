@@ -96,7 +96,11 @@ public:
     /// Waits for all work on the device. Throws Fault if a kernel had one.
     void synchronize() const;
 
+    /// Whether each can use what the other made: they are one GPU, or copies of one simulator.
+    bool operator==(const Device& other) const;
+
     /// For dslc's own use.
+    const std::shared_ptr<runtime::DeviceState>& internal() const { return state_; }
     explicit Device(std::shared_ptr<runtime::DeviceState> state) : state_(std::move(state)) {}
 
 private:

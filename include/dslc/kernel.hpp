@@ -44,6 +44,7 @@ struct KernelResources {
 class Kernel {
 public:
     const KernelImage& image() const;
+    Device device() const;
     const KernelResources& resources() const;
 
     template <class... Values>

@@ -12,6 +12,7 @@ struct GraphState;
 struct StreamState;
 } // namespace runtime
 
+class Device;
 class Stream;
 
 /// A point in a stream's work. Stream::record makes one.
@@ -55,6 +56,7 @@ public:
     /// If `work` throws, the exception passes through and the stream stays usable.
     Graph capture(const std::function<void()>& work) const;
 
+    Device device() const;
     /// The CUstream, which is also a cudaStream_t. Null for the default stream and on the simulator.
     void* native_handle() const;
 

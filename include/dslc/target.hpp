@@ -21,8 +21,10 @@ struct Limits {
 struct Target {
     int arch = 0; ///< 90 for sm_90.
     Limits limits;
+    /// True for sm_90a, whose code may use that architecture's own instructions and runs on no other.
+    bool specific = false;
 
-    /// The target called "sm_90", with the limits that GPUs of that architecture have.
+    /// The target called "sm_90" or "sm_90a", with the limits that GPUs of that architecture have.
     /// Throws CompileError (`target`) for a name that dslc does not know.
     static Target named(std::string_view name);
     std::string name() const;

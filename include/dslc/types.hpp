@@ -55,6 +55,11 @@ struct Parameter {
     bool is_restrict = false;         ///< No other argument may overlap this one if either is written.
     std::size_t alignment = 1;        ///< What the address of a pointer or array must be a multiple of.
     SourceLocation location;
+    /// For a tensor map, which is an array: the extents of what one copy moves, outermost first.
+    std::vector<std::int64_t> box;
+    int swizzle = 0; ///< A tensor map's swizzle in shared memory: 0, 32, 64 or 128 bytes.
+
+    bool is_tensor_map() const { return !box.empty(); }
 };
 
 /// A top-level `const` of scalar type, or a table of scalars.

@@ -2,6 +2,7 @@
 
 #include "contract/shared_limit.hpp"
 #include "contract/shared_sizes.hpp"
+#include "contract/tensor_map.hpp"
 #include "support/format.hpp"
 
 #include <algorithm>
@@ -72,7 +73,8 @@ void Resolver::settle_geometry(const std::optional<Dim3>& grid, const std::optio
         refuse(
             contract_.location,
             formatted("kernel '{}' has no 'block' clause, so the launch must give 'block'", contract_.name));
-    try_geometry(grid || !contract_.grid.empty() ? grid : Dim3{}, lacks_block ? Dim3{} : block);
+    const Dim3 cluster{contract_.cluster[0], contract_.cluster[1], contract_.cluster[2]};
+    try_geometry(grid || !contract_.grid.empty() ? grid : cluster, lacks_block ? Dim3{} : block);
 
     // A clause that is still not settled holds something unknown, and asking for its value names that.
     const Bindings& settled = scope_.bindings;
@@ -80,7 +82,9 @@ void Resolver::settle_geometry(const std::optional<Dim3>& grid, const std::optio
         for (const SourceExpr& size : settled.block ? contract_.grid : contract_.block) scope_.value(size);
 
     // `block(min(n, 256))` may well be empty when the grid is.
-    if (is_empty(settled.block.value()) && !is_empty(settled.grid.value()))
+    if (is_empty(settled.grid.value())) return;
+    if (cluster != Dim3{}) check_cluster(cluster, !grid);
+    if (is_empty(settled.block.value()))
         refuse(contract_.block.empty() ? contract_.location : contract_.block.front().location,
                formatted("the block {} has no threads", to_string(*settled.block)));
 }
@@ -126,6 +130,19 @@ void Resolver::check_block(const Dim3& block) const {
                      with_commas(static_cast<std::uint64_t>(most))));
 }
 
+void Resolver::check_cluster(const Dim3& cluster, bool is_grid_declared) const {
+    const Dim3& grid = scope_.bindings.grid.value();
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+        if (grid[axis] % cluster[axis] == 0) continue;
+        const bool is_declared = is_grid_declared && axis < contract_.grid.size();
+        refuse(is_declared ? contract_.grid[axis].location : contract_.location,
+               formatted("the grid's {} is {}{}, which is no multiple of the cluster's {}", "xyz"[axis],
+                         grid[axis], is_declared ? scope_.values_in(contract_.grid[axis].expr) : "",
+                         cluster[axis]),
+               {{.message = formatted("round it up to {}", align_up(grid[axis], cluster[axis]))}});
+    }
+}
+
 void Resolver::check_axes(const Dim3& size, const Dim3& most, const char* what,
                           std::span<const SourceExpr> clause) const {
     for (std::size_t axis = 0; axis < 3; ++axis) {
@@ -151,6 +168,7 @@ void Resolver::check_shape(std::size_t parameter, const Shape& shape) const {
                          declared_shape(array), scope_.values_in(extent.expr), to_string(shape)),
                inference_notes(extent.expr));
     }
+    if (array.is_tensor_map()) check_tensor_map_shape(array, shape);
 }
 
 std::vector<Note> Resolver::inference_notes(const Expr& extent) const {

@@ -50,6 +50,7 @@ private:
     void try_block(const std::optional<Dim3>& given);
     void try_grid(const std::optional<Dim3>& given);
     void check_block(const Dim3& block) const;
+    void check_cluster(const Dim3& cluster, bool is_grid_declared) const;
     void check_axes(const Dim3& size, const Dim3& most, const char* what,
                     std::span<const SourceExpr> clause) const;
     std::vector<Note> inference_notes(const Expr& extent) const;

@@ -1,7 +1,9 @@
 #include "runtime/binder.hpp"
 
 #include "contract/shared_sizes.hpp"
+#include "contract/tensor_map.hpp"
 #include "runtime/allocation.hpp"
+#include "sim/tensor_map.hpp"
 #include "support/format.hpp"
 #include "support/half.hpp"
 
@@ -78,10 +80,41 @@ void check_array(const Parameter& parameter, const Argument::Array& array, const
                        to_string(view.shape()), joined(*array.strides, ", ")));
     if (array.address == 0)
         fail(formatted("is given a view of {} at a null address", counted(view.size(), "element")));
-    const std::size_t alignment = std::max(parameter.alignment, parameter.type.alignment);
+    const std::size_t alignment = std::max({parameter.alignment, parameter.type.alignment,
+                                            parameter.is_tensor_map() ? contract::tensor_map_granule : 1});
     if (array.address % alignment != 0)
-        fail(formatted("must be aligned to {} bytes, but its argument's address is {:#x}", alignment,
-                       array.address));
+        refuse(
+            parameter.location,
+            formatted("'{}' must be aligned to {} bytes, but its argument's address is {:#x}", parameter.name,
+                      alignment, array.address),
+            {{.message = formatted("start a slice at a multiple of {} bytes, or pass a copy", alignment)}});
+}
+
+/// The simulator takes this as it is, and a GPU's backend encodes it. An empty array has no base.
+sim::TensorMap describe_tensor_map(const Parameter& parameter, const Argument::Array& array) {
+    static_assert(sizeof(sim::TensorMap) == contract::tensor_map_bytes);
+    const std::vector<std::int64_t>& extents = array.view->shape().extents();
+    if (parameter.box.size() != extents.size() || extents.size() > sim::TensorMap::max_rank)
+        throw InternalError(formatted("the box of tensor map '{}' has a wrong rank", parameter.name));
+
+    sim::TensorMap map{.base = array.view->size() == 0 ? 0 : array.address,
+                       .rank = static_cast<std::uint32_t>(extents.size()),
+                       .element_size = static_cast<std::uint32_t>(parameter.type.size),
+                       .swizzle_bytes = static_cast<std::uint32_t>(parameter.swizzle)};
+    for (std::size_t inner = 0; inner < map.rank; ++inner) {
+        const std::size_t outer = map.rank - 1 - inner;
+        map.extents[inner] = static_cast<std::uint64_t>(extents[outer]);
+        map.strides[inner] = inner == 0 ? map.element_size : map.strides[inner - 1] * map.extents[inner - 1];
+        map.box[inner] = static_cast<std::uint32_t>(parameter.box[outer]);
+    }
+    return map;
+}
+
+/// The size and the alignment of what the kernel receives.
+std::pair<std::size_t, std::size_t> slot_of(const Parameter& parameter) {
+    if (parameter.kind == ParameterKind::value) return {parameter.type.size, parameter.type.alignment};
+    if (parameter.is_tensor_map()) return {contract::tensor_map_bytes, contract::tensor_map_alignment};
+    return {sizeof(std::uint64_t), sizeof(std::uint64_t)};
 }
 
 bool overlap(const BoundArgument& a, const BoundArgument& b) {
@@ -102,9 +135,8 @@ Binder::Binder(const contract::Image& image, const Limits& limits, const DeviceS
     std::size_t end = 0;
     launch_.arguments.reserve(parameters_.size());
     for (const Parameter& parameter : parameters_) {
-        const bool is_value = parameter.kind == ParameterKind::value;
-        const std::size_t size = is_value ? parameter.type.size : sizeof(std::uint64_t);
-        const std::size_t offset = align_up(end, is_value ? parameter.type.alignment : size);
+        const auto [size, alignment] = slot_of(parameter);
+        const std::size_t offset = align_up(end, alignment);
         launch_.arguments.push_back(
             {.offset = offset, .size = size, .shape = contract::ArenaVector<std::int64_t>(&arena_)});
         end = offset + size;
@@ -160,7 +192,12 @@ void Binder::bind_array(std::size_t index, const Argument::Array& array) {
     bound.address = array.address;
     bound.bytes = array.view->size_bytes();
     bound.shape.assign(shape.extents().begin(), shape.extents().end());
-    store(index, &array.address);
+    if (parameters_[index].is_tensor_map()) {
+        const sim::TensorMap map = describe_tensor_map(parameters_[index], array);
+        store(index, &map);
+    } else {
+        store(index, &array.address);
+    }
 }
 
 void Binder::store(std::size_t index, const void* value) {

@@ -22,16 +22,35 @@ public:
 
     const Driver& driver() const { return driver_; }
 
-    /// Calls the driver with this context current, and leaves the thread's own as it was.
+    /// Makes a context the thread's current one for a scope, and then leaves the thread's own as it was.
+    class Current {
+    public:
+        explicit Current(const Context& context) noexcept : driver_(context.driver_) {
+            CUctx_st* current = nullptr;
+            if (driver_.cuCtxGetCurrent(&current) == success && current == context.handle_) return;
+            result_ = driver_.cuCtxPushCurrent(context.handle_);
+            is_pushed_ = result_ == success;
+        }
+        Current(const Current&) = delete;
+        Current& operator=(const Current&) = delete;
+        ~Current() {
+            CUctx_st* popped = nullptr;
+            if (is_pushed_) driver_.cuCtxPopCurrent(&popped);
+        }
+
+        int result() const { return result_; }
+
+    private:
+        const Driver& driver_;
+        int result_ = success;
+        bool is_pushed_ = false;
+    };
+
+    /// Calls the driver with this context current.
     template <class... Parameters, class... Arguments>
     int try_call(int (*Driver::*function)(Parameters...), Arguments... arguments) const noexcept {
-        CUctx_st* current = nullptr;
-        if (driver_.cuCtxGetCurrent(&current) == success && current == handle_)
-            return (driver_.*function)(arguments...);
-        if (const int result = driver_.cuCtxPushCurrent(handle_); result != success) return result;
-        const int result = (driver_.*function)(arguments...);
-        driver_.cuCtxPopCurrent(&current);
-        return result;
+        const Current current(*this);
+        return current.result() == success ? (driver_.*function)(arguments...) : current.result();
     }
 
     /// Likewise, and throws DeviceError if it fails.

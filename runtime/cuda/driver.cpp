@@ -10,8 +10,13 @@ namespace dslc::runtime::cuda {
 namespace {
 
 template <class Pointer>
-void bind_symbol(Pointer& function, void* library, const char* symbol) {
+void find_symbol(Pointer& function, void* library, const char* symbol) {
     function = reinterpret_cast<Pointer>(dlsym(library, symbol));
+}
+
+template <class Pointer>
+void bind_symbol(Pointer& function, void* library, const char* symbol) {
+    find_symbol(function, library, symbol);
     if (function == nullptr)
         throw DeviceError("device", formatted("the NVIDIA driver is too old: it has no {}", symbol));
 }
@@ -41,6 +46,9 @@ Driver::Driver(const std::string& library) {
 
 #define DSLC_BIND(name, suffix, ...) bind_symbol(name, handle, #name suffix);
     DSLC_CUDA_FUNCTIONS(DSLC_BIND)
+#undef DSLC_BIND
+#define DSLC_BIND(name, suffix, ...) find_symbol(name, handle, #name suffix);
+    DSLC_CUDA_12_FUNCTIONS(DSLC_BIND)
 #undef DSLC_BIND
 
     const int result = cuInit(0);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -14,6 +15,7 @@ struct CUgraphExec_st;
 struct CUgraph_st;
 struct CUmod_st;
 struct CUstream_st;
+struct CUtensorMap_st;
 
 namespace dslc::runtime::cuda {
 
@@ -49,7 +51,24 @@ using Address = unsigned long long;
     X(jit_error_log_size, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, 6)                                             \
     X(stream_blocking, CU_STREAM_DEFAULT, 0)                                                                 \
     X(stream_non_blocking, CU_STREAM_NON_BLOCKING, 1)                                                        \
-    X(capture_relaxed, CU_STREAM_CAPTURE_MODE_RELAXED, 2)
+    X(capture_relaxed, CU_STREAM_CAPTURE_MODE_RELAXED, 2)                                                    \
+    X(map_u8, CU_TENSOR_MAP_DATA_TYPE_UINT8, 0)                                                              \
+    X(map_u16, CU_TENSOR_MAP_DATA_TYPE_UINT16, 1)                                                            \
+    X(map_u32, CU_TENSOR_MAP_DATA_TYPE_UINT32, 2)                                                            \
+    X(map_i32, CU_TENSOR_MAP_DATA_TYPE_INT32, 3)                                                             \
+    X(map_u64, CU_TENSOR_MAP_DATA_TYPE_UINT64, 4)                                                            \
+    X(map_i64, CU_TENSOR_MAP_DATA_TYPE_INT64, 5)                                                             \
+    X(map_f16, CU_TENSOR_MAP_DATA_TYPE_FLOAT16, 6)                                                           \
+    X(map_f32, CU_TENSOR_MAP_DATA_TYPE_FLOAT32, 7)                                                           \
+    X(map_f64, CU_TENSOR_MAP_DATA_TYPE_FLOAT64, 8)                                                           \
+    X(map_bf16, CU_TENSOR_MAP_DATA_TYPE_BFLOAT16, 9)                                                         \
+    X(map_interleave_none, CU_TENSOR_MAP_INTERLEAVE_NONE, 0)                                                 \
+    X(map_swizzle_none, CU_TENSOR_MAP_SWIZZLE_NONE, 0)                                                       \
+    X(map_swizzle_32, CU_TENSOR_MAP_SWIZZLE_32B, 1)                                                          \
+    X(map_swizzle_64, CU_TENSOR_MAP_SWIZZLE_64B, 2)                                                          \
+    X(map_swizzle_128, CU_TENSOR_MAP_SWIZZLE_128B, 3)                                                        \
+    X(map_promote_128, CU_TENSOR_MAP_L2_PROMOTION_L2_128B, 2)                                                \
+    X(map_fill_zero, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE, 0)
 
 /// The name, the symbol's suffix and the parameters. The suffix picks the ABI: plain `cuMemAlloc` takes a
 /// 32-bit size, while `cuCtxSynchronize_v2` takes an argument that we don't pass.
@@ -98,6 +117,11 @@ using Address = unsigned long long;
     X(cuGraphLaunch, "", CUgraphExec_st*, CUstream_st*)                                                      \
     X(cuGraphExecDestroy, "", CUgraphExec_st*)
 
+/// Likewise, for those that came with CUDA 12.0. With an older driver they are null.
+#define DSLC_CUDA_12_FUNCTIONS(X)                                                                            \
+    X(cuTensorMapEncodeTiled, "", CUtensorMap_st*, int, std::uint32_t, void*, const std::uint64_t*,          \
+      const std::uint64_t*, const std::uint32_t*, const std::uint32_t*, int, int, int, int)
+
 #define DSLC_DECLARE(name, official_name, value) inline constexpr int name = value;
 DSLC_CUDA_CONSTANTS(DSLC_DECLARE)
 #undef DSLC_DECLARE
@@ -117,6 +141,7 @@ struct Driver {
 #define DSLC_DECLARE(name, suffix, ...)                                                                      \
     int (*name)(__VA_ARGS__) = nullptr; // NOLINT(bugprone-macro-parentheses)
     DSLC_CUDA_FUNCTIONS(DSLC_DECLARE)
+    DSLC_CUDA_12_FUNCTIONS(DSLC_DECLARE)
 #undef DSLC_DECLARE
 };
 

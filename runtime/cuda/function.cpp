@@ -1,10 +1,13 @@
 #include "runtime/cuda/function.hpp"
 
+#include "runtime/cuda/tensor_map.hpp"
 #include "runtime/fault.hpp"
 #include "support/format.hpp"
 
+#include <algorithm>
 #include <array>
 #include <bit>
+#include <optional>
 
 namespace dslc::runtime::cuda {
 namespace {
@@ -14,6 +17,8 @@ public:
     CudaFunction(std::shared_ptr<Context> context, std::shared_ptr<const contract::Image> image,
                  const Limits& limits)
         : image_(std::move(image)), module_(std::move(context)) {
+        if (std::ranges::any_of(image_->contract.parameters, &Parameter::is_tensor_map))
+            encoder_.emplace(module_.shared_context());
         const std::string action = formatted("load kernel '{}'", image_->contract.name);
         load_module(action);
         module_.context().call(action, &Driver::cuModuleGetFunction, &function_, module_.get(),
@@ -38,21 +43,20 @@ public:
     }
 
     void launch(backend::Stream& stream, const contract::Launch& launch) override {
-        std::array<std::byte, 64 * sizeof(void*)> stack; // NOLINT: the arena needs no initial value.
-        std::pmr::monotonic_buffer_resource arena(stack.data(), stack.size());
-        contract::ArenaVector<void*> values(&arena);
-        values.reserve(launch.arguments.size());
-        // The driver only reads through these.
-        for (const contract::BoundArgument& argument : launch.arguments)
-            values.push_back(const_cast<std::byte*>(launch.parameter_bytes.data() + argument.offset));
+        const Driver& driver = module_.context().driver();
+        const auto check = [&](int result) {
+            if (result != success)
+                driver.fail(result, formatted("launch kernel '{}'", image_->contract.name));
+        };
+        const Context::Current current(module_.context());
+        check(current.result());
 
-        const Context& context = module_.context();
-        const int result =
-            context.try_call(&Driver::cuLaunchKernel, function_, launch.grid.x, launch.grid.y, launch.grid.z,
-                             launch.block.x, launch.block.y, launch.block.z, launch.dynamic_shared_bytes,
-                             static_cast<CUstream_st*>(stream.native_handle()), values.data(), nullptr);
-        if (result != success)
-            context.driver().fail(result, formatted("launch kernel '{}'", image_->contract.name));
+        std::array<std::byte, 8192> stack; // NOLINT: the arena needs no initial value.
+        std::pmr::monotonic_buffer_resource arena(stack.data(), stack.size());
+        check(driver.cuLaunchKernel(function_, launch.grid.x, launch.grid.y, launch.grid.z, launch.block.x,
+                                    launch.block.y, launch.block.z, launch.dynamic_shared_bytes,
+                                    static_cast<CUstream_st*>(stream.native_handle()),
+                                    parameter_values(launch, arena), nullptr));
     }
 
     Profile profile(const contract::Launch& /*launch*/) override {
@@ -72,6 +76,22 @@ public:
     }
 
 private:
+    /// A pointer to each parameter's value. The driver only reads through them.
+    void** parameter_values(const contract::Launch& launch, std::pmr::memory_resource& arena) const {
+        auto** values = static_cast<void**>(arena.allocate(launch.arguments.size() * sizeof(void*)));
+        for (std::size_t index = 0; index < launch.arguments.size(); ++index) {
+            const std::byte* value = &launch.parameter_bytes[launch.arguments[index].offset];
+            if (const Parameter& parameter = image_->contract.parameters[index];
+                encoder_ && parameter.is_tensor_map()) {
+                values[index] = arena.allocate(contract::tensor_map_bytes, contract::tensor_map_bytes);
+                encoder_->encode(parameter, value, static_cast<CUtensorMap_st*>(values[index]));
+            } else {
+                values[index] = const_cast<std::byte*>(value);
+            }
+        }
+        return values;
+    }
+
     void load_module(const std::string& action) {
         if (module_.try_create(&Driver::cuModuleLoadData, image_->ptx.c_str()) == success) return;
 
@@ -108,6 +128,7 @@ private:
     std::shared_ptr<const contract::Image> image_;
     Owned<CUmod_st*, &Driver::cuModuleUnload> module_;
     CUfunc_st* function_ = nullptr;
+    std::optional<TensorMapEncoder> encoder_; ///< If the kernel has tensor maps.
     Address fault_record_ = 0;
     std::mutex fault_mutex_;
 };

@@ -12,7 +12,7 @@
 namespace dslc::runtime::cuda {
 namespace {
 
-#if CUDA_VERSION >= 11040
+#if CUDA_VERSION >= 12000
 
 /// A type with each enum in it replaced by int, which is passed in the same way.
 template <class T>
@@ -41,6 +41,7 @@ TEST(Declarations, FunctionsHaveTheSymbolsAndSignaturesOfCudaH) {
     EXPECT_TRUE((std::is_same_v<WithoutEnums<std::decay_t<decltype(name)>>::type, int (*)(__VA_ARGS__)>))    \
         << #name;
     DSLC_CUDA_FUNCTIONS(DSLC_CHECK)
+    DSLC_CUDA_12_FUNCTIONS(DSLC_CHECK)
 #undef DSLC_CHECK
 }
 
@@ -52,7 +53,7 @@ TEST(Declarations, ConstantsHaveTheValuesOfCudaH) {
 
 #else
 
-TEST(Declarations, AgreeWithCudaH) { GTEST_SKIP() << "cuda.h of CUDA 11.4 or later is not installed"; }
+TEST(Declarations, AgreeWithCudaH) { GTEST_SKIP() << "cuda.h of CUDA 12.0 or later is not installed"; }
 
 #endif
 

@@ -272,6 +272,28 @@ int cuLaunchKernel(CUfunc_st* function, unsigned grid_x, unsigned grid_y, unsign
     });
 }
 
+int cuTensorMapEncodeTiled(TensorMap* map, int type, std::uint32_t rank, void* base,
+                           const std::uint64_t* extents, const std::uint64_t* strides,
+                           const std::uint32_t* box, const std::uint32_t* steps, int interleave, int swizzle,
+                           int promotion, int fill) {
+    return in_context(__func__, [&] {
+        bool is_valid = std::bit_cast<Address>(map) % 64 == 0 && base != nullptr &&
+                        std::bit_cast<Address>(base) % 16 == 0 && rank >= 1 && rank <= 5 &&
+                        interleave == map_interleave_none && promotion == map_promote_128 &&
+                        fill == map_fill_zero;
+        *map = {type, swizzle, base};
+        for (std::uint32_t axis = 0; is_valid && axis < rank; ++axis) {
+            map->extents[axis] = extents[axis];
+            map->box[axis] = box[axis];
+            is_valid = extents[axis] - 1 < 1ULL << 32 && box[axis] - 1 < 256 && steps[axis] == 1;
+            if (axis == 0) continue;
+            map->strides[axis - 1] = strides[axis - 1];
+            is_valid &= strides[axis - 1] % 16 == 0 && strides[axis - 1] < 1ULL << 40;
+        }
+        require(is_valid, error_invalid_value, "a tensor map that the driver refuses");
+    });
+}
+
 int cuMemAlloc_v2(Address* address, std::size_t size) {
     return in_context(__func__, [&] {
         require(size > 0, error_invalid_value, "an empty allocation");

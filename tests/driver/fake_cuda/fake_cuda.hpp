@@ -29,6 +29,16 @@ struct Launch {
     CUstream_st* stream = nullptr;
 };
 
+/// What the fake writes into a CUtensorMap. Dimension 0 is the innermost.
+struct TensorMap {
+    int type = 0;
+    int swizzle = 0;
+    const void* base = nullptr;
+    std::array<std::uint64_t, 5> extents{};
+    std::array<std::uint64_t, 4> strides{};
+    std::array<std::uint32_t, 5> box{};
+};
+
 /// Whatever a handle stands for. A module and its one function are the same object.
 struct Object {
     std::string_view kind;

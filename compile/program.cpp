@@ -32,10 +32,20 @@ public:
     int arch() const { return arch_; }
 
     /// Throws CompileError, after which this object may not be used.
-    const check::Kernel& kernel(std::string_view name) {
-        const check::Kernel* found = checker_.kernel(parsed_.kernel_name(name));
+    const check::Kernel& kernel(std::string_view name,
+                                const std::map<std::string, std::string>& generics = {}) {
+        std::map<std::string, syntax::Node> named;
+        for (const auto& [generic, text] : generics) named.emplace(generic, parsed_.kernel_name(text));
+        const check::Kernel* found = checker_.kernel(parsed_.kernel_name(name), named);
         parsed_.diagnostics().throw_if_failed();
         return *found;
+    }
+
+    /// Likewise.
+    std::vector<ParameterPattern> patterns(std::string_view name) {
+        std::vector<ParameterPattern> found = checker_.patterns(parsed_.kernel_name(name));
+        parsed_.diagnostics().throw_if_failed();
+        return found;
     }
 
     /// Likewise. The warnings of a kernel that has just been instantiated go with it.
@@ -80,6 +90,13 @@ public:
         return use(lower(names, arch, checked), parsed_.sources());
     }
 
+    /// Calls `use` with the program as it is checked when there is no device, likewise.
+    template <class Use>
+    auto inspect(Use use) {
+        const std::scoped_lock lock(mutex_);
+        return with_checked(target_of(options, default_arch_to_check).arch, use);
+    }
+
     const Options options;
     std::vector<std::string> kernels;
     std::vector<std::string> generic_kernels;
@@ -88,6 +105,11 @@ public:
 
 private:
     std::vector<const Lowered*> lower(const std::vector<std::string>& names, int arch, bool checked) {
+        return with_checked(arch, [&](Checked& /*program*/) { return lower_checked(names, checked); });
+    }
+
+    template <class Use>
+    std::invoke_result_t<Use, Checked&> with_checked(int arch, Use use) {
         // Few programs mention the architecture, so one check usually serves every target. One that has just
         // been seen to, by a new instantiation, is checked again.
         const auto is_stale = [&] {
@@ -99,8 +121,8 @@ private:
                 parsed_.diagnostics().take_warnings();
             }
             try {
-                std::vector<const Lowered*> lowered = lower_checked(names, checked);
-                if (!is_stale()) return lowered;
+                auto result = use(*checked_);
+                if (!is_stale()) return result;
             } catch (const CompileError&) {
                 const bool was_for_another_arch = is_stale();
                 checked_.reset();
@@ -180,6 +202,19 @@ std::string Program::ir(const std::vector<std::string>& kernels) const {
                                                          ir::print(pipeline::optimized(*one, options())));
                                     });
                                 });
+}
+
+std::vector<ParameterPattern> Program::patterns(std::string_view kernel) const {
+    return state_->inspect([&](Checked& program) { return program.patterns(kernel); });
+}
+
+Signature Program::signature(std::string_view kernel,
+                             const std::map<std::string, std::string>& generics) const {
+    return state_->inspect([&](Checked& program) {
+        const check::Kernel& instance = program.kernel(kernel, generics);
+        program.lowered(instance, options().checked.value_or(false)); // So that its warnings stay with it.
+        return Signature{instance.contract.name, instance.contract.parameters};
+    });
 }
 
 KernelImage Program::build(std::string_view kernel, const Target& target, bool checked) const {

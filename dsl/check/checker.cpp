@@ -155,9 +155,14 @@ std::vector<Constant> Checker::constants() const {
     return constants;
 }
 
-const Kernel* Checker::kernel(Node name) {
+const Kernel* Checker::kernel(Node name, const std::map<std::string, Node>& named) {
     Scope scope(*context_);
-    return instantiate_kernel(scope, name);
+    return instantiate_kernel(scope, name, named);
+}
+
+std::vector<ParameterPattern> Checker::patterns(Node name) {
+    Scope scope(*context_);
+    return read_patterns(scope, name);
 }
 
 bool Checker::depends_on_arch() const { return context_->depends_on_arch; }

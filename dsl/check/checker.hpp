@@ -5,6 +5,9 @@
 #include "dsl/source/diagnostics.hpp"
 #include "dsl/syntax/tree.hpp"
 
+#include <dslc/signature.hpp>
+
+#include <map>
 #include <memory>
 
 namespace dslc::check {
@@ -26,8 +29,9 @@ public:
     std::vector<Constant> constants() const;
 
     /// The kernel that a name such as `sum<f32, 256>` stands for, instantiated if need be; null after an
-    /// error.
-    const Kernel* kernel(syntax::Node name);
+    /// error. `named` gives generic arguments that the name does not.
+    const Kernel* kernel(syntax::Node name, const std::map<std::string, syntax::Node>& named = {});
+    std::vector<ParameterPattern> patterns(syntax::Node name);
 
     /// Whether anything checked so far could have come out otherwise for another architecture.
     bool depends_on_arch() const;

@@ -3,6 +3,8 @@
 
 #include "dsl/check/expressions.hpp"
 
+#include <dslc/signature.hpp>
+
 namespace dslc::check {
 
 /// Adds a top-level declaration's names, unresolved. (checker.cpp)
@@ -70,6 +72,13 @@ Entity check_alias(Scope& scope, Node node);
 const Function* instantiate_function(Context& context, const Instance& instance, const Exprs& arguments,
                                      Span use);
 const Type* instantiate_struct(Scope& scope, const Global& global, Node use);
-const Kernel* instantiate_kernel(Scope& scope, Node use);
+/// `named` gives generic arguments that `use` does not.
+const Kernel* instantiate_kernel(Scope& scope, Node use, const std::map<std::string, Node>& named = {});
+/// The kernel that a name, with or without generic arguments, stands for.
+const Global* find_kernel(Scope& scope, Node use);
+
+// ---- patterns.cpp
+
+std::vector<ParameterPattern> read_patterns(Scope& scope, Node use);
 
 } // namespace dslc::check

@@ -69,6 +69,7 @@ const Type* require_value_type(Scope& scope, const Type* type, Span span);
 /// Generic arguments as far as they are known, one for each parameter.
 using Partial = std::vector<std::optional<Entity>>;
 
+Entity check_generic_argument(Scope& scope, Node node);
 /// The arguments written after a name, if any were.
 std::optional<Partial> written_arguments(Scope& scope, const Global& global, Node use);
 /// Learns what it can by matching a function's parameters with a call's arguments. False after an error.

@@ -136,6 +136,8 @@ Entity fit_argument(Scope& inner, Node parameter, const Entity& argument, Span u
     return value->failed() ? Entity{} : Entity{Is::constant, type, value->number};
 }
 
+} // namespace
+
 /// A float literal is kept in f64, for the parameter's type is not known yet.
 Entity check_generic_argument(Scope& scope, Node node) {
     const bool is_float = node.is(Kind::floating) || (node.is(Kind::prefix) && node[1].is(Kind::floating));
@@ -144,8 +146,6 @@ Entity check_generic_argument(Scope& scope, Node node) {
         check_constant(scope, node, scope.types.scalar(ScalarType::f64), "a generic argument");
     return value->failed() ? Entity{} : Entity{Is::constant, value->type, value->number};
 }
-
-} // namespace
 
 std::optional<Partial> written_arguments(Scope& scope, const Global& global, Node use) {
     Partial known(global.generics().size());

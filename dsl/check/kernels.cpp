@@ -222,17 +222,37 @@ void report_no_kernel(Scope& scope, Node use) {
         Code::name);
 }
 
+void add_named_argument(Scope& scope, const Global& global, const std::string& name, Node value,
+                        Partial& known) {
+    for (std::size_t number = 0; number < known.size(); ++number) {
+        if (global.generics()[number][1].text() != name || known[number]) continue;
+        known[number] = check_generic_argument(scope, value);
+        return;
+    }
+    scope.fail(
+        global.name.span(),
+        formatted("'{}' has no generic parameter '{}' that lacks an argument", global.name.text(), name), {},
+        Code::name);
+}
+
 } // namespace
 
-const Kernel* instantiate_kernel(Scope& scope, Node use) {
+const Global* find_kernel(Scope& scope, Node use) {
     const Node name = use.is(Kind::generic) ? use[0] : use;
     const auto found = scope.context.global_names.find(name.text());
-    if (found == scope.context.global_names.end() || !found->second->declaration.is(Kind::kernel)) {
-        report_no_kernel(scope, name);
-        return nullptr;
-    }
-    const Global& global = *found->second;
-    const std::optional<Partial> known = written_arguments(scope, global, use);
+    if (found != scope.context.global_names.end() && found->second->declaration.is(Kind::kernel))
+        return found->second;
+    report_no_kernel(scope, name);
+    return nullptr;
+}
+
+const Kernel* instantiate_kernel(Scope& scope, Node use, const std::map<std::string, Node>& named) {
+    const Global* found = find_kernel(scope, use);
+    if (found == nullptr) return nullptr;
+    const Global& global = *found;
+    std::optional<Partial> known = written_arguments(scope, global, use);
+    if (known)
+        for (const auto& [name, value] : named) add_named_argument(scope, global, name, value, *known);
     const std::optional<Instance> instance =
         known ? complete_arguments(scope, global, *known, use.span()) : std::nullopt;
     return instance ? check_kernel(scope.context, *instance, use.span()) : nullptr;

@@ -13,6 +13,7 @@
 #include <dslc/program.hpp>
 #include <dslc/shape.hpp>
 #include <dslc/shared_map.hpp>
+#include <dslc/signature.hpp>
 #include <dslc/stream.hpp>
 #include <dslc/target.hpp>
 #include <dslc/types.hpp>

@@ -3,6 +3,7 @@
 
 #include <dslc/error.hpp>
 #include <dslc/image.hpp>
+#include <dslc/signature.hpp>
 #include <dslc/target.hpp>
 #include <dslc/types.hpp>
 
@@ -53,6 +54,14 @@ public:
     std::string ptx(const std::vector<std::string>& kernels = {}) const;
     /// The same kernels in the compiler's intermediate form, for reading. The form may change.
     std::string ir(const std::vector<std::string>& kernels = {}) const;
+
+    /// The parameters of a kernel, such as "sum" or "sum<f32>", and how they show the generic arguments that
+    /// are not written.
+    std::vector<ParameterPattern> patterns(std::string_view kernel) const;
+    /// That kernel's instance for more generic arguments, given as source text: {{"T", "f32"}}. The rest take
+    /// their defaults.
+    Signature signature(std::string_view kernel,
+                        const std::map<std::string, std::string>& generics = {}) const;
 
     /// Compiles one kernel, such as "saxpy" or "sum<f32, 256>", into a module of its own.
     KernelImage build(std::string_view kernel, const Target& target, bool checked = false) const;

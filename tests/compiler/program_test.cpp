@@ -33,6 +33,36 @@ std::string repeated(const std::string& text, int count) {
     return result;
 }
 
+TEST(Program, TheHostLearnsGenericArgumentsFromParameters) {
+    const Program program = compile(R"(
+        struct Pair { f32 a; f32 b; };
+        kernel k<i32 ROWS, T, i32 LANES = 2, i32 N = (ROWS * 2)>(
+            const T x[ROWS][n], vec<T, LANES> v[N], Pair pairs[N], const T* p, T* table[2], i32 n) {}
+    )");
+    const auto patterns_of = [&](const char* kernel) {
+        std::vector<std::string> texts;
+        for (const ParameterPattern& pattern : program.patterns(kernel)) {
+            std::string& text = texts.emplace_back(pattern.scalar + " " + pattern.name);
+            for (const std::string& extent : pattern.extents) text += "[" + extent + "]";
+        }
+        return texts;
+    };
+    EXPECT_THAT(patterns_of("k"),
+                ElementsAre("T x[ROWS][]", "T v[N][LANES]", " pairs[N][]", "T p", " table[]", " n"));
+    EXPECT_THAT(patterns_of("k<3, f64>"),
+                ElementsAre(" x[][]", " v[N][LANES]", " pairs[N][]", " p", " table[]", " n"));
+
+    const Signature signature = program.signature("k<3>", {{"T", "f16"}});
+    EXPECT_EQ(signature.name, "k<3, f16, 2, 6>");
+    EXPECT_EQ(signature.parameters.at(1).type.name, "f16x2");
+    EXPECT_THAT(refusal_of([&] { program.signature("k<3>"); }), HasSubstr("needs an argument for 'T'"));
+    EXPECT_THAT(refusal_of([&] {
+                    program.signature("k<3, f32>", {{"T", "f16"}});
+                }),
+                HasSubstr("no generic parameter 'T' that lacks an argument"));
+    EXPECT_THAT(refusal_of([&] { program.patterns("j"); }), HasSubstr("there is no kernel 'j'"));
+}
+
 TEST(Program, TheHostReadsAndOverridesConstants) {
     const char* source =
         "const i32 TILE = 32; const i64 AREA = TILE * TILE; const f32 HALF = 0.5; const u8 STEPS[] = {1, 2};";

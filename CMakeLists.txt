@@ -4,6 +4,7 @@ project(dslc VERSION 0.1.0 LANGUAGES CXX)
 option(DSLC_BUILD_PROGRAMS "Build the dslc command and the examples" ${PROJECT_IS_TOP_LEVEL})
 option(DSLC_BUILD_TESTS "Build the tests (they need GoogleTest and ptxas)" OFF)
 option(DSLC_BUILD_BENCH "Build the benchmarks (some need the CUDA toolkit)" OFF)
+option(DSLC_BUILD_PYTHON "Build the Python package (it needs nanobind)" OFF)
 option(DSLC_WARNINGS_AS_ERRORS "Treat compiler warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -66,4 +67,8 @@ endif()
 
 if(DSLC_BUILD_BENCH)
   add_subdirectory(bench)
+endif()
+
+if(DSLC_BUILD_PYTHON)
+  add_subdirectory(python)
 endif()

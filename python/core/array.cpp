@@ -1,0 +1,223 @@
+#include "array.hpp"
+
+#include <algorithm>
+#include <bit>
+
+namespace dslc::python {
+namespace {
+
+using dlpack::TypeCode;
+
+/// The fields of a Framework in dslc/_frameworks.py.
+enum FrameworkField : std::uint8_t { export_field, stream_field };
+
+std::optional<ScalarType> scalar_type(TypeCode code, std::size_t bits) {
+    if (bits < 8 || bits > 64 || !std::has_single_bit(bits)) return std::nullopt;
+    const auto sized = [&](ScalarType narrowest) {
+        return static_cast<ScalarType>(static_cast<int>(narrowest) + std::countr_zero(bits / 8));
+    };
+    if (code == TypeCode::Int) return sized(ScalarType::i8);
+    if (code == TypeCode::UInt) return sized(ScalarType::u8);
+    if (code == TypeCode::Bool && bits == 8) return ScalarType::boolean;
+    if (code == TypeCode::Bfloat && bits == 16) return ScalarType::bf16;
+    if (code != TypeCode::Float || bits == 8) return std::nullopt;
+    return bits == 16 ? ScalarType::f16 : bits == 32 ? ScalarType::f32 : ScalarType::f64;
+}
+
+/// From a format of Python's `struct` module.
+std::optional<ScalarType> scalar_type(std::string_view format, std::size_t bits) {
+    if (format.find_first_of("@=<") == 0) format.remove_prefix(1);
+    const auto is_one_of = [&](std::string_view letters) {
+        return format.size() == 1 && letters.find(format) != std::string_view::npos;
+    };
+    if (is_one_of("bhilqn")) return scalar_type(TypeCode::Int, bits);
+    if (is_one_of("BHILQNc")) return scalar_type(TypeCode::UInt, bits);
+    if (is_one_of("efd")) return scalar_type(TypeCode::Float, bits);
+    return format == "?" ? scalar_type(TypeCode::Bool, bits) : std::nullopt;
+}
+
+[[noreturn]] void refuse_dtype(nb::handle value, const Culprit& culprit) {
+    const nb::object dtype = nb::getattr(value, "dtype", nb::str("such elements"));
+    culprit.refuse(std::string("is given an array of ") + nb::str(dtype).c_str() +
+                   ", for which the language has no type");
+}
+
+[[noreturn]] void refuse_gaps(const Culprit& culprit) {
+    culprit.refuse("must be contiguous, but its argument is not; pass a contiguous copy");
+}
+
+const dlpack::ExchangeApi* exchange_api_in(nb::handle capsule) {
+    const auto* api =
+        static_cast<const dlpack::ExchangeApi*>(PyCapsule_GetPointer(capsule.ptr(), "dlpack_exchange_api"));
+    if (api == nullptr) throw nb::python_error();
+    while (api != nullptr && api->version.major != dlpack::major_version) api = api->previous;
+    if (api == nullptr) throw nb::buffer_error("its framework has no version 1 of DLPack");
+    return api;
+}
+
+} // namespace
+
+Shape folded(const Shape& shape, std::size_t rank) {
+    if (shape.rank() == 0 && rank == 1) return 1;
+    if (shape.rank() <= rank || rank == 0) return shape;
+    const auto kept = shape.extents().end() - static_cast<std::ptrdiff_t>(rank - 1);
+    std::vector<std::int64_t> extents(kept - 1, shape.extents().end());
+    extents[0] = static_cast<std::int64_t>(Shape(std::vector(shape.extents().begin(), kept)).count());
+    return extents;
+}
+
+void Array::Release::operator()(dlpack::ManagedTensor* tensor) const {
+    if (tensor->deleter != nullptr) tensor->deleter(tensor);
+}
+
+Array::Array(nb::handle value, nb::object framework, const Culprit& culprit)
+    : value_(value), framework_(std::move(framework)) {
+    try {
+        if (!PyCapsule_CheckExact(framework_.ptr())) {
+            read_exported(culprit);
+            return;
+        }
+        api_ = exchange_api_in(framework_);
+        dlpack::ManagedTensor* managed = nullptr;
+        if (api_->export_managed(value.ptr(), &managed) != 0) throw nb::python_error();
+        managed_.reset(managed);
+        read_managed(*managed, culprit);
+    } catch (const nb::python_error& error) {
+        culprit.refuse("is given an array that can't be shared: " + reason_for(error));
+    }
+}
+
+void Array::read_exported(const Culprit& culprit) {
+    exported_ = framework_.is_none() ? nb::steal(PyMemoryView_FromObject(value_.ptr()))
+                                     : framework_[int{export_field}](value_);
+    if (!exported_.is_valid()) throw nb::python_error();
+    if (nb::isinstance<nb::tuple>(exported_)) { // Unsigned integers, and the dtype that they stand for.
+        nb::object dtype = exported_[1];
+        exported_ = nb::object(exported_[0]);
+        is_bf16_ = dtype.attr("names").is_none();
+        if (!is_bf16_) dtype_ = std::move(dtype);
+    }
+
+    // A capsule that keeps its name still owns its tensor.
+    PyObject* exported = exported_.ptr();
+    if (PyMemoryView_Check(exported))
+        read_buffer(*PyMemoryView_GET_BUFFER(exported), culprit);
+    else if (PyCapsule_IsValid(exported, "dltensor_versioned") != 0)
+        read_managed(
+            *static_cast<dlpack::ManagedTensor*>(PyCapsule_GetPointer(exported, "dltensor_versioned")),
+            culprit);
+    else if (PyCapsule_IsValid(exported, "dltensor") != 0)
+        read_tensor(*static_cast<dlpack::Tensor*>(PyCapsule_GetPointer(exported, "dltensor")), false,
+                    culprit);
+    else
+        culprit.refuse("is given an array whose __dlpack__ returns no DLPack tensor");
+}
+
+void Array::read_managed(const dlpack::ManagedTensor& managed, const Culprit& culprit) {
+    if (managed.version.major != dlpack::major_version)
+        culprit.refuse("is given an array of DLPack " + std::to_string(managed.version.major) +
+                       ", and dslc knows only version 1");
+    if ((managed.flags & dlpack::ManagedTensor::copied) != 0)
+        culprit.refuse("is given an array that its framework shares only by copying");
+    read_tensor(managed.tensor, (managed.flags & dlpack::ManagedTensor::read_only) != 0, culprit);
+}
+
+void Array::read_tensor(const dlpack::Tensor& tensor, bool is_const, const Culprit& culprit) {
+    const std::int32_t place = tensor.device.device_type;
+    if (place == nb::device::cuda::value || place == nb::device::cuda_managed::value)
+        gpu_ = tensor.device.device_id;
+    else if (place != nb::device::cpu::value && place != nb::device::cuda_host::value)
+        culprit.refuse("is given an array that is neither on the host nor on a CUDA GPU");
+
+    const std::optional<ScalarType> scalar =
+        is_bf16_ ? ScalarType::bf16
+                 : scalar_type(static_cast<TypeCode>(tensor.dtype.code), tensor.dtype.bits);
+    if (!scalar || tensor.dtype.lanes != 1) refuse_dtype(value_, culprit);
+
+    const void* data = static_cast<const std::byte*>(tensor.data) + tensor.byte_offset;
+    const auto rank = static_cast<std::size_t>(tensor.ndim);
+    Shape shape(std::vector(tensor.shape, tensor.shape + rank));
+    if (tensor.strides == nullptr)
+        view_.emplace(data, ElementType::of(*scalar), std::move(shape), is_const);
+    else
+        view_.emplace(data, ElementType::of(*scalar), std::move(shape), std::span(tensor.strides, rank),
+                      is_const);
+}
+
+void Array::read_buffer(const Py_buffer& buffer, const Culprit& culprit) {
+    const std::optional<ScalarType> scalar =
+        is_bf16_ ? ScalarType::bf16
+                 : scalar_type(buffer.format, 8 * static_cast<std::size_t>(buffer.itemsize));
+    if (!scalar) refuse_dtype(value_, culprit);
+    if (buffer.suboffsets != nullptr) refuse_gaps(culprit);
+
+    std::vector<std::int64_t> extents(buffer.shape, buffer.shape + buffer.ndim);
+    std::vector<std::int64_t> strides;
+    for (int axis = 0; axis < buffer.ndim; ++axis) {
+        if (buffer.len > 0 && buffer.shape[axis] > 1 && buffer.strides[axis] % buffer.itemsize != 0)
+            refuse_gaps(culprit);
+        strides.push_back(buffer.strides[axis] / buffer.itemsize);
+    }
+    view_.emplace(buffer.buf, ElementType::of(*scalar), std::move(extents), strides, buffer.readonly != 0);
+}
+
+std::optional<void*> Array::current_stream() const {
+    if (api_ != nullptr) {
+        void* stream = nullptr;
+        if (api_->current_stream(nb::device::cuda::value, gpu_, &stream) != 0) throw nb::python_error();
+        return stream;
+    }
+    const nb::object ask = framework_[int{stream_field}];
+    if (ask.is_none()) return std::nullopt;
+    return std::bit_cast<void*>(nb::cast<std::uintptr_t>(ask(gpu_)));
+}
+
+void Array::order_before(void* stream) const {
+    // The first export has done so for the default stream.
+    if (api_ == nullptr && stream != nullptr && framework_[int{stream_field}].is_none())
+        framework_[int{export_field}](value_, std::bit_cast<std::uintptr_t>(stream));
+}
+
+void Array::fit(const Parameter& parameter) {
+    const ValueType& type = parameter.type;
+    if (dtype_.is_valid()) {
+        const nb::object problem = nb::module_::import_("dslc._layout").attr("mismatch")(dtype_, type);
+        if (!problem.is_none())
+            Culprit{parameter.name, parameter.location}.refuse(
+                "is an array of " + type.name + ", but in its argument's dtype " + nb::str(problem).c_str());
+    }
+    if (type.kind == ValueType::Kind::vector || type.kind == ValueType::Kind::structure)
+        join_last_axis(parameter);
+    if (!view().is_contiguous()) return;
+    // PyTorch keeps addresses in int64.
+    if (type.kind == ValueType::Kind::pointer && view().element().scalar == ScalarType::i64)
+        reinterpret(ElementType::of(ScalarType::u64), view().shape());
+    if (parameter.kind == Parameter::Kind::array && view().shape().rank() != parameter.extents.size())
+        reinterpret(view().element(), folded(view().shape(), parameter.extents.size()));
+}
+
+/// Makes each run of lanes or bytes one vector or struct.
+void Array::join_last_axis(const Parameter& parameter) {
+    const Culprit culprit{parameter.name, parameter.location};
+    const ValueType& type = parameter.type;
+    const bool is_vector = type.kind == ValueType::Kind::vector;
+    const ScalarType wanted = is_vector ? type.scalar : ScalarType::u8;
+    const auto count = static_cast<std::int64_t>(type.size / size_of(wanted));
+
+    std::vector<std::int64_t> extents = view().shape().extents();
+    const ScalarType given = view().element().scalar.value_or(wanted);
+    if (given != wanted || extents.empty() || extents.back() != count)
+        culprit.refuse("is an array of " + type.name + ", which takes " +
+                       (is_vector ? "" : "a structured dtype or ") + std::string(to_string(wanted)) +
+                       " whose last extent is " + std::to_string(count) + ", but its argument is " +
+                       std::string(to_string(given)) + to_string(view().shape()));
+    if (!view().is_contiguous()) refuse_gaps(culprit);
+    extents.pop_back();
+    reinterpret(ElementType::of(type), std::move(extents));
+}
+
+void Array::reinterpret(ElementType element, Shape shape) {
+    view_ = AnyView(view().data(), element, std::move(shape), view().is_const());
+}
+
+} // namespace dslc::python

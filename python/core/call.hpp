@@ -1,0 +1,68 @@
+// The arguments of one call from Python, on their way to those of a launch.
+#pragma once
+
+#include "array.hpp"
+#include "devices.hpp"
+
+#include <dslc/kernel.hpp>
+#include <dslc/signature.hpp>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace dslc::python {
+
+/// What a call needs to know of a kernel, generic or not.
+struct Callee {
+    std::string name;
+    std::vector<ParameterPattern> parameters;
+    DeviceChoice device;
+    nb::object framework_of; ///< The function in dslc/_frameworks.py.
+};
+
+/// Everything here throws LaunchError, by the name of the parameter.
+class Call {
+public:
+    /// Matches the arguments with the parameters, and reads the keywords that mean the launch.
+    Call(const Callee& callee, const nb::args& positional, const nb::kwargs& keywords);
+
+    const LaunchOptions& options() const { return options_; }
+    const DeviceChoice& device() const { return device_; }
+
+    /// Null or None if the call gives no argument.
+    nb::handle value(std::size_t parameter) const { return slots_[parameter].value; }
+    /// Null if the argument is not an array.
+    Array* try_array(std::size_t parameter);
+    /// Null if there is no argument.
+    Array* array(std::size_t parameter);
+
+    /// The GPU that the arrays, or else `device=`, choose; none for the simulator.
+    std::optional<int> choose_gpu(const std::vector<Parameter>& parameters, Gpus& gpus);
+    /// Settles the stream of a launch on that GPU: the one given, else the current one of the arrays.
+    void choose_stream(int gpu, Gpus& gpus);
+    /// The result refers to this call.
+    std::vector<Argument> arguments(const std::vector<Parameter>& parameters);
+
+private:
+    struct Slot {
+        nb::handle value;
+        std::optional<Array> array;
+        std::vector<std::byte> bytes; ///< Of a struct or vector.
+        bool is_memory = false;       ///< The kernel gets the array's address.
+    };
+
+    void read_keyword(std::string_view name, nb::handle value);
+    std::optional<std::size_t> first_array(const std::vector<Parameter>& parameters);
+    void* current_stream() const;
+    Argument argument(std::size_t index, const Parameter& parameter);
+    Culprit culprit(std::size_t parameter) const;
+
+    const Callee& callee_;
+    std::vector<Slot> slots_;
+    LaunchOptions options_;
+    DeviceChoice device_;
+    nb::handle stream_;
+};
+
+} // namespace dslc::python

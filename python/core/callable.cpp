@@ -1,0 +1,104 @@
+#include "callable.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace dslc::python {
+
+Callable::Callable(Program program, const std::string& name, DeviceChoice device, Gpus& gpus)
+    : program_(std::move(program)), callee_{name, unlocked([&] { return program_.patterns(name); }), device,
+                                            nb::module_::import_("dslc._frameworks").attr("framework_of")},
+      inference_(callee_.parameters), gpus_(gpus) {}
+
+std::vector<Parameter> Callable::parameters() const {
+    return unlocked([&] { return program_.signature(name()).parameters; });
+}
+
+void Callable::launch(const nb::args& positional, const nb::kwargs& keywords) {
+    Call call(callee_, positional, keywords);
+    Instance& instance = instance_for(call);
+    const std::optional<int> gpu = call.choose_gpu(instance.signature.parameters, gpus_);
+    if (!gpu) {
+        if (call.device().kind != DeviceChoice::Kind::simulator)
+            nb::module_::import_("dslc._errors").attr("announce_simulator")();
+        return simulate(instance, call, [&](const Kernel& kernel, std::span<const Argument> arguments) {
+            kernel.launch_with(call.options(), arguments);
+        });
+    }
+
+    const Kernel& kernel = on_gpu(instance, *gpu);
+    const std::vector<Argument> arguments = call.arguments(kernel.image().parameters());
+    call.choose_stream(*gpu, gpus_);
+    const LaunchOptions& options = call.options();
+    const Unlocked guard; // The driver blocks when its queue is full.
+    kernel.launch_with(options, arguments);
+    // Later waits are the framework's, which would never report the fault.
+    if (options.stream && program_.options().checked.value_or(false)) options.stream->synchronize();
+}
+
+std::size_t Callable::shared_bytes(const nb::args& positional, const nb::kwargs& keywords) {
+    Call call(callee_, positional, keywords);
+    Instance& instance = instance_for(call);
+    std::size_t bytes = 0;
+    const auto measure = [&](const Kernel& kernel, std::span<const Argument> arguments) {
+        bytes = kernel.shared_bytes_with(call.options(), arguments);
+    };
+    if (const std::optional<int> gpu = call.choose_gpu(instance.signature.parameters, gpus_)) {
+        const Kernel& kernel = on_gpu(instance, *gpu);
+        measure(kernel, call.arguments(kernel.image().parameters()));
+    } else {
+        simulate(instance, call, measure);
+    }
+    return bytes;
+}
+
+Profile Callable::profile(const nb::args& positional, const nb::kwargs& keywords) {
+    Call call(callee_, positional, keywords);
+    Instance& instance = instance_for(call);
+    if (call.choose_gpu(instance.signature.parameters, gpus_))
+        throw DeviceError("device", "only the simulator can profile a kernel; pass host arrays");
+    Profile profile;
+    simulate(instance, call, [&](const Kernel& kernel, std::span<const Argument> arguments) {
+        profile = kernel.profile_with(call.options(), arguments);
+    });
+    return profile;
+}
+
+Callable::Instance& Callable::instance_for(Call& call) {
+    Inference::Findings findings = inference_.read(call);
+    if (const auto known = instances_.find(findings); known != instances_.end()) return known->second;
+    Signature signature = unlocked([&] { return program_.signature(name(), inference_.spell(findings)); });
+    return instances_.try_emplace(std::move(findings), Instance{std::move(signature)}).first->second;
+}
+
+const Kernel& Callable::on_gpu(Instance& instance, int gpu) {
+    if (const auto known = instance.on_gpu.find(gpu); known != instance.on_gpu.end()) return known->second;
+    const Kernel kernel = gpus_.load(gpu, program_, instance.signature.name);
+    report_warnings(instance, kernel);
+    return instance.on_gpu.try_emplace(gpu, kernel).first->second;
+}
+
+void Callable::simulate(Instance& instance, Call& call, const Simulate& work) {
+    std::unique_ptr<Simulation> simulation;
+    if (instance.idle.empty()) {
+        simulation =
+            unlocked([&] { return std::make_unique<Simulation>(program_, instance.signature.name); });
+    } else {
+        simulation = std::move(instance.idle.back());
+        instance.idle.pop_back();
+    }
+    const Kernel& kernel = simulation->kernel();
+    report_warnings(instance, kernel);
+    const std::vector<Argument> arguments = call.arguments(kernel.image().parameters());
+    simulation->run([&] { work(kernel, arguments); });
+    instance.idle.push_back(std::move(simulation));
+}
+
+/// Compiling the program has reported those of the kernels that it names.
+void Callable::report_warnings(Instance& instance, const Kernel& kernel) const {
+    if (instance.has_warned) return;
+    if (std::ranges::count(program_.kernels(), instance.signature.name) == 0) warn(kernel.image().warnings());
+    instance.has_warned = true;
+}
+
+} // namespace dslc::python

@@ -1,0 +1,52 @@
+// What Python calls a Kernel: a name in a program, with the instances that calls have needed so far.
+#pragma once
+
+#include "call.hpp"
+#include "inference.hpp"
+
+#include <dslc/program.hpp>
+
+#include <map>
+#include <memory>
+#include <vector>
+
+namespace dslc::python {
+
+/// Python's lock guards its tables. It is released to compile, load, launch and simulate.
+class Callable {
+public:
+    /// `gpus` must outlive it. Throws CompileError if the program has no such kernel.
+    Callable(Program program, const std::string& name, DeviceChoice device, Gpus& gpus);
+    Callable(const Callable&) = delete;
+    Callable& operator=(const Callable&) = delete;
+
+    const std::string& name() const { return callee_.name; }
+    std::vector<Parameter> parameters() const;
+
+    void launch(const nb::args& positional, const nb::kwargs& keywords);
+    std::size_t shared_bytes(const nb::args& positional, const nb::kwargs& keywords);
+    Profile profile(const nb::args& positional, const nb::kwargs& keywords);
+
+private:
+    struct Instance {
+        Signature signature;
+        std::map<int, Kernel> on_gpu{};
+        /// A thread takes one for the length of a launch, so that several can simulate at once.
+        std::vector<std::unique_ptr<Simulation>> idle{};
+        bool has_warned = false;
+    };
+    using Simulate = std::function<void(const Kernel&, std::span<const Argument>)>;
+
+    Instance& instance_for(Call& call);
+    const Kernel& on_gpu(Instance& instance, int gpu);
+    void simulate(Instance& instance, Call& call, const Simulate& work);
+    void report_warnings(Instance& instance, const Kernel& kernel) const;
+
+    Program program_;
+    Callee callee_;
+    Inference inference_;
+    Gpus& gpus_;
+    std::map<Inference::Findings, Instance> instances_;
+};
+
+} // namespace dslc::python

@@ -1,0 +1,151 @@
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, SupportsIndex, TypeAlias, final
+
+from dslc._errors import Location
+
+__version__: str
+
+_Size: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
+
+@final
+class Type:
+    """The type of a value, or of an array's element."""
+
+    @property
+    def name(self) -> str:
+        """As the language spells it: "f32", "f32x4", "Pair<f64>"."""
+    @property
+    def kind(self) -> Literal["scalar", "vector", "struct", "pointer"]: ...
+    @property
+    def size(self) -> int: ...
+    @property
+    def alignment(self) -> int: ...
+    @property
+    def scalar(self) -> str | None:
+        """The name of a scalar's type, or of a vector's lanes."""
+    @property
+    def lanes(self) -> int: ...
+    @property
+    def fields(self) -> tuple[Field, ...]: ...
+    @property
+    def dtype(self) -> Any:
+        """The NumPy dtype of the same layout. It imports NumPy, and ml_dtypes for bf16."""
+
+@final
+class Field:
+    @property
+    def name(self) -> str: ...
+    @property
+    def offset(self) -> int: ...
+    @property
+    def type(self) -> Type: ...
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+
+@final
+class Parameter:
+    @property
+    def name(self) -> str: ...
+    @property
+    def kind(self) -> Literal["value", "pointer", "array"]: ...
+    @property
+    def type(self) -> Type:
+        """The value's type, or that of the elements."""
+    @property
+    def extents(self) -> tuple[str, ...]:
+        """An array's extents, as the source spells them."""
+    @property
+    def is_const(self) -> bool: ...
+
+@final
+class Gpu:
+    @property
+    def name(self) -> str: ...
+    @property
+    def index(self) -> int: ...
+    @property
+    def capability(self) -> int:
+        """90 for compute capability 9.0."""
+    @property
+    def memory_bytes(self) -> int: ...
+    @property
+    def sm_count(self) -> int: ...
+    @property
+    def shared_per_block(self) -> int: ...
+
+def gpus() -> list[Gpu]:
+    """The machine's GPUs. Without a driver there are none."""
+
+@final
+class LineProfile:
+    """How one source line used memory. A request is one access by one warp."""
+
+    @property
+    def location(self) -> Location | None: ...
+    @property
+    def shared_requests(self) -> int: ...
+    @property
+    def bank_conflicts(self) -> int: ...
+    @property
+    def conflicting_array(self) -> str: ...
+    @property
+    def suggested_padding(self) -> int:
+        """The elements to add to that array's last extent; 0 if padding would not help."""
+    @property
+    def global_requests(self) -> int: ...
+    @property
+    def wasted_sectors(self) -> int: ...
+
+@final
+class Kernel:
+    """A kernel of a Module. Generic arguments that its name lacks are inferred at each call."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def parameters(self) -> tuple[Parameter, ...]:
+        """Raises CompileError if a generic argument is neither in the name nor a default."""
+    def __call__(
+        self,
+        /,
+        *arguments: object,
+        grid: _Size | None = None,
+        block: _Size | None = None,
+        shared: SupportsIndex | None = None,
+        stream: object = None,
+        **by_name: object,
+    ) -> None:
+        """Launches it where its arrays are: on a GPU, without waiting, or on the simulator."""
+    def shared_bytes(self, /, *arguments: object, **by_name: object) -> int:
+        """The shared memory that a block of this launch needs. Nothing runs."""
+    def profile(self, /, *arguments: object, **by_name: object) -> list[LineProfile]:
+        """Launches it on the simulator, and tells how each line used memory, worst first."""
+
+# The rest is for the package's own use.
+
+@final
+class Gpus: ...
+
+@final
+class DeviceChoice:
+    def __init__(self, text: str, /) -> None: ...
+
+@final
+class Program:
+    def kernels(self) -> list[str]: ...
+    def generic_kernels(self) -> list[str]: ...
+    def constants(self) -> dict[str, Any]: ...
+    def warn(self) -> None: ...
+    def ptx(self, kernels: Sequence[str], /) -> str: ...
+    def kernel(self, name: str, device: DeviceChoice, gpus: Gpus, /) -> Kernel: ...
+
+def compile(
+    source: str | None,
+    file: bytes,
+    defines: Mapping[str, str],
+    arch: str,
+    optimize: bool,
+    fma: bool,
+    checked: bool | None,
+    line_info: bool,
+) -> Program: ...

@@ -1,0 +1,86 @@
+"""How each library shares its arrays and names its current stream. None of them is imported here."""
+
+import functools
+import sys
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+_NO_WAIT = -1  # DLPack's word for a consumer that orders its work itself.
+
+
+class Framework(NamedTuple):
+    export: Callable[..., object]
+    """Gives a DLPack capsule or a memoryview, or a pair of that and the dtype that it stands for."""
+    current_stream: Callable[[int], int] | None
+    """Gives the stream's handle for a GPU. Without it, `export` also takes a stream to make wait."""
+
+
+def _export_dlpack(array: Any, stream: int | None = None) -> object:
+    try:
+        return array.__dlpack__(stream=stream, max_version=(1, 0), copy=False)
+    except TypeError:  # A producer from before DLPack 1.
+        return array.__dlpack__(stream=stream)
+
+
+def _with_any_dtype(export: Callable[[Any], object]) -> Callable[[Any], object]:
+    """Structured dtypes and ml_dtypes' bfloat16 have no form in the protocols, so they go as integers."""
+
+    def export_any(array: Any) -> object:
+        dtype = array.dtype
+        if dtype.kind == "V":
+            if dtype.names is not None:
+                return export(array[..., None].view("uint8")), dtype
+            if dtype.name == "bfloat16":
+                return export(array.view("uint16")), dtype
+        return export(array)
+
+    return export_any
+
+
+def _torch_stream(gpu: int) -> int:
+    return int(sys.modules["torch"].cuda.current_stream(gpu).cuda_stream)
+
+
+def _cupy_stream(gpu: int) -> int:
+    return int(sys.modules["cupy"].cuda.get_current_stream(gpu).ptr)
+
+
+# Tensor.__dlpack__ refuses a tensor that requires grad.
+_TORCH = Framework(lambda tensor: sys.modules["torch"].utils.dlpack.to_dlpack(tensor), _torch_stream)
+_CUPY = Framework(_with_any_dtype(lambda array: _export_dlpack(array, _NO_WAIT)), _cupy_stream)
+# Unlike DLPack, a memoryview can be read-only in every version of NumPy.
+_NUMPY = Framework(_with_any_dtype(memoryview), None)
+_OTHER = Framework(_export_dlpack, None)
+
+
+def _derives_from(kind: type, module: str, name: str) -> bool:
+    base = getattr(sys.modules.get(module), name, None)
+    return base is not None and issubclass(kind, base)
+
+
+@functools.lru_cache(maxsize=256)
+def framework_of(kind: type) -> object:
+    """The capsule of a type's DLPack exchange API, else its Framework; None if it has no DLPack."""
+    api = getattr(kind, "__dlpack_c_exchange_api__", None)
+    if type(api).__name__ == "PyCapsule":
+        return api
+    if _derives_from(kind, "torch", "Tensor"):
+        return _TORCH
+    if _derives_from(kind, "cupy", "ndarray"):
+        return _CUPY
+    if _derives_from(kind, "numpy", "ndarray"):
+        return _NUMPY
+    return _OTHER if hasattr(kind, "__dlpack__") else None
+
+
+def stream_handle(stream: Any) -> int | None:
+    """The CUstream of a framework's stream, or of an integer; None for anything else."""
+    if type(stream) is int:
+        return stream
+    if hasattr(stream, "cuda_stream"):
+        return int(stream.cuda_stream)
+    if hasattr(stream, "__cuda_stream__"):
+        return int(stream.__cuda_stream__()[1])
+    if hasattr(stream, "ptr") and hasattr(stream, "wait_event"):  # CuPy before version 14.
+        return int(stream.ptr)
+    return None

@@ -1,0 +1,66 @@
+"""The language's types as NumPy's dtypes."""
+
+import importlib
+from typing import Any
+
+from dslc._core import Type
+
+_DTYPE_NAMES = {
+    "bool": "bool",
+    "bf16": "bfloat16",
+    **{f"f{bits}": f"float{bits}" for bits in (16, 32, 64)},
+    **{f"i{bits}": f"int{bits}" for bits in (8, 16, 32, 64)},
+    **{f"u{bits}": f"uint{bits}" for bits in (8, 16, 32, 64)},
+}
+
+
+def _scalar_name(wanted: Type) -> str:
+    return _DTYPE_NAMES[wanted.scalar or "u64"]  # A pointer is its address.
+
+
+def _lanes(wanted: Type) -> tuple[int, ...]:
+    return (wanted.lanes,) if wanted.kind == "vector" else ()
+
+
+def dtype_of(wanted: Type, shape: tuple[int, ...] = ()) -> Any:
+    """The dtype with the layout of a type, or of an array of it."""
+    numpy = importlib.import_module("numpy")
+    element: object
+    if wanted.kind == "struct":
+        element = {
+            "names": [field.name for field in wanted.fields],
+            "formats": [dtype_of(field.type, field.shape) for field in wanted.fields],
+            "offsets": [field.offset for field in wanted.fields],
+            "itemsize": wanted.size,
+        }
+    elif wanted.scalar == "bf16":
+        element = importlib.import_module("ml_dtypes").bfloat16
+    else:
+        element = _scalar_name(wanted)
+    return numpy.dtype((element, shape + _lanes(wanted)))
+
+
+def mismatch(dtype: Any, wanted: Type, shape: tuple[int, ...] = (), path: str = "") -> str | None:
+    """How a dtype differs from the layout of a type, or of an array of it, if it does."""
+    what = f"the field '{path}'" if path else "an element"
+    if wanted.kind != "struct" and not path:
+        return "an element is a struct"
+    if dtype.shape != shape + _lanes(wanted):
+        return f"{what} has the shape {dtype.shape}, not {shape + _lanes(wanted)}"
+    dtype = dtype.base
+    if wanted.kind != "struct":
+        fits = dtype.name == _scalar_name(wanted) and dtype.isnative
+        return None if fits else f"{what} is {dtype}, not {_scalar_name(wanted)}"
+
+    names = tuple(field.name for field in wanted.fields)
+    # NumPy numbers the fields of a dtype such as "f4, i4".
+    if dtype.names not in (names, tuple(f"f{number}" for number in range(len(names)))):
+        return f"{what} has the fields {dtype.names or ()}, not {names}"
+    for name, field in zip(dtype.names, wanted.fields, strict=True):
+        field_dtype, offset = dtype.fields[name][:2]
+        field_path = f"{path}.{field.name}" if path else field.name
+        if problem := mismatch(field_dtype, field.type, field.shape, field_path):
+            return problem
+        if offset != field.offset:
+            return f"the field '{field_path}' is at byte {offset}, not {field.offset}"
+    return None if dtype.itemsize == wanted.size else f"{what} has {dtype.itemsize} bytes, not {wanted.size}"

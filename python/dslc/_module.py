@@ -1,0 +1,141 @@
+"""Compiling a source, and finding its kernels."""
+
+import math
+import numbers
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from types import MappingProxyType
+from typing import Any, TypeAlias, TypedDict, Unpack
+
+from dslc import _core
+
+Define: TypeAlias = "str | bool | int | float | Sequence[Define]"
+
+_GPUS = _core.Gpus()
+
+
+class Options(TypedDict, total=False):
+    """The keywords of `compile` and `compile_file`."""
+
+    defines: Mapping[str, Define]
+    """New values for top-level constants. A string is source text."""
+    device: str
+    """Where launches run: "auto" (where their arrays are), "sim", "gpu" or "gpu:N"."""
+    arch: str | None
+    """Such as "sm_90". Left out, it is that of the device."""
+    optimize: bool
+    fma: bool
+    """Whether a multiply and an add in one expression may fuse."""
+    checked: bool | None
+    """Whether the code checks for faults as it runs. Left out, it does on the simulator alone."""
+    line_info: bool
+    """Whether the PTX names source lines, for profilers."""
+
+
+class Module:
+    """A compiled source. Its kernels are its attributes, and also its items: `module["sum<f32>"]`."""
+
+    def __init__(self, program: _core.Program, device: _core.DeviceChoice) -> None:
+        self.__program = program
+        self.__device = device
+        self.__kernels: dict[str, _core.Kernel] = {}
+        self.__constants = MappingProxyType(program.constants())
+
+    @property
+    def kernels(self) -> tuple[str, ...]:
+        """The kernels that are not generic, and the instances that the source names."""
+        return tuple(self.__program.kernels())
+
+    @property
+    def generic_kernels(self) -> tuple[str, ...]:
+        return tuple(self.__program.generic_kernels())
+
+    @property
+    def constants(self) -> Mapping[str, Any]:
+        """The top-level constants: numbers, and tables as nested tuples."""
+        return self.__constants
+
+    def ptx(self, *kernels: str) -> str:
+        """One PTX module that holds these kernels, or all of `kernels`."""
+        return self.__program.ptx(kernels)
+
+    def __getitem__(self, name: str) -> _core.Kernel:
+        kernel = self.__kernels.get(name)
+        if kernel is None:
+            if not isinstance(name, str):
+                raise TypeError(f"a kernel's name is a str, not {name!r}")
+            kernel = self.__kernels.setdefault(name, self.__program.kernel(name, self.__device, _GPUS))
+        return kernel
+
+    def __getattr__(self, name: str) -> _core.Kernel:
+        if name.startswith("_Module__"):  # `copy` asks for these before there are any.
+            raise AttributeError(name)
+        if name not in (names := self.__names()):
+            raise AttributeError(f"there is no kernel '{name}'; the program has {', '.join(names) or 'none'}")
+        kernel = vars(self)[name] = self[name]  # The next look-up does not come here.
+        return kernel
+
+    def __dir__(self) -> Iterable[str]:
+        return {*super().__dir__(), *self.__names()}
+
+    def __repr__(self) -> str:
+        return f"<dslc.Module with {', '.join(self.__names()) or 'no kernels'}>"
+
+    def __names(self) -> list[str]:
+        return [name for name in self.kernels + self.generic_kernels if "<" not in name]
+
+
+def _spell(name: str, value: object) -> str:
+    if isinstance(value, str):
+        return value
+    if hasattr(value, "tolist"):  # NumPy's numbers and arrays.
+        value = value.tolist()
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, numbers.Integral):
+        number = int(value)
+        if number == -(2**63):  # Its magnitude is no i64.
+            return f"({number + 1} - 1)"
+        return f"{number}u" if number >= 2**63 else str(number)
+    if isinstance(value, numbers.Real):
+        real = float(value)
+        return repr(real) if math.isfinite(real) else repr(real).upper().replace("INF", "INFINITY")
+    if isinstance(value, Sequence):
+        return "{" + ", ".join(_spell(name, item) for item in value) + "}"
+    raise TypeError(f"the constant '{name}' takes a number, a sequence or source text, not {value!r}")
+
+
+def _compile(source: str | None, file: str | os.PathLike[str], options: Options) -> Module:
+    if unknown := sorted(options.keys() - Options.__optional_keys__):
+        raise TypeError(f"there is no option '{unknown[0]}'; there are {', '.join(Options.__annotations__)}")
+    device = _core.DeviceChoice(options.get("device", "auto"))
+    checked = options.get("checked")
+    program = _core.compile(
+        source,
+        os.fsencode(file),
+        {name: _spell(name, value) for name, value in (options.get("defines") or {}).items()},
+        str(options.get("arch") or ""),
+        bool(options.get("optimize", True)),
+        bool(options.get("fma", True)),
+        None if checked is None else bool(checked),
+        bool(options.get("line_info", False)),
+    )
+    program.warn()
+    return Module(program, device)
+
+
+def compile(
+    source: str, *, file_name: str | os.PathLike[str] = "<source>", **options: Unpack[Options]
+) -> Module:
+    """Parses and checks a source. Diagnostics call it `file_name`, and its imports are relative to that.
+
+    Raises CompileError with every independent error. A kernel's code is made at its first launch.
+    """
+    if not isinstance(source, str):
+        raise TypeError(f"a source is a str, not {type(source).__name__}; compile_file takes a path")
+    return _compile(source, file_name, options)
+
+
+def compile_file(path: str | os.PathLike[str], **options: Unpack[Options]) -> Module:
+    """As `compile`, for the source in a file."""
+    return _compile(None, path, options)

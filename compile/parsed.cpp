@@ -75,6 +75,7 @@ void Parsed::import_file(syntax::Node import, int depth) {
     const fs::path path =
         fs::path(sources_.file_of(span).name).parent_path() / syntax::string_value(import[0]);
     if (!imported_.insert(identity_of(path)).second) return;
+    imports_.push_back(path.string());
     if (depth > max_import_depth)
         diagnostics_.exceed(span, formatted("imports nest more than {} deep", max_import_depth));
 

@@ -23,6 +23,7 @@ public:
 
     const syntax::Unit& unit() const { return unit_; }
     const Sources& sources() const { return sources_; }
+    const std::vector<std::string>& imports() const { return imports_; }
     Diagnostics& diagnostics() { return diagnostics_; }
 
     /// A kernel's name with its generic arguments, as the host gives it. Throws CompileError.
@@ -39,6 +40,7 @@ private:
     syntax::Tree tree_;
     syntax::Unit unit_;
     std::set<std::filesystem::path> imported_;
+    std::vector<std::string> imports_; ///< The same, as they were reached, and without the source itself.
     std::map<std::string, syntax::Node> library_;
     std::map<std::string, syntax::Node, std::less<>> kernel_names_;
 };

@@ -97,6 +97,8 @@ public:
         return with_checked(target_of(options, default_arch_to_check).arch, use);
     }
 
+    const std::vector<std::string>& imports() const { return parsed_.imports(); }
+
     const Options options;
     std::vector<std::string> kernels;
     std::vector<std::string> generic_kernels;
@@ -162,6 +164,7 @@ const Options& Program::options() const { return state_->options; }
 const std::vector<std::string>& Program::kernels() const { return state_->kernels; }
 const std::vector<std::string>& Program::generic_kernels() const { return state_->generic_kernels; }
 const std::vector<Diagnostic>& Program::warnings() const { return state_->warnings; }
+const std::vector<std::string>& Program::imports() const { return state_->imports(); }
 const std::vector<Constant>& Program::constants() const { return state_->constants; }
 
 Scalar Program::constant_as(std::string_view name, bool is_float, long double lowest,

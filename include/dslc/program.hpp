@@ -44,6 +44,8 @@ public:
     const std::vector<std::string>& generic_kernels() const;
     /// Warnings about the source and about all of `kernels()`.
     const std::vector<Diagnostic>& warnings() const;
+    /// The files that it imports, directly or not, as diagnostics name them.
+    const std::vector<std::string>& imports() const;
 
     const std::vector<Constant>& constants() const;
     /// A top-level scalar constant. Throws Error if there is none, or if its value does not fit T.

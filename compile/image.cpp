@@ -38,7 +38,7 @@ KernelImage make_image(const Lowered& lowered, const Target& target, const Sourc
     emit::Module module = generate(std::array{&lowered}, target, sources, options);
     return KernelImage(std::make_shared<const contract::Image>(
         contract::Image{.contract = lowered.kernel->contract,
-                        .target = target,
+                        .target = module.target,
                         .symbol = std::move(module.symbols[0]),
                         .ptx = std::move(module.listing.text),
                         .fault_sites = std::move(module.fault_sites),

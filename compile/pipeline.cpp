@@ -1,5 +1,6 @@
 #include "compile/pipeline.hpp"
 
+#include "compile/target_needs.hpp"
 #include "contract/shared_limit.hpp"
 #include "dsl/analysis/diagnose.hpp"
 #include "dsl/opt/passes.hpp"
@@ -17,6 +18,10 @@ Lowered lower_and_diagnose(const check::Kernel& kernel, lower::Settings settings
     const ir::Liveness live(function);
     analysis::report_shared_escapes(function, live, diagnostics);
     analysis::warn_of_divergent_barriers(function, live, diagnostics);
+    if (context->register_bytes > 0) {
+        for (const auto pass : opt::register_allocation) pass(function);
+        analysis::report_indexed_accumulators(function, diagnostics);
+    }
     return {&kernel, std::move(context), std::move(function)};
 }
 
@@ -29,11 +34,12 @@ ir::Function optimized(const Lowered& lowered, const Options& options) {
     return function;
 }
 
-emit::Module generate(std::span<const Lowered* const> kernels, const Target& target, const Sources& sources,
+emit::Module generate(std::span<const Lowered* const> kernels, Target target, const Sources& sources,
                       const Options& options) {
     std::deque<ir::Function> functions;
     std::vector<emit::Entry> entries;
     for (const Lowered* lowered : kernels) {
+        target = target_for(*lowered->kernel, target, sources);
         contract::check_constant_shared_limit(lowered->kernel->contract, target);
         entries.push_back(
             {&lowered->kernel->contract, &functions.emplace_back(optimized(*lowered, options))});

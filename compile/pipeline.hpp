@@ -24,8 +24,8 @@ Lowered lower_and_diagnose(const check::Kernel& kernel, lower::Settings settings
 
 ir::Function optimized(const Lowered& lowered, const Options& options);
 
-/// One module that holds these kernels. Throws CompileError if one passes a limit of the target.
-emit::Module generate(std::span<const Lowered* const> kernels, const Target& target, const Sources& sources,
+/// One module that holds these kernels. Throws CompileError if one needs more than the target has.
+emit::Module generate(std::span<const Lowered* const> kernels, Target target, const Sources& sources,
                       const Options& options);
 
 /// A kernel in a module of its own, with all that the runtime needs to know of it.

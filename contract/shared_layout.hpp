@@ -23,6 +23,8 @@ struct SharedArray {
     bool is_unsized = false;
     std::vector<SourceExpr> extents; ///< Constants, unless dynamic.
     SourceLocation location;
+    /// For tiles, whose rows and columns are the last two extents: the bytes in a row of one panel.
+    int swizzle = 0;
 };
 
 enum class SharedRegion : std::uint8_t {

@@ -4,6 +4,7 @@
 #include "dsl/ir/liveness.hpp"
 #include "emit/emit.hpp"
 
+#include <bitset>
 #include <map>
 #include <set>
 
@@ -23,7 +24,9 @@ struct Body {
     std::set<std::size_t> slots;
     std::set<std::size_t> tables;
     std::vector<contract::FaultSite> fault_sites;
-    bool prints = false;
+    std::bitset<ir::op_table.size()> operations;
+
+    bool has(ir::Op op) const { return operations[static_cast<std::size_t>(op)]; }
 };
 
 struct BodySettings {
@@ -77,6 +80,10 @@ private:
         return {in_register(function_.operand(access, 0)), function_[access].imm};
     }
 
+    Address address_at(Value user, std::size_t number) {
+        return {in_register(function_.operand(user, number))};
+    }
+
     // ---- halves.cpp
     void emit_lane(Value value);
     void emit_half_conversion(Value value);
@@ -85,6 +92,24 @@ private:
     Operand narrowed(ScalarType half, Operand low, Operand high);
     Operand rounded_by_hand(Operand single);
     Operand bf16_fma_by_hand(const std::array<Operand, 3>& words, bool is_high);
+
+    // ---- tensor_cores.cpp
+    void emit_matrix_operation(Value value);
+    void emit_mma(Value value);
+    void emit_wgmma(Value value);
+    void emit_register_access(Value access);
+    /// The registers that hold these bytes of ir::Space::registers.
+    std::span<const Operand> registers_at(Value address, std::int64_t offset, std::int64_t bytes);
+
+    // ---- async.cpp
+    void emit_asynchronous(Value value);
+    void emit_tma(Value value);
+    void emit_queue_operation(Value value);
+    bool shares_across_cluster();
+    void emit_arrival(Value value);
+    void emit_phase_wait(Value value);
+    void emit_peer(Value value);
+    void emit_tensor_map(Value value);
 
     // ---- foreign.cpp
     void emit_print(Value value);
@@ -101,6 +126,9 @@ private:
     Operand in_register(Operand held);
     Operand in_register(Value value) { return in_register(use(value)); }
     Operand define(Value value);
+    std::vector<Operand> in_registers(std::span<const Value> values);
+    /// Defines the results that follow an instruction.
+    std::vector<Operand> define_results(Value value);
 
     const contract::Contract& contract_;
     const ir::Function& function_;
@@ -112,9 +140,11 @@ private:
 
     ir::Values shared_registers_;
     std::vector<Operand> operands_;
+    std::vector<Operand> accumulators_;       ///< One for each word of ir::Space::registers.
     std::map<Value, std::string> end_labels_; ///< Of the constructs that something jumps out of.
     ir::Values checks_;
     bool has_checks_;
+    std::optional<bool> uses_peers_;
     std::string mnemonic_;
     int label_count_ = 0;
     Span located_;

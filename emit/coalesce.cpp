@@ -50,6 +50,8 @@ ir::Values find_shared_registers(const ir::Function& function, const ir::Livenes
         if (live.parent(next) != loop) continue;
 
         Value heir = ir::is_pure(inst.op) && last[index(argument)] <= next ? next : Value::none;
+        if (inst.op == Op::result && function[inst.link].op == Op::mma && last[index(argument)] <= inst.link)
+            heir = next;
         // A sum that an inner loop carries on with stays in its register there too.
         if (inst.op == Op::result && function[inst.link].op == Op::loop && last[index(argument)] == inst.link)
             heir = continuation_in(function, inst.link, argument);

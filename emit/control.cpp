@@ -44,6 +44,18 @@ Operand BodyEmitter::in_register(Operand held) {
     return copy;
 }
 
+std::vector<Operand> BodyEmitter::in_registers(std::span<const Value> values) {
+    std::vector<Operand> held;
+    for (const Value value : values) held.push_back(in_register(value));
+    return held;
+}
+
+std::vector<Operand> BodyEmitter::define_results(Value value) {
+    std::vector<Operand> results(function_[value].kind);
+    for (Operand& result : results) result = define(++value);
+    return results;
+}
+
 void BodyEmitter::locate(Value value) {
     const std::uint32_t origin = function_[value].origin;
     out_.set_origin(origin);

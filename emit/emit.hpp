@@ -14,6 +14,7 @@ struct Entry {
 };
 
 struct Module {
+    Target target;
     Listing listing;
     std::vector<std::string> symbols; ///< One for each entry.
     /// Those of the last entry, in the order of the numbers in its fault record.

@@ -7,7 +7,6 @@ using ir::Type;
 using ir::Value;
 
 void BodyEmitter::emit_print(Value value) {
-    body_.prints = true;
     for (const std::string_view line :
          {"{", ".param .b64 format;", ".param .b64 arguments;", ".param .b32 printed;"})
         out_.directive(line);

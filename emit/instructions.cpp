@@ -13,6 +13,7 @@ using ir::Value;
 
 void BodyEmitter::emit_instruction(Value value) {
     const ir::Inst& inst = function_[value];
+    body_.operations.set(static_cast<std::size_t>(inst.op));
     if (inst.op == Op::multiply && ir::is_integer(inst.type)) {
         // ptxas folds a shift into the add that follows, but not a 64-bit multiply.
         const Operand factor = operand(value, 1);
@@ -23,7 +24,12 @@ void BodyEmitter::emit_instruction(Value value) {
     }
     if (const std::string_view pattern = ir::info(inst.op).ptx; !pattern.empty())
         return emit_by_pattern(value, pattern);
+    if (ir::is_matrix_operation(inst.op)) return emit_matrix_operation(value);
+    if (ir::is_asynchronous(inst.op)) return emit_asynchronous(value);
+    if (inst.space == ir::Space::registers) return emit_register_access(value);
     switch (inst.op) {
+    case Op::peer: return emit_peer(value);
+    case Op::tensor_map: return emit_tensor_map(value);
     case Op::parameter: return emit_parameter(value);
     case Op::special: return emit_special(value);
     case Op::symbol: return emit_symbol(value);
@@ -110,10 +116,10 @@ void BodyEmitter::emit_conversion(Value value) {
 }
 
 void BodyEmitter::emit_special(Value value) {
-    constexpr std::array<std::string_view, 15> registers{
-        "%tid.x",  "%tid.y",  "%tid.z",    "%ctaid.x",  "%ctaid.y",  "%ctaid.z", "%ntid.x",
-        "%ntid.y", "%ntid.z", "%nctaid.x", "%nctaid.y", "%nctaid.z", "%laneid",  "%dynamic_smem_size",
-        "%nsmid"};
+    constexpr std::array<std::string_view, 16> registers{
+        "%tid.x",  "%tid.y",          "%tid.z",    "%ctaid.x",  "%ctaid.y",  "%ctaid.z", "%ntid.x",
+        "%ntid.y", "%ntid.z",         "%nctaid.x", "%nctaid.y", "%nctaid.z", "%laneid",  "%dynamic_smem_size",
+        "%nsmid",  "%cluster_ctarank"};
     const auto which = static_cast<ir::Special>(function_[value].imm);
     // %nsmid may count SMs that are switched off, so it only serves where there is no device to ask.
     if (which == ir::Special::sm_count && settings_.sm_count > 0)
@@ -135,6 +141,13 @@ void BodyEmitter::emit_meeting(Value value) {
     // The groups of a block may wait at different instructions, which `bar.sync` does not allow.
     if (inst.op == Op::barrier && inst.is(ir::Barrier::group))
         return out_.op("barrier.sync", operand(value, 0), operand(value, 1));
+
+    if (inst.op == Op::barrier && inst.is(ir::Barrier::pass))
+        return out_.op("barrier.arrive", operand(value, 0), operand(value, 1));
+    if (inst.op == Op::barrier && inst.is(ir::Barrier::cluster)) {
+        out_.op("barrier.cluster.arrive");
+        return out_.op("barrier.cluster.wait");
+    }
 
     const Operand first = in_register(function_.operand(value, 0));
     if (inst.op == Op::barrier)

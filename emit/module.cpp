@@ -13,6 +13,9 @@ constexpr std::int64_t max_local_bytes = 512 * 1024;
 
 std::string declare_parameter(const Parameter& parameter) {
     const std::string symbol = parameter_symbol(parameter);
+    if (parameter.is_tensor_map())
+        return formatted("    .param .align {} .b8 {}[{}]", contract::tensor_map_alignment, symbol,
+                         contract::tensor_map_bytes);
     if (parameter.kind != Parameter::Kind::value) return "    .param .u64 " + symbol;
     if (parameter.type.kind == ValueType::Kind::scalar)
         return formatted("    .param .{} {}", memory_suffix(parameter.type.scalar), symbol);
@@ -20,13 +23,18 @@ std::string declare_parameter(const Parameter& parameter) {
                      parameter.type.size);
 }
 
-std::string occupancy_directives(const contract::Contract& contract, const std::array<int, 3>& block) {
+std::string occupancy_directives(const contract::Contract& contract, const std::array<int, 3>& block,
+                                 const Body& body) {
     std::string text;
     if (block[0] * block[1] * block[2] > 0) text = formatted(".reqntid {}\n", joined(block, ", "));
     // ptxas heeds a number of blocks only if it knows their size.
     else if (contract.max_threads || contract.min_blocks)
         text = formatted(".maxntid {}, 1, 1\n", contract.max_threads.value_or(1024));
-    if (contract.min_blocks) text += formatted(".minnctapersm {}\n", *contract.min_blocks);
+    // Without a number of blocks, ptxas ignores `setmaxnreg`.
+    if (contract.min_blocks || body.has(ir::Op::set_registers))
+        text += formatted(".minnctapersm {}\n", contract.min_blocks.value_or(1));
+    if (contract.cluster != std::array{1, 1, 1})
+        text += formatted(".explicitcluster\n.reqnctapercluster {}\n", joined(contract.cluster, ", "));
     if (contract.max_registers) text += formatted(".maxnreg {}\n", *contract.max_registers);
     return text;
 }
@@ -94,8 +102,11 @@ std::string declare_table(const ir::Table& table) {
 }
 
 /// Operations that need a later PTX than some targets do. What an `asm` holds is not known, so it gets room.
-constexpr std::pair<ir::Op, std::string_view> later_versions[] = {{ir::Op::near_tanh, "7.0"},
-                                                                  {ir::Op::assembly, "8.0"}};
+constexpr std::pair<ir::Op, std::string_view> later_versions[] = {
+    {ir::Op::near_tanh, "7.0"},  {ir::Op::assembly, "8.0"},    {ir::Op::load_matrices, "6.5"},
+    {ir::Op::tensor_map, "8.0"}, {ir::Op::arrive, "8.0"},      {ir::Op::wait_phase, "8.0"},
+    {ir::Op::init_fence, "8.0"}, {ir::Op::proxy_fence, "8.0"}, {ir::Op::commit, "8.0"},
+    {ir::Op::await, "8.0"},      {ir::Op::copy_async, "7.4"}};
 
 class ModuleEmitter {
 public:
@@ -118,15 +129,15 @@ public:
         if (contract.shared.has_window)
             window_alignment_ = std::max(window_alignment_, contract.shared.window_alignment);
         has_fault_record_ = has_fault_record_ || !body.fault_sites.empty();
-        prints_ = prints_ || body.prints;
+        prints_ = prints_ || body.has(ir::Op::print);
         for (const auto& [op, version] : later_versions)
-            if (entry.function->contains(op)) version_ = std::max(version_, version);
+            if (body.has(op)) version_ = std::max(version_, version);
         module_.fault_sites = std::move(body.fault_sites);
 
         entries_.append(formatted("\n// {}\n.visible .entry {}({}{})\n{}{{\n", escaped(contract.name), symbol,
                                   contract.parameters.empty() ? "" : "\n",
                                   joined(contract.parameters, ",\n", declare_parameter),
-                                  occupancy_directives(contract, context.block)));
+                                  occupancy_directives(contract, context.block, body)));
         entries_.append(declare_shared(contract.shared, shared_symbol) + declare_locals(entry, body) +
                         body.registers + "\n");
         entries_.append(body.listing);
@@ -152,6 +163,7 @@ public:
         for (const auto& [name, table] : tables_) data += declare_table(*table);
         module_.listing.append(data.empty() ? text : text + "\n" + data);
         module_.listing.append(entries_);
+        module_.target = target_;
         return std::move(module_);
     }
 

@@ -103,8 +103,20 @@ void Writer::put(Address address) {
 
 void Writer::put(Lanes lanes) {
     if (lanes.operands.size() == 1) return put(lanes.operands[0]);
+    put(List{lanes.operands});
+}
+
+void Writer::put(TensorAddress address) {
+    listing_.text += '[';
+    put(address.map);
+    put(", ");
+    put(address.indices);
+    listing_.text += ']';
+}
+
+void Writer::put(List list) {
     std::string_view separator = "{";
-    for (const Operand& lane : lanes.operands) {
+    for (const Operand& lane : list.operands) {
         put(separator);
         put(lane);
         separator = ", ";

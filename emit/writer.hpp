@@ -31,6 +31,17 @@ struct Lanes {
     std::span<const Operand> operands;
 };
 
+/// `{a, b}`, or `{a}`.
+struct List {
+    std::span<const Operand> operands;
+};
+
+/// `[map, {x, y}]`
+struct TensorAddress {
+    Operand map;
+    List indices;
+};
+
 /// `@%p1` or `@!%p1` in front of an instruction.
 struct Guard {
     Operand predicate;
@@ -58,7 +69,7 @@ public:
 
     void set_origin(std::uint32_t origin) { origin_ = origin; }
 
-    /// One instruction. An operand is an Operand, Address or Lanes, or text.
+    /// One instruction. An operand is one of the structs above, or text.
     template <class... Operands>
     void op(std::string_view mnemonic, const Operands&... operands) {
         listing_.text += "    ";
@@ -95,6 +106,8 @@ private:
     void put(Operand operand);
     void put(Address address);
     void put(Lanes lanes);
+    void put(List list);
+    void put(TensorAddress address);
     void put_number(std::int64_t number);
 
     Listing listing_;

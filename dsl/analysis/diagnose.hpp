@@ -15,6 +15,9 @@ void report_shared_escapes(const ir::Function& function, const ir::Liveness& liv
 void warn_of_divergent_barriers(const ir::Function& function, const ir::Liveness& live,
                                 Diagnostics& diagnostics);
 
+/// `type`: an accumulator's index is not a constant, though the loops around it have been unrolled.
+void report_indexed_accumulators(const ir::Function& function, Diagnostics& diagnostics);
+
 /// A note for each call that leads to an origin, innermost first.
 std::vector<Remark> calls_leading_to(const ir::Context& context, std::uint32_t origin);
 

@@ -65,10 +65,12 @@ private:
         case Op::atomic: return !inst.is(ir::Atomic::load) || any_operand();
         case Op::barrier: return false;
         case Op::clock:
+        case Op::load_matrices:
+        case Op::mma:
         case Op::assembly: return true;
         case Op::result: return varies(inst.link);
         case Op::load:
-            return any_operand() ||
+            return any_operand() || inst.space == ir::Space::registers ||
                    (locals_vary_ && (inst.space == ir::Space::local || inst.space == ir::Space::generic));
         case Op::store:
             if (inst.space == ir::Space::local && !locals_vary_ && (any_operand() || current_ != Value::none))

@@ -17,6 +17,20 @@ const Expr* make_special(Scope& scope, ir::Special which, Span span) {
                           .number = static_cast<std::int64_t>(which)});
 }
 
+const Expr* pointed_place(const BuiltinCall& call, std::size_t number) {
+    const Node pointer = call[number];
+    if (pointer.is(Kind::prefix) && pointer[0].text() == "&") {
+        const Expr* place = check_expr(call.scope, pointer[1]);
+        return place->is_place() || place->failed() ? place : check_expr(call.scope, pointer);
+    }
+    const Expr* given = check_expr(call.scope, pointer);
+    if (given->is_place() && given->type->is_number())
+        return call.scope.fail(pointer.span(),
+                               formatted("'{}' takes a pointer; write '&{}'", call.builtin.name,
+                                         call.scope.quote(pointer.span())));
+    return make_dereference(call.scope, given, pointer.span());
+}
+
 namespace rules {
 namespace {
 
@@ -92,21 +106,6 @@ const Expr* with_ordering(const BuiltinCall& call, Expr* expr) {
         call[next - 1].span(),
         formatted("'scope.cluster' needs sm_90 or later, and the target is sm_{}", scope.context.arch), {},
         Code::target);
-}
-
-/// What the first argument points to. For `&a[i]` that is `a[i]` itself, with its bounds.
-const Expr* pointed_place(const BuiltinCall& call) {
-    const Node pointer = call[0];
-    if (pointer.is(Kind::prefix) && pointer[0].text() == "&") {
-        const Expr* place = check_expr(call.scope, pointer[1]);
-        return place->is_place() || place->failed() ? place : check_expr(call.scope, pointer);
-    }
-    const Expr* given = check_expr(call.scope, pointer);
-    if (given->is_place() && given->type->is_number())
-        return call.scope.fail(pointer.span(),
-                               formatted("'{}' takes a pointer; write '&{}'", call.builtin.name,
-                                         call.scope.quote(pointer.span())));
-    return make_dereference(call.scope, given, pointer.span());
 }
 
 /// What is wrong with an atomic on this place, or nothing.
@@ -197,12 +196,25 @@ const Expr* warp_id(const BuiltinCall& call) {
     return make_binary(scope, "/", thread, warp_size(call), span);
 }
 
+/// The shuffle shows ptxas that all lanes agree, so that what follows from it can live in uniform registers.
+const Expr* warpgroup_id(const BuiltinCall& call) {
+    Scope& scope = call.scope;
+    const auto constant = [&](std::int64_t value) {
+        return make_constant(scope, scope.types.i32(), value, call.span());
+    };
+    return call.intrinsic(scope.types.i32(),
+                          {make_binary(scope, "/", warp_id(call), constant(warps_in_warpgroup), call.span()),
+                           constant(0), lane_mask(call, 0), warp_size(call)});
+}
+
 const Expr* barrier(const BuiltinCall& call) {
     const Types& types = call.scope.types;
     switch (static_cast<ir::Barrier>(call.builtin.kind)) {
+    case ir::Barrier::cluster:
     case ir::Barrier::block: return call.intrinsic(types.nothing(), {});
     case ir::Barrier::warp: return call.intrinsic(types.nothing(), {lane_mask(call, 0)});
     case ir::Barrier::count: return call.intrinsic(types.i32(), {check_condition(call.scope, call[0])});
+    case ir::Barrier::pass:
     case ir::Barrier::group:
         return call.intrinsic(types.nothing(),
                               {check_count(
@@ -248,6 +260,15 @@ const Expr* fence(const BuiltinCall& call) {
     Expr* expr = call.intrinsic(call.scope.types.nothing(), {});
     expr->order = Order::acq_rel;
     return with_ordering(call, expr);
+}
+
+const Expr* proxy_fence(const BuiltinCall& call) {
+    const std::optional<std::size_t> among =
+        call.size() > 0 ? option_in(call.scope, call[0], "scope", scope_names) : 0;
+    if (!among) return call.scope.fail(call[0].span(), "expected a scope such as 'scope.device'");
+    Expr* expr = call.intrinsic(call.scope.types.nothing(), {});
+    expr->scope = static_cast<ir::Scope>(*among);
+    return expr;
 }
 
 const Expr* hinted_access(const BuiltinCall& call) {

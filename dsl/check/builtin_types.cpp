@@ -1,5 +1,6 @@
 // The built-ins that ask about types and shapes, or reinterpret them.
 #include "dsl/check/builtins.hpp"
+#include "dsl/check/matrices.hpp"
 #include "support/format.hpp"
 
 namespace dslc::check::rules {
@@ -21,14 +22,16 @@ const Expr* length(const BuiltinCall& call) {
     const Expr* array = check_expr(scope, call[0]);
     if (array->failed()) return array;
     const Type* type = array->type;
-    if (!type->is(TypeKind::array) && !type->is(TypeKind::vector))
+    if (!type->is(TypeKind::array) && !type->is(TypeKind::vector) && !type->is_matrix())
         return scope.fail(array->span, formatted("'len' takes an array, not {}", type->name));
     const std::optional<std::int64_t> dimension =
-        call.size() == 1 ? 0
-                         : check_bounded(scope, call[1], 0, std::max(type->rank(), 1) - 1, "the dimension");
+        call.size() == 1
+            ? 0
+            : check_bounded(scope, call[1], 0, type->is_matrix() ? 1 : std::max(type->rank(), 1) - 1,
+                            "the dimension");
     if (!dimension) return scope.failed(call.span());
     for (std::int64_t outer = 0; outer < *dimension; ++outer) type = type->element;
-    const Type* result = type->is(TypeKind::vector) ? scope.types.i32() : scope.types.scalar(type->scalar);
+    const Type* result = type->is(TypeKind::array) ? scope.types.scalar(type->scalar) : scope.types.i32();
     if (type->count != runtime_extent) return make_constant(scope, result, type->count, call.span());
     return scope.add(Expr{.kind = ExprKind::length,
                           .type = result,
@@ -77,10 +80,11 @@ const Expr* pointer_cast(const BuiltinCall& call) {
     const Expr* pointer = check_pointer(call);
     if (element->is_error() || pointer->failed()) return scope.failed(call.span());
     // What is const stays so: the compiler may have sent its loads through the read-only cache.
-    return scope.add(Expr{ExprKind::convert,
-                          scope.types.pointer(element, target.is_const || pointer->type->points_to_const),
-                          call.span(),
-                          {pointer}});
+    return scope.add(
+        Expr{ExprKind::convert,
+             pointer_to(scope, element, target.is_const || pointer->type->points_to_const, call.span()),
+             call.span(),
+             {pointer}});
 }
 
 const Expr* shared_offset(const BuiltinCall& call) {

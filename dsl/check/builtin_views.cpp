@@ -1,5 +1,6 @@
 // Views of arrays, which keep their bounds.
 #include "dsl/check/builtins.hpp"
+#include "dsl/check/matrices.hpp"
 #include "support/format.hpp"
 
 namespace dslc::check::rules {
@@ -7,7 +8,8 @@ namespace {
 
 const Expr* check_array(const BuiltinCall& call) {
     const Expr* array = check_expr(call.scope, call[0]);
-    if (array->failed() || array->type->is(TypeKind::array)) return array;
+    if (array->type->innermost()->is(Role::tensor_map)) return refuse_opaque(call.scope, *array);
+    if (array->failed() || array->type->is(TypeKind::array) || array->type->is_matrix()) return array;
     return call.scope.fail(array->span,
                            formatted("'{}' takes an array, not {}", call.builtin.name, array->type->name));
 }
@@ -26,6 +28,7 @@ const Expr* slice(const BuiltinCall& call) {
     const Node::Children sizes = call.node[0].from(1);
     Exprs operands{check_array(call)};
     if (operands[0]->failed()) return operands[0];
+    if (operands[0]->type->is_matrix()) return slice_matrix(call, operands[0]);
     const Type* whole = operands[0]->type;
     const auto rank = static_cast<std::size_t>(whole->rank());
     if (sizes.size() != rank || call.size() != rank + 1)
@@ -65,6 +68,7 @@ const Expr* as_vectors(const BuiltinCall& call) {
     const std::optional<std::int64_t> lanes =
         check_bounded(scope, call.node[0][1], 2, 16, "a vector's length");
     if (array->failed() || !lanes) return scope.failed(call.span());
+    if (array->type->is_matrix()) return tile_as_vectors(call, array, *lanes);
     const Type* element = array->type->innermost();
     if (!is_vector_shape(element, *lanes))
         return scope.fail(call.span(), formatted("there is no vector of {} {}", *lanes, element->name));

@@ -1,6 +1,7 @@
 // The table of built-ins. Tests hold the reference page and the executed kernels against it.
 #include "dsl/check/builtins.hpp"
 
+#include "dsl/check/matrices.hpp"
 #include "support/format.hpp"
 
 #include <cmath>
@@ -12,6 +13,7 @@ using Form = Builtin::Form;
 using ir::Atomic;
 using ir::Barrier;
 using ir::Op;
+using ir::Queue;
 using ir::Shuffle;
 using ir::Special;
 using ir::Vote;
@@ -33,7 +35,7 @@ constexpr Builtin builtin_table[] = {
     {"warp_id",   Form::function, "()", 0, 0, rules::warp_id},
     {"lane_id",   Form::function, "()", 0, 0, rules::special, Op::special, as_kind(Special::lane)},
 
-    {"vec",           Form::generic,        "<T, N>", 2, 2},
+    {"vec",           Form::type,           "<T, N>", 2, 2},
     {"same",          Form::generic,        "<T, U>", 2, 2},
     {"max_of",        Form::generic,        "<T>",    1, 1},
     {"min_of",        Form::generic,        "<T>",    1, 1},
@@ -87,6 +89,7 @@ constexpr Builtin builtin_table[] = {
 
     {"fast_exp",   Form::function, "(x)",    1, 1, rules::approximate, Op::near_exp2_ftz},
     {"fast_exp2",  Form::function, "(x)",    1, 1, rules::approximate, Op::near_exp2},
+    {"fast_exp2_ftz", Form::function, "(x)", 1, 1, rules::approximate, Op::near_exp2_ftz},
     {"fast_log",   Form::function, "(x)",    1, 1, rules::approximate, Op::near_log2},
     {"fast_sin",   Form::function, "(x)",    1, 1, rules::approximate, Op::near_sin},
     {"fast_cos",   Form::function, "(x)",    1, 1, rules::approximate, Op::near_cos},
@@ -135,6 +138,47 @@ constexpr Builtin builtin_table[] = {
     {"clock",        Form::function, "()",                                 0, 0, rules::clock,  Op::clock},
     {"nanosleep",    Form::function, "(nanoseconds)",                      1, 1, rules::sleep,  Op::sleep},
     {"assert",       Form::function, "(condition)",                        1, 1, rules::assertion, Op::check},
+
+    {"tile",           Form::type, "<T, ROWS, COLUMNS>", 3, 3, nullptr, Op::nop, as_kind(Role::tile)},
+    {"fragment",       Form::type, "<T, ROWS, COLUMNS>", 3, 3, nullptr, Op::nop, as_kind(Role::fragment)},
+    {"right_fragment", Form::type, "<T, ROWS, COLUMNS>", 3, 3, nullptr, Op::nop, as_kind(Role::fragment)},
+    {"accumulator",    Form::type, "<T, 64, COLUMNS>",   3, 3, nullptr, Op::nop, as_kind(Role::accumulator)},
+    {"tensor_map",     Form::type, "<T, ROWS, COLUMNS>", 3, 3, nullptr, Op::nop, as_kind(Role::tensor_map)},
+    {"mbarrier",       Form::type, "",                   0, 0, nullptr, Op::nop, as_kind(Role::mbarrier)},
+    {"transposed",   Form::function, "(t)",    1, 1, rules::transposed},
+    {"row_of",       Form::function, "(f, i)", 2, 2, rules::position, Op::nop, 0},
+    {"column_of",    Form::function, "(f, j)", 2, 2, rules::position, Op::nop, 1},
+    {"load_matrix",  Form::function, "(f, t)", 2, 2, rules::move_matrix, Op::load_matrices},
+    {"store_matrix", Form::function, "(t, f)", 2, 2, rules::move_matrix, Op::store_matrices},
+    {"warpgroup_id", Form::function, "()",     0, 0, rules::warpgroup_id, Op::shuffle, as_kind(Shuffle::index)},
+    {"arrive_group", Form::function, "(id, threads)", 2, 2, rules::barrier, Op::barrier, as_kind(Barrier::pass)},
+
+    {"mma",         Form::function,       "(sums, a, b)",         3, 3, rules::mma,        Op::mma,        0, Feature::sm_80},
+    {"mma_tf32",    Form::function,       "(sums, a, b)",         3, 3, rules::mma,        Op::mma,        1, Feature::sm_80},
+    {"copy_async",  Form::function,       "(to, from[, inside])", 2, 3, rules::copy_async, Op::copy_async, 0, Feature::sm_80},
+    {"copy_commit", Form::function,       "()",                   0, 0, rules::commit,     Op::commit, as_kind(Queue::copies), Feature::sm_80},
+    {"copy_wait",   Form::typed_function, "<N>()",                0, 0, rules::await,      Op::await,  as_kind(Queue::copies), Feature::sm_80},
+
+    {"mbarrier_init", Form::function,       "(b, arrivals)",           2, 2, rules::mbarrier_init, Op::mbarrier_init, 0, Feature::sm_90},
+    {"arrive",        Form::function,       "(b[, rank])",             1, 2, rules::on_mbarrier,   Op::arrive,        0, Feature::sm_90},
+    {"wait",          Form::function,       "(b, phase)",              2, 2, rules::on_mbarrier,   Op::wait_phase,    0, Feature::sm_90},
+    {"tma_load",      Form::function,       "(t, map, indices..., b)", 5, 8, rules::tma_load,      Op::tma_load,      0, Feature::sm_90},
+    {"tma_multicast", Form::function,       "(t, map, indices..., b)", 5, 8, rules::tma_load,      Op::tma_load,      1, Feature::sm_90a},
+    {"tma_store",     Form::function,       "(map, indices..., t)",    4, 7, rules::tma_store,     Op::tma_store,     0, Feature::sm_90},
+    {"tma_commit",    Form::function,       "()",                      0, 0, rules::commit,  Op::commit,  as_kind(Queue::tma_stores),      Feature::sm_90},
+    {"tma_wait",      Form::typed_function, "<N>()",                   0, 0, rules::await,   Op::await,   as_kind(Queue::tma_stores),      Feature::sm_90},
+    {"tma_wait_read", Form::typed_function, "<N>()",                   0, 0, rules::await,   Op::await,   as_kind(Queue::tma_store_reads), Feature::sm_90},
+    {"cluster_rank",  Form::function,       "()",                      0, 0, rules::special, Op::special, as_kind(Special::cluster_rank),  Feature::sm_90},
+    {"sync_cluster",  Form::function,       "()",                      0, 0, rules::barrier, Op::barrier, as_kind(Barrier::cluster),       Feature::sm_90},
+    {"peer",          Form::function,       "(x, rank)",               2, 2, rules::peer,          Op::peer,          0, Feature::sm_90},
+    {"proxy_fence",   Form::function,       "([scope])",               0, 1, rules::proxy_fence,   Op::proxy_fence,   0, Feature::sm_90},
+
+    {"wgmma",            Form::function,       "(sums, a, b[, add])", 3, 4, rules::wgmma,         Op::wgmma,         0, Feature::sm_90a},
+    {"wgmma_tf32",       Form::function,       "(sums, a, b[, add])", 3, 4, rules::wgmma,         Op::wgmma,         1, Feature::sm_90a},
+    {"wgmma_commit",     Form::function,       "()",                  0, 0, rules::commit, Op::commit, as_kind(Queue::wgmmas), Feature::sm_90a},
+    {"wgmma_wait",       Form::typed_function, "<N>()",               0, 0, rules::await,  Op::await,  as_kind(Queue::wgmmas), Feature::sm_90a},
+    {"shrink_registers", Form::typed_function, "<N>()",               0, 0, rules::set_registers, Op::set_registers, 0, Feature::sm_90a},
+    {"grow_registers",   Form::typed_function, "<N>()",               0, 0, rules::set_registers, Op::set_registers, 1, Feature::sm_90a},
 };
 // clang-format on
 
@@ -199,6 +243,7 @@ const Expr* check_builtin_call(Scope& scope, const Builtin& builtin, Node call) 
                               : builtin.form == Form::function && call[0].is(Kind::name);
     if (!has_form || use.size() < builtin.fewest || use.size() > builtin.most)
         return misuse(scope, builtin, call.span());
+    scope.need({builtin.name, call.span(), builtin.needs});
     return builtin.check(use);
 }
 
@@ -215,10 +260,13 @@ const Expr* check_builtin_member(Scope& scope, const Builtin& builtin, Node memb
 }
 
 Entity apply_builtin_generic(Scope& scope, const Builtin& builtin, Node generic) {
-    if (builtin.form != Form::generic || generic.size() - 1 != builtin.most) {
+    const std::size_t given = generic.is(Kind::generic) ? generic.size() - 1 : 0;
+    if ((builtin.form != Form::generic && builtin.form != Form::type) || given != builtin.most) {
         misuse(scope, builtin, generic.span());
         return {};
     }
+    if (builtin.form == Form::type && builtin.name != "vec")
+        return check_built_in_type(scope, builtin, generic);
     const Type* type = check_value_type(scope, generic[1]);
     if (builtin.name == "vec") return vector_of(scope, type, generic);
     if (builtin.name != "same") return extreme_of(scope, type, builtin.name == "max_of", generic.span());

@@ -28,6 +28,7 @@ struct Builtin {
         value,
         axes,    ///< Has .x, .y and .z; `kind` is the Special for x.
         generic, ///< Takes generic arguments alone.
+        type,    ///< Likewise, if any, and is a type. `kind` is its Role.
         options, ///< Its members are last arguments of other built-ins.
     };
 
@@ -39,6 +40,7 @@ struct Builtin {
     const Expr* (*check)(const BuiltinCall&) = nullptr;
     ir::Op op = ir::Op::nop;
     std::uint8_t kind = 0;
+    Feature needs = Feature::everywhere;
 };
 
 std::span<const Builtin> builtins();
@@ -51,6 +53,9 @@ Entity apply_builtin_generic(Scope& scope, const Builtin& builtin, Node generic)
 
 /// A special register, or a constant where the kernel's `block` clause makes it one.
 const Expr* make_special(Scope& scope, ir::Special which, Span span);
+
+/// What an argument points to. For `&a[i]` that is `a[i]` itself, with its bounds.
+const Expr* pointed_place(const BuiltinCall& call, std::size_t number = 0);
 
 namespace rules {
 
@@ -96,6 +101,26 @@ const Expr* hinted_access(const BuiltinCall& call);
 const Expr* clock(const BuiltinCall& call);
 const Expr* sleep(const BuiltinCall& call);
 const Expr* assertion(const BuiltinCall& call);
+const Expr* warpgroup_id(const BuiltinCall& call);
+const Expr* proxy_fence(const BuiltinCall& call);
+
+// builtin_matrices.cpp
+const Expr* transposed(const BuiltinCall& call);
+const Expr* position(const BuiltinCall& call);
+const Expr* move_matrix(const BuiltinCall& call);
+const Expr* mma(const BuiltinCall& call);
+const Expr* wgmma(const BuiltinCall& call);
+
+// builtin_async.cpp
+const Expr* copy_async(const BuiltinCall& call);
+const Expr* tma_load(const BuiltinCall& call);
+const Expr* tma_store(const BuiltinCall& call);
+const Expr* commit(const BuiltinCall& call);
+const Expr* await(const BuiltinCall& call);
+const Expr* mbarrier_init(const BuiltinCall& call);
+const Expr* on_mbarrier(const BuiltinCall& call);
+const Expr* peer(const BuiltinCall& call);
+const Expr* set_registers(const BuiltinCall& call);
 
 } // namespace rules
 } // namespace dslc::check

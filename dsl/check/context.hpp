@@ -147,6 +147,11 @@ public:
     /// The same, but for silence.
     std::optional<Entity> find(Node name);
 
+    /// Notes that the function being checked runs only on some targets.
+    void need(const TargetNeed& what) const {
+        if (function != nullptr && what.feature != Feature::everywhere) function->needs.push_back(what);
+    }
+
     [[nodiscard]] DepthGuard nest(Span span) const {
         return {context.depth, Context::max_depth, context.diagnostics, span};
     }

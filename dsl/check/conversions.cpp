@@ -1,4 +1,5 @@
 // Which types convert to which, and how float literals come by their type.
+#include "dsl/check/matrices.hpp"
 #include "dsl/check/values.hpp"
 #include "support/format.hpp"
 
@@ -82,7 +83,8 @@ const Expr* refuse_conversion(Scope& scope, const Expr& original, const Type* fr
                          from->element == to->element
                              ? "that would allow writing to what is const"
                              : "'ptr_cast<T>(p)' changes the type that a pointer points to"});
-    if (from->is(TypeKind::vector) && to->is(TypeKind::vector) && from->count == to->count)
+    if ((from->is(TypeKind::vector) && to->is(TypeKind::vector) && from->count == to->count) ||
+        are_held_alike(from, to))
         notes.push_back({{}, formatted("write '{}(...)' to convert each element", to->name)});
     return scope.fail(original.span,
                       formatted("expected {}, found {}{}", to->name,
@@ -94,10 +96,11 @@ const Expr* refuse_conversion(Scope& scope, const Expr& original, const Type* fr
 } // namespace
 
 const Expr* value_of(Scope& scope, const Expr* expr) {
+    if (expr->type->innermost()->is_opaque()) return refuse_opaque(scope, *expr);
     if (!expr->is_place()) return expr;
     if (expr->type->is(TypeKind::array))
         return scope.add(Expr{ExprKind::address,
-                              scope.types.pointer(expr->type->innermost(), expr->is_const),
+                              pointer_to(scope, expr->type->innermost(), expr->is_const, expr->span),
                               expr->span,
                               {expr}});
     if (expr->type->leaves > max_leaves)
@@ -136,6 +139,7 @@ const Expr* convert(Scope& scope, const Expr* expr, const Type* to, Cast cast) {
     if (from->is(TypeKind::vector) && to->is(TypeKind::vector) && from->count == to->count &&
         cast == Cast::written)
         return make_conversion(scope, value, to);
+    if (cast == Cast::written && are_held_alike(from, to)) return make_conversion(scope, value, to);
     const Expr* converted = from->is_pointer() ? convert_pointer(scope, value, to, cast) : nullptr;
     return converted != nullptr ? converted : refuse_conversion(scope, *expr, from, to);
 }

@@ -114,6 +114,7 @@ const Expr* check_aggregate(Scope& scope, Node::Children items, const Type* type
         const Expr* rows = check_flat_rows(scope, items, next, type, span);
         return next < items.size() ? refuse(next) : rows;
     }
+    if (!type->is(Role::plain)) return refuse(0);
     const bool is_struct = type->is(TypeKind::structure);
     const bool is_single = type->is(TypeKind::scalar) || type->is(TypeKind::pointer);
     const std::size_t room = is_struct   ? type->members.size()

@@ -1,5 +1,6 @@
 // Functions: one checked instance for each set of generic arguments.
 #include "dsl/check/declarations.hpp"
+#include "dsl/check/matrices.hpp"
 #include "support/format.hpp"
 
 namespace dslc::check {
@@ -34,12 +35,14 @@ const Variable* check_parameter(Scope& scope, Node parameter, const Type* argume
     if (declared.initializer.is_present())
         scope.fail(declared.initializer.span(), "a parameter can't have a default value");
     const bool is_view = declared.base.is_reference || declared.extents.size() > 0;
-    return scope.add(Variable{.name = declared.name.text(),
-                              .span = declared.name.span(),
-                              .type = check_parameter_shape(scope, declared, 0, argument),
-                              .storage = is_view ? Storage::view : Storage::local,
-                              .is_const = declared.base.is_const,
-                              .alignment = declared.alignment});
+    Variable* variable = scope.add(Variable{.name = declared.name.text(),
+                                            .span = declared.name.span(),
+                                            .type = check_parameter_shape(scope, declared, 0, argument),
+                                            .storage = is_view ? Storage::view : Storage::local,
+                                            .is_const = declared.base.is_const,
+                                            .alignment = declared.alignment});
+    require_home(scope, *variable, is_view ? Home::view : Home::local);
+    return variable;
 }
 
 const Type* check_result_type(Scope& scope, Node node) {

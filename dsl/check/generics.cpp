@@ -76,6 +76,12 @@ private:
         if (actual.type->is(TypeKind::vector) && pattern[0].text() == "vec")
             arguments = {Entity::of(actual.type->element),
                          {Is::constant, scope_.types.i32(), actual.type->count}};
+        else if (const Matrix& matrix = actual.type->matrix;
+                 matrix.element != nullptr &&
+                 actual.type->name.starts_with(std::string(pattern[0].text()) + "<"))
+            arguments = {Entity::of(matrix.element),
+                         {Is::constant, scope_.types.i32(), matrix.seen_rows()},
+                         {Is::constant, scope_.types.i32(), matrix.seen_columns()}};
         else if (instance != scope_.context.struct_instances.end() &&
                  instance->second.global->name.text() == pattern[0].text())
             arguments = instance->second.arguments;

@@ -1,5 +1,6 @@
 // Kernels: their parameters and clauses, which make the launch contract.
 #include "dsl/check/declarations.hpp"
+#include "dsl/check/matrices.hpp"
 #include "dsl/source/spelling.hpp"
 #include "support/format.hpp"
 
@@ -14,6 +15,8 @@ using contract::ExprOp;
 constexpr std::int64_t max_parameter_bytes = 4096;
 constexpr std::array<std::int64_t, 3> largest_block{1024, 1024, 64};
 constexpr std::int64_t max_block_threads = 1024;
+/// More takes an opt-in that not every GPU grants.
+constexpr int max_cluster_blocks = 8;
 
 bool mentions(const contract::Expr& expr, ExprOp op) {
     return expr.op == op || std::ranges::any_of(expr.operands, [&](const contract::Expr& operand) {
@@ -36,7 +39,13 @@ Parameter describe_parameter(Scope& scope, const Declared& declared, const Varia
                    formatted("'restrict' and 'align' apply to arrays and pointers, and '{}' is {}",
                              variable.name, type->name));
     }
-    parameter.type = describe(type);
+    if (type->is(Role::tensor_map)) {
+        scope.need({"tensor_map", variable.span, Feature::sm_90});
+        parameter.box.assign(variable.extents.size() - 2, 1);
+        parameter.box.insert(parameter.box.end(), {type->matrix.rows, type->matrix.panel_columns()});
+        parameter.swizzle = static_cast<int>(type->matrix.swizzle);
+    }
+    parameter.type = describe(parameter.is_tensor_map() ? type->matrix.element : type);
     parameter.alignment = static_cast<std::size_t>(std::max(declared.alignment, type->alignment));
     for (const contract::SourceExpr& extent : variable.extents) parameter.extents.push_back(extent.text);
     return parameter;
@@ -56,6 +65,7 @@ void check_kernel_parameter(Scope& scope, Node node, std::size_t number) {
                            .storage = declared.extents.size() > 0 ? Storage::view : Storage::local,
                            .is_const = declared.base.is_const});
     check_launch_shape(scope, declared, *variable);
+    require_home(scope, *variable, Home::kernel);
     if (variable->type->is_integral())
         variable->launch_value = {ExprOp::parameter, variable->type->scalar,
                                   static_cast<std::int64_t>(number)};
@@ -79,7 +89,11 @@ void check_kernel_parameters(Scope& scope, Node parameters) {
     std::int64_t bytes = 0;
     for (const Variable* parameter : kernel.function.parameters) {
         const Type* passed = parameter->storage == Storage::view ? scope.types.i64() : parameter->type;
-        bytes = align_up(bytes, passed->alignment) + passed->size;
+        if (parameter->type->innermost()->is(Role::tensor_map))
+            bytes = align_up(bytes, std::int64_t{contract::tensor_map_alignment}) +
+                    std::int64_t{contract::tensor_map_bytes};
+        else
+            bytes = align_up(bytes, passed->alignment) + passed->size;
     }
     if (bytes > max_parameter_bytes)
         scope.fail(kernel.function.span,
@@ -133,6 +147,19 @@ void check_block_clause(Scope& scope, Node clause) {
     kernel.block = block;
 }
 
+void check_cluster_clause(Scope& scope, Node clause) {
+    scope.need({"cluster", clause.span(), Feature::sm_90});
+    std::array<int, 3>& cluster = scope.kernel->contract.cluster;
+    for (std::size_t axis = 0; axis + 1 < clause.size(); ++axis)
+        cluster.at(axis) = static_cast<int>(
+            check_bounded(scope, clause[axis + 1], 1, max_cluster_blocks, "a cluster's size").value_or(1));
+    if (const int blocks = cluster[0] * cluster[1] * cluster[2]; blocks > max_cluster_blocks)
+        scope.fail(
+            clause.span(),
+            formatted("a cluster has at most {} blocks, and this one has {}", max_cluster_blocks, blocks), {},
+            Code::limit);
+}
+
 void check_requirement(Scope& scope, Node condition) {
     std::optional<contract::SourceExpr> requirement =
         require_launch_expr(scope, check_condition(scope, condition), "a requirement");
@@ -148,11 +175,11 @@ std::optional<int> check_occupancy(Scope& scope, Node clause, int lowest, int hi
 }
 
 void check_clause(Scope& scope, Node clause) {
-    const std::vector<std::string_view> names{"block",       "grid",       "requires",
+    const std::vector<std::string_view> names{"block",       "grid",       "cluster",      "requires",
                                               "max_threads", "min_blocks", "max_registers"};
     contract::Contract& contract = scope.kernel->contract;
     const std::string_view name = clause[0].text();
-    const std::size_t most = name == "block" || name == "grid" ? 3 : 1;
+    const std::size_t most = name == "block" || name == "grid" || name == "cluster" ? 3 : 1;
     if (std::ranges::find(names, name) == names.end())
         scope.fail(clause[0].span(), formatted("there is no clause '{}'", name),
                    {{{}, cuda_hint(name).value_or("the clauses are " + joined(names, ", "))}}, Code::name);
@@ -162,6 +189,8 @@ void check_clause(Scope& scope, Node clause) {
         check_block_clause(scope, clause);
     else if (name == "grid")
         contract.grid = check_dimensions(scope, clause);
+    else if (name == "cluster")
+        check_cluster_clause(scope, clause);
     else if (name == "requires")
         check_requirement(scope, clause[1]);
     else if (name == "max_threads")

@@ -1,6 +1,7 @@
 // Expressions that name a place in memory, and those that assign to one.
 #include "dsl/check/builtins.hpp"
 #include "dsl/check/expressions.hpp"
+#include "dsl/check/matrices.hpp"
 #include "dsl/source/spelling.hpp"
 #include "support/format.hpp"
 
@@ -24,14 +25,15 @@ std::vector<std::string_view> member_names(const Type* type) {
     std::vector<std::string_view> names;
     if (type->is(TypeKind::vector))
         names = type->count == 2 ? decltype(names){"x", "y"} : decltype(names){"x", "y", "z", "w"};
-    for (const Member& member : type->members) names.emplace_back(member.name);
+    if (type->is(Role::plain))
+        for (const Member& member : type->members) names.emplace_back(member.name);
     return names;
 }
 
 /// The variable that a place is part of, or null.
 const Variable* root_variable(const Expr& place) {
-    return place.kind >= ExprKind::element && place.kind <= ExprKind::vectors ? root_variable(place[0])
-                                                                              : place.variable;
+    return place.kind >= ExprKind::element && place.kind <= ExprKind::peer ? root_variable(place[0])
+                                                                           : place.variable;
 }
 
 /// `place = place <symbol> right`, with the place evaluated once and loaded last.
@@ -68,7 +70,11 @@ const Expr* check_index(Scope& scope, Node node, bool past_end) {
     const Type* type = whole->type;
     if (type->is(TypeKind::pointer))
         return make_dereference(scope, make_binary(scope, "+", whole, index, node.span()), node.span());
-    if (!type->is(TypeKind::array) && !type->is(TypeKind::vector))
+    if (type->innermost()->is(Role::tensor_map)) return refuse_opaque(scope, *whole);
+    if (type->is(Role::tile) && type->matrix.is_transposed)
+        return scope.fail(node.span(), "a transposed tile can't be indexed; swap the indices instead");
+    if (!type->is(TypeKind::array) && !type->is(TypeKind::vector) && !type->is_matrix() &&
+        !type->is(Role::row))
         return scope.fail(node.span(), formatted("'{}' is {}, which can't be indexed",
                                                  scope.quote(node[0].span()), type->name));
 
@@ -85,7 +91,9 @@ const Expr* check_index(Scope& scope, Node node, bool past_end) {
                 {}, Code::out_of_bounds);
     }
     const Expr* place = place_of(scope, whole);
-    return scope.add(Expr{.kind = ExprKind::element,
+    return scope.add(Expr{.kind = type->is_matrix()     ? ExprKind::matrix_row
+                                  : type->is(Role::row) ? ExprKind::matrix_element
+                                                        : ExprKind::element,
                           .type = type->element,
                           .span = node.span(),
                           .operands = {place, index},
@@ -132,12 +140,14 @@ const Expr* check_address(Scope& scope, Node operand, Span span) {
     if (!place->is_place())
         return scope.fail(span, formatted("'{}' is not stored anywhere, so it has no address",
                                           scope.quote(operand.span())));
-    return scope.add(Expr{
-        ExprKind::address, scope.types.pointer(place->type->innermost(), place->is_const), span, {place}});
+    return scope.add(Expr{ExprKind::address,
+                          pointer_to(scope, place->type->innermost(), place->is_const, span),
+                          span,
+                          {place}});
 }
 
 bool require_writable(Scope& scope, const Expr& place) {
-    if (place.failed()) return false;
+    if (place.failed() || (place.type->is_opaque() && refuse_opaque(scope, place)->failed())) return false;
     if (place.is_place() && !place.is_const && !place.type->is(TypeKind::array)) return true;
     const std::string_view why = place.is(ExprKind::constant) ? "is a constant"
                                  : !place.is_place()          ? "is not a variable"

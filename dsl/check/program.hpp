@@ -16,6 +16,9 @@ namespace dslc::check {
 struct Function;
 struct SharedDeclaration;
 
+/// The first target that has something. What sm_90a has, later targets lack.
+enum class Feature : std::uint8_t { everywhere, sm_80, sm_90, sm_90a };
+
 enum class Storage : std::uint8_t {
     local,
     view, ///< Names a place that is elsewhere: a reference, or an array that was passed or bound with `auto`.
@@ -51,13 +54,17 @@ struct SharedDeclaration {
 enum class ExprKind : std::uint8_t {
     // Places: they say where a value is. Operands are listed after each kind.
     variable,
-    dereference, ///< pointer
-    element,     ///< array or vector, index
-    member,      ///< struct or vector; `number` says which
-    slice,       ///< array, the first index in each dimension
-    vectors,     ///< array, whose last dimension is seen as vectors
-    temporary,   ///< value, which is put somewhere so that it has a place
-    target,      ///< The place that the `update` around this assigns to.
+    dereference,    ///< pointer
+    element,        ///< array or vector, index
+    member,         ///< struct or vector; `number` says which
+    slice,          ///< array, the first index in each dimension
+    matrix_row,     ///< matrix, index
+    matrix_element, ///< matrix_row, index
+    matrix_view,    ///< matrix, and for a slice its first row and column
+    vectors,        ///< array, whose last dimension is seen as vectors
+    peer,           ///< shared place, a block's rank
+    temporary,      ///< value, which is put somewhere so that it has a place
+    target,         ///< The place that the `update` around this assigns to.
 
     // Values.
     error,
@@ -67,6 +74,7 @@ enum class ExprKind : std::uint8_t {
     load,        ///< place
     address,     ///< place
     length,      ///< array; `number` is the dimension
+    position,    ///< matrix in registers, index; `number` is the dimension
     convert,     ///< value; lane by lane for vectors
     bit_cast,    ///< value
     splat,       ///< scalar
@@ -170,6 +178,13 @@ struct Stmt {
     bool completes = true; ///< Whether control can reach what follows.
 };
 
+/// Something that not every target has.
+struct TargetNeed {
+    std::string_view what;
+    Span span;
+    Feature feature;
+};
+
 struct Function {
     struct Call {
         const Function* callee;
@@ -187,6 +202,7 @@ struct Function {
     const Stmt* body = nullptr; ///< Null while it is being checked.
     std::vector<Call> calls;
     std::vector<SharedUse> shared_uses;
+    std::vector<TargetNeed> needs;
     bool is_library = false;
 };
 
@@ -195,6 +211,7 @@ struct Kernel {
     contract::Contract contract;
     std::array<int, 3> block{};          ///< Each dimension's size, or 0 if it is not a constant.
     std::vector<const Variable*> shared; ///< In the order of contract.shared.arrays.
+    TargetNeed need{};                   ///< The greatest, its calls included.
 };
 
 } // namespace dslc::check

@@ -42,7 +42,8 @@ std::optional<Entity> Scope::find(Node name) {
         return resolve_global(context, *global->second, name.span());
     if (const Type* type = text == "void" ? types.nothing() : types.named(text)) return Entity::of(type);
     if (const Builtin* builtin = is_in_library || !text.starts_with('_') ? find_builtin(text) : nullptr)
-        return Entity{.what = Entity::Is::builtin, .builtin = builtin};
+        return text == "mbarrier" ? Entity::of(types.built_in(Role::mbarrier))
+                                  : Entity{.what = Entity::Is::builtin, .builtin = builtin};
     return std::nullopt;
 }
 

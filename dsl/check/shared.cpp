@@ -1,5 +1,6 @@
 // `shared` and `extern shared` declarations.
 #include "dsl/check/declarations.hpp"
+#include "dsl/check/matrices.hpp"
 #include "support/format.hpp"
 
 namespace dslc::check {
@@ -56,6 +57,7 @@ const Variable* check_shared_variable(Scope& scope, const Declared& declared,
         variable->type = scope.types.error();
     else
         check_static_shape(scope, declared, *variable);
+    require_home(scope, *variable, Home::shared);
     variable->alignment = std::max(declared.alignment, variable->type->alignment);
     return variable;
 }

@@ -123,6 +123,14 @@ contract::SharedArray describe_array(const Context& context, const Kernel& kerne
                                 .extents = variable.extents,
                                 .location = context.sources.locate(variable.span)};
     for (contract::SourceExpr& extent : array.extents) substitute_block(extent.expr, kernel.block);
+    if (const Type* tile = variable.type->innermost(); tile->is(Role::tile)) {
+        array.element = describe(tile->matrix.element);
+        array.swizzle = static_cast<int>(tile->matrix.swizzle);
+        for (const std::int64_t extent : {tile->matrix.rows, tile->matrix.columns})
+            array.extents.push_back({{contract::ExprOp::constant, ScalarType::i64, extent},
+                                     std::to_string(extent),
+                                     array.location});
+    }
     return array;
 }
 
@@ -133,6 +141,8 @@ void lay_out_kernel(Context& context, Kernel& kernel) {
     std::vector<DynamicUse> dynamic;
     std::set<const void*> seen;
     for (std::size_t at = 0; at < reached.size(); ++at) {
+        for (const TargetNeed& need : reached[at].function->needs)
+            if (need.feature > kernel.need.feature) kernel.need = need;
         for (const Function::SharedUse& use : reached[at].function->shared_uses) {
             const SharedDeclaration* declaration = use.variable->declaration;
             if (declaration->is_dynamic && seen.insert(declaration).second) dynamic.push_back({use, at});

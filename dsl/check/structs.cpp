@@ -1,5 +1,6 @@
 // Structs, laid out as C does.
 #include "dsl/check/declarations.hpp"
+#include "dsl/check/matrices.hpp"
 #include "support/format.hpp"
 
 namespace dslc::check {
@@ -26,7 +27,9 @@ void add_field(Scope& scope, Type& structure, Node variables, Node declarator) {
     if (std::ranges::find(structure.members, name, &Member::name) != structure.members.end())
         scope.fail(declared.name.span(), formatted("'{}' already has a field '{}'", structure.name, name), {},
                    Code::name);
-    Types::add_member(structure, std::string(name), check_fixed_type(scope, declared), declared.alignment);
+    Variable field{name, declared.name.span(), check_fixed_type(scope, declared)};
+    require_home(scope, field, Home::elsewhere);
+    Types::add_member(structure, std::string(name), field.type, declared.alignment);
 }
 
 } // namespace

@@ -1,6 +1,7 @@
 // What names and type expressions stand for.
 #include "dsl/check/builtins.hpp"
 #include "dsl/check/declarations.hpp"
+#include "dsl/check/matrices.hpp"
 #include "support/format.hpp"
 
 namespace dslc::check {
@@ -22,12 +23,18 @@ Entity check_generic_name(Scope& scope, Node node) {
     return {};
 }
 
+bool is_built_in_type(const Entity& entity) {
+    return entity.is(Is::builtin) && entity.builtin->form == Builtin::Form::type;
+}
+
 const Type* as_type(Scope& scope, Node node) {
     const Entity entity = check_entity(scope, node);
     if (entity.is(Is::type)) return entity.type;
     if (entity.is(Is::generic_struct)) return instantiate_struct(scope, *entity.global, node);
     if (entity.is(Is::builtin) && entity.builtin->name == "vec")
         scope.fail(node.span(), "'vec' takes a type and a length, as in 'vec<f32, 4>'");
+    else if (is_built_in_type(entity))
+        apply_builtin_generic(scope, *entity.builtin, node);
     else if (!entity.failed())
         scope.fail(node.span(),
                    formatted("'{}' is {}, not a type", scope.quote(node.span()), describe(entity)));
@@ -50,7 +57,7 @@ void apply_modifier(Scope& scope, QualifiedType& result, Node word) {
                                     : "there are no void pointers; use 'u8*' and 'ptr_cast'");
         result.type = scope.types.error();
     } else {
-        result.type = scope.types.pointer(result.type, result.is_const);
+        result.type = pointer_to(scope, result.type, result.is_const, word.span());
         result.is_const = false;
         if (result.type->depth > max_type_depth)
             scope.context.diagnostics.exceed(
@@ -102,8 +109,8 @@ std::optional<Entity> try_type(Scope& scope, Node node) {
         return try_type(scope, node[1]) ? std::optional(check_entity(scope, node)) : std::nullopt;
     if (!node.is(Kind::name) && !node.is(Kind::generic)) return std::nullopt;
     const std::optional<Entity> entity = scope.find(node.is(Kind::name) ? node : node[0]);
-    const bool is_type = entity && (entity->is(Is::type) || entity->is(Is::generic_struct) ||
-                                    (entity->is(Is::builtin) && entity->builtin->name == "vec"));
+    const bool is_type =
+        entity && (entity->is(Is::type) || entity->is(Is::generic_struct) || is_built_in_type(*entity));
     return is_type ? std::optional(Entity::of(as_type(scope, node))) : std::nullopt;
 }
 

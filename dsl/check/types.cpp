@@ -129,7 +129,7 @@ ValueType describe(const Type* type) {
                      .alignment = static_cast<std::size_t>(type->alignment),
                      .scalar = type->scalar};
     if (type->is(TypeKind::pointer)) result.kind = ValueType::Kind::pointer;
-    if (type->is(TypeKind::structure)) result.kind = ValueType::Kind::structure;
+    if (type->is(TypeKind::structure) && !type->is(Role::mbarrier)) result.kind = ValueType::Kind::structure;
     if (type->is(TypeKind::vector)) {
         result.kind = ValueType::Kind::vector;
         result.lanes = static_cast<int>(type->count);

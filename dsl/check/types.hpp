@@ -26,6 +26,45 @@ enum class TypeKind : std::uint8_t {
 
 struct Type;
 
+/// The built-in structs, which have no fields and are handled by built-in functions.
+enum class Role : std::uint8_t {
+    plain,
+    mbarrier,
+    tensor_map,
+    tile,
+    row, ///< `m[r]`, on the way to `m[r][c]`.
+    fragment,
+    accumulator,
+};
+
+/// A matrix as it is stored, which if it is transposed is not how the program sees it.
+///
+/// A tile lies in panels of `swizzle` bytes a row, side by side. In a panel, each row's 16-byte chunks are
+/// permuted by the row's number. A fragment is cut into blocks of 8 rows by 4 runs, and each lane of the warp
+/// holds one run of each block, column of blocks after column. An accumulator is a fragment of 16 rows in
+/// each of four warps.
+struct Matrix {
+    const Type* element = nullptr;
+    std::int64_t rows = 0;
+    std::int64_t columns = 0;
+    std::int64_t swizzle = 0;
+    bool is_transposed = false;
+
+    auto operator<=>(const Matrix&) const = default;
+    std::int64_t seen_rows() const { return is_transposed ? columns : rows; }
+    std::int64_t seen_columns() const { return is_transposed ? rows : columns; }
+    std::int64_t row_bytes() const;
+    /// The swizzle of a tile that is declared with this shape. A slice keeps that of the whole.
+    std::int64_t own_swizzle() const;
+    std::int64_t panel_columns() const;
+    /// How many neighbouring elements of a fragment's row one lane holds.
+    std::int64_t run() const;
+};
+
+inline constexpr std::int64_t block_rows = 8;
+inline constexpr std::int64_t runs_in_block = 4;
+inline constexpr std::int64_t warps_in_warpgroup = 4;
+
 struct Member {
     std::string name;
     const Type* type = nullptr;
@@ -48,9 +87,18 @@ struct Type {
     std::int64_t leaves = 0; ///< How many scalars and pointers a value is made of.
     int depth = 0;
     std::vector<Member> members;
+    Role role = Role::plain;
+    Matrix matrix;
 
     bool is(TypeKind wanted) const { return kind == wanted; }
     bool is(ScalarType wanted) const { return is(TypeKind::scalar) && scalar == wanted; }
+    bool is(Role wanted) const { return role == wanted; }
+    /// It can't be copied, assigned or pointed to.
+    bool is_opaque() const { return role >= Role::mbarrier && role <= Role::row; }
+    bool is_in_registers() const { return role >= Role::fragment; }
+    bool is_matrix() const { return is(Role::tile) || is_in_registers(); }
+    /// The rows of a fragment or an accumulator in one warp.
+    std::int64_t warp_rows() const { return matrix.rows / (is(Role::accumulator) ? warps_in_warpgroup : 1); }
     bool is_error() const { return is(TypeKind::error); }
     bool is_integer() const { return is(TypeKind::scalar) && dslc::is_integer(scalar); }
     bool is_integral() const { return is_integer() || is(ScalarType::boolean); }
@@ -85,6 +133,7 @@ public:
     const Type* vector(const Type* element, std::int64_t lanes);
     const Type* pointer(const Type* element, bool to_const);
     const Type* array(const Type* element, std::int64_t count, ScalarType extent_type = ScalarType::i32);
+    const Type* built_in(Role role, const Matrix& matrix = {});
     /// A new struct, to be filled by add_member and finish.
     Type* begin_struct(std::string name);
     static void add_member(Type& structure, std::string name, const Type* type, std::int64_t alignment);
@@ -98,6 +147,7 @@ private:
 
     std::deque<Type> all_;
     std::map<std::tuple<TypeKind, const Type*, std::int64_t, ScalarType>, const Type*> derived_;
+    std::map<std::pair<Role, Matrix>, const Type*> built_in_;
     const Type* error_;
     const Type* nothing_;
     const Type* null_;
@@ -106,6 +156,9 @@ private:
 };
 
 bool is_vector_shape(const Type* element, std::int64_t lanes);
+
+/// What the first row and the first column of a matrix's slice are multiples of. (matrix_views.cpp)
+std::array<std::int64_t, 2> slice_steps(const Type* slice);
 
 /// The type as the host sees it.
 ValueType describe(const Type* type);

@@ -1,5 +1,6 @@
 // Declarators, local variables and top-level constants.
 #include "dsl/check/declarations.hpp"
+#include "dsl/check/matrices.hpp"
 #include "support/format.hpp"
 
 #include <bit>
@@ -42,6 +43,7 @@ const Expr* check_initializer(Scope& scope, const Declared& declared, Variable& 
     const bool is_auto =
         declared.base.type == nullptr && declared.extents.size() == 0 && declared.initializer.is_present();
     if (!is_auto) variable.type = check_fixed_type(scope, declared);
+    if (!is_auto && !declared.base.is_reference) require_home(scope, variable, Home::local);
     if (!declared.initializer.is_present()) {
         if (variable.is_const || declared.base.is_reference)
             scope.fail(variable.span, formatted("'{}' is {}, so it needs an initializer", variable.name,
@@ -51,7 +53,8 @@ const Expr* check_initializer(Scope& scope, const Declared& declared, Variable& 
     if (!is_auto && !declared.base.is_reference) return check_as(scope, declared.initializer, variable.type);
 
     const Expr* source = check_expr(scope, declared.initializer);
-    const bool is_view = declared.base.is_reference || source->type->is(TypeKind::array);
+    const bool is_view =
+        declared.base.is_reference || source->type->is(TypeKind::array) || source->type->is_opaque();
     if (!is_view || !source->is_place()) source = settled_value(scope, source);
     if (is_auto) {
         if (source->type->is(TypeKind::null))
@@ -151,6 +154,7 @@ void check_local_variables(Scope& scope, Node variables, std::vector<const Stmt*
         const Declared declared = check_declarator(scope, variables, declarator);
         Variable* variable = scope.add(new_variable(declared));
         const Expr* value = check_initializer(scope, declared, *variable);
+        if (variable->storage == Storage::view) require_home(scope, *variable, Home::view);
         const bool is_fixed = variable->is_const && variable->storage == Storage::local && value != nullptr;
         if (is_fixed && value->is(ExprKind::constant)) {
             scope.declare(declared.name, {Entity::Is::constant, value->type, value->number});
@@ -179,6 +183,7 @@ Entity check_global_constant(Scope& scope, const Global& global) {
     Variable* table = scope.add(new_variable(declared));
     const Expr* value = check_initializer(scope, declared, *table);
     if (value == nullptr || value->failed()) return {};
+    if (!require_home(scope, *table, Home::elsewhere)) return {};
     if (table->storage == Storage::view && value->is(ExprKind::variable)) return Entity::of(value->variable);
     if (!has_room(scope, declared, table->type, max_table_bytes, "constant memory")) return {};
 

@@ -124,7 +124,7 @@ private:
     std::array<Value, 1024> recent_constants_{};
     ValueTable numbered_;
     /// For each space, a number that changes whenever its contents may have. Loads are numbered with it.
-    std::array<std::uint32_t, 5> versions_{};
+    std::array<std::uint32_t, 6> versions_{};
     std::uint32_t origin_ = 0;
 
     bool reachable_ = true;

@@ -48,7 +48,9 @@ constexpr Type register_type(ScalarType scalar) {
     }
 }
 
-enum class Space : std::uint8_t { generic, global, shared, local, constant };
+/// `registers` holds accumulators, which the tensor cores write while the thread goes on. They can't be SSA
+/// values, which may be copied at any time. Once loops are unrolled, every address in it is a constant.
+enum class Space : std::uint8_t { generic, global, shared, local, constant, registers };
 
 constexpr Type address_type(Space space) { return space <= Space::global ? Type::i64 : Type::i32; }
 std::string_view to_string(Space space);
@@ -100,6 +102,12 @@ struct Inst {
         return kind == static_cast<std::uint8_t>(wanted);
     }
 };
+
+/// How many of an instruction's first operands are addresses in Space::registers.
+inline std::size_t register_addresses(const Inst& inst) {
+    if (inst.op == Op::wgmma) return (inst.kind & wgmma_form::left_in_registers) != 0 ? 2 : 1;
+    return inst.space == Space::registers ? 1 : 0;
+}
 
 /// A place in the source, reached through a chain of inlined calls.
 struct Origin {
@@ -157,6 +165,7 @@ struct Context {
     std::vector<int> parameter_zeros; ///< How many low bits of each the launch has seen to be zero.
     std::array<int, 3> block{};       ///< Each dimension's size, or 0 if it is not a constant.
     bool is_checked = false;
+    std::int64_t register_bytes = 0; ///< The size of Space::registers.
 };
 
 class Function {

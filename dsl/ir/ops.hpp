@@ -17,7 +17,8 @@ inline constexpr Effects ordered = 4;     ///< Other threads' writes may show af
 inline constexpr Effects faults = 8;      ///< It may end the thread.
 inline constexpr Effects convergent = 16; ///< Threads meet at it, so they must meet at one copy of it.
 inline constexpr Effects pinned = 32; ///< It belongs where it stands: control flow, and what defines storage.
-inline constexpr Effects meets = writes | ordered | convergent;
+inline constexpr Effects signals = writes | ordered;
+inline constexpr Effects meets = signals | convergent;
 } // namespace effect
 
 /// Properties of pure operations.
@@ -99,11 +100,14 @@ enum class Trait : std::uint8_t {
     ROW(resize_float,   none,    plain,    "")                                                                  \
     ROW(half_to_float,  none,    plain,    "")           /* the `scalar` at byte imm of a word */               \
     ROW(float_to_half,  none,    plain,    "")           /* the low half, and perhaps the high one */           \
+    ROW(float_to_tf32,  none,    plain,    "cvt.rna.tf32.f32")                                                  \
     ROW(bit_cast,       none,    plain,    "mov.@")                                                             \
     ROW(to_generic,     none,    plain,    "")           /* an address in `space` */                            \
     ROW(from_generic,   none,    plain,    "")                                                                  \
     ROW(pointer_add,    none,    plain,    "add.s64")    /* a generic address, bytes */                         \
     ROW(pointer_bits,   none,    plain,    "mov.b64")    /* a generic address, as an integer */                 \
+    ROW(peer,           none,    plain,    "")           /* an address in `space`, a block's rank */            \
+    ROW(tensor_map,     none,    plain,    "")           /* the generic address of parameter imm */             \
     ROW(load,           reads,   plain,    "")           /* address; imm: offset; results if lanes > 1 */       \
     ROW(store,          writes,  plain,    "")           /* address, one value a lane; imm: offset */           \
     ROW(atomic,         writes | effect::ordered, plain, "") /* address, values; imm: offset; kind: Atomic */   \
@@ -115,6 +119,22 @@ enum class Trait : std::uint8_t {
     ROW(clock,          ordered, plain,    "")                                                                  \
     ROW(print,          ordered, plain,    "")           /* generic addresses: the format, its values */        \
     ROW(assembly,       meets,   plain,    "")           /* imm: its text; kind: how many results follow */     \
+    ROW(load_matrices,  reads | effect::convergent, plain, "") /* address; imm: whether transposed */           \
+    ROW(store_matrices, meets,   plain,    "")           /* address, words; imm: likewise */                    \
+    ROW(mma,            convergent, plain,    "")        /* 4 left and 2 right words of `scalar`, 4 sums */     \
+    ROW(wgmma,          meets,   plain,    "")           /* sums, left, right, whether to add; imm: columns */  \
+    ROW(wgmma_fence,    meets,   plain,    "")                                                                  \
+    ROW(copy_async,     signals, plain,    "")           /* to, from, the bytes to read; imm: to write */       \
+    ROW(tma_load,       signals, plain,    "")           /* to, map, mbarrier, indices; imm: whose, or 0 */     \
+    ROW(tma_store,      signals, plain,    "")           /* from, map, indices, innermost first */              \
+    ROW(commit,         signals, plain,    "")           /* kind: Queue */                                      \
+    ROW(await,          signals, plain,    "")           /* how many groups may be left; kind: Queue */         \
+    ROW(mbarrier_init,  signals, plain,    "")           /* address, arrivals */                                \
+    ROW(arrive,         signals, plain,    "")           /* address[, bytes to come]; scope: whose it is */     \
+    ROW(wait_phase,     signals, plain,    "")           /* address, parity */                                  \
+    ROW(init_fence,     signals, plain,    "")           /* shows new mbarriers to the cluster */               \
+    ROW(proxy_fence,    signals, plain,    "")                                                                  \
+    ROW(set_registers,  meets,   plain,    "")           /* how many; kind: whether that is more */             \
     ROW(check,          faults,  plain,    "")           /* what must hold, numbers to report; imm: site */     \
     ROW(poll,           faults,  plain,    "")           /* ends the thread if another has faulted */           \
     ROW(if_then,        pinned,  plain,    "")           /* condition; link: its end; imm: its else */          \
@@ -156,6 +176,10 @@ constexpr bool has_effect(Op op, Effects any_of) { return (info(op).effects & an
 constexpr bool is_pure(Op op) { return info(op).effects == effect::none; }
 constexpr bool is_comparison(Op op) { return op >= Op::equal && op <= Op::less_equal; }
 constexpr bool is_access(Op op) { return op >= Op::load && op <= Op::atomic; }
+/// Whether `kind` says how many results follow the instruction.
+constexpr bool has_results(Op op) { return op == Op::assembly || op == Op::load_matrices || op == Op::mma; }
+constexpr bool is_matrix_operation(Op op) { return op >= Op::load_matrices && op <= Op::wgmma_fence; }
+constexpr bool is_asynchronous(Op op) { return op >= Op::copy_async && op <= Op::set_registers; }
 constexpr bool is_header(Op op) { return op == Op::if_then || op == Op::block || op == Op::loop; }
 
 enum class Special : std::uint8_t {
@@ -174,6 +198,7 @@ enum class Special : std::uint8_t {
     lane,
     dynamic_shared_bytes,
     sm_count,
+    cluster_rank,
 };
 constexpr Special along(Special x, int axis) { return static_cast<Special>(static_cast<int>(x) + axis); }
 
@@ -190,11 +215,20 @@ enum class Atomic : std::uint8_t {
     compare_exchange,
     increment
 };
-/// Operands: none; a predicate for count, all and any; id and threads for group; a mask for warp.
-enum class Barrier : std::uint8_t { block, count, all, any, group, warp };
+/// Operands: none; a predicate for count, all and any; id and threads for group and pass; a mask for warp.
+enum class Barrier : std::uint8_t { block, count, all, any, group, warp, pass, cluster };
+/// Work that a thread starts, commits in groups, and later waits for.
+enum class Queue : std::uint8_t { copies, tma_stores, tma_store_reads, wgmmas };
 enum class Shuffle : std::uint8_t { index, up, down, butterfly };
 enum class Vote : std::uint8_t { ballot, any, all };
 enum class Order : std::uint8_t { relaxed, acquire, release, acq_rel, seq_cst };
 enum class Scope : std::uint8_t { block, cluster, device, system };
+
+/// Bits of a wgmma's `kind`. An operand in shared memory is a descriptor, and one in registers an address.
+namespace wgmma_form {
+inline constexpr std::uint8_t left_in_registers = 1;
+inline constexpr std::uint8_t left_by_columns = 2;
+inline constexpr std::uint8_t right_by_rows = 4;
+} // namespace wgmma_form
 
 } // namespace dslc::ir

@@ -80,7 +80,8 @@ private:
 } // namespace
 
 std::string_view to_string(Space space) {
-    constexpr std::array<std::string_view, 5> names{"generic", "global", "shared", "local", "const"};
+    constexpr std::array<std::string_view, 6> names{"generic", "global", "shared",
+                                                    "local",   "const",  "registers"};
     return names.at(static_cast<std::size_t>(space));
 }
 

@@ -51,7 +51,7 @@ Range special_range(const Context& context, Special special) {
     if (special <= Special::block_dim_z)
         return block > 0 ? Range{block, block} : Range{1, largest_block.at(axis)};
     if (special <= Special::grid_dim_z) return {1, largest_grid.at(axis)};
-    return {0, special == Special::lane ? 31 : 0x7fffffff};
+    return {0, special == Special::lane || special == Special::cluster_rank ? 31 : 0x7fffffff};
 }
 
 Range bitwise_range(const Inst& inst, Range a, Range b) {

@@ -105,6 +105,14 @@ void Lowering::check_slice(const Place& whole, std::span<const Typed> firsts, co
     require(inside, Code::out_of_bounds, report);
 }
 
+void Lowering::check_multiple(const Expr& expr, Typed number, std::int64_t unit, std::string_view rule) {
+    if (!settings_.checked) return;
+    Report report{formatted("'{}' is ", quote(expr.span))};
+    append_number(report, number);
+    report.text += formatted(", and {} a multiple of {}", rule, unit);
+    require(b_.binary(Op::equal, b_.binary(Op::bit_and, number.value, unit - 1), 0), "misaligned", report);
+}
+
 void Lowering::check_access(const Place& place) {
     if (!settings_.checked || !place.may_be_misaligned) return;
     if (place.may_be_null)

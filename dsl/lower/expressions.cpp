@@ -22,9 +22,10 @@ Values Lowering::values(const Expr& expr) {
     case ExprKind::address: {
         const Place where = place(expr[0], true);
         at(expr.span);
-        return {b_.to_generic(where.space, where.address)};
+        return {address_in(ir::Space::generic, where, expr.span)};
     }
     case ExprKind::length: return {place(expr[0]).extents[static_cast<std::size_t>(expr.number)]};
+    case ExprKind::position: return {position(expr)};
     case ExprKind::convert: return convert(expr);
     case ExprKind::bit_cast: return bit_cast(expr);
     case ExprKind::splat: {

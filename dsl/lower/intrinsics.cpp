@@ -9,8 +9,17 @@ Values Lowering::intrinsic(const Expr& expr) {
     if (expr.op == Op::shuffle) return shuffle(expr);
     if (expr.op == Op::atomic) return atomic(expr);
     if (expr.op == Op::load || expr.op == Op::store) return hinted_access(expr);
-    if (expr.op == Op::assembly) {
-        assembly(expr);
+    if (expr.op == Op::assembly || ir::is_matrix_operation(expr.op) || ir::is_asynchronous(expr.op)) {
+        if (expr.op == Op::assembly)
+            assembly(expr);
+        else if (expr.op == Op::mma)
+            mma(expr);
+        else if (expr.op == Op::wgmma)
+            wgmma(expr);
+        else if (ir::is_matrix_operation(expr.op))
+            move_matrix(expr);
+        else
+            asynchronous(expr);
         return {};
     }
     Values scalars;
@@ -65,7 +74,7 @@ Values Lowering::atomic(const Expr& expr) {
     const Place target = place(expr[0]);
     // A reference may lead to a local variable. PTX has no atomics there, and the simulator will say so.
     const ir::Space space = target.space <= ir::Space::shared ? target.space : ir::Space::generic;
-    Values scalars{space == target.space ? target.address : b_.to_generic(target.space, target.address)};
+    Values scalars{address_in(space, target, expr[0].span)};
     for (std::size_t number = 1; number < expr.operands.size(); ++number)
         scalars.push_back(value(expr[number]));
     at(expr.span);

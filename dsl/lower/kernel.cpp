@@ -88,9 +88,16 @@ void Lowering::bind_parameters() {
         if (parameter.launch_value) entry_values_[number] = scalars[0];
         write(places_[&parameter] = new_local(parameter.name, parameter.type, 1, false), scalars);
     }
-    for (std::size_t number = 0; number < parameters.size(); ++number)
-        if (const check::Variable& array = *parameters[number]; array.storage == check::Storage::view)
-            places_[&array] = array_place(array, ir::Space::global, read_parameter(number, array.type, 0));
+    for (std::size_t number = 0; number < parameters.size(); ++number) {
+        const check::Variable& array = *parameters[number];
+        if (array.storage != check::Storage::view) continue;
+        const Value address =
+            kernel_.contract.parameters[number].is_tensor_map()
+                ? b_.make(
+                      {.op = Op::tensor_map, .type = ir::Type::i64, .imm = static_cast<std::int64_t>(number)})
+                : read_parameter(number, array.type, 0);
+        places_[&array] = array_place(array, ir::Space::global, address);
+    }
 }
 
 void Lowering::bind_shared() {
@@ -174,6 +181,7 @@ Place Lowering::table_place(const check::Variable& table) {
 
 Place Lowering::new_local(std::string_view name, const check::Type* type, std::int64_t alignment,
                           bool zeroed) {
+    if (type->innermost()->is(check::Role::accumulator)) return new_registers(name, type, zeroed);
     context_.slots.push_back({std::string(name), type->size, std::max(alignment, type->alignment)});
     const Value address = b_.make({.op = Op::local,
                                    .type = ir::Type::i32,
@@ -184,6 +192,17 @@ Place Lowering::new_local(std::string_view name, const check::Type* type, std::i
             .type = type,
             .extents = fixed_extents(type),
             .name = {std::string(name)}};
+}
+
+Place Lowering::new_registers(std::string_view name, const check::Type* type, bool zeroed) {
+    Place registers{.space = ir::Space::registers,
+                    .address = b_.i32(context_.register_bytes),
+                    .type = type,
+                    .extents = fixed_extents(type),
+                    .name = {std::string(name)}};
+    context_.register_bytes += type->size;
+    if (zeroed) write(registers, zeros(type));
+    return registers;
 }
 
 void Lowering::at(Span span) {

@@ -39,6 +39,9 @@ struct Place {
     bool may_be_misaligned = false;
     ir::Flags cache_hint = 0;
     Report name;
+    /// Of a tile's slice: the byte of a panel's row that it starts at, and how far apart the panels are.
+    Value column = Value::none;
+    std::int64_t panel_bytes = 0;
 };
 
 /// A scalar, and its type in the language.
@@ -62,6 +65,7 @@ private:
     Value launch_value(const contract::Expr& expr);
     Place table_place(const check::Variable& table);
     Place new_local(std::string_view name, const check::Type* type, std::int64_t alignment, bool zeroed);
+    Place new_registers(std::string_view name, const check::Type* type, bool zeroed);
     /// Says where the instructions that follow come from.
     void at(Span span);
     [[nodiscard]] DepthGuard nest(Span span);
@@ -111,6 +115,39 @@ private:
     Value step(const Place& array, Value address, Typed index, Stride stride);
     Place view(const Expr& expr);
 
+    // ---- matrices.cpp: where the elements of tiles, fragments and accumulators are
+    Place matrix_element(const Expr& expr);
+    Place matrix_view(const Expr& expr);
+    Place tile_part(Place tile, Value row, Value column_bytes);
+    Value swizzled(const Place& part, Value row, Value column_bytes);
+    Place held_run(const Place& matrix, std::int64_t row_block, std::int64_t column_block);
+    Value first_row_of_warp(const check::Type* matrix);
+    Value held_position(const check::Type* matrix, bool is_column, Value index);
+    Value position(const Expr& expr);
+
+    // ---- matrix_moves.cpp
+    void move_matrix(const Expr& expr);
+    Values converted(Values scalars, const check::Type* from, const check::Type* to);
+    void move_blocks(Op op, const Place& held, const Place& tile);
+    void move_runs(ir::Inst inst, Value address, std::span<const Place> runs, const check::Type* element);
+    void move_elements(Op op, const Place& held, const Place& tile);
+
+    // ---- tensor_cores.cpp
+    Values operand_words(const Place& matrix, std::int64_t row_block, std::int64_t step,
+                         std::int64_t row_blocks);
+    void mma(const Expr& expr);
+    void wgmma(const Expr& expr);
+    Value descriptor(const Place& tile, bool is_along_rows, std::int64_t step);
+
+    // ---- async.cpp
+    void asynchronous(const Expr& expr);
+    void copy_async(const Expr& expr);
+    void tma(const Expr& expr);
+    void mbarrier_init(const Expr& expr);
+    void check_register_count(const Expr& expr);
+    Value rank_in_cluster(const Expr& rank);
+    Place peer(const Expr& expr);
+
     // ---- foreign.cpp
     void print(const Expr& expr, const Values& scalars);
     void assembly(const Expr& expr);
@@ -119,6 +156,8 @@ private:
     Place place(const Expr& expr, bool may_be_past_end = false);
     Place element(const Expr& expr, bool may_be_past_end);
     Place part(const Place& whole, std::size_t number);
+    /// The place's address in another space, which is an error if it is known not to lie there.
+    Value address_in(ir::Space space, const Place& place, Span span);
     Values fixed_extents(const check::Type* type);
     Values read(const Place& place);
     void write(const Place& place, const Values& scalars);
@@ -141,6 +180,7 @@ private:
     std::string quote(Span span) const;
     void check_bounds(const Place& array, std::span<const Typed> indices, bool may_be_past_end, Report& name);
     void check_slice(const Place& whole, std::span<const Typed> firsts, const Place& slice);
+    void check_multiple(const Expr& expr, Typed number, std::int64_t unit, std::string_view rule);
     void check_access(const Place& place);
     void check_arithmetic(const Expr& expr, std::span<const Typed> operands);
     Value fits(Op op, Value a, Value b);
@@ -161,6 +201,12 @@ private:
         Values old;
     };
 
+    /// The fewest and the most registers that a thread may have had so far; zeros until it first asks.
+    struct RegisterCounts {
+        int least = 0;
+        int most = 0;
+    };
+
     const check::Kernel& kernel_;
     Settings settings_;
     ir::Context& context_;
@@ -174,6 +220,7 @@ private:
     Values entry_values_; ///< Of the scalar parameters, which the body may go on to change.
     std::vector<Target> targets_;
     Frame frame_;
+    RegisterCounts register_counts_;
     int depth_ = 0;
     std::size_t atomic_count_ = 0;
     std::int64_t table_bytes_ = 0;

@@ -49,6 +49,9 @@ Place Lowering::place(const Expr& expr, bool may_be_past_end) {
     case ExprKind::member: return part(place(expr[0]), static_cast<std::size_t>(expr.number));
     case ExprKind::slice:
     case ExprKind::vectors: return view(expr);
+    case ExprKind::matrix_element: return matrix_element(expr);
+    case ExprKind::matrix_view: return matrix_view(expr);
+    case ExprKind::peer: return peer(expr);
     case ExprKind::temporary: {
         const Values scalars = values(expr[0]);
         Place temporary = new_local("temporary", expr.type, 1, false);
@@ -101,6 +104,20 @@ Place Lowering::part(const Place& whole, std::size_t number) {
     if (settings_.checked)
         result.name.text += member != nullptr ? "." + member->name : formatted("[{}]", number);
     return result;
+}
+
+Value Lowering::address_in(ir::Space space, const Place& place, Span span) {
+    if (place.space == space) return place.address;
+    if (place.space == ir::Space::generic) return b_.from_generic(space, place.address);
+    if (place.space == ir::Space::registers)
+        diagnostics_.error(Code::type, span, "an accumulator lives in registers, which have no address");
+    else if (space == ir::Space::generic)
+        return b_.to_generic(place.space, place.address);
+    else
+        diagnostics_.error(Code::type, span,
+                           formatted("'{}' must be in {} memory, and is in {} memory", sources_.quote(span),
+                                     to_string(space), to_string(place.space)));
+    return b_.constant(ir::address_type(space), 0);
 }
 
 Values Lowering::fixed_extents(const check::Type* type) {

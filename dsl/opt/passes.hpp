@@ -16,8 +16,8 @@ void infer_address_spaces(ir::Function& function);
 /// Moves what a loop computes anew each time in front of it, and likewise the arithmetic of a short branch.
 void hoist(ir::Function& function);
 
-/// Unrolls the loops that index a local array. Done first, it spares the loops around them from copying all
-/// its loads and stores.
+/// Unrolls the loops that index a local array or an accumulator. Done first, it spares the loops around them
+/// from copying all its loads and stores.
 void unroll_for_locals(ir::Function& function);
 
 /// Unrolls loops fully where the source asks or where it pays, and short counted loops in part.
@@ -32,6 +32,9 @@ void expand_divisions(ir::Function& function);
 
 /// Makes one wide access of neighbouring ones, where their alignment is known.
 void merge_accesses(ir::Function& function);
+
+/// What makes the indices of accumulators constant, in every build.
+inline constexpr std::array register_allocation{hoist, unroll_for_locals, promote_locals};
 
 /// What follows the first promote_locals, in order.
 inline constexpr std::array optimizations{

@@ -23,7 +23,7 @@ void Rewriter::copy(Value value, const ir::Inst& inst, Value address) {
     for (const Value operand : source_.operands(value)) scratch_.push_back(map(operand));
     if (address != Value::none) scratch_[0] = address;
     b_.set_origin(inst.origin);
-    if (inst.op == Op::assembly) {
+    if (ir::has_results(inst.op)) {
         std::vector<ir::Type> types;
         for (std::size_t number = 1; number <= inst.kind; ++number)
             types.push_back(source_[value + number].type);

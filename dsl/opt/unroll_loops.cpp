@@ -18,15 +18,18 @@ constexpr std::size_t growth_budget = 400'000; ///< For the whole kernel.
 constexpr std::size_t short_body = 48;
 constexpr int short_body_factor = 4;
 constexpr int max_plain_trips = 64;
+constexpr int max_register_trips = 512;
+constexpr int max_trace_depth = 6;
 
 struct Body {
     std::size_t size = 0; ///< With the inner loops unrolled, where they will be.
     bool has_loop = false;
     bool loads = false;
     bool is_ordered = false;
-    bool meets = false;           ///< Threads meet in it...
-    bool meets_in_branch = false; ///< ...and perhaps not all in the same trip.
-    bool indexes_local = false;   ///< By something that changes with each trip.
+    bool meets = false;             ///< Threads meet in it...
+    bool meets_in_branch = false;   ///< ...and perhaps not all in the same trip.
+    bool indexes_local = false;     ///< By something that changes with each trip.
+    bool indexes_registers = false; ///< Likewise. Such a loop has no other way to run.
 };
 
 /// `next = counter + step` and `next < bound`, where step and bound don't change.
@@ -99,12 +102,37 @@ private:
             body.indexes_local =
                 body.indexes_local || (ir::is_access(inst.op) && inst.space == ir::Space::local &&
                                        is_changing(source_.operand(value, 0)));
+            body.indexes_registers =
+                body.indexes_registers ||
+                std::ranges::any_of(source_.operands(value).first(ir::register_addresses(inst)), is_changing);
             if (!ir::has_effect(inst.op, ir::effect::convergent)) continue;
             body.meets = true;
             for (Value around = live_.parent(value); around != loop; around = live_.parent(around))
-                body.meets_in_branch = body.meets_in_branch || source_[around].op != Op::loop;
+                body.meets_in_branch = body.meets_in_branch || !is_taken_by_all(around, loop);
         }
         return body;
+    }
+
+    /// Whether the threads that come to a construct in one trip all go the same way into it.
+    bool is_taken_by_all(Value construct, Value loop) const {
+        return source_[construct].op == Op::loop ||
+               (source_[construct].op == Op::if_then &&
+                follows_from_trip(source_.operand(construct, 0), loop, max_trace_depth));
+    }
+
+    bool follows_from_trip(Value value, Value loop, int depth) const {
+        const ir::Inst& inst = source_[value];
+        const auto is_constant = [&](Value other) { return source_[other].op == Op::constant; };
+        if (inst.op == Op::argument && inst.link == loop && source_.repeat_of(loop) != Value::none) {
+            const auto number = static_cast<std::size_t>(inst.imm);
+            const Value next = source_.next_argument(loop, number);
+            return is_constant(source_.operand(loop, number)) && source_[next].op == Op::add &&
+                   source_.operand(next, 0) == value && is_constant(source_.operand(next, 1));
+        }
+        return is_constant(value) || (depth > 0 && ir::is_pure(inst.op) && inst.operand_count > 0 &&
+                                      std::ranges::all_of(source_.operands(value), [&](Value operand) {
+                                          return follows_from_trip(operand, loop, depth - 1);
+                                      }));
     }
 
     /// A checked build keeps each barrier single, so that the simulator sees what the source says.
@@ -114,6 +142,10 @@ private:
 
     std::optional<Trips> plan_full(Value loop, const Body& body, Value frontier) {
         const std::uint8_t request = source_[loop].kind;
+        const auto known_range = [&](Value value) {
+            return value < frontier ? std::optional(b_.range(map(value))) : std::nullopt;
+        };
+        if (body.indexes_registers) return count_trips(source_, loop, {max_register_trips, 0}, known_range);
         if (request == ir::unroll::never || !may_copy(body) || (only_for_locals_ && !body.indexes_local))
             return std::nullopt;
         const bool is_requested = request != ir::unroll::automatic;
@@ -124,9 +156,7 @@ private:
         if (is_requested && request != ir::unroll::fully) most = std::min<int>(most, request);
         if (!is_requested && !body.indexes_local) most = std::min(most, body.has_loop ? 1 : max_plain_trips);
         const int undecided = body.meets ? 0 : is_requested || body.indexes_local ? 32 : 1;
-        return count_trips(source_, loop, {most, undecided}, [&](Value value) {
-            return value < frontier ? std::optional(b_.range(map(value))) : std::nullopt;
-        });
+        return count_trips(source_, loop, {most, undecided}, known_range);
     }
 
     int plan_factor(Value loop, const Body& body) const {
@@ -237,7 +267,8 @@ private:
 } // namespace
 
 void unroll_for_locals(ir::Function& function) {
-    if (!function.contains(Op::loop) || !function.contains(Op::local)) return;
+    const bool has_arrays = function.contains(Op::local) || function.context().register_bytes > 0;
+    if (!function.contains(Op::loop) || !has_arrays) return;
     const ir::Liveness live(function);
     function = Unroller(function, live, true).run();
 }

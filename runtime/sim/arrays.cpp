@@ -58,6 +58,16 @@ std::vector<bool> padding_of(const ValueType& type) {
     return padding;
 }
 
+/// Where a byte of an array of tiles would be if they were stored row by row.
+std::uint64_t unswizzled(const NamedArray& tiles, std::uint64_t offset) {
+    const auto rows = static_cast<std::uint64_t>(tiles.shape.end()[-2]);
+    const std::uint64_t row_bytes = static_cast<std::uint64_t>(tiles.shape.back()) * tiles.element->size;
+    const std::uint64_t within = (offset ^ (offset >> 3 & (tiles.swizzle - 16))) % (rows * row_bytes);
+    const std::uint64_t row = within / tiles.swizzle % rows, panel = within / tiles.swizzle / rows;
+    return offset - offset % (rows * row_bytes) + row * row_bytes + panel * tiles.swizzle +
+           within % tiles.swizzle;
+}
+
 NamedArray named_argument(const Parameter& parameter, const contract::BoundArgument& argument) {
     std::vector<std::int64_t> shape(argument.shape.begin(), argument.shape.end());
     // A pointer is indexed flat, whatever the shape of the buffer behind it.
@@ -75,7 +85,8 @@ std::string NamedArray::declaration() const {
 }
 
 std::string NamedArray::element_at(sim::Address place, std::uint32_t size) const {
-    const std::uint64_t offset = place - address, step = std::max<std::size_t>(element->size, 1);
+    const std::uint64_t offset = swizzle == 0 ? place - address : unswizzled(*this, place - address),
+                        step = std::max<std::size_t>(element->size, 1);
     return name + subscripts(shape, offset / step) + part_of(*element, offset % step, size);
 }
 
@@ -96,7 +107,8 @@ NamedArrays::NamedArrays(const contract::Contract& contract, const contract::Lau
                            sim::Space::shared,
                            sim::shared_base + bound.offset,
                            bound.bytes,
-                           array.location});
+                           array.location,
+                           static_cast<std::uint64_t>(array.swizzle)});
     }
 }
 

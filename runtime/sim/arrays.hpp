@@ -19,6 +19,7 @@ struct NamedArray {
     sim::Address address = 0;
     std::uint64_t bytes = 0;
     SourceLocation location;
+    std::uint64_t swizzle = 0; ///< See contract::SharedArray.
 
     bool holds(sim::Address place) const { return place - address < bytes; }
     /// "f32 tile[32][33]".

@@ -1,0 +1,164 @@
+// Asynchronous copies, mbarriers and clusters. Byte counts and fences follow from the types.
+#include "dsl/lower/lowering.hpp"
+
+#include "support/format.hpp"
+
+namespace dslc::lower {
+namespace {
+
+using ir::Space;
+
+constexpr std::int64_t tma_column_bytes = 16;
+constexpr int threads_in_warpgroup = 128;
+
+int blocks_in(const std::array<int, 3>& cluster) { return cluster[0] * cluster[1] * cluster[2]; }
+
+} // namespace
+
+void Lowering::asynchronous(const Expr& expr) {
+    if (expr.op == Op::copy_async) return copy_async(expr);
+    if (expr.op == Op::tma_load || expr.op == Op::tma_store) return tma(expr);
+    if (expr.op == Op::mbarrier_init) return mbarrier_init(expr);
+    if (expr.op == Op::set_registers) check_register_count(expr);
+
+    ir::Inst inst{.op = expr.op, .kind = static_cast<std::uint8_t>(expr.number)};
+    if (expr.op == Op::proxy_fence) inst.scope = expr.scope;
+    const bool is_remote = expr.op == Op::arrive && expr.operands.size() > 1;
+    Values operands;
+    for (const Expr* operand : expr.operands)
+        operands.push_back(operand->is_place() ? place(*operand).address
+                           : is_remote         ? rank_in_cluster(*operand)
+                                               : value(*operand));
+    at(expr.span);
+    if (expr.op == Op::wait_phase) operands[1] = b_.binary(Op::bit_and, operands[1], 1);
+    if (is_remote) {
+        inst.scope = ir::Scope::cluster;
+        operands = {b_.make({.op = Op::peer, .type = ir::Type::i32, .space = Space::shared}, operands)};
+    }
+    b_.make(inst, operands);
+}
+
+/// The source is not even worked out unless it is inside, as with `inside ? *from : 0`.
+void Lowering::copy_async(const Expr& expr) {
+    const Place to = place(expr[0]);
+    const Value inside = expr.operands.size() > 2 ? value(expr[2]) : b_.boolean(true);
+    at(expr.span);
+    check_access(to);
+    const ir::Builder::Label choice = b_.begin_if(inside);
+    const Place from = place(expr[1]);
+    check_access(from);
+    b_.exit(choice, std::array{address_in(Space::global, from, expr[1].span), b_.i32(to.type->size)});
+    b_.begin_else();
+    b_.exit(choice, std::array{b_.i64(0), b_.i32(0)});
+    at(expr.span);
+    const Values source = b_.end();
+    const Value destination = address_in(Space::shared, to, expr[0].span);
+    if (b_.is_reachable())
+        b_.make({.op = Op::copy_async, .imm = to.type->size}, {destination, source[0], source[1]});
+}
+
+/// The hardware's box is one panel. In a multicast each block of the cluster fetches its share of the rows.
+void Lowering::tma(const Expr& expr) {
+    const bool loads = expr.op == Op::tma_load;
+    const std::size_t last = expr.operands.size() - 1, first_index = loads ? 2 : 1;
+    const Place first = place(expr[0]);
+    const Place map = loads ? place(expr[1]) : first;
+    Values indices;
+    for (std::size_t number = first_index; number < last; ++number) indices.push_back(value(expr[number]));
+    const Place final = place(expr[last]);
+    Place tile = loads ? first : final;
+    at(expr.span);
+    const check::Matrix& box = map.type->innermost()->matrix;
+    check_multiple(expr[last - 1], {indices.back(), ScalarType::i32}, tma_column_bytes / box.element->size,
+                   "a copy must start at a column that is");
+    for (std::size_t number = 0; number < indices.size() && !loads && settings_.checked; ++number) {
+        Report report{formatted("'{}' is ", quote(expr[first_index + number].span))};
+        append_number(report, {indices[number], ScalarType::i32});
+        report.text += ", and 'tma_store' can't start before the array";
+        require(b_.binary(Op::less_equal, b_.i32(0), indices[number]), Code::out_of_bounds, report);
+    }
+    std::ranges::reverse(indices);
+
+    const int blocks = expr.number != 0 ? blocks_in(kernel_.contract.cluster) : 1;
+    if (tile.type->matrix.rows != blocks * box.rows)
+        diagnostics_.error(Code::type, expr[0].span,
+                           formatted("the cluster's {} bring {} rows each, and '{}' has {}",
+                                     counted(static_cast<std::uint64_t>(blocks), "block"), box.rows,
+                                     sources_.quote(expr[0].span), tile.type->matrix.rows));
+    if (loads) b_.make({Op::arrive}, {final.address, b_.i32(tile.type->size)});
+    if (blocks > 1) {
+        const Value share = b_.binary(Op::multiply, b_.special(ir::Special::cluster_rank), box.rows);
+        tile = tile_part(tile, share, b_.i32(0));
+        indices[1] = b_.binary(Op::add, indices[1], share);
+    }
+    for (std::int64_t column = 0; column < box.columns; column += box.panel_columns()) {
+        Values operands{tile_part(tile, b_.i32(0), b_.i32(column * box.element->size)).address, map.address};
+        if (loads) operands.push_back(final.address);
+        operands.push_back(b_.binary(Op::add, indices[0], column));
+        operands.insert(operands.end(), indices.begin() + 1, indices.end());
+        b_.make({.op = expr.op, .imm = blocks > 1 ? (1 << blocks) - 1 : 0}, operands);
+    }
+}
+
+void Lowering::mbarrier_init(const Expr& expr) {
+    const Place barriers = place(expr[0]);
+    const Value arrivals = value(expr[1]);
+    at(expr.span);
+    const std::int64_t step = barriers.type->innermost()->size;
+    for (std::int64_t offset = 0; offset < barriers.type->size; offset += step) {
+        const DepthGuard guard = nest(expr.span);
+        b_.make({Op::mbarrier_init}, {b_.binary(Op::add, barriers.address, offset), arrivals});
+    }
+    if (blocks_in(kernel_.contract.cluster) > 1) b_.make({Op::init_fence});
+    b_.make({Op::proxy_fence});
+}
+
+/// A request that the block's registers can never meet would hang the GPU.
+void Lowering::check_register_count(const Expr& expr) {
+    constexpr int registers_in_sm = 65'536, most_at_start = 248, granule = 8;
+    const int threads = kernel_.block[0] * kernel_.block[1] * kernel_.block[2];
+    if (threads == 0 || threads % threads_in_warpgroup != 0)
+        return diagnostics_.error(Code::type, expr.span,
+                                  formatted("registers move between warpgroups, so '{}' needs a constant "
+                                            "block of a multiple of {} threads",
+                                            kernel_.function.name, threads_in_warpgroup));
+    const int share = registers_in_sm / (threads * kernel_.contract.min_blocks.value_or(1));
+    const int at_start =
+        std::min({share, most_at_start, kernel_.contract.max_registers.value_or(share)}) / granule * granule;
+    const auto wanted = static_cast<int>(expr[0].number);
+    const bool grows = expr.number != 0;
+    RegisterCounts& counts = register_counts_;
+    if (grows ? wanted < (counts.least > 0 ? counts.least : at_start)
+              : wanted > (counts.most > 0 ? counts.most : at_start))
+        diagnostics_.error(Code::type, expr.span,
+                           formatted("a thread of '{}' starts with {} registers, and can't {} to {}",
+                                     kernel_.function.name, at_start, grows ? "grow" : "shrink", wanted));
+    counts = {std::min(counts.least > 0 ? counts.least : at_start, wanted),
+              std::max({counts.most, at_start, wanted})};
+}
+
+Value Lowering::rank_in_cluster(const Expr& rank) {
+    const Value number = value(rank);
+    if (!settings_.checked) return number;
+    at(rank.span);
+    const int blocks = blocks_in(kernel_.contract.cluster);
+    Report report{"there is no block "};
+    append_number(report, {number, ScalarType::i32});
+    report.text += formatted(" in a cluster of {}", blocks);
+    require(b_.binary(Op::less, number, blocks, ir::flag::is_unsigned), Code::out_of_bounds, report);
+    return number;
+}
+
+Place Lowering::peer(const Expr& expr) {
+    Place result = place(expr[0]);
+    const Value rank = rank_in_cluster(expr[1]);
+    at(expr.span);
+    const Value own = b_.to_generic(Space::shared, address_in(Space::shared, result, expr[0].span));
+    result.space = Space::generic;
+    result.address = b_.make({Op::peer, ir::Type::i64}, {own, rank});
+    for (Stride& stride : result.strides) stride.count = b_.resize(stride.count, ir::Type::i64);
+    if (settings_.checked) result.name = {quote(expr.span)};
+    return result;
+}
+
+} // namespace dslc::lower

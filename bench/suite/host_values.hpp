@@ -102,6 +102,7 @@ public:
         sum_ += term;
         squares_ += term * term;
     }
+    double value() const { return sum_; }
     void judge(double result, WorstError& worst) const { worst.add(result, sum_, std::sqrt(squares_)); }
 
 private:

@@ -50,5 +50,7 @@ struct Example {
 const std::vector<Example>& examples();
 /// Generic kernels for further types, which have no peer and no full size.
 const std::vector<Example>& other_instances();
+/// Likewise without a peer in CUDA C++. Those for Hopper run on no other GPU.
+const std::vector<Example>& tensor_core_examples();
 
 } // namespace dslc::bench

@@ -14,7 +14,8 @@ using bench::Example;
 
 std::vector<Example> all_examples() {
     std::vector<Example> all = bench::examples();
-    all.insert(all.end(), bench::other_instances().begin(), bench::other_instances().end());
+    for (const auto* more : {&bench::other_instances(), &bench::tensor_core_examples()})
+        all.insert(all.end(), more->begin(), more->end());
     return all;
 }
 
@@ -82,7 +83,7 @@ TEST_P(Scan, LooksBackToTheNearestPrefix) {
 
 TEST(Examples, AllHaveAReference) {
     std::set<std::string> checked;
-    for (const Example& example : bench::examples()) checked.insert(example.path());
+    for (const Example& example : all_examples()) checked.insert(example.path());
     EXPECT_THAT(sources_in("examples"), testing::ElementsAreArray(checked));
 }
 

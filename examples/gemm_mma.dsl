@@ -1,0 +1,93 @@
+// c = a * transposed(b), as in a linear layer, on the tensor cores of sm_80 and later. Sums are kept in f32.
+// Tiles are copied to shared memory several steps ahead, and fragments are read from there one slice ahead.
+//
+//$ run m=130 n=136 k=72 a=fill:1 b=fill:2 --print c
+
+const i32 TILE_M = 128; // A block computes TILE_M x TILE_N elements of c,
+const i32 TILE_N = 128;
+const i32 WARP_M = 64;  // and a warp WARP_M x WARP_N of those,
+const i32 WARP_N = 64;
+const i32 DEPTH = 64;   // in steps that each cover DEPTH columns of a and b.
+const i32 STAGES = 3;   // So many steps fit in shared memory.
+const i32 BAND = 8;     // Blocks go down so many tiles, then across, and so share what is in the L2 cache.
+
+const i32 THREADS = TILE_M / WARP_M * (TILE_N / WARP_N) * warpSize;
+const i32 SLICE = 16; // The columns that one instruction multiplies.
+const i32 RUN = 8;    // The elements in the widest copy.
+
+using Sums = fragment<f32, WARP_M, WARP_N>;
+
+shared tile<bf16, TILE_M, DEPTH> a_tiles[STAGES];
+shared tile<bf16, TILE_N, DEPTH> b_tiles[STAGES];
+
+// Starts this thread's share of a copy. Columns outside the matrix arrive as zeros. Rows outside it repeat
+// the last, which is cheaper, and their results are dropped.
+void fetch<i32 ROWS>(tile<bf16, ROWS, DEPTH>& to, const bf16 from[][], i32 top, i32 depth) {
+    const i32 RUNS = DEPTH / RUN;
+    i32 run = threadIdx.x % RUNS, column = depth + run * RUN;
+    unroll for (i32 first = 0; first < ROWS; first += THREADS / RUNS) {
+        i32 row = first + threadIdx.x / RUNS;
+        copy_async(&as_vec<RUN>(to)[row][run],
+                   ptr_cast<vec<bf16, RUN>>(&from[min(top + row, len(from) - 1)][column]), column < len(from, 1));
+    }
+}
+
+void read_slice(fragment<bf16, WARP_M, SLICE>& from_a, right_fragment<bf16, SLICE, WARP_N>& from_b,
+                i32 stage, i32 x, i32 y, i32 column) {
+    load_matrix(from_a, slice<WARP_M, SLICE>(a_tiles[stage], y, column));
+    load_matrix(from_b, transposed(slice<WARP_N, SLICE>(b_tiles[stage], x, column)));
+}
+
+void write_out(bf16 c[][], const Sums& sums, i32 top, i32 left) {
+    unroll for (i32 i = 0; i < len(sums); i++) {
+        unroll for (i32 j = 0; j < len(sums, 1); j += 2) {
+            i32 row = top + row_of(sums, i), column = left + column_of(sums, j);
+            if (row < len(c) && column < len(c, 1))
+                *ptr_cast<bf16x2>(&c[row][column]) = bf16x2(f32x2(sums[i][j], sums[i][j + 1]));
+        }
+    }
+}
+
+kernel gemm_mma(align(16) const bf16 a[m][k], align(16) const bf16 b[n][k], align(4) bf16 c[m][n],
+                i32 m, i32 n, i32 k)
+    block(THREADS) grid(ceil_div(m, TILE_M) * ceil_div(n, TILE_N))
+    requires(k % RUN == 0 && n % 2 == 0)
+{
+    i32 in_band = BAND * ceil_div(n, TILE_N);
+    i32 first_row = blockIdx.x / in_band * BAND, place = blockIdx.x % in_band;
+    i32 rows = min(BAND, ceil_div(m, TILE_M) - first_row);
+    i32 top = (first_row + place % rows) * TILE_M, left = place / rows * TILE_N;
+    i32 x = warp_id() % (TILE_N / WARP_N) * WARP_N, y = warp_id() / (TILE_N / WARP_N) * WARP_M;
+
+    unroll for (i32 stage = 0; stage < STAGES - 1; stage++) {
+        fetch(a_tiles[stage], a, top, stage * DEPTH);
+        fetch(b_tiles[stage], b, left, stage * DEPTH);
+        copy_commit();
+    }
+    copy_wait<(STAGES - 2)>();
+    sync();
+
+    Sums sums;
+    fragment<bf16, WARP_M, SLICE> from_a[2];
+    right_fragment<bf16, SLICE, WARP_N> from_b[2];
+    read_slice(from_a[0], from_b[0], 0, x, y, 0);
+    for (i32 depth = 0, stage = 0, spare = STAGES - 1; depth < k; depth += DEPTH) {
+        unroll for (i32 now = 0; now < DEPTH / SLICE; now++) {
+            i32 next = (now + 1) % (DEPTH / SLICE);
+            if (next == 0) {
+                // One barrier shows everyone the next stage, and frees this one.
+                copy_commit();
+                copy_wait<(STAGES - 2)>();
+                sync();
+                spare = stage;
+                stage = stage == STAGES - 1 ? 0 : stage + 1;
+            }
+            read_slice(from_a[next % 2], from_b[next % 2], stage, x, y, next * SLICE);
+            if (next == 1) fetch(a_tiles[spare], a, top, depth + (STAGES - 1) * DEPTH);
+            if (next == DEPTH / SLICE / 2) fetch(b_tiles[spare], b, left, depth + (STAGES - 1) * DEPTH);
+            mma(sums, from_a[now % 2], from_b[now % 2]);
+        }
+    }
+    copy_wait<0>();
+    write_out(c, sums, top + y, left + x);
+}

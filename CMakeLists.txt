@@ -2,10 +2,12 @@ cmake_minimum_required(VERSION 3.22)
 project(dslc VERSION 0.1.0 LANGUAGES CXX)
 
 option(DSLC_BUILD_PROGRAMS "Build the dslc command and the examples" ${PROJECT_IS_TOP_LEVEL})
+option(DSLC_INSTALL "Let `cmake --install` and CPack package dslc" ${PROJECT_IS_TOP_LEVEL})
 option(DSLC_BUILD_TESTS "Build the tests (they need GoogleTest and ptxas)" OFF)
 option(DSLC_BUILD_BENCH "Build the benchmarks (some need the CUDA toolkit)" OFF)
 option(DSLC_BUILD_PYTHON "Build the Python package (it needs nanobind)" OFF)
 option(DSLC_WARNINGS_AS_ERRORS "Treat compiler warnings as errors" OFF)
+set(DSLC_SANITIZE "" CACHE STRING "The sanitizers to build with, such as address,undefined or thread")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -54,6 +56,10 @@ add_library(dslc::dslc ALIAS dslc)
 if(DSLC_BUILD_PROGRAMS OR DSLC_BUILD_TESTS OR DSLC_BUILD_BENCH)
   add_subdirectory(cli)
   add_subdirectory(examples)
+endif()
+
+if(DSLC_INSTALL)
+  include(cmake/install.cmake)
 endif()
 
 if(DSLC_BUILD_TESTS OR DSLC_BUILD_BENCH)

@@ -10,6 +10,12 @@ if(DSLC_WARNINGS_AS_ERRORS AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   target_compile_options(dslc_flags INTERFACE -Wno-restrict)
 endif()
 
+if(DSLC_SANITIZE)
+  # The first finding ends the program, so that no test passes in spite of one.
+  add_compile_options(-fsanitize=${DSLC_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${DSLC_SANITIZE})
+endif()
+
 # Lets `target` and its users include "<folder>/file.hpp". The source root is on no include path:
 # a tree of links in the build folder holds this folder alone.
 function(dslc_expose_folder target folder)
@@ -17,7 +23,7 @@ function(dslc_expose_folder target folder)
   get_filename_component(parent ${root}/${folder} DIRECTORY)
   file(MAKE_DIRECTORY ${parent})
   file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${root}/${folder} SYMBOLIC)
-  target_include_directories(${target} PUBLIC ${root})
+  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${root}>)
 endfunction()
 
 # dslc_layer(dsl/ir USES dsl/source LIBRARIES ...) makes the target dslc_dsl_ir from the folder's sources.
@@ -43,7 +49,10 @@ function(dslc_join_layers library)
   get_property(layers GLOBAL PROPERTY DSLC_LAYERS)
   list(TRANSFORM layers REPLACE "(.+)" "$<TARGET_OBJECTS:\\1>")
   add_library(${library} STATIC ${layers})
-  target_include_directories(${library} PUBLIC ${PROJECT_SOURCE_DIR}/include)
+  target_include_directories(${library} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
   target_compile_features(${library} PUBLIC cxx_std_20)
   target_link_libraries(${library} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+  if(DSLC_SANITIZE)
+    target_link_options(${library} INTERFACE -fsanitize=${DSLC_SANITIZE})
+  endif()
 endfunction()

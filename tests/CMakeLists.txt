@@ -1,5 +1,6 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
+find_package(Python3 3.11 REQUIRED)
 
 find_program(DSLC_PTXAS ptxas HINTS ENV CUDA_HOME /usr/local/cuda PATH_SUFFIXES bin REQUIRED)
 
@@ -16,7 +17,20 @@ function(dslc_test folder)
   set_target_properties(${folder}_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
   # Tests name their files relative to the repository's root, so they also run on another machine.
   gtest_discover_tests(${folder}_tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} DISCOVERY_MODE PRE_TEST
-    PROPERTIES ENVIRONMENT DSLC_PTXAS=${DSLC_PTXAS})
+    PROPERTIES LABELS ${folder} ENVIRONMENT DSLC_PTXAS=${DSLC_PTXAS})
+endfunction()
+
+# dslc_installed_test(name command...) runs a script as a user of this build, once it has been installed.
+set(installed_prefix ${CMAKE_CURRENT_BINARY_DIR}/installed)
+function(dslc_installed_test name)
+  add_test(NAME ${name} COMMAND ${ARGN} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set(environment DSLC_PREFIX=${installed_prefix} DSLC_PTXAS=${DSLC_PTXAS} PYTHONDONTWRITEBYTECODE=1
+    CXX=${CMAKE_CXX_COMPILER} CMAKE_GENERATOR=${CMAKE_GENERATOR})
+  if(DSLC_SANITIZE)
+    list(APPEND environment LDFLAGS=-fsanitize=${DSLC_SANITIZE})
+  endif()
+  set_tests_properties(${name} PROPERTIES FIXTURES_REQUIRED installed ENVIRONMENT "${environment}"
+    ENVIRONMENT_MODIFICATION PATH=path_list_prepend:${installed_prefix}/bin)
 endfunction()
 
 # Each suite's folder declares itself.

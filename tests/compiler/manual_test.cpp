@@ -2,8 +2,6 @@
 #include "common/files.hpp"
 #include "dsl/check/builtins.hpp"
 
-#include <dslc/program.hpp>
-
 #include <gmock/gmock.h>
 
 namespace dslc::test {
@@ -30,23 +28,6 @@ TEST(Manual, EveryCodeIsDescribed) {
     for (int code = 0; code <= static_cast<int>(Code::file); ++code)
         EXPECT_NE(page.find("`" + std::string(to_string(static_cast<Code>(code))) + "`"), std::string::npos)
             << code;
-}
-
-/// A block marked `c` is a whole program.
-TEST(Manual, EveryKernelCompiles) {
-    int blocks = 0;
-    for (const char* path :
-         {"README.md", "docs/language.md", "docs/shared-memory.md", "docs/builtins.md", "docs/std.md"}) {
-        const std::string page = read_file(path);
-        for (std::size_t at = page.find("```c\n"); at != std::string::npos;
-             at = page.find("```c\n", at + 1), ++blocks) {
-            const Program program = compile(page.substr(at + 5, page.find("```", at + 5) - at - 5),
-                                            {.arch = "sm_90", .file_name = path});
-            EXPECT_THAT(program.warnings(), testing::IsEmpty()) << path;
-            EXPECT_THAT(program.ptx(), testing::HasSubstr(".version"));
-        }
-    }
-    EXPECT_GE(blocks, 8);
 }
 
 } // namespace

@@ -56,6 +56,21 @@ public:
     virtual void begin_capture() = 0;
     /// The capture is over even if this throws.
     virtual std::unique_ptr<Graph> end_capture() = 0;
+
+    /// For a stream that other code is capturing: a number that no other capture has,
+    virtual std::uint64_t capture_id() const = 0;
+    /// and a token that expires once that graph and all that was made from it are gone.
+    virtual std::weak_ptr<const void> tie_to_capture() = 0;
+};
+
+enum class Launched : std::uint8_t { to_run, into_graph };
+
+/// How much of a foreign view a device's kernels can reach.
+struct Reach {
+    enum class Status : std::uint8_t { whole, none, cut_short, other_gpu };
+
+    Status status = Status::whole;
+    int other_gpu = 0;
 };
 
 /// A loaded kernel.
@@ -63,7 +78,7 @@ class Function : public Interface {
 public:
     virtual KernelResources resources() const = 0;
     /// The launch has passed every check, and its grid is not empty.
-    virtual void launch(Stream& stream, const contract::Launch& launch) = 0;
+    virtual Launched launch(Stream& stream, const contract::Launch& launch) = 0;
     /// Runs at once, and throws the launch's fault itself.
     virtual Profile profile(const contract::Launch& launch) = 0;
 
@@ -78,6 +93,8 @@ public:
     virtual std::unique_ptr<Function> load(std::shared_ptr<const contract::Image> image) = 0;
     /// `bytes` may be 0.
     virtual std::unique_ptr<Memory> allocate(std::size_t bytes) = 0;
+    /// `bytes` is not 0. What can't be found out counts as reached.
+    virtual Reach reach(std::uint64_t address, std::uint64_t bytes) = 0;
     virtual std::unique_ptr<Stream> create_stream() = 0;
     /// Null is the default stream.
     virtual std::unique_ptr<Stream> wrap_stream(void* native_handle) = 0;

@@ -90,6 +90,25 @@ void check_array(const Parameter& parameter, const Argument::Array& array, const
             {{.message = formatted("start a slice at a multiple of {} bytes, or pass a copy", alignment)}});
 }
 
+void check_reach(const Parameter& parameter, const Argument::Array& array, const DeviceState& device) {
+    using Status = backend::Reach::Status;
+    const AnyView& view = *array.view;
+    if (*array.owner || view.size() == 0) return;
+    const backend::Reach reach = device.backend().reach(array.address, view.size_bytes());
+    if (reach.status == Status::whole) return;
+
+    if (reach.status == Status::cut_short)
+        refuse(parameter.location,
+               formatted("'{}' is given a view of shape {}, whose {} pass the end of its memory",
+                         parameter.name, to_string(view.shape()), counted(view.size_bytes(), "byte")));
+    const std::string memory = reach.status == Status::other_gpu
+                                   ? formatted("memory of GPU {}", reach.other_gpu)
+                               : device.info().index < 0 ? "an address outside the host's memory"
+                                                         : "an address outside every GPU's memory";
+    refuse(parameter.location, formatted("'{}' is given {}, but the kernel is on {}", parameter.name, memory,
+                                         device.name_for(device)));
+}
+
 /// The simulator takes this as it is, and a GPU's backend encodes it. An empty array has no base.
 sim::TensorMap describe_tensor_map(const Parameter& parameter, const Argument::Array& array) {
     static_assert(sizeof(sim::TensorMap) == contract::tensor_map_bytes);
@@ -241,6 +260,9 @@ const contract::Launch& Binder::launch(const LaunchOptions& options) {
     check_restrict();
     resolver_.check_requirements();
     resolver_.check_shared_total(resolver_.complete(launch_, options.shared), options.shared);
+    for (std::size_t index = 0; index < arguments_.size(); ++index)
+        if (const auto* array = std::get_if<Argument::Array>(&arguments_[index].internal()))
+            check_reach(parameters_[index], *array, device_);
     return launch_;
 }
 

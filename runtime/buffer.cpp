@@ -82,6 +82,7 @@ AnyView AnyView::reshaped(Shape shape, bool is_const) const {
 
 AnyBuffer::AnyBuffer(std::shared_ptr<runtime::DeviceState> device, ElementType element, Shape shape)
     : view_(nullptr, element, std::move(shape)) {
+    device->forget_dead_graphs();
     view_.owner_ = std::make_shared<runtime::Allocation>(std::move(device), size_bytes());
     view_.address_ = view_.owner_->memory().address();
 }

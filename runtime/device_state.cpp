@@ -29,6 +29,13 @@ void throw_together(const std::vector<std::exception_ptr>& faults) {
 
 } // namespace
 
+void CapturedUses::add(const CapturedUses& more) {
+    for (const auto& function : more.functions)
+        if (std::ranges::find(functions, function) == functions.end()) functions.push_back(function);
+    buffers.insert(more.buffers.begin(), more.buffers.end());
+    watchers.insert(more.watchers.begin(), more.watchers.end());
+}
+
 DeviceState::DeviceState(std::unique_ptr<backend::Backend> backend)
     : backend_(std::move(backend)), target_(contract::target_for_device(info().capability, info().limits)),
       default_queue_{backend_->wrap_stream(nullptr)} {}
@@ -61,6 +68,37 @@ std::shared_lock<std::shared_mutex> DeviceState::enter(std::string_view action) 
     return std::shared_lock(gate_);
 }
 
+void DeviceState::keep_for_foreign_graph(backend::Stream& stream, const CapturedUses& uses) {
+    forget_dead_graphs();
+    const std::uint64_t capture = stream.capture_id();
+    const std::lock_guard lock(foreign_graphs_mutex_);
+    auto graph = foreign_graphs_.find(capture);
+    if (graph == foreign_graphs_.end())
+        graph = foreign_graphs_.emplace(capture, ForeignGraph{stream.tie_to_capture()}).first;
+    graph->second.uses.add(uses);
+}
+
+void DeviceState::forget_dead_graphs() {
+    std::vector<CapturedUses> dead; // Freeing may take long, so it comes after the lock.
+    const std::lock_guard lock(foreign_graphs_mutex_);
+    for (auto graph = foreign_graphs_.begin(); graph != foreign_graphs_.end();) {
+        if (!graph->second.lifetime.expired()) {
+            ++graph;
+            continue;
+        }
+        for (const auto& function : graph->second.uses.functions) watch(function);
+        dead.push_back(std::move(graph->second.uses));
+        graph = foreign_graphs_.erase(graph);
+    }
+}
+
+/// Any of them may have run since the last wait.
+void DeviceState::watch_foreign_graphs() {
+    const std::lock_guard lock(foreign_graphs_mutex_);
+    for (const auto& [capture, graph] : foreign_graphs_)
+        for (const auto& function : graph.uses.functions) watch(function);
+}
+
 void DeviceState::watch(const std::shared_ptr<backend::Function>& function) {
     if (!function->can_fault()) return;
     const std::lock_guard lock(watched_mutex_);
@@ -68,6 +106,8 @@ void DeviceState::watch(const std::shared_ptr<backend::Function>& function) {
 }
 
 void DeviceState::throw_faults() {
+    forget_dead_graphs();
+    watch_foreign_graphs();
     std::unique_lock lock(watched_mutex_);
     const auto functions = std::exchange(watched_, {});
     lock.unlock();

@@ -2,9 +2,11 @@
 #pragma once
 
 #include "runtime/backend.hpp"
+#include "runtime/loaded_kernel.hpp"
 
 #include <atomic>
 #include <functional>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <set>
@@ -30,6 +32,8 @@ struct CapturedUses {
     std::set<std::shared_ptr<Allocation>> buffers;
     /// The states that the kernels and buffers came from. A wait on any of them must report a fault.
     std::set<std::shared_ptr<DeviceState>> watchers;
+
+    void add(const CapturedUses& more);
 };
 
 struct Capture {
@@ -38,7 +42,7 @@ struct Capture {
     CapturedUses uses{};
 };
 
-class DeviceState {
+class DeviceState : public std::enable_shared_from_this<DeviceState> {
 public:
     explicit DeviceState(std::unique_ptr<backend::Backend> backend);
 
@@ -46,6 +50,7 @@ public:
     const DeviceInfo& info() const { return backend_->info(); }
     const Target& target() const { return target_; }
     const Queue& default_queue() const { return default_queue_; }
+    KeptKernels& kept_kernels() { return kept_kernels_; }
     /// Two states for one GPU share its primary context, so each can use what the other made.
     bool is_same_device(const DeviceState& other) const;
     /// "GPU 0", "the simulator", or "another simulator", as seen from `from`.
@@ -61,6 +66,13 @@ public:
     /// throws Error (`capture`), where `action` completes "can't ...".
     [[nodiscard]] std::shared_lock<std::shared_mutex> enter(std::string_view action);
 
+    /// Keeps what a launch uses alive, this state too, for the graph that other code is capturing on
+    /// `stream`.
+    void keep_for_foreign_graph(backend::Stream& stream, const CapturedUses& uses);
+    /// Lets go of what only destroyed graphs used. The driver tells of those on a thread that may free
+    /// nothing, so loads, allocations and waits call this.
+    void forget_dead_graphs();
+
     /// Has the next wait look for a fault in a function that was just launched.
     void watch(const std::shared_ptr<backend::Function>& function);
     /// Calls `wait`, and then throws the faults of all that was launched before.
@@ -72,11 +84,21 @@ public:
     }
 
 private:
+    struct ForeignGraph {
+        std::weak_ptr<const void> lifetime;
+        CapturedUses uses;
+    };
+
+    void watch_foreign_graphs();
     void throw_faults();
 
     std::unique_ptr<backend::Backend> backend_;
     Target target_;
     Queue default_queue_;
+    KeptKernels kept_kernels_;
+
+    std::mutex foreign_graphs_mutex_;
+    std::map<std::uint64_t, ForeignGraph> foreign_graphs_; ///< By the number of the capture.
 
     std::shared_mutex gate_;
     std::atomic<std::thread::id> capturing_thread_;

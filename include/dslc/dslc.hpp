@@ -8,6 +8,7 @@
 #include <dslc/half.hpp>
 #include <dslc/image.hpp>
 #include <dslc/kernel.hpp>
+#include <dslc/launcher.hpp>
 #include <dslc/manifest.hpp>
 #include <dslc/plan.hpp>
 #include <dslc/profile.hpp>

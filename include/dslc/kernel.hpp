@@ -80,6 +80,7 @@ public:
 
 private:
     friend class Device;
+    friend class Launcher;
     friend class Module;
     explicit Kernel(std::shared_ptr<runtime::KernelState> state) : state_(std::move(state)) {}
 

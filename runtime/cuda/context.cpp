@@ -4,13 +4,14 @@ namespace dslc::runtime::cuda {
 
 Context::Context(const Driver& driver, int device) : driver_(driver), device_(device) {
     driver_.check(driver_.cuDevicePrimaryCtxRetain(&handle_, device_), "open the GPU");
+    id_ = current_id();
     const int result = try_call(&Driver::cuStreamCreate, &transfers_, stream_non_blocking);
     if (result != success) driver_.cuDevicePrimaryCtxRelease(device_);
     driver_.check(result, "create a stream");
 }
 
 Context::~Context() {
-    try_call(&Driver::cuStreamDestroy, transfers_);
+    if (current_id() == id_) try_call(&Driver::cuStreamDestroy, transfers_);
     driver_.cuDevicePrimaryCtxRelease(device_);
 }
 
@@ -32,12 +33,22 @@ void Context::clear(Address at, std::size_t bytes) const {
     call("clear GPU memory", &Driver::cuStreamSynchronize, transfers_);
 }
 
+std::optional<unsigned long long> Context::current_id() const noexcept {
+    unsigned long long id = 0;
+    if (driver_.cuCtxGetId == nullptr || driver_.cuCtxGetId(handle_, &id) != success) return std::nullopt;
+    return id;
+}
+
+void Context::release_now(const Release& free) const noexcept {
+    if (current_id() == id_) free(*this);
+}
+
 void Context::release(Release free) noexcept {
     const std::lock_guard lock(release_mutex_);
     if (captures_ > 0)
         put_off_.push_back(std::move(free));
     else
-        free(*this);
+        release_now(free);
 }
 
 void Context::capture_began() {
@@ -48,7 +59,7 @@ void Context::capture_began() {
 void Context::capture_ended() noexcept {
     const std::lock_guard lock(release_mutex_);
     if (--captures_ > 0) return;
-    for (const Release& free : put_off_) free(*this);
+    for (const Release& free : put_off_) release_now(free);
     put_off_.clear();
 }
 

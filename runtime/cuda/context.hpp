@@ -7,6 +7,7 @@
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <span>
 #include <utility>
 #include <vector>
@@ -46,11 +47,18 @@ public:
         bool is_pushed_ = false;
     };
 
-    /// Calls the driver with this context current.
+    /// Calls the driver with this context current. While other code captures a stream in CUDA's default mode,
+    /// as PyTorch does, any thread that allocates, frees, loads or waits spoils that capture, unless the
+    /// thread's own mode is relaxed. So it is, for the call.
     template <class... Parameters, class... Arguments>
     int try_call(int (*Driver::*function)(Parameters...), Arguments... arguments) const noexcept {
         const Current current(*this);
-        return current.result() == success ? (driver_.*function)(arguments...) : current.result();
+        if (current.result() != success) return current.result();
+        int mode = capture_relaxed;
+        const bool is_relaxed = driver_.cuThreadExchangeStreamCaptureMode(&mode) == success;
+        const int result = (driver_.*function)(arguments...);
+        if (is_relaxed) driver_.cuThreadExchangeStreamCaptureMode(&mode);
+        return result;
     }
 
     /// Likewise, and throws DeviceError if it fails.
@@ -67,16 +75,22 @@ public:
     void read(Address from, std::span<std::byte> bytes) const;
     void clear(Address at, std::size_t bytes) const;
 
-    /// Freeing waits for the whole GPU, which would break a capture, so during one it is put off to its end.
+    /// Freeing waits for the whole GPU, so during one of dslc's captures it is put off to the end. After
+    /// cudaDeviceReset, which has freed everything, it is left out.
     using Release = std::function<void(const Context&)>;
     void release(Release free) noexcept;
     void capture_began();
     void capture_ended() noexcept;
 
 private:
+    /// Changes when the context is reset, though its handle does not. Absent if the driver can't tell.
+    std::optional<unsigned long long> current_id() const noexcept;
+    void release_now(const Release& free) const noexcept;
+
     Driver driver_;
     int device_;
     CUctx_st* handle_ = nullptr;
+    std::optional<unsigned long long> id_;
     CUstream_st* transfers_ = nullptr;
 
     std::mutex release_mutex_;

@@ -1,10 +1,12 @@
 #include "runtime/cuda/cuda_backend.hpp"
 
+#include "runtime/cuda/addresses.hpp"
 #include "runtime/cuda/context.hpp"
 #include "runtime/cuda/function.hpp"
 #include "support/format.hpp"
 
 #include <array>
+#include <tuple>
 
 namespace dslc::runtime::cuda {
 namespace {
@@ -113,8 +115,38 @@ public:
         return std::make_unique<CudaGraph>(owned_.shared_context(), captured);
     }
 
+    std::uint64_t capture_id() const override { return capture().first; }
+
+    std::weak_ptr<const void> tie_to_capture() override {
+        constexpr std::string_view action = "keep a kernel for a graph";
+        using Token = std::shared_ptr<const void>;
+        CUgraph_st* const graph = capture().second;
+        const Token token = std::make_shared<char>();
+        auto held = std::make_unique<Token>(token);
+        CUuserObject_st* holder = nullptr;
+        context().call(
+            action, &Driver::cuUserObjectCreate, &holder, held.get(),
+            +[](void* dropped) { delete static_cast<Token*>(dropped); }, 1, user_object_no_sync);
+        std::ignore = held.release();
+
+        const int result =
+            context().try_call(&Driver::cuGraphRetainUserObject, graph, holder, 1, user_object_move);
+        if (result != success) context().try_call(&Driver::cuUserObjectRelease, holder, 1);
+        context().driver().check(result, action);
+        return token;
+    }
+
 private:
     Context& context() const { return owned_.context(); }
+
+    /// The number and the graph of the capture under way.
+    std::pair<std::uint64_t, CUgraph_st*> capture() const {
+        int status = capture_none;
+        std::pair<std::uint64_t, CUgraph_st*> capture;
+        context().call("ask about a capture", &Driver::cuStreamGetCaptureInfo, handle_, &status,
+                       &capture.first, &capture.second, nullptr, nullptr);
+        return capture;
+    }
 
     Owned<CUstream_st*, &Driver::cuStreamDestroy> owned_; ///< Empty for a foreign stream.
     CUstream_st* handle_ = nullptr;
@@ -133,13 +165,15 @@ int gpu_handle(const Driver& driver, int index) {
     return device;
 }
 
+int gpu_attribute(const Driver& driver, int device, int which) {
+    int value = 0;
+    driver.check(driver.cuDeviceGetAttribute(&value, which, device), "ask about a GPU");
+    return value;
+}
+
 DeviceInfo describe_gpu(const Driver& driver, int index) {
     const int device = gpu_handle(driver, index);
-    const auto attribute = [&](int which) {
-        int value = 0;
-        driver.check(driver.cuDeviceGetAttribute(&value, which, device), "ask about a GPU");
-        return value;
-    };
+    const auto attribute = [&](int which) { return gpu_attribute(driver, device, which); };
     std::array<char, 256> name{};
     std::size_t memory_bytes = 0;
     driver.check(driver.cuDeviceGetName(name.data(), name.size() - 1, device), "ask for a GPU's name");
@@ -164,7 +198,9 @@ class CudaBackend final : public backend::Backend {
 public:
     CudaBackend(const Driver& driver, int index)
         : info_(describe_gpu(driver, index)),
-          context_(std::make_shared<Context>(driver, gpu_handle(driver, index))) {}
+          context_(std::make_shared<Context>(driver, gpu_handle(driver, index))),
+          addresses_(*context_, index,
+                     gpu_attribute(driver, gpu_handle(driver, index), device_pageable_memory) != 0) {}
 
     const DeviceInfo& info() const override { return info_; }
 
@@ -173,6 +209,9 @@ public:
     }
     std::unique_ptr<backend::Memory> allocate(std::size_t bytes) override {
         return std::make_unique<CudaMemory>(context_, bytes);
+    }
+    backend::Reach reach(std::uint64_t address, std::uint64_t bytes) override {
+        return addresses_.reach(address, bytes);
     }
     std::unique_ptr<backend::Stream> create_stream() override {
         return std::make_unique<CudaStream>(context_);
@@ -185,6 +224,7 @@ public:
 private:
     DeviceInfo info_;
     std::shared_ptr<Context> context_;
+    AddressChecker addresses_;
 };
 
 } // namespace

@@ -12,10 +12,12 @@ struct CUctx_st;
 struct CUevent_st;
 struct CUfunc_st;
 struct CUgraphExec_st;
+struct CUgraphNode_st;
 struct CUgraph_st;
 struct CUmod_st;
 struct CUstream_st;
 struct CUtensorMap_st;
+struct CUuserObject_st;
 
 namespace dslc::runtime::cuda {
 
@@ -39,6 +41,7 @@ using Address = unsigned long long;
     X(device_capability_minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76)                             \
     X(device_shared_per_sm, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR, 81)                    \
     X(device_registers_per_sm, CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR, 82)                     \
+    X(device_pageable_memory, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS, 88)                                \
     X(device_shared_per_block, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, 97)                    \
     X(device_blocks_per_sm, CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR, 106)                          \
     X(device_reserved_shared, CU_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK, 111)                     \
@@ -52,6 +55,13 @@ using Address = unsigned long long;
     X(stream_blocking, CU_STREAM_DEFAULT, 0)                                                                 \
     X(stream_non_blocking, CU_STREAM_NON_BLOCKING, 1)                                                        \
     X(capture_relaxed, CU_STREAM_CAPTURE_MODE_RELAXED, 2)                                                    \
+    X(capture_none, CU_STREAM_CAPTURE_STATUS_NONE, 0)                                                        \
+    X(user_object_no_sync, CU_USER_OBJECT_NO_DESTRUCTOR_SYNC, 1)                                             \
+    X(user_object_move, CU_GRAPH_USER_OBJECT_MOVE, 1)                                                        \
+    X(pointer_memory_type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, 2)                                              \
+    X(pointer_in_context, CU_POINTER_ATTRIBUTE_DEVICE_POINTER, 3)                                            \
+    X(pointer_gpu, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, 9)                                                   \
+    X(memory_of_device, CU_MEMORYTYPE_DEVICE, 2)                                                             \
     X(map_u8, CU_TENSOR_MAP_DATA_TYPE_UINT8, 0)                                                              \
     X(map_u16, CU_TENSOR_MAP_DATA_TYPE_UINT16, 1)                                                            \
     X(map_u32, CU_TENSOR_MAP_DATA_TYPE_UINT32, 2)                                                            \
@@ -101,12 +111,20 @@ using Address = unsigned long long;
     X(cuMemcpyHtoDAsync, "_v2", Address, const void*, std::size_t, CUstream_st*)                             \
     X(cuMemcpyDtoHAsync, "_v2", void*, Address, std::size_t, CUstream_st*)                                   \
     X(cuMemsetD8Async, "", Address, unsigned char, std::size_t, CUstream_st*)                                \
+    X(cuPointerGetAttributes, "", unsigned, int*, void**, Address)                                           \
     X(cuStreamCreate, "", CUstream_st**, unsigned)                                                           \
     X(cuStreamDestroy, "_v2", CUstream_st*)                                                                  \
     X(cuStreamSynchronize, "", CUstream_st*)                                                                 \
     X(cuStreamWaitEvent, "", CUstream_st*, CUevent_st*, unsigned)                                            \
     X(cuStreamBeginCapture, "_v2", CUstream_st*, int)                                                        \
     X(cuStreamEndCapture, "", CUstream_st*, CUgraph_st**)                                                    \
+    X(cuStreamIsCapturing, "", CUstream_st*, int*)                                                           \
+    X(cuStreamGetCaptureInfo, "_v2", CUstream_st*, int*, std::uint64_t*, CUgraph_st**,                       \
+      CUgraphNode_st* const**, std::size_t*)                                                                 \
+    X(cuThreadExchangeStreamCaptureMode, "", int*)                                                           \
+    X(cuUserObjectCreate, "", CUuserObject_st**, void*, void (*)(void*), unsigned, unsigned)                 \
+    X(cuUserObjectRelease, "", CUuserObject_st*, unsigned)                                                   \
+    X(cuGraphRetainUserObject, "", CUgraph_st*, CUuserObject_st*, unsigned, unsigned)                        \
     X(cuEventCreate, "", CUevent_st**, unsigned)                                                             \
     X(cuEventDestroy, "_v2", CUevent_st*)                                                                    \
     X(cuEventRecord, "", CUevent_st*, CUstream_st*)                                                          \
@@ -119,6 +137,7 @@ using Address = unsigned long long;
 
 /// Likewise, for those that came with CUDA 12.0. With an older driver they are null.
 #define DSLC_CUDA_12_FUNCTIONS(X)                                                                            \
+    X(cuCtxGetId, "", CUctx_st*, unsigned long long*)                                                        \
     X(cuTensorMapEncodeTiled, "", CUtensorMap_st*, int, std::uint32_t, void*, const std::uint64_t*,          \
       const std::uint64_t*, const std::uint32_t*, const std::uint32_t*, int, int, int, int)
 

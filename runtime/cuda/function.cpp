@@ -29,12 +29,6 @@ public:
         if (image_->contract.shared.has_window) opt_in(limits);
     }
 
-    ~CudaFunction() override {
-        // The module is unloaded next, and a launch of it may still be running.
-        module_.context().release(
-            [](const Context& context) { context.try_call(&Driver::cuCtxSynchronize); });
-    }
-
     KernelResources resources() const override {
         return {.static_shared_bytes = static_cast<std::size_t>(attribute(function_static_shared)),
                 .local_bytes = static_cast<std::size_t>(attribute(function_local_bytes)),
@@ -42,7 +36,7 @@ public:
                 .max_threads_per_block = attribute(function_threads_per_block)};
     }
 
-    void launch(backend::Stream& stream, const contract::Launch& launch) override {
+    backend::Launched launch(backend::Stream& stream, const contract::Launch& launch) override {
         const Driver& driver = module_.context().driver();
         const auto check = [&](int result) {
             if (result != success)
@@ -53,10 +47,14 @@ public:
 
         std::array<std::byte, 8192> stack; // NOLINT: the arena needs no initial value.
         std::pmr::monotonic_buffer_resource arena(stack.data(), stack.size());
+        auto* const handle = static_cast<CUstream_st*>(stream.native_handle());
         check(driver.cuLaunchKernel(function_, launch.grid.x, launch.grid.y, launch.grid.z, launch.block.x,
-                                    launch.block.y, launch.block.z, launch.dynamic_shared_bytes,
-                                    static_cast<CUstream_st*>(stream.native_handle()),
+                                    launch.block.y, launch.block.z, launch.dynamic_shared_bytes, handle,
                                     parameter_values(launch, arena), nullptr));
+
+        int capture = capture_none; // The default stream can't be captured.
+        if (handle != nullptr) check(driver.cuStreamIsCapturing(handle, &capture));
+        return capture == capture_none ? backend::Launched::to_run : backend::Launched::into_graph;
     }
 
     Profile profile(const contract::Launch& /*launch*/) override {
@@ -126,7 +124,8 @@ private:
     }
 
     std::shared_ptr<const contract::Image> image_;
-    Owned<CUmod_st*, &Driver::cuModuleUnload> module_;
+    Owned<CUmod_st*, &Driver::cuModuleUnload>
+        module_; // cuModuleUnload waits for the kernels that are running.
     CUfunc_st* function_ = nullptr;
     std::optional<TensorMapEncoder> encoder_; ///< If the kernel has tensor maps.
     Address fault_record_ = 0;

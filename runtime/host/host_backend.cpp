@@ -2,10 +2,13 @@
 
 #include "support/format.hpp"
 
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
+#include <bit>
+#include <cerrno>
 #include <chrono>
 #include <cstdio>
 #include <map>
@@ -33,6 +36,14 @@ using Bytes = std::shared_ptr<std::span<std::byte>>;
 void print_as_the_driver_does(std::string_view text) {
     std::fwrite(text.data(), 1, text.size(), stdout);
     std::fflush(stdout);
+}
+
+/// The system reads the byte, so that a GPU's address is an answer and not a crash.
+bool is_readable(std::uint64_t address) {
+    char byte = 0;
+    const iovec to{&byte, 1};
+    const iovec from{std::bit_cast<void*>(address), 1};
+    return process_vm_readv(getpid(), &to, 1, &from, 1, 0) == 1 || errno != EFAULT;
 }
 
 /// What a device's objects share.
@@ -114,6 +125,9 @@ public:
     std::unique_ptr<backend::Graph> end_capture() override {
         return std::make_unique<HostGraph>(std::exchange(captured, std::nullopt).value());
     }
+    // No other code can capture the simulator's streams.
+    std::uint64_t capture_id() const override { return 0; }
+    std::weak_ptr<const void> tie_to_capture() override { return {}; }
 
     std::optional<Steps> captured;
 };
@@ -126,11 +140,13 @@ public:
 
     KernelResources resources() const override { return resources_; }
 
-    void launch(backend::Stream& stream, const contract::Launch& launch) override {
-        if (std::optional<Steps>& captured = static_cast<HostStream&>(stream).captured)
+    backend::Launched launch(backend::Stream& stream, const contract::Launch& launch) override {
+        if (std::optional<Steps>& captured = static_cast<HostStream&>(stream).captured) {
             captured->emplace_back([this, launch] { run_and_keep_fault(launch); });
-        else
-            run_and_keep_fault(launch);
+            return backend::Launched::into_graph;
+        }
+        run_and_keep_fault(launch);
+        return backend::Launched::to_run;
     }
 
     Profile profile(const contract::Launch& launch) override {
@@ -217,6 +233,12 @@ public:
 
     std::unique_ptr<backend::Memory> allocate(std::size_t bytes) override {
         return std::make_unique<HostMemory>(machine_, allocate_bytes(bytes, info_.memory_bytes));
+    }
+
+    backend::Reach reach(std::uint64_t address, std::uint64_t bytes) override {
+        using Status = backend::Reach::Status;
+        if (!is_readable(address)) return {Status::none};
+        return {is_readable(address + bytes - 1) ? Status::whole : Status::cut_short};
     }
 
     std::unique_ptr<backend::Stream> create_stream() override { return std::make_unique<HostStream>(); }

@@ -5,6 +5,7 @@
 
 #if __has_include(<cuda.h>)
 #include <cuda.h>
+#include <cudaTypedefs.h>
 #endif
 
 #include <type_traits>
@@ -31,6 +32,11 @@ struct WithoutEnums<Result(Parameters...)>
 #undef cuEventElapsedTime
 const auto cuEventElapsedTime = static_cast<decltype(&cuEventElapsedTime_v2)>(nullptr);
 #endif
+
+// CUDA 13 declares only a later form of this one.
+#undef cuStreamGetCaptureInfo
+#define cuStreamGetCaptureInfo cuStreamGetCaptureInfo_v2
+const PFN_cuStreamGetCaptureInfo_v11030 cuStreamGetCaptureInfo_v2 = nullptr;
 
 // An argument that goes through a second macro is first renamed by cuda.h, as a call would be.
 #define DSLC_QUOTED(name) #name

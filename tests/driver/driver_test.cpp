@@ -141,15 +141,15 @@ TEST_F(FakeDriver, BuffersAreSharedByDevicesOfOneGpuAndNoOther) {
 
 TEST_F(FakeDriver, TheCallersContextIsLeftAsItWas) {
     const int foreign = 0;
-    fake.context_stack = {&foreign};
+    fake.thread().context_stack = {&foreign};
     use_everything();
-    EXPECT_THAT(fake.context_stack, ElementsAre(&foreign));
+    EXPECT_THAT(fake.thread().context_stack, ElementsAre(&foreign));
 
-    fake.context_stack = {fake.gpus.data()};
+    fake.thread().context_stack = {fake.gpus.data()};
     fake.calls.clear();
     use_everything();
     EXPECT_EQ(fake.calls["cuCtxPushCurrent_v2"], 0);
-    fake.context_stack.pop_back();
+    fake.thread().context_stack.pop_back();
 }
 
 TEST_F(FakeDriver, EveryFailureIsAnErrorAndLeaksNothing) {
@@ -161,7 +161,7 @@ TEST_F(FakeDriver, EveryFailureIsAnErrorAndLeaksNothing) {
         };
         // These free something or have a second way, and other tests cover them.
         if (has("Destroy") || has("Free") || has("Unload") || has("Release") || has("Current") ||
-            has("LoadData") || has("EndCapture"))
+            has("LoadData") || has("EndCapture") || has("CaptureMode") || has("GetId"))
             continue;
         fake.failures = {{symbol, 999}};
         EXPECT_THAT([&] { use_everything(); }, throws<DeviceError>("driver", {"CUDA_ERROR_FAKE"})) << symbol;

@@ -43,7 +43,10 @@ protected:
 
     void TearDown() override {
         EXPECT_THAT(fake.misuses, IsEmpty());
-        EXPECT_THAT(fake.context_stack, IsEmpty());
+        for (const auto& [id, thread] : fake.threads) {
+            EXPECT_THAT(thread.context_stack, IsEmpty());
+            EXPECT_EQ(thread.capture_mode, fake_cuda::capture_global);
+        }
         for (const auto& [handle, object] : fake.objects) ADD_FAILURE() << "leaked: " << object->kind;
         for (const fake_cuda::Gpu& gpu : fake.gpus) EXPECT_EQ(gpu.references, 0);
     }

@@ -1,85 +1,16 @@
-#include "fake_cuda.hpp"
+// The fake's devices, contexts, kernels and memory.
+#include "rules.hpp"
 
-#include <algorithm>
-#include <bit>
 #include <cstring>
-#include <utility>
 
 fake_cuda::State& fake_cuda_state() {
-    static fake_cuda::State state;
-    return state;
+    // Never destroyed, since static objects may call the driver until the process ends.
+    static auto* const state = new fake_cuda::State;
+    return *state;
 }
 
 namespace fake_cuda {
 namespace {
-
-using namespace dslc::runtime::cuda;
-
-constexpr int error_invalid_value = 1;
-constexpr int error_invalid_context = 201;
-constexpr int error_invalid_handle = 400;
-constexpr int error_illegal_state = 401;
-constexpr int error_capture_invalidated = 901;
-
-State& state() { return fake_cuda_state(); }
-
-const void* current_context() {
-    return state().context_stack.empty() ? nullptr : state().context_stack.back();
-}
-
-/// Thrown to leave a call with a result.
-struct Refusal {
-    int result;
-};
-
-void require(bool holds, int result, const char* misuse) {
-    if (holds) return;
-    state().misuses.emplace_back(misuse);
-    throw Refusal{result};
-}
-
-/// Counts a call, and fails it if the test asked for that.
-template <class Body>
-int call(std::string_view symbol, const Body& body) {
-    ++state().calls[symbol];
-    if (const auto failure = state().failures.find(symbol); failure != state().failures.end())
-        return failure->second;
-    try {
-        body();
-        return success;
-    } catch (const Refusal& refusal) {
-        return refusal.result;
-    }
-}
-
-template <class Body>
-int in_context(std::string_view symbol, const Body& body) {
-    return call(symbol, [&] {
-        require(current_context() != nullptr, error_invalid_context, "no context is current");
-        body();
-    });
-}
-
-template <class Handle>
-Object& create(Handle* handle, std::string_view kind) {
-    auto object = std::make_unique<Object>(Object{.kind = kind, .context = current_context()});
-    *handle = std::bit_cast<Handle>(object.get());
-    return *(state().objects[std::bit_cast<const void*>(*handle)] = std::move(object));
-}
-
-Object& find(const void* handle, std::string_view kind) {
-    const auto found = state().objects.find(handle);
-    require(found != state().objects.end() && found->second->kind == kind, error_invalid_handle,
-            "a dead handle");
-    require(found->second->context == current_context(), error_invalid_context,
-            "a handle of another context");
-    return *found->second;
-}
-
-void destroy(const void* handle, std::string_view kind) {
-    find(handle, kind);
-    state().objects.erase(handle);
-}
 
 std::byte* device_bytes(Address address, std::size_t size) {
     auto* const first = std::bit_cast<std::byte*>(address);
@@ -89,27 +20,6 @@ std::byte* device_bytes(Address address, std::size_t size) {
     });
     require(is_allocated, error_invalid_value, "a copy outside every allocation");
     return first;
-}
-
-void forbid_in_capture(bool is_affected, const char* misuse) {
-    state().capture_is_broken |= is_affected;
-    require(!is_affected, error_capture_invalidated, misuse);
-}
-
-void wait_for_context() {
-    forbid_in_capture(
-        std::ranges::any_of(state().objects, [](const auto& entry) { return entry.second->is_capturing; }),
-        "a wait for the context during a capture");
-}
-
-/// For work that runs now. The null stream is ordered with every blocking one.
-void use_stream(CUstream_st* stream) {
-    const auto blocks_null = [](const auto& entry) {
-        return entry.second->is_capturing && entry.second->is_blocking;
-    };
-    forbid_in_capture(stream != nullptr ? find(stream, "stream").is_capturing
-                                        : std::ranges::any_of(state().objects, blocks_null),
-                      "work that a capture can't record");
 }
 
 /// The static size, padded as ptxas pads it before an extern array.
@@ -128,6 +38,7 @@ int static_shared_of(const std::string& ptx) {
 }
 
 void load_module(CUmod_st** handle, const void* ptx) {
+    make_unsafe_call();
     Object& module = create(handle, "module");
     module.static_shared = static_shared_of(static_cast<const char*>(ptx));
     module.max_dynamic_shared = 48 * 1024 - module.static_shared;
@@ -136,6 +47,7 @@ void load_module(CUmod_st** handle, const void* ptx) {
 int device_attribute(const Gpu& gpu, int attribute) {
     const std::map<int, int> values{{device_threads_per_block, 1024},
                                     {device_sm_count, 114},
+                                    {device_pageable_memory, gpu.reaches_pageable_memory},
                                     {device_threads_per_sm, 2048},
                                     {device_capability_major, gpu.capability / 10},
                                     {device_capability_minor, gpu.capability % 10},
@@ -195,11 +107,14 @@ int cuCtxGetCurrent(CUctx_st** context) {
 int cuCtxPushCurrent_v2(CUctx_st* context) {
     return call(__func__, [&] {
         require(std::bit_cast<Gpu*>(context)->references > 0, error_invalid_context, "a released context");
-        state().context_stack.push_back(context);
+        state().thread().context_stack.push_back(context);
     });
 }
 int cuCtxPopCurrent_v2(CUctx_st** /*context*/) {
-    return in_context(__func__, [] { state().context_stack.pop_back(); });
+    return in_context(__func__, [] { state().thread().context_stack.pop_back(); });
+}
+int cuCtxGetId(CUctx_st* context, unsigned long long* id) {
+    return call(__func__, [&] { *id = std::bit_cast<Gpu*>(context)->context_id; });
 }
 int cuCtxSynchronize() { return in_context(__func__, wait_for_context); }
 
@@ -216,7 +131,7 @@ int cuModuleLoadDataEx(CUmod_st** module, const void* ptx, unsigned count, int* 
 }
 int cuModuleUnload(CUmod_st* module) {
     return in_context(__func__, [&] {
-        wait_for_context();
+        make_unsafe_call();
         destroy(module, "module");
     });
 }
@@ -296,6 +211,7 @@ int cuTensorMapEncodeTiled(TensorMap* map, int type, std::uint32_t rank, void* b
 
 int cuMemAlloc_v2(Address* address, std::size_t size) {
     return in_context(__func__, [&] {
+        make_unsafe_call();
         require(size > 0, error_invalid_value, "an empty allocation");
         auto memory =
             std::make_unique<Object>(Object{"memory", current_context(), std::vector(size, std::byte{0xcd})});
@@ -305,8 +221,28 @@ int cuMemAlloc_v2(Address* address, std::size_t size) {
 }
 int cuMemFree_v2(Address address) {
     return in_context(__func__, [&] {
-        wait_for_context();
+        make_unsafe_call();
         destroy(std::bit_cast<const void*>(address), "memory");
+    });
+}
+int cuPointerGetAttributes(unsigned count, const int* attributes, void** values, Address address) {
+    return call(__func__, [&] {
+        const Gpu* gpu = nullptr;
+        for (const auto& [handle, object] : state().objects)
+            if (object->kind == "memory" && address - std::bit_cast<Address>(handle) < object->bytes.size())
+                gpu = static_cast<const Gpu*>(object->context);
+        const auto* current = static_cast<const Gpu*>(current_context());
+        const bool is_reached =
+            gpu != nullptr && current != nullptr && (gpu == current || current->reaches_peers);
+        for (unsigned index = 0; index < count; ++index) {
+            if (attributes[index] == pointer_in_context)
+                *static_cast<Address*>(values[index]) = is_reached ? address : 0;
+            else if (attributes[index] == pointer_memory_type)
+                *static_cast<int*>(values[index]) = gpu != nullptr ? memory_of_device : 0;
+            else
+                *static_cast<int*>(values[index]) =
+                    gpu != nullptr ? static_cast<int>(gpu - state().gpus.data()) : -2;
+        }
     });
 }
 int cuMemcpyHtoDAsync_v2(Address to, const void* from, std::size_t size, CUstream_st* stream) {
@@ -326,91 +262,6 @@ int cuMemsetD8Async(Address at, unsigned char value, std::size_t size, CUstream_
         use_stream(stream);
         std::memset(device_bytes(at, size), value, size);
     });
-}
-
-int cuStreamCreate(CUstream_st** stream, unsigned flags) {
-    return in_context(__func__, [&] { create(stream, "stream").is_blocking = flags == stream_blocking; });
-}
-int cuStreamDestroy_v2(CUstream_st* stream) {
-    return in_context(__func__, [&] { destroy(stream, "stream"); });
-}
-int cuStreamSynchronize(CUstream_st* stream) {
-    return in_context(__func__, [&] {
-        use_stream(stream);
-        state().streams_waited_for.push_back(stream);
-    });
-}
-int cuStreamWaitEvent(CUstream_st* stream, CUevent_st* event, unsigned /*flags*/) {
-    return in_context(__func__, [&] {
-        use_stream(stream);
-        find(event, "event");
-    });
-}
-int cuStreamBeginCapture_v2(CUstream_st* stream, int mode) {
-    return in_context(__func__, [&] {
-        require(mode == capture_relaxed, error_invalid_value,
-                "a capture that forbids other threads to allocate");
-        require(stream != nullptr && !find(stream, "stream").is_capturing, error_illegal_state,
-                "a capture that can't begin");
-        find(stream, "stream").is_capturing = true;
-    });
-}
-int cuStreamEndCapture(CUstream_st* stream, CUgraph_st** graph) {
-    return in_context(__func__, [&] {
-        Object& recorded = find(stream, "stream");
-        require(std::exchange(recorded.is_capturing, false), error_illegal_state, "no capture to end");
-        const int launches = std::exchange(recorded.captured_launches, 0);
-        const double microseconds = std::exchange(recorded.microseconds, 0);
-        if (std::exchange(state().capture_is_broken, false)) throw Refusal{error_capture_invalidated};
-        Object& made = create(graph, "graph");
-        made.captured_launches = launches;
-        made.microseconds = microseconds;
-    });
-}
-
-int cuEventCreate(CUevent_st** event, unsigned /*flags*/) {
-    return in_context(__func__, [&] { create(event, "event"); });
-}
-int cuEventDestroy_v2(CUevent_st* event) {
-    return in_context(__func__, [&] { destroy(event, "event"); });
-}
-int cuEventRecord(CUevent_st* event, CUstream_st* stream) {
-    return in_context(__func__, [&] {
-        use_stream(stream);
-        find(event, "event").microseconds = state().microseconds;
-    });
-}
-int cuEventSynchronize(CUevent_st* event) {
-    return in_context(__func__, [&] { find(event, "event"); });
-}
-int cuEventElapsedTime(float* milliseconds, CUevent_st* start, CUevent_st* end) {
-    return in_context(__func__, [&] {
-        *milliseconds =
-            static_cast<float>((find(end, "event").microseconds - find(start, "event").microseconds) / 1000);
-    });
-}
-
-int cuGraphInstantiateWithFlags(CUgraphExec_st** executable, CUgraph_st* graph,
-                                unsigned long long /*flags*/) {
-    return in_context(__func__, [&] {
-        const Object& recorded = find(graph, "graph");
-        Object& made = create(executable, "executable");
-        made.captured_launches = recorded.captured_launches;
-        made.microseconds = recorded.microseconds;
-    });
-}
-int cuGraphDestroy(CUgraph_st* graph) {
-    return in_context(__func__, [&] { destroy(graph, "graph"); });
-}
-int cuGraphLaunch(CUgraphExec_st* executable, CUstream_st* stream) {
-    return in_context(__func__, [&] {
-        use_stream(stream);
-        state().kernels_run += find(executable, "executable").captured_launches;
-        state().microseconds += find(executable, "executable").microseconds;
-    });
-}
-int cuGraphExecDestroy(CUgraphExec_st* executable) {
-    return in_context(__func__, [&] { destroy(executable, "executable"); });
 }
 
 } // extern "C"

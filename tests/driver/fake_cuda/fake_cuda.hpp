@@ -1,6 +1,6 @@
 // The state of the fake driver, which tests set up and inspect. The fake runs no kernel, but it keeps the
 // real driver's rules on contexts, handles, the opt-in to large shared memory, and capture.
-// It is for one thread at a time.
+// Any thread may call it, but a test looks at this state only while no other does.
 #pragma once
 
 #include "runtime/cuda/driver.hpp"
@@ -11,6 +11,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <thread>
 #include <vector>
 
 namespace fake_cuda {
@@ -19,7 +20,18 @@ struct Gpu {
     std::string name = "Fake H100";
     int capability = 90;
     int shared_per_block = 232'448;
-    int references = 0; ///< To its primary context, whose handle is this object's address.
+    int references = 0;                ///< To its primary context, whose handle is this object's address.
+    unsigned long long context_id = 1; ///< A reset changes it.
+    bool reaches_pageable_memory = false;
+    bool reaches_peers = false;
+};
+
+/// CU_STREAM_CAPTURE_MODE_GLOBAL, which a thread starts in.
+inline constexpr int capture_global = 0;
+
+struct Thread {
+    std::vector<const void*> context_stack;
+    int capture_mode = capture_global;
 };
 
 struct Launch {
@@ -48,6 +60,9 @@ struct Object {
     int max_dynamic_shared = 0;
     bool is_blocking = false;
     bool is_capturing = false;
+    int capture_mode = capture_global;
+    std::uint64_t capture_id = 0;
+    std::vector<std::shared_ptr<void>> user_objects{}; ///< Of a capture, a graph or an executable.
     int captured_launches = 0;
     double microseconds = 0; ///< An event's time, or how long the captured launches take.
 };
@@ -61,7 +76,8 @@ struct State {
     std::function<void(void** parameters, Object& module)> on_launch;
 
     std::map<std::string_view, int> calls;
-    std::vector<const void*> context_stack;
+    std::map<std::thread::id, Thread> threads;
+    std::uint64_t captures = 0;
     std::map<const void*, std::unique_ptr<Object>> objects;
     std::vector<int> opt_ins;
     std::vector<void*> streams_waited_for;
@@ -70,6 +86,8 @@ struct State {
     double microseconds = 0; ///< The GPU's clock. Each block of a launch takes one.
     bool capture_is_broken = false;
     std::vector<std::string> misuses; ///< What the real driver would refuse, or crash on.
+
+    Thread& thread() { return threads[std::this_thread::get_id()]; }
 };
 
 } // namespace fake_cuda

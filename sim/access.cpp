@@ -1,6 +1,6 @@
 #include "sim/access.hpp"
 
-#include "sim/block.hpp"
+#include "sim/cluster.hpp"
 #include "sim/grid.hpp"
 
 #include <algorithm>
@@ -27,8 +27,8 @@ bool holds_shared_pointer(const std::byte* value, u32 size) {
 
 } // namespace
 
-WarpAccess::WarpAccess(Warp& warp, const Instruction& instruction)
-    : warp_(warp), block_(warp.block()), grid_(warp.grid()), instruction_(instruction),
+WarpAccess::WarpAccess(Warp& warp, const Instruction& instruction, Agent agent)
+    : warp_(warp), block_(warp.block()), grid_(warp.grid()), instruction_(instruction), agent_(agent),
       bases_(warp.read(instruction.memory.base)), size_(instruction.memory.size()),
       shared_{grid_.memory().shared_history()}, global_{grid_.memory().global_history()} {}
 
@@ -44,7 +44,13 @@ inline std::byte* WarpAccess::locate(Lane lane) {
 void WarpAccess::enter_area(Lane lane, Address address) {
     const MemoryOperand& operand = instruction_.memory;
     const Space space = operand.space == Space::generic ? space_of(address) : operand.space;
-    const Address window = operand.space == Space::generic ? window_of(space) : 0;
+    Address window = operand.space == Space::generic ? window_of(space) : 0;
+    Block* owner = window_.owner = nullptr;
+    if (space == Space::shared) {
+        const SharedPlace place = shared_place_of(warp_, lane, instruction_, access_at(space, address));
+        owner = &place.owner;
+        window = address - place.address;
+    }
     Area* area = grid_.memory().find(space, address - window, size_);
     if (area == nullptr) fail(FaultKind::out_of_bounds, lane, space, address - window);
 
@@ -55,8 +61,9 @@ void WarpAccess::enter_area(Lane lane, Address address) {
 
     window_ = {window + area->address, area->size - size_ + 1, area->address, space, area->bytes};
     if (space == Space::shared) {
-        window_.bytes = block_.shared().bytes().data() + area->offset;
-        watch(shared_, block_.shared().cell_at(area->address));
+        window_.owner = owner;
+        window_.bytes = owner->shared().bytes().data() + area->offset;
+        watch(shared_, owner->shared().cell_at(area->address));
     } else if (space == Space::local) {
         window_.bytes = warp_.local_bytes() + area->offset;
         window_.lane_stride = grid_.kernel().local.size;
@@ -71,22 +78,27 @@ void WarpAccess::watch(Trace& trace, Cell* cells) {
     window_.cells = cells;
     window_.trace = &trace;
     if (trace.event.index != 0) return;
-    trace.event = trace.history.open({
-        .block = block_.number(),
-        .time = block_.ordering().now(),
-        .line = instruction_.line,
-        .kind = instruction_.memory.kind,
-        .warp = static_cast<u8>(warp_.index()),
-        .is_block_scoped = window_.space == Space::global && instruction_.semantics.is_block_scoped,
-    });
+    Event event = event_of(warp_, instruction_, instruction_.memory.kind, agent_);
+    // No scope is too narrow for the shared memory of a block on its own.
+    if (window_.space == Space::global || grid_.kernel().has_peers())
+        event.scope = instruction_.semantics.scope;
+    trace.event = trace.history.open(event);
 }
 
 /// The first cell of the lane's access, which is about to be recorded.
 inline Cell* WarpAccess::cell_of(Lane lane) {
     window_.trace->lanes |= only(lane);
     Cell* first = window_.cells + (addresses_[lane] / word_size - window_.origin / word_size);
-    if (window_.space == Space::shared) block_.shared().note_use(first, size_);
+    if (window_.space == Space::shared) {
+        window_.owner->shared().note_use(first, size_);
+        if (window_.owner != &block_) visit_peer(lane);
+    }
     return first;
+}
+
+void WarpAccess::visit_peer(Lane lane) {
+    window_.owner->departure().note_visit(
+        warp_, party_of(warp_, lane, instruction_, access_at(Space::shared, addresses_[lane])));
 }
 
 /// `value` is what the lane would write; null if it only reads.
@@ -95,7 +107,9 @@ void WarpAccess::check_races(Lane lane, const std::byte* old, const std::byte* v
     Cell* cell = cell_of(lane);
     Touch touch{lane, bytes_in_word(address, size_), 0, block_.ordering().known_by(warp_.thread(lane))};
     for (u32 at = 0; at < size_; at += word_size, ++cell) {
-        if (value != nullptr)
+        if (agent_.engine != Engine::thread)
+            touch.changes = touch.bytes; // A copy in flight leaves its bytes undefined.
+        else if (value != nullptr)
             touch.changes = static_cast<ByteMask>(
                 differing_bytes(old + at, value + at, std::min(size_, word_size)) << address % word_size);
         if (const Conflict conflict = window_.trace->history.record(*cell, window_.trace->event, touch))
@@ -108,7 +122,7 @@ void WarpAccess::check_races(Lane lane, const std::byte* old, const std::byte* v
 inline bool WarpAccess::is_initialized(Lane lane) {
     if (window_.space != Space::shared) return true;
     const Address address = addresses_[lane];
-    const ByteMask* written = block_.shared().written_at(address);
+    const ByteMask* written = window_.owner->shared().written_at(address);
     for (u32 at = 0; at < size_; at += word_size, ++written) {
         const Mask missing = bytes_in_word(address, size_) & ~*written;
         if (missing == 0) continue;
@@ -119,42 +133,48 @@ inline bool WarpAccess::is_initialized(Lane lane) {
 }
 
 void WarpAccess::stop_at_unwritten(Lane lane, Address address) {
-    Party party = warp_.party(lane, instruction_);
-    party.access = {instruction_.memory.kind, Space::shared, address, 1};
-    block_.suspect({FaultKind::uninitialized, {party}});
+    Access unwritten = access_at(Space::shared, address);
+    unwritten.size = 1;
+    block_.cluster().suspect({FaultKind::uninitialized, {party_of(warp_, lane, instruction_, unwritten)}});
     warp_.suspend(only(lane));
 }
 
 void WarpAccess::commit(Lane lane, std::byte* bytes, const std::byte* value) {
     const Address address = addresses_[lane];
     if (window_.space == Space::shared) {
-        ByteMask* written = block_.shared().written_at(address);
+        ByteMask* written = window_.owner->shared().written_at(address);
         for (u32 at = 0; at < size_; at += word_size) *written++ |= bytes_in_word(address, size_);
     } else if (window_.cells != nullptr && grid_.kernel().makes_shared_pointers) {
         if (holds_shared_pointer(value, size_)) fail(FaultKind::shared_escape, lane, Space::global, address);
     }
     if (std::memcmp(bytes, value, size_) == 0) return;
     std::memcpy(bytes, value, size_);
-    if (window_.space != Space::local) block_.note_change();
+    if (window_.space != Space::local) block_.cluster().note_change();
     if (window_.space == Space::global) grid_.note_global_change();
 }
 
-/// Only a block's own threads can see its shared memory, whatever the scope says.
+/// Only a cluster's own threads can see its shared memory, whatever the scope says.
 Semantics WarpAccess::semantics() const {
     Semantics semantics = instruction_.semantics;
-    semantics.is_block_scoped |= window_.space == Space::shared;
+    if (window_.space == Space::shared) semantics.scope = std::min(semantics.scope, Scope::cluster);
     return semantics;
+}
+
+/// It is the same for all the blocks of a cluster.
+Address WarpAccess::generic_address(Lane lane) const {
+    if (window_.space != Space::shared) return addresses_[lane];
+    return window_of(Space::shared) + in_block_of_rank(addresses_[lane], window_.owner->rank());
 }
 
 void WarpAccess::observe(Lane lane, bool is_poll) {
     if (is_poll) warp_.note_poll(lane, instruction_, window_.space, addresses_[lane]);
     if (grid_.kernel().releases && instruction_.memory.can_acquire)
-        block_.ordering().observe(warp_.thread(lane), addresses_[lane], semantics());
+        block_.ordering().observe(warp_.thread(lane), generic_address(lane), semantics());
 }
 
 void WarpAccess::publish(Lane lane, bool continues_sequence) {
     if (grid_.kernel().releases)
-        block_.ordering().publish(warp_.thread(lane), addresses_[lane], semantics(), continues_sequence);
+        block_.ordering().publish(warp_.thread(lane), generic_address(lane), semantics(), continues_sequence);
 }
 
 /// Says whether the lane goes on.
@@ -200,7 +220,7 @@ bool WarpAccess::put_off_read(Mask lanes, std::array<const std::byte*, warp_size
 
 Mask WarpAccess::read(Mask lanes, std::array<const std::byte*, warp_size>& places) {
     locate(first_of(lanes));
-    if (window_.space == Space::shared && put_off_read(lanes, places)) return lanes;
+    if (window_.owner == &block_ && put_off_read(lanes, places)) return lanes;
     for (const Lane lane : Each(lanes)) {
         places[lane] = locate(lane);
         if (window_.cells != nullptr && !check_read(lane)) lanes &= ~only(lane);
@@ -249,32 +269,17 @@ void WarpAccess::finish() {
 }
 
 Access WarpAccess::access_at(Space space, Address address) const {
-    return {instruction_.memory.kind, space, address, size_, instruction_.semantics.is_block_scoped};
+    return {instruction_.memory.kind,        space, address, size_, agent_.engine, false,
+            peer_rank(block_, window_.owner)};
 }
 
 void WarpAccess::fail(FaultKind kind, Lane lane, Space space, Address address) const {
-    Party party = warp_.party(lane, instruction_);
-    party.access = access_at(space, address);
-    throw Fault{kind, {party}};
+    throw Fault{kind, {party_of(warp_, lane, instruction_, access_at(space, address))}};
 }
 
 void WarpAccess::fail_race(Lane lane, Address word, Conflict conflict) {
-    Access disputed = access_at(window_.space, word + first_of(conflict.bytes));
-    disputed.size = count_of(conflict.bytes);
-    Party later = warp_.party(lane, instruction_);
-    later.access = disputed;
-
-    const Event& then = window_.trace->history.event(conflict.event);
-    disputed.kind = then.kind;
-    disputed.is_block_scoped = then.is_block_scoped;
-    const Party earlier{
-        .line = then.line,
-        .thread = grid_.thread(then.block, then.warp, conflict.lane),
-        .access = disputed,
-        .missed_barrier =
-            then.block == block_.number() && block_.barriers().was_missed(then.warp, conflict.lane),
-    };
-    throw Fault{FaultKind::race, {later, earlier}};
+    throw race_between(warp_, party_of(warp_, lane, instruction_, access_at(window_.space, word)),
+                       window_.trace->history, conflict);
 }
 
 } // namespace dslc::sim

@@ -1,7 +1,8 @@
-// One memory instruction of one warp. Every byte that a kernel reads or writes passes through here, and is
-// checked for its range, its alignment, races, and having been written.
+// One memory instruction of one warp, with an address for each lane. Each byte is checked for its range, its
+// alignment, races, and having been written.
 #pragma once
 
+#include "sim/accessor.hpp"
 #include "sim/memory.hpp"
 #include "sim/warp.hpp"
 
@@ -10,7 +11,7 @@ namespace dslc::sim {
 /// The lanes take their turns in order; each call throws Fault if the lane's access is one.
 class WarpAccess {
 public:
-    WarpAccess(Warp& warp, const Instruction& instruction);
+    WarpAccess(Warp& warp, const Instruction& instruction, Agent agent = {});
 
     /// Finds the bytes that each lane reads. Gives the lanes that go on: one stops at bytes never written.
     Mask read(Mask lanes, std::array<const std::byte*, warp_size>& places);
@@ -38,11 +39,13 @@ private:
         u64 lane_stride = 0;
         Cell* cells = nullptr; ///< From the word of `origin` on; null where races are not watched for.
         Trace* trace = nullptr;
+        Block* owner = nullptr; ///< Of shared memory.
         bool is_stop_record = false;
     };
 
     std::byte* locate(Lane lane);
     void enter_area(Lane lane, Address address);
+    void visit_peer(Lane lane);
     void watch(Trace& trace, Cell* cells);
     Cell* cell_of(Lane lane);
     bool check_read(Lane lane);
@@ -55,6 +58,7 @@ private:
     void publish(Lane lane, bool continues_sequence);
 
     Semantics semantics() const;
+    Address generic_address(Lane lane) const;
     Access access_at(Space space, Address address) const;
     [[noreturn]] void fail(FaultKind kind, Lane lane, Space space, Address address) const;
     [[noreturn]] void fail_race(Lane lane, Address word, Conflict conflict);
@@ -63,6 +67,7 @@ private:
     Block& block_;
     Grid& grid_;
     const Instruction& instruction_;
+    Agent agent_;
     const u64* bases_;
     u32 size_;
     Window window_;

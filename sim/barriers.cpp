@@ -1,6 +1,7 @@
 #include "sim/barriers.hpp"
 
 #include "sim/block.hpp"
+#include "sim/grid.hpp"
 
 #include <utility>
 
@@ -77,7 +78,6 @@ void Barriers::check_same_instruction(const Barrier& barrier, Warp& warp, const 
 }
 
 void Barriers::note_exit(Warp& warp) {
-    if (warp.live() == 0) block_.note_warp_exit(warp.index());
     for (const u32 id : Each(ids_in_use_)) settle(barriers_[id], warp);
 }
 
@@ -138,7 +138,9 @@ void Barriers::release(Barrier& barrier) {
     barrier.arrived = 0;
     if (barrier.threads != 0) return;
     for (u32 index = 0; index < block_.warp_count(); ++index) missed_[index] = ~block_.warp(index).live();
-    block_.shared().note_full_barrier(missed_);
+    // The barrier holds up neither engines nor other blocks.
+    const Kernel& kernel = block_.grid().kernel();
+    if (!kernel.is_asynchronous && !kernel.has_peers()) block_.shared().note_full_barrier(missed_);
 }
 
 u64 Barriers::state_hash(u64 hash) const {

@@ -28,6 +28,8 @@ using Triple = std::array<u32, 3>; ///< x, y and z.
 using Lane = u32;
 using Mask = u32; ///< A set of lanes, or of a block's warps.
 inline constexpr u32 warp_size = 32;
+inline constexpr u32 warps_per_warpgroup = 4;
+inline constexpr u32 warpgroup_size = warps_per_warpgroup * warp_size;
 inline constexpr Mask all_lanes = 0xffffffff;
 
 constexpr Mask only(Lane lane) { return Mask{1} << lane; }
@@ -68,6 +70,18 @@ constexpr Space space_of(Address generic) {
 /// The address of a block's first static shared byte, as on Hopper.
 inline constexpr Address shared_base = 1024;
 
+/// A shared address means the block's own memory, unless its top byte is 1 more than a rank in the cluster.
+inline constexpr u32 rank_shift = 24;
+constexpr Address within_block(Address shared) { return shared & ((Address{1} << rank_shift) - 1); }
+constexpr Address in_block_of_rank(Address shared, u32 rank) {
+    return within_block(shared) | (Address{rank} + 1) << rank_shift;
+}
+
+/// Where a swizzle of 32, 64 or 128 bytes puts a shared address: it permutes the 16-byte pieces of each 128.
+constexpr Address swizzled(Address shared, u32 swizzle_bytes) {
+    return swizzle_bytes == 0 ? shared : shared ^ (shared >> 3 & (swizzle_bytes - 16));
+}
+
 enum class AccessKind : u8 {
     read,
     write,
@@ -89,11 +103,25 @@ constexpr bool is_observation(AccessKind kind) {
     return kind == AccessKind::atomic_read || kind == AccessKind::update;
 }
 
+/// What makes an access: a thread, or a unit that works on while the thread goes its way.
+enum class Engine : u8 {
+    thread,
+    copy, ///< cp.async
+    tensor_load,
+    tensor_store,
+    wgmma,
+};
+
+/// Whether it sees ordinary writes only after a proxy fence.
+constexpr bool is_in_async_proxy(Engine engine) { return engine >= Engine::tensor_load; }
+
+enum class Scope : u8 { block, cluster, device };
+
 /// How an atomic or a fence orders other accesses.
 struct Semantics {
     bool acquires = false;
     bool releases = false;
-    bool is_block_scoped = false;
+    Scope scope = Scope::device;
 };
 
 /// Folds a value into a running hash.

@@ -1,5 +1,6 @@
 #include "sim/block.hpp"
 
+#include "sim/cluster.hpp"
 #include "sim/grid.hpp"
 
 #include <algorithm>
@@ -11,12 +12,15 @@ u32 warps_in(u32 threads) { return (threads + warp_size - 1) / warp_size; }
 
 } // namespace
 
-Block::Block(Grid& grid)
-    : grid_(grid), shared_(grid.memory()), ordering_(grid.threads_per_block(), grid.device_releases()),
-      barriers_(*this) {
+Block::Block(Grid& grid, Cluster& cluster, u32 rank)
+    : grid_(grid), cluster_(cluster), rank_(rank), shared_(grid.memory()),
+      ordering_(grid.threads_per_block(), grid.kernel().cluster_size(), cluster.releases(),
+                grid.device_releases()),
+      barriers_(*this), mbarriers_(*this), copy_groups_(*this), departure_(*this) {
     const u32 count = warps_in(grid.threads_per_block());
     warps_.reserve(count);
     for (u32 index = 0; index < count; ++index) warps_.emplace_back(grid, *this, index);
+    for (u32 first = 0; first < count; first += warps_per_warpgroup) warpgroups_.emplace_back(*this, first);
 }
 
 u64 Block::footprint(Grid& grid) {
@@ -33,39 +37,32 @@ void Block::start(u32 number) {
     shared_.start();
     ordering_.start(number);
     barriers_.start();
+    mbarriers_.start();
+    copy_groups_.start();
+    for (Warpgroup& warpgroup : warpgroups_) warpgroup.start();
+    register_pool_.start(grid_.kernel().registers_at_start, warpgroups_.size());
+    departure_.start();
     for (Warp& warp : warps_) warp.start();
 }
 
-Block::State Block::take_turn() {
-    for (Warp& warp : warps_) warp.begin_turn();
-    do {
-        has_changed_ = false;
-        run_warps();
-    } while (has_changed_ && wake_warps());
-
-    if (suspect_) throw Fault(*suspect_);
-    if (live_warps_ == 0) return State::finished;
-    if (std::ranges::none_of(warps_, &Warp::has_yielded)) return State::blocked;
-    return std::ranges::any_of(warps_, &Warp::is_out_of_time) ? State::working : State::polling;
+void Block::note_exit(Warp& warp, const Instruction& instruction, Lane lane) {
+    if (warp.live() == 0) live_warps_ &= ~only(warp.index());
+    barriers_.note_exit(warp);
+    cluster_.barrier().settle();
+    if (live_warps_ == 0) departure_.leave(warp.party(lane, instruction));
 }
 
-void Block::run_warps() {
-    while (std::ranges::any_of(warps_, &Warp::can_run))
-        for (Warp& warp : warps_) warp.run();
+void Block::explain_wait(const Warp& warp, Lane lane, const Instruction& instruction, Party& party) const {
+    if (instruction.role == Role::mbarrier_wait)
+        mbarriers_.explain_wait(warp.address(lane, instruction.memory), party);
+    if (instruction.role == Role::cluster_wait) party.wait = Wait::cluster;
+    if (instruction.role == Role::warpgroup)
+        party.wait =
+            warpgroups_[warp.index() / warps_per_warpgroup].is_gathered() ? Wait::registers : Wait::warpgroup;
 }
 
-bool Block::wake_warps() {
-    bool any = false;
-    for (Warp& warp : warps_) any |= warp.wake();
-    return any;
-}
-
-void Block::suspect(Fault fault) {
-    if (!suspect_) suspect_ = std::move(fault);
-}
-
-u64 Block::state_hash() const {
-    u64 hash = barriers_.state_hash(mix_bytes(0, shared_.bytes()));
+u64 Block::state_hash(u64 hash) const {
+    hash = mbarriers_.state_hash(barriers_.state_hash(mix_bytes(hash, shared_.bytes())));
     for (const Warp& warp : warps_) hash = warp.state_hash(hash);
     return hash;
 }

@@ -1,6 +1,11 @@
 // A running block: its warps, its shared memory, and what orders its threads.
 #pragma once
 
+#include "sim/async/copy_groups.hpp"
+#include "sim/async/departure.hpp"
+#include "sim/async/mbarriers.hpp"
+#include "sim/async/register_pool.hpp"
+#include "sim/async/warpgroup.hpp"
 #include "sim/barriers.hpp"
 #include "sim/races/ordering.hpp"
 #include "sim/shared_memory.hpp"
@@ -8,17 +13,12 @@
 
 namespace dslc::sim {
 
+class Cluster;
+
 /// One object runs many of the grid's blocks, one after another.
 class Block {
 public:
-    enum class State : u8 {
-        finished,
-        working, ///< A warp ran out of time.
-        polling, ///< It waits for global memory to change.
-        blocked, ///< Its threads wait for each other, and always will.
-    };
-
-    explicit Block(Grid& grid);
+    Block(Grid& grid, Cluster& cluster, u32 rank);
     Block(const Block&) = delete;
     Block& operator=(const Block&) = delete;
 
@@ -26,39 +26,47 @@ public:
     static u64 footprint(Grid& grid);
 
     void start(u32 number);
-    /// Runs for a bounded time. What happens depends only on state_hash's inputs and on global memory.
-    State take_turn();
-    u64 state_hash() const;
+    u64 state_hash(u64 hash) const;
     /// Adds the live threads to a deadlock's parties.
     void list_waiting(std::vector<Party>& parties) const;
+    /// Adds to a party what the block knows of the instruction that holds it up.
+    void explain_wait(const Warp& warp, Lane lane, const Instruction& instruction, Party& party) const;
 
+    Grid& grid() const { return grid_; }
+    Cluster& cluster() const { return cluster_; }
     u32 number() const { return number_; }
+    u32 rank() const { return rank_; }
+    std::span<Warp> warps() { return warps_; }
     Warp& warp(u32 index) { return warps_[index]; }
     u32 warp_count() const { return static_cast<u32>(warps_.size()); }
     Mask live_warps() const { return live_warps_; }
     SharedMemory& shared() { return shared_; }
     Ordering& ordering() { return ordering_; }
     Barriers& barriers() { return barriers_; }
+    Mbarriers& mbarriers() { return mbarriers_; }
+    CopyGroups& copy_groups() { return copy_groups_; }
+    Warpgroup& warpgroup_of(const Warp& warp) { return warpgroups_[warp.index() / warps_per_warpgroup]; }
+    RegisterPool& register_pool() { return register_pool_; }
+    Departure& departure() { return departure_; }
 
-    void note_warp_exit(u32 index) { live_warps_ &= ~only(index); }
-    /// Shared or global memory has a new value, which a polling warp may be waiting for.
-    void note_change() { has_changed_ = true; }
-    /// Keeps a fault to throw at the end of the turn, unless another comes first.
-    void suspect(Fault fault);
+    /// Some lanes of the warp have exited, `lane` among them.
+    void note_exit(Warp& warp, const Instruction& instruction, Lane lane);
 
 private:
-    void run_warps();
-    bool wake_warps();
-
     Grid& grid_;
+    Cluster& cluster_;
+    u32 rank_;
     u32 number_ = 0;
     std::vector<Warp> warps_;
     Mask live_warps_ = 0;
     SharedMemory shared_;
     Ordering ordering_;
     Barriers barriers_;
-    bool has_changed_ = false;
-    std::optional<Fault> suspect_;
+    Mbarriers mbarriers_;
+    CopyGroups copy_groups_;
+    std::vector<Warpgroup> warpgroups_;
+    RegisterPool register_pool_;
+    Departure departure_;
 };
 
 } // namespace dslc::sim

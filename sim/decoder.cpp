@@ -11,6 +11,7 @@ namespace dslc::sim {
 void Decoder::decode(const ptx::Statement& statement) {
     statement_ = &statement;
     scratch_used_ = 0;
+    touched_.clear();
     split_opcode(statement.opcode);
     common_ = {.line = statement.line};
     if (statement.guard) {
@@ -19,6 +20,16 @@ void Decoder::decode(const ptx::Statement& statement) {
     }
     instruction_table().decoder_of(name_)(*this);
     if (!modifiers_.empty()) reject();
+    if (name_ != "wgmma")
+        for (const Register touched : touched_) compute(touch_wgmma_register, {touched});
+}
+
+void Decoder::find_wgmma_registers(const ptx::Statement& statement) {
+    if (!statement.opcode.starts_with("wgmma.")) return;
+    for (const ptx::Operand& list : statement.operands)
+        for (const ptx::Operand& element : list.elements)
+            if (const auto found = symbols_.find_register(statement.scope, element.name))
+                wgmma_registers_.insert(found->index);
 }
 
 void Decoder::split_opcode(std::string_view opcode) {
@@ -35,6 +46,11 @@ bool Decoder::take(std::string_view modifier) {
     return true;
 }
 
+void Decoder::require(std::initializer_list<std::string_view> modifiers) {
+    for (const std::string_view modifier : modifiers)
+        if (!take(modifier)) reject();
+}
+
 std::string_view Decoder::take_one_of(std::initializer_list<std::string_view> choices) {
     for (const std::string_view choice : choices)
         if (take(choice)) return choice;
@@ -45,6 +61,18 @@ std::optional<Space> Decoder::take_space() {
     for (const std::string_view modifier : modifiers_)
         if (const auto space = ptx::space_named(modifier); space && take(modifier)) return space;
     return std::nullopt;
+}
+
+MemoryOperand Decoder::take_space_of(MemoryOperand memory) {
+    const bool names_cluster = std::ranges::count(modifiers_, "shared::cluster") > 0;
+    memory.space = take_space().value_or(Space::generic);
+    memory.reaches_peers = names_cluster || memory.space == Space::generic;
+    return memory;
+}
+
+std::string_view Decoder::take_next() {
+    if (modifiers_.empty()) reject();
+    return take_one_of({modifiers_.front()});
 }
 
 ptx::Type Decoder::take_type() {
@@ -76,6 +104,7 @@ std::span<const ptx::Operand> Decoder::elements_of(const ptx::Operand& operand) 
 Symbols::NamedRegister Decoder::named_register(std::string_view name) {
     const auto found = symbols_.find_register(statement_->scope, name);
     if (!found) reject(formatted("'{}' is no register that it knows", name));
+    if (wgmma_registers_.contains(found->index)) touched_.push_back(found->index);
     return *found;
 }
 
@@ -107,6 +136,36 @@ Register Decoder::destination(const ptx::Operand& operand) {
     return found.index;
 }
 
+u64 Decoder::number(std::size_t index) const {
+    if (operand(index).kind != ptx::Operand::Kind::literal) reject("an operand must be a number");
+    return operand(index).literal.bits;
+}
+
+std::span<const ptx::Operand> Decoder::list_of(std::size_t index, std::size_t count) const {
+    const auto elements = elements_of(operand(index));
+    if (elements.size() != count) reject("the list has the wrong length");
+    return elements;
+}
+
+void Decoder::add_sources(std::size_t index, std::size_t count, ptx::Type type,
+                          std::vector<Register>& registers) {
+    for (const ptx::Operand& element : list_of(index, count)) registers.push_back(source(element, type));
+}
+
+void Decoder::add_destinations(std::size_t index, std::size_t count, std::vector<Register>& registers) {
+    for (const ptx::Operand& element : list_of(index, count)) registers.push_back(destination(element));
+}
+
+u32 Decoder::keep_list(std::vector<Register> registers) {
+    kernel_.register_lists.push_back(std::move(registers));
+    return static_cast<u32>(kernel_.register_lists.size() - 1);
+}
+
+bool Decoder::is_predicate(const ptx::Operand& operand) {
+    const auto found = symbols_.find_register(statement_->scope, operand.name);
+    return found && found->type.kind == ptx::Type::Kind::predicate;
+}
+
 bool Decoder::is_call_parameter(const ptx::Operand& address) {
     const auto found = symbols_.find_register(statement_->scope, address.name);
     return found && found->is_call_parameter;
@@ -124,8 +183,17 @@ void Decoder::resolve_address(const ptx::Operand& operand, MemoryOperand& memory
     } else {
         const auto base = read_register(operand.name);
         memory.base = base.index;
-        if (base.size < sizeof(Address)) memory.address_mask = 0xffffffff;
+        if (base.type.size < sizeof(Address)) memory.address_mask = 0xffffffff;
     }
+}
+
+Register Decoder::address_value(const ptx::Operand& operand, Space space) {
+    MemoryOperand memory{.space = space};
+    resolve_address(operand, memory);
+    const Register value = scratch();
+    emit_row("add.u64", {value, memory.base, constant(memory.offset)});
+    emit_row("and.b64", {value, value, constant(memory.address_mask)});
+    return value;
 }
 
 Pc Decoder::label(const ptx::Operand& operand) const {

@@ -20,11 +20,20 @@ struct Access {
     Space space = Space::global; ///< Never generic.
     Address address = 0;         ///< Within the space.
     u32 size = 0;
-    bool is_block_scoped = false;
+    Engine engine = Engine::thread;
+    bool is_mbarrier = false;
+    std::optional<u32> peer; ///< The rank of the block whose shared memory it is, if not the thread's own.
 };
 
 /// What a thread is held up by.
-enum class Wait : u8 { nothing, barrier, warp_operation, loop };
+enum class Wait : u8 { nothing, barrier, warp_operation, loop, mbarrier, cluster, warpgroup, registers };
+
+struct MbarrierState {
+    u64 phase = 0;    ///< How many have ended.
+    u32 expected = 0; ///< Arrivals in each phase.
+    u32 pending = 0;  ///< Arrivals that this phase lacks.
+    s64 bytes = 0;    ///< Announced and not yet copied. Below 0 if copies came first.
+};
 
 /// A thread with a part in a fault.
 struct Party {
@@ -35,6 +44,7 @@ struct Party {
     u64 threads = 1; ///< In a deadlock: how many wait at this line, this one included.
     /// In a race: it returned, and the rest of its block then passed a barrier without it.
     bool missed_barrier = false;
+    std::optional<MbarrierState> mbarrier; ///< The one that it waits at or misuses.
 };
 
 enum class FaultKind : u8 {
@@ -54,6 +64,40 @@ enum class FaultKind : u8 {
     source_absent, ///< The block ends before the source lane.
     deadlock,      ///< A party for each line at which threads wait.
     trap,
+
+    // An access by an engine, against another. The parties are as in a race.
+    async_hazard,
+    missing_proxy_fence,
+
+    register_in_flight,  ///< The second party is the wgmma. `value` is 1 for its accumulator, 0 for its A.
+    missing_wgmma_fence, ///< The wgmma, and what touched its register, if anything did.
+
+    // An access to a block's shared memory, and the last exit from that block.
+    exit_in_flight,
+    peer_may_have_left,
+
+    peer_may_not_have_started,
+    no_such_peer,
+    repeated_cluster_arrival,
+
+    bad_mbarrier_count, ///< `value` is the count.
+    too_many_arrivals,  ///< `value` is their number.
+    too_many_bytes,
+    early_arrival,    ///< It, or bytes, may come before the previous phase has ended.
+    early_wait,       ///< It may come two phases early, and pass.
+    late_expectation, ///< Bytes may be announced after their phase has ended.
+
+    // `value` is the number of threads that must run the instruction together.
+    partial_group,
+    divergent_group, ///< Two parties, the later first.
+    operands_vary,
+
+    bad_tensor_map,
+    mbarrier_elsewhere, ///< A load into one block names an mbarrier in another.
+    misaligned_box,     ///< `value` is the byte in its row at which the box starts.
+    negative_store,     ///< `value` is the coordinate.
+    bad_copy_size,      ///< `value` is the size of the source, which is more than that of the copy.
+    bad_register_count, ///< `value` is the number of registers that the threads have.
 };
 
 /// Thrown inside the simulator to end a launch, and returned from `run`.

@@ -28,18 +28,32 @@ Grid::Grid(const Kernel& kernel, const Launch& launch)
     const u32 threads = checked_count(launch.block, warp_size * warp_size, "threads in a block");
     for (u32 thread = 0; thread < threads; ++thread)
         thread_indices_.push_back(index_in(launch.block, thread));
+    for (std::size_t axis = 0; axis < launch.grid.size(); ++axis)
+        if (launch.grid[axis] % kernel.cluster[axis] != 0)
+            throw std::invalid_argument("the grid is no whole number of clusters");
     if (launch.profile) profiler_.emplace(kernel);
 }
 
+Triple Grid::block_index(u32 block) const {
+    const Triple &grid = launch_.grid, &size = kernel_.cluster;
+    if (!kernel_.has_peers()) return index_in(grid, block);
+    const Triple cluster =
+        index_in({grid[0] / size[0], grid[1] / size[1], grid[2] / size[2]}, block / kernel_.cluster_size());
+    Triple index = index_in(size, block % kernel_.cluster_size());
+    for (std::size_t axis = 0; axis < index.size(); ++axis) index[axis] += cluster[axis] * size[axis];
+    return index;
+}
+
 Thread Grid::thread(u32 block, u32 warp, Lane lane) const {
-    return {index_in(launch_.grid, block), thread_index(warp * warp_size + lane), warp, lane};
+    return {block_index(block), thread_index(warp * warp_size + lane), warp, lane};
 }
 
 ThreadFacts Grid::facts(u32 block, u32 warp) const {
     return {.thread = thread_index(warp * warp_size),
             .block_size = launch_.block,
-            .block = index_in(launch_.grid, block),
+            .block = block_index(block),
             .grid_size = launch_.grid,
+            .cluster_size = kernel_.cluster,
             .warp = warp,
             .lane = 0,
             .dynamic_shared_bytes = launch_.dynamic_shared_bytes,

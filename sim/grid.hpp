@@ -7,7 +7,8 @@
 
 namespace dslc::sim {
 
-/// Blocks and threads are numbered with x running fastest.
+/// Clusters, the blocks of a cluster, and threads are numbered with x running fastest. A block's number
+/// counts the blocks of the clusters before its own, and then its rank.
 class Grid {
 public:
     Grid(const Kernel& kernel, const Launch& launch);
@@ -36,6 +37,8 @@ public:
     u64 advance_clock(u64 ticks) { return clock_ += ticks; }
 
 private:
+    Triple block_index(u32 block) const;
+
     const Kernel& kernel_;
     const Launch& launch_;
     u32 block_count_;

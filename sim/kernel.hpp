@@ -32,7 +32,8 @@ struct MemoryOperand {
     AccessKind kind_if_unused = AccessKind::reduction; ///< What an update is when nothing reads its result.
     u8 element_size = 0;
     u8 elements = 1;
-    bool can_acquire = true; ///< False for `red`, whose read no fence turns into an acquire.
+    bool can_acquire = true;    ///< False for `red`, whose read no fence turns into an acquire.
+    bool reaches_peers = false; ///< Whether a shared address may be another block's.
     Register base = no_register;
     Address offset = 0;
     Address address_mask = 0; ///< A sum with a 32-bit register wraps in 32 bits.
@@ -46,6 +47,9 @@ enum class Role : u8 {
     access,
     branch,
     barrier, ///< For a block, or a group of its warps.
+    mbarrier_wait,
+    cluster_wait,
+    warpgroup, ///< The four warps of a warpgroup run it together.
     other,
 };
 
@@ -54,11 +58,13 @@ struct Instruction {
     Role role = Role::other;
     Register guard = no_register;
     bool guard_is_negated = false;
-    bool leads_to_stop = false; ///< A branch whose target goes on to write the stop symbol.
+    bool leads_to_stop = false; ///< It writes the stop symbol, or branches to code that will.
+    bool heads_loop = false;    ///< A later branch leads to it.
     Semantics semantics;
     u32 variant = 0; ///< Its meaning is the handler's own.
     Pc target = 0;
     u32 line = 0;
+    u32 list = 0; ///< If its registers are too many for `operands`: which of the kernel's lists has them.
     std::array<Register, 6> operands{};
     MemoryOperand memory;
     Handler inner = nullptr; ///< For a handler that is a wrapper, or that first waits for other lanes.
@@ -81,7 +87,7 @@ struct Segment {
 
 /// What a special register such as %tid.x can depend on.
 struct ThreadFacts {
-    Triple thread, block_size, block, grid_size;
+    Triple thread, block_size, block, grid_size, cluster_size;
     u32 warp, lane, dynamic_shared_bytes, sm_count;
 };
 
@@ -95,6 +101,11 @@ struct Kernel {
     u32 register_count = 0;
     std::vector<u64> constant_registers; ///< warp_size values each.
     std::vector<SpecialRegister> special_registers;
+    std::vector<std::vector<Register>> register_lists;
+
+    Triple cluster{1, 1, 1};
+    /// The registers of each thread before any setmaxnreg; 0 if the launch bounds leave that open.
+    u32 registers_at_start = 0;
 
     Segment parameters, shared, local, constants, globals;
     Address dynamic_shared_address = shared_base;
@@ -103,6 +114,10 @@ struct Kernel {
     // What the code never does needs no watching.
     bool releases = false;
     bool makes_shared_pointers = false;
+    bool is_asynchronous = false; ///< Whether any engine but its threads makes accesses.
+
+    u32 cluster_size() const { return cluster[0] * cluster[1] * cluster[2]; }
+    bool has_peers() const { return cluster_size() > 1; }
 };
 
 } // namespace dslc::sim

@@ -28,8 +28,8 @@ std::vector<SharedRange> shared_ranges_of(const Kernel& kernel, const Launch& la
 Memory::Memory(const Kernel& kernel, const Launch& launch, const Horizons& horizons)
     : kernel_(kernel), parameters_(launch.parameters.begin(), launch.parameters.end()),
       constants_(kernel.constants.initial_bytes), globals_(kernel.globals.initial_bytes),
-      global_history_(horizons), shared_history_(horizons), history_budget_(base_history_budget),
-      next_compaction_(base_history_budget) {
+      global_history_(horizons, kernel.cluster_size()), shared_history_(horizons, kernel.cluster_size()),
+      history_budget_(base_history_budget), next_compaction_(base_history_budget) {
     if (parameters_.size() < kernel.parameters.size)
         throw std::invalid_argument("the launch has fewer bytes of parameters than the kernel");
     add_segment(Space::parameter, kernel.parameters, parameters_.data());

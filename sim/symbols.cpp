@@ -38,6 +38,26 @@ u32 component(const ThreadFacts& facts) {
     return (facts.*triple)[axis];
 }
 
+template <Triple ThreadFacts::*triple, std::size_t axis>
+u32 in_clusters(const ThreadFacts& facts) {
+    return (facts.*triple)[axis] / facts.cluster_size[axis];
+}
+
+template <std::size_t axis>
+u32 within_cluster(const ThreadFacts& facts) {
+    return facts.block[axis] % facts.cluster_size[axis];
+}
+
+u32 rank_in_cluster(const ThreadFacts& facts) {
+    const Triple& size = facts.cluster_size;
+    return within_cluster<0>(facts) +
+           size[0] * (within_cluster<1>(facts) + size[1] * within_cluster<2>(facts));
+}
+
+u32 blocks_in_cluster(const ThreadFacts& facts) {
+    return facts.cluster_size[0] * facts.cluster_size[1] * facts.cluster_size[2];
+}
+
 constexpr auto special_rows = std::to_array<SpecialRow>({
     {"%tid.x", component<&ThreadFacts::thread, 0>},
     {"%tid.y", component<&ThreadFacts::thread, 1>},
@@ -51,6 +71,20 @@ constexpr auto special_rows = std::to_array<SpecialRow>({
     {"%nctaid.x", component<&ThreadFacts::grid_size, 0>},
     {"%nctaid.y", component<&ThreadFacts::grid_size, 1>},
     {"%nctaid.z", component<&ThreadFacts::grid_size, 2>},
+    {"%clusterid.x", in_clusters<&ThreadFacts::block, 0>},
+    {"%clusterid.y", in_clusters<&ThreadFacts::block, 1>},
+    {"%clusterid.z", in_clusters<&ThreadFacts::block, 2>},
+    {"%nclusterid.x", in_clusters<&ThreadFacts::grid_size, 0>},
+    {"%nclusterid.y", in_clusters<&ThreadFacts::grid_size, 1>},
+    {"%nclusterid.z", in_clusters<&ThreadFacts::grid_size, 2>},
+    {"%cluster_ctaid.x", within_cluster<0>},
+    {"%cluster_ctaid.y", within_cluster<1>},
+    {"%cluster_ctaid.z", within_cluster<2>},
+    {"%cluster_nctaid.x", component<&ThreadFacts::cluster_size, 0>},
+    {"%cluster_nctaid.y", component<&ThreadFacts::cluster_size, 1>},
+    {"%cluster_nctaid.z", component<&ThreadFacts::cluster_size, 2>},
+    {"%cluster_ctarank", rank_in_cluster},
+    {"%cluster_nctarank", blocks_in_cluster},
     {"%laneid", [](const ThreadFacts& facts) { return facts.lane; }},
     {"%warpid", [](const ThreadFacts& facts) { return facts.warp; }},
     {"%smid", [](const ThreadFacts& facts) { return facts.block[0] % std::max(facts.sm_count, 1U); }},
@@ -139,7 +173,7 @@ std::optional<Symbols::NamedRegister> Symbols::find_register(ptx::ScopeId scope,
         if (const auto known = registers_.find({scope, name}); known != registers_.end())
             return known->second;
         if (const auto* declaration = find_declaration(scope, name))
-            return registers_[{scope, name}] = {new_register(), declaration->type.size, false,
+            return registers_[{scope, name}] = {new_register(), declaration->type, false,
                                                 declaration->is_call_parameter};
         if (scope == 0) return add_special_register(name);
     }
@@ -149,7 +183,7 @@ std::optional<Symbols::NamedRegister> Symbols::add_special_register(std::string_
     const auto* row = std::ranges::find(special_rows, name, &SpecialRow::name);
     if (row == special_rows.end()) return std::nullopt;
     kernel_.special_registers.push_back({new_register(), row->value});
-    return registers_[{0, name}] = {kernel_.special_registers.back().where, 4, true};
+    return registers_[{0, name}] = {kernel_.special_registers.back().where, {ptx::Type::Kind::bits, 4}, true};
 }
 
 std::optional<Symbols::NamedAddress> Symbols::find_variable(ptx::ScopeId scope, std::string_view name) const {

@@ -12,7 +12,7 @@ class Symbols {
 public:
     struct NamedRegister {
         Register index = 0;
-        u8 size = 0;
+        ptx::Type type;
         bool is_read_only = false;
         bool is_call_parameter = false;
     };

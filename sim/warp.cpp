@@ -123,14 +123,14 @@ void Warp::run_alone(Lane lane) {
     is_stopping_ = true;
 }
 
-void Warp::exit(Mask lanes) {
+void Warp::exit(const Instruction& instruction, Mask lanes) {
     if (is_stopping_) throw Stopped();
     live_ &= ~lanes;
     ready_ &= ~lanes;
     active_ &= ~lanes;
     // Whoever waited for these lanes alone may now go on.
     conclude_meetings();
-    block_.barriers().note_exit(*this);
+    block_.note_exit(*this, instruction, first_of(lanes));
 }
 
 void Warp::suspend(Mask lanes) {
@@ -171,6 +171,10 @@ void Warp::conclude_meetings() {
     }
 }
 
+std::span<const Register> Warp::list(const Instruction& instruction) const {
+    return grid_.kernel().register_lists[instruction.list];
+}
+
 Party Warp::party(Lane lane, const Instruction& instruction) const {
     return {instruction.line, grid_.thread(block_.number(), index_, lane)};
 }
@@ -184,6 +188,8 @@ Party Warp::waiting_party(Lane lane) const {
         const MemoryOperand& memory = poll.instruction->memory;
         waiter.access = {memory.kind, poll.space, poll.address, memory.size()};
     }
+    if (polls || waiter.wait == Wait::barrier)
+        block_.explain_wait(*this, lane, polls ? *poll.instruction : waiting_at(lane), waiter);
     return waiter;
 }
 

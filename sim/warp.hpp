@@ -48,10 +48,15 @@ public:
         return bank + std::size_t{index & ~constant_bank} * warp_size;
     }
     u64* write(Register index) { return registers_.data() + std::size_t{index} * warp_size; }
+    std::span<const Register> list(const Instruction& instruction) const;
+    /// The lane's address for the instruction's memory operand.
+    Address address(Lane lane, const MemoryOperand& memory) const {
+        return (read(memory.base)[lane] + memory.offset) & memory.address_mask;
+    }
     std::byte* local_bytes() { return local_.data(); }
 
     void branch(const Instruction& instruction, Mask lanes);
-    void exit(Mask lanes);
+    void exit(const Instruction& instruction, Mask lanes);
     /// Holds running lanes after the current instruction, until they are resumed.
     void suspend(Mask lanes);
     void resume(Mask lanes);

@@ -1,7 +1,8 @@
 // The words for each fault: what happened, to which element, in which threads, and what would mend it.
-#include "runtime/fault.hpp"
-#include "runtime/sim/report.hpp"
+#include "runtime/sim/draft.hpp"
 #include "support/format.hpp"
+
+#include <dslc/error.hpp>
 
 #include <algorithm>
 
@@ -15,30 +16,6 @@ using sim::Party;
 using sim::Space;
 
 constexpr std::size_t most_deadlock_notes = 8;
-
-std::string thread_text(const sim::Thread& thread) {
-    return formatted("thread ({}) of block ({})", joined(thread.index, ", "), joined(thread.block, ", "));
-}
-
-std::string_view verb_of(AccessKind kind) {
-    switch (kind) {
-    case AccessKind::read: return "reads";
-    case AccessKind::write: return "writes";
-    case AccessKind::atomic_read: return "atomically reads";
-    case AccessKind::atomic_write: return "atomically writes";
-    default: return "atomically updates";
-    }
-}
-
-std::string_view memory_name(Space space) {
-    switch (space) {
-    case Space::shared: return "shared memory";
-    case Space::local: return "a local variable";
-    case Space::constant: return "a constant table";
-    case Space::parameter: return "a kernel parameter";
-    default: return "global memory";
-    }
-}
 
 /// Where an access lies against a run of bytes that does not hold it: "8 bytes past the end of".
 std::string relation_to(sim::Address address, sim::Address start, std::uint64_t bytes) {
@@ -57,6 +34,8 @@ std::string race_cure(const Party& later, const Party& earlier) {
                "let it reach the sync() before it returns";
     if (later.line == earlier.line && is_store(a.kind) && is_store(b.kind))
         return "let just one thread write it, give each thread an element of its own, or use an atomic";
+    if (later.thread.block != earlier.thread.block && a.space == Space::shared)
+        return "put a sync_cluster() between the two accesses";
     if (later.thread.block != earlier.thread.block)
         return "sync() does not reach across blocks; make both accesses atomic, hand the data over with "
                "order.release and order.acquire (or a fence() on each side of an atomic), or use two "
@@ -69,10 +48,30 @@ std::string race_cure(const Party& later, const Party& earlier) {
     return formatted("put a sync() between the two accesses{}", or_atomic);
 }
 
-class FaultReport {
+std::string deadlock_cure(const std::vector<Party>& parties) {
+    const auto any_waits_in = [&](sim::Wait wait) {
+        return std::ranges::count(parties, wait, &Party::wait) > 0;
+    };
+    if (any_waits_in(sim::Wait::registers))
+        return "a warpgroup can grow only by the registers that the others of its block give up; shrink "
+               "those further, or grow less";
+    if (any_waits_in(sim::Wait::warpgroup))
+        return "all 128 threads of a warpgroup must make the same call together";
+    if (any_waits_in(sim::Wait::mbarrier))
+        return "a phase ends when it has had the arrivals that mbarrier_init() counts, and all their bytes; "
+               "check that count, the phase waited for, and that no arrive() or copy is left out";
+    if (any_waits_in(sim::Wait::loop)) return "no thread that can still run will end the loop";
+    if (any_waits_in(sim::Wait::warp_operation))
+        return "every lane of a mask must make the same call with the same mask; pass the mask of those that "
+               "do";
+    if (any_waits_in(sim::Wait::cluster))
+        return "every thread of the cluster that has not returned must reach a sync_cluster()";
+    return "a barrier needs as many threads as it counts, all naming the same barrier";
+}
+
+class FaultReport : Draft {
 public:
-    FaultReport(const Scene& scene, const sim::Fault& fault)
-        : scene_(scene), fault_(fault), party_(fault.parties.at(0)), who_(thread_text(party_.thread)) {}
+    using Draft::Draft;
 
     Diagnostic write() {
         switch (fault_.kind) {
@@ -92,37 +91,12 @@ public:
         case FaultKind::source_absent: inactive_source(); break;
         case FaultKind::deadlock: deadlock(); break;
         case FaultKind::trap: error("assert", who_ + " runs a trap instruction"); break;
+        default: throw InternalError("the simulator found a fault that it has no words for");
         }
         return std::move(report_);
     }
 
 private:
-    const Access& access() const { return party_.access.value(); }
-
-    void error(std::string code, std::string message) {
-        const auto frames = frames_at(scene_.image, party_.line);
-        report_ = {.code = std::move(code),
-                   .message = std::move(message),
-                   .location = frames.front().location,
-                   .notes = call_notes(frames)};
-    }
-
-    void note_at(const Party& party, std::string message) {
-        const auto frames = frames_at(scene_.image, party.line);
-        report_.notes.push_back({frames.front().location, std::move(message)});
-        for (Note& call : call_notes(frames)) report_.notes.push_back(std::move(call));
-    }
-
-    void note(std::string message) { report_.notes.push_back({.message = std::move(message)}); }
-
-    /// "tile[3][17]", or what can be said of memory that has no name.
-    std::string element_of(const Access& access) const {
-        const auto arrays = scene_.arrays.holding(access.space, access.address);
-        if (!arrays.empty()) return arrays.front()->element_at(access.address, access.size);
-        if (access.space == Space::global) return formatted("global memory at {:#x}", access.address);
-        return std::string(memory_name(access.space));
-    }
-
     void race() {
         const Party& earlier = fault_.parties.at(1);
         const bool both_store = is_store(access().kind) && is_store(earlier.access.value().kind);
@@ -139,7 +113,7 @@ private:
             return note("both threads update it, and one update would be lost; use an atomic such as "
                         "atomic_add, or give each thread an element of its own");
         note(race_cure(party_, earlier));
-        if (party_.thread.block == earlier.thread.block && uses_atomics())
+        if (party_.thread.block == earlier.thread.block && uses_relaxed_atomics())
             note("if a lock or a flag is meant to order them, take it with order.acquire and give it up with "
                  "order.release: relaxed atomics order nothing");
         if (party_.thread.block == earlier.thread.block && !earlier.missed_barrier)
@@ -151,12 +125,15 @@ private:
         const SourceLocation a = frames_at(scene_.image, party_.line).front().location;
         const SourceLocation b = frames_at(scene_.image, earlier.line).front().location;
         return is_store(access().kind) != is_store(earlier.access.value().kind) && a.file == b.file &&
-               a.line == b.line && a.column == b.column && !uses_atomics();
+               a.line == b.line && a.column == b.column && !uses_relaxed_atomics();
     }
 
-    bool uses_atomics() const {
-        const std::string& ptx = scene_.image.ptx;
-        return ptx.substr(0, ptx.find("\n$fault")).find(" atom.relaxed") != std::string::npos;
+    bool uses_relaxed_atomics() const {
+        return std::ranges::any_of(scene_.kernel.code, [](const sim::Instruction& instruction) {
+            const sim::Semantics& order = instruction.semantics;
+            return instruction.combine != nullptr && instruction.memory.can_acquire && !order.acquires &&
+                   !order.releases && !instruction.leads_to_stop;
+        });
     }
 
     /// The line in the kernel's own body, whatever calls lead on from it.
@@ -181,6 +158,8 @@ private:
     void uninitialized() {
         error("uninitialized", formatted("{} {} {}, which no thread of its block has written", who_,
                                          verb_of(access().kind), element_of(access())));
+        if (access().engine != sim::Engine::thread)
+            return note("a wgmma or a TMA store reads the whole of its tile; fill all of it first");
         if (report_.location.file.starts_with("std/"))
             return note("every thread of the block must make this call; let those with nothing to add pass a "
                         "neutral value rather than return");
@@ -295,6 +274,15 @@ private:
             text += " waits at this barrier";
         else if (party.wait == sim::Wait::warp_operation)
             text += " waits here for other lanes of its mask";
+        else if (party.wait == sim::Wait::cluster)
+            text += " waits here for the rest of its cluster";
+        else if (party.wait == sim::Wait::warpgroup)
+            text += " waits here for the rest of its warpgroup";
+        else if (party.wait == sim::Wait::registers)
+            text += " waits here for registers";
+        else if (party.mbarrier)
+            text += formatted(" waits on the mbarrier {}, whose {}", element_of(party.access.value()),
+                              phase_text(*party.mbarrier));
         else if (party.access)
             text += formatted(" waits for {} to change", element_of(*party.access));
         else
@@ -308,33 +296,14 @@ private:
         error("deadlock", "the kernel can never finish: " + waiting_text(party_));
         for (std::size_t at = 1; at < std::min(fault_.parties.size(), most_deadlock_notes); ++at)
             note_at(fault_.parties[at], waiting_text(fault_.parties[at]));
-        const auto any_waits_in = [&](sim::Wait wait) {
-            return std::ranges::count(fault_.parties, wait, &Party::wait) > 0;
-        };
-        note(any_waits_in(sim::Wait::loop) ? "no thread that can still run will end the loop"
-             : any_waits_in(sim::Wait::warp_operation)
-                 ? "every lane of a mask must make the same call with the same mask; pass the mask of those "
-                   "that do"
-                 : "a barrier needs as many threads as it counts, all naming the same barrier");
+        note(deadlock_cure(fault_.parties));
     }
-
-    const Scene& scene_;
-    const sim::Fault& fault_;
-    const Party& party_;
-    std::string who_;
-    Diagnostic report_;
 };
 
 } // namespace
 
-std::vector<contract::Frame> frames_at(const contract::Image& image, std::uint32_t ptx_line) {
-    std::vector<contract::Frame> frames;
-    if (image.source_map) frames = image.source_map->frames_of_ptx_line(ptx_line);
-    if (frames.empty()) frames.push_back({image.contract.location, image.contract.name});
-    return frames;
-}
-
 Diagnostic report_fault(const Scene& scene, const sim::Fault& fault) {
+    if (auto report = report_async_fault(scene, fault)) return std::move(*report);
     return FaultReport(scene, fault).write();
 }
 

@@ -12,7 +12,7 @@ namespace {
 namespace collective {
 
 // The places of the operands. Warp::meet reads the first.
-enum Slot : u8 { mask_slot, result_slot, value_slot, lane_slot, limits_slot, in_range_slot };
+enum Slot : u8 { mask_slot, result_slot, value_slot, lane_slot, limits_slot, predicate_slot };
 
 u64 operand_of(Warp& warp, Lane lane, Slot slot) {
     return warp.read(warp.waiting_at(lane).operands[slot])[lane];
@@ -64,7 +64,7 @@ void shuffle(Warp& warp, const Instruction&, Mask lanes) {
                         from_bits<s32>(operand_of(warp, lane, limits_slot)));
         if (source && !has(lanes, *source)) fail_on_source(warp, lane, *source);
         set_operand(warp, lane, result_slot, values[source.value_or(lane)]);
-        set_operand(warp, lane, in_range_slot, source ? 1 : 0);
+        set_operand(warp, lane, predicate_slot, source ? 1 : 0);
     }
 }
 
@@ -104,6 +104,12 @@ void reduce(Warp& warp, const Instruction&, Mask lanes) {
     broadcast(warp, lanes, to_bits(total));
 }
 
+void elect(Warp& warp, const Instruction&, Mask lanes) {
+    broadcast(warp, lanes, first_of(lanes));
+    for (const Lane lane : Each(lanes))
+        set_operand(warp, lane, predicate_slot, lane == first_of(lanes) ? 1 : 0);
+}
+
 using Least = decltype([](auto a, auto b) { return std::min(a, b); });
 using Greatest = decltype([](auto a, auto b) { return std::max(a, b); });
 
@@ -122,6 +128,7 @@ constexpr auto rows = std::to_array<Row>({
     {"vote.all.pred", vote<all_agree>, 1},
     {"vote.any.pred", vote<any_agrees>, 1},
     {"vote.uni.pred", vote<unanimous>, 1},
+    {"elect", elect, 0},
     {"match.any.b32", match<u32>, 1},
     {"match.any.b64", match<u64>, 1},
     {"redux.add.u32", reduce<u32, std::plus<>>, 1},
@@ -143,10 +150,10 @@ void decode(Decoder& decoder) {
     decoder.expect_operands(row->sources + 2);
 
     const auto results = Decoder::elements_of(decoder.operand(0));
-    std::array<Register, in_range_slot + 1> operands{};
+    std::array<Register, predicate_slot + 1> operands{};
     operands[mask_slot] = decoder.source(row->sources + 1, word_type);
     operands[result_slot] = decoder.destination(results[0]);
-    operands[in_range_slot] = results.size() > 1 ? decoder.destination(results[1]) : decoder.scratch();
+    operands[predicate_slot] = results.size() > 1 ? decoder.destination(results[1]) : decoder.scratch();
     for (std::size_t at = 0; at < row->sources; ++at)
         operands[value_slot + at] = decoder.source(1 + at, word_type);
     decoder.emit(meet, operands).inner = row->complete;
@@ -172,7 +179,7 @@ void decode_warp_barrier(Decoder& decoder) {
 }
 
 void add_collective_rows(InstructionTable& table) {
-    for (const std::string_view name : {"shfl", "vote", "match", "redux"})
+    for (const std::string_view name : {"shfl", "vote", "match", "redux", "elect"})
         table.add(name, collective::decode);
     table.add("activemask", collective::decode_active_mask);
 }

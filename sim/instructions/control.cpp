@@ -10,7 +10,7 @@ namespace control {
 
 void branch(Warp& warp, const Instruction& instruction, Mask lanes) { warp.branch(instruction, lanes); }
 
-void exit(Warp& warp, const Instruction&, Mask lanes) { warp.exit(lanes); }
+void exit(Warp& warp, const Instruction& instruction, Mask lanes) { warp.exit(instruction, lanes); }
 
 void trap(Warp& warp, const Instruction& instruction, Mask lanes) {
     throw Fault{FaultKind::trap, {warp.party(first_of(lanes), instruction)}};
@@ -56,6 +56,7 @@ BarrierAction take_action(Decoder& decoder) {
 /// `bar.sync id{, threads}` and `bar.red.popc.u32 result, id{, threads}, vote`.
 void decode_barrier(Decoder& decoder) {
     if (decoder.take("warp")) return decode_warp_barrier(decoder);
+    if (decoder.take("cluster")) return decode_cluster_barrier(decoder);
     decoder.take("cta");
     const bool is_aligned = decoder.take("aligned") || decoder.name() == "bar";
     const BarrierAction action = take_action(decoder);

@@ -52,6 +52,12 @@ To rounded(From value) {
         return whole<toward>(value);
 }
 
+/// Rounds an f32's bits to the ten of tf32's fraction, ties away from zero.
+u32 to_tf32(u32 bits) {
+    constexpr u32 dropped = 0x1fff;
+    return (std::isfinite(std::bit_cast<f32>(bits)) ? bits + dropped / 2 + 1 : bits) & ~dropped;
+}
+
 template <class To, class From>
 void add_pair(InstructionTable& table) {
     const std::string types = name_of<To>() + '.' + name_of<From>();
@@ -82,6 +88,7 @@ void add_all_pairs(InstructionTable& table) {
 
 void add_conversion_rows(InstructionTable& table) {
     conversion::add_all_pairs<s8, s16, s32, s64, u8, u16, u32, u64, f32, f64>(table);
+    table.add("cvt.rna", "tf32.f32", row_of<conversion::to_tf32>);
 }
 
 } // namespace dslc::sim

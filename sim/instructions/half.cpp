@@ -76,7 +76,7 @@ public:
     /// `cvt.rn.f16x2.f32 d, high, low`, and `cvt` between one half and any scalar.
     void conversion() {
         const std::string_view to_whole = decoder_.take_one_of({"rni", "rzi", "rmi", "rpi"});
-        const std::string_view to = take_next(), from = take_next();
+        const std::string_view to = decoder_.take_next(), from = decoder_.take_next();
         const std::optional<HalfType> narrow_type = half_type_named(to);
         const std::size_t count = narrow_type ? narrow_type->count : 1;
         decoder_.expect_operands(1 + count);
@@ -139,11 +139,6 @@ private:
                : name == "rm" ? Direction::down
                : name == "rp" ? Direction::up
                               : Direction::nearest;
-    }
-
-    std::string_view take_next() {
-        if (decoder_.modifiers().empty()) decoder_.reject();
-        return decoder_.take_one_of({decoder_.modifiers().front()});
     }
 
     HalfType take_half_type() {

@@ -61,6 +61,13 @@ void fence(Warp& warp, const Instruction& instruction, Mask lanes) {
     warp.block().ordering().fence(warp.index(), lanes, instruction.semantics);
 }
 
+template <Space space>
+void fence_proxy(Warp& warp, const Instruction&, Mask lanes) {
+    warp.block().ordering().fence_proxy(warp.index(), lanes, space);
+}
+
+void do_nothing(Warp&, const Instruction&, Mask) {}
+
 // clang-format off
 template <class T> T sum(T old, T value, T) { return old + value; }
 template <class T> T least(T old, T value, T) { return std::min(old, value); }
@@ -138,10 +145,8 @@ Order take_order(Decoder& decoder) {
     const auto scope = decoder.take_one_of({"cta", "cluster", "gpu", "gl", "sys"});
     const auto order = decoder.take_one_of({"relaxed", "volatile", "acquire", "release", "acq_rel", "sc"});
     const bool is_both = order == "acq_rel" || order == "sc";
-    // In a launch without clusters, a cluster is one block.
-    return {
-        !order.empty(),
-        {is_both || order == "acquire", is_both || order == "release", scope == "cta" || scope == "cluster"}};
+    const Scope reach = scope == "cta" ? Scope::block : scope == "cluster" ? Scope::cluster : Scope::device;
+    return {!order.empty(), {is_both || order == "acquire", is_both || order == "release", reach}};
 }
 
 void take_cache_hints(Decoder& decoder) {
@@ -188,20 +193,20 @@ void decode_load_or_store(Decoder& decoder) {
     take_cache_hints(decoder);
     const Order order = take_order(decoder);
     const ptx::Type type = decoder.take_type();
-    const MemoryOperand memory{
-        .space = decoder.take_space().value_or(Space::generic),
+    const MemoryOperand memory = decoder.take_space_of({
         .kind = order.is_given ? (loads ? AccessKind::atomic_read : AccessKind::atomic_write)
                                : (loads ? AccessKind::read : AccessKind::write),
         .element_size = type.size,
         .elements = static_cast<u8>(decoder.take("v4")   ? 4
                                     : decoder.take("v2") ? 2
                                                          : 1),
-    };
+    });
 
     std::vector<Register> values;
-    for (const ptx::Operand& value : Decoder::elements_of(decoder.operand(loads ? 0 : 1)))
-        values.push_back(loads ? decoder.destination(value) : decoder.source(value, type));
-    if (values.size() != memory.elements) decoder.reject("the list has the wrong length");
+    if (loads)
+        decoder.add_destinations(0, memory.elements, values);
+    else
+        decoder.add_sources(1, memory.elements, type, values);
     emit_access(decoder, loads ? loader_of(type) : storer_of(type), values, decoder.operand(loads ? 1 : 0),
                 memory, order.semantics);
 }
@@ -209,7 +214,7 @@ void decode_load_or_store(Decoder& decoder) {
 void decode_atomic(Decoder& decoder) {
     const bool has_result = decoder.name() == "atom";
     const Order order = take_order(decoder);
-    const Space space = decoder.take_space().value_or(Space::generic);
+    MemoryOperand memory = decoder.take_space_of({.kind = AccessKind::update, .can_acquire = has_result});
     const std::string suffix = decoder.take_rest();
     const auto* row = std::ranges::find(atomic_rows, suffix, &AtomicRow::suffix);
     const auto type = ptx::type_named(std::string_view(suffix).substr(suffix.rfind('.') + 1));
@@ -220,23 +225,40 @@ void decode_atomic(Decoder& decoder) {
     decoder.expect_operands(address + 1 + values);
     const std::array operands{has_result ? decoder.destination(0) : decoder.scratch(),
                               decoder.source(address + 1, *type), decoder.source(address + values, *type)};
-    const MemoryOperand memory{
-        .space = space,
-        .kind = AccessKind::update,
-        .kind_if_unused = suffix.starts_with(".exch") ? AccessKind::atomic_write : AccessKind::reduction,
-        .element_size = type->size,
-        .can_acquire = has_result,
-    };
+    memory.kind_if_unused = suffix.starts_with(".exch") ? AccessKind::atomic_write : AccessKind::reduction;
+    memory.element_size = type->size;
     emit_access(decoder, read_modify_write, operands, decoder.operand(address), memory, order.semantics)
         .combine = row->combine;
 }
 
+void decode_proxy_fence(Decoder& decoder) {
+    if (!decoder.take("async")) decoder.reject();
+    const std::optional<Space> space = decoder.take_space();
+    if (space != Space::global) decoder.emit(fence_proxy<Space::shared>);
+    if (space != Space::shared) decoder.emit(fence_proxy<Space::global>);
+}
+
 void decode_fence(Decoder& decoder) {
     decoder.expect_operands(0);
+    if (decoder.take("proxy")) return decode_proxy_fence(decoder);
+    decoder.take("mbarrier_init");
     Order order = take_order(decoder);
     if (!order.is_given) order.semantics.acquires = order.semantics.releases = true;
     decoder.emit(fence).semantics = order.semantics;
     decoder.kernel().releases |= order.semantics.releases;
+}
+
+void decode_prefetch(Decoder& decoder) {
+    if (!decoder.take("tensormap")) decoder.reject();
+    decoder.take_space();
+    decoder.expect_operands(1);
+    decoder.emit(do_nothing);
+}
+
+/// There is no cache, so any policy will do.
+void decode_cache_policy(Decoder& decoder) {
+    decoder.take_rest();
+    decoder.emit_row("copy.b64", {decoder.destination(0), decoder.constant(0)});
 }
 
 } // namespace memory
@@ -246,6 +268,8 @@ void add_memory_rows(InstructionTable& table) {
     for (const std::string_view name : {"ld", "ldu", "st"}) table.add(name, memory::decode_load_or_store);
     for (const std::string_view name : {"atom", "red"}) table.add(name, memory::decode_atomic);
     for (const std::string_view name : {"fence", "membar"}) table.add(name, memory::decode_fence);
+    table.add("prefetch", memory::decode_prefetch);
+    table.add("createpolicy", memory::decode_cache_policy);
 }
 
 } // namespace dslc::sim

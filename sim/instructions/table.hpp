@@ -42,8 +42,14 @@ const InstructionTable& instruction_table();
 
 void decode_lanewise(Decoder& decoder);
 void decode_warp_barrier(Decoder& decoder);
+void decode_cluster_barrier(Decoder& decoder);
+/// What follows `cp.async.bulk.tensor`.
+void decode_tensor_copy(Decoder& decoder);
 /// `ld.param` or `st.param` of a call's parameter.
 void decode_call_parameter(Decoder& decoder);
+
+/// Follows each instruction that reads or writes a register of a wgmma's. That register is its operand.
+void touch_wgmma_register(Warp& warp, const Instruction& instruction, Mask lanes);
 
 void add_integer_rows(InstructionTable& table);
 void add_bit_rows(InstructionTable& table);
@@ -56,5 +62,10 @@ void add_memory_rows(InstructionTable& table);
 void add_control_rows(InstructionTable& table);
 void add_call_rows(InstructionTable& table);
 void add_collective_rows(InstructionTable& table);
+void add_copy_rows(InstructionTable& table);
+void add_matrix_rows(InstructionTable& table);
+void add_mbarrier_rows(InstructionTable& table);
+void add_warpgroup_rows(InstructionTable& table);
+void add_cluster_rows(InstructionTable& table);
 
 } // namespace dslc::sim

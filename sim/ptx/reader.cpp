@@ -100,10 +100,20 @@ private:
             while (lexer_.accept(","));
             lexer_.expect(")");
         }
-        // Launch bounds are for ptxas and the driver.
-        while (lexer_.peek().kind != Token::Kind::end && lexer_.peek().text != "{") lexer_.next();
+        while (at_directive())
+            if (!skip_annotation()) read_entry_directive();
         read_body();
         in_entry_ = false;
+    }
+
+    void read_entry_directive() {
+        const Token name = lexer_.next();
+        Directive directive{name.line, name.text};
+        if (lexer_.peek().kind == Token::Kind::number) {
+            do directive.values.push_back(read_literal().bits);
+            while (lexer_.accept(","));
+        }
+        entry_.directives.push_back(std::move(directive));
     }
 
     void read_body() {
@@ -236,6 +246,10 @@ private:
         if (lexer_.accept("[")) {
             Operand address = read_simple_operand();
             address.kind = Operand::Kind::address;
+            if (lexer_.accept(",")) {
+                lexer_.expect("{");
+                address.elements = read_list("}").elements;
+            }
             lexer_.expect("]");
             return address;
         }

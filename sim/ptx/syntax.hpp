@@ -35,7 +35,7 @@ struct Operand {
     enum class Kind : u8 {
         name,    ///< `%r1`, `!%p1`, `table+8`, or `_` for a result that is thrown away.
         literal, ///< `-1`, `0f3F800000`
-        address, ///< `[%r1+4]`, `[table]`, `[16]`
+        address, ///< `[%r1+4]`, `[table]`, `[16]`, or `[map, {x, y}]` with its coordinates as elements
         list,    ///< `{%r1, %r2}`, or a call's `(a, b)`
         pair,    ///< `%r1|%p1`
     };
@@ -84,9 +84,17 @@ struct VariableDeclaration {
     std::vector<std::byte> initializer;
 };
 
+/// `.maxntid 128, 1, 1`, between an entry's parameters and its body.
+struct Directive {
+    u32 line = 0;
+    std::string_view name;
+    std::vector<u64> values;
+};
+
 /// One kernel, with the module's variables.
 struct Entry {
     std::vector<VariableDeclaration> variables; ///< Its parameters are among them, in order.
+    std::vector<Directive> directives;
     std::vector<RegisterDeclaration> registers;
     std::vector<Label> labels;
     std::vector<Statement> statements;

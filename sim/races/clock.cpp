@@ -21,11 +21,23 @@ Clock::Clock(u32 block, std::vector<Time> times) {
 }
 
 void Clock::advance(u32 block, u32 thread, Time time) {
-    const auto known = times_of(block);
-    if (thread < known.size() && known[thread] >= time) return;
+    if (knows(block, thread, time)) return;
     std::vector<Time> times((thread / warp_size + 1) * std::size_t{warp_size});
     times[thread] = time;
     join(Clock(block, std::move(times)));
+}
+
+Clock Clock::fenced(Space space) const {
+    Clock views;
+    views.add_fenced(root_, space);
+    return views;
+}
+
+void Clock::add_fenced(const Link& node, Space space) {
+    if (!node) return;
+    const bool is_view = has(node->block, 31);
+    if (node->is_leaf() && !is_view) join(Clock(fenced_view_of(node->block, space), node->times));
+    for (const Link& child : node->children) add_fenced(child, space);
 }
 
 Clock::Link Clock::joined_leaves(const Link& a, const Link& b) {

@@ -15,12 +15,12 @@ constexpr u32 most_published_entries = 64;
 
 // A set of kinds of access.
 constexpr u8 kind_bit(AccessKind kind) { return static_cast<u8>(1U << static_cast<u32>(kind)); }
-constexpr u8 block_scoped_bit = 0x80;
+constexpr u8 narrow_scope_bit = 0x80;
 constexpr u8 atomic_writes =
     kind_bit(AccessKind::atomic_write) | kind_bit(AccessKind::reduction) | kind_bit(AccessKind::update);
 
 u8 kinds_of(const Event& event) {
-    return kind_bit(event.kind) | (event.is_block_scoped ? block_scoped_bit : 0);
+    return kind_bit(event.kind) | (event.scope != Scope::device ? narrow_scope_bit : 0);
 }
 
 bool is_atomic_write(AccessKind kind) { return (kind_bit(kind) & atomic_writes) != 0; }
@@ -28,18 +28,17 @@ bool is_atomic_write(AccessKind kind) { return (kind_bit(kind) & atomic_writes) 
 /// The kinds in a word's `others` that an event may conflict with.
 u8 rivals_of(const Event& event) {
     if (event.kind == AccessKind::read) return atomic_writes;
-    if (event.kind == AccessKind::write || event.is_block_scoped) return 0xff;
-    return block_scoped_bit | (is_load(event.kind) ? 0 : kind_bit(AccessKind::read));
+    if (event.kind == AccessKind::write || event.scope != Scope::device) return 0xff;
+    return narrow_scope_bit | (is_load(event.kind) ? 0 : kind_bit(AccessKind::read));
 }
 
-/// Two atomics are safe together only if each one's scope includes the other's thread.
-bool are_morally_strong(const Event& a, const Event& b) {
-    return is_atomic(a.kind) && is_atomic(b.kind) &&
-           (a.block == b.block || (!a.is_block_scoped && !b.is_block_scoped));
-}
-
-bool can_conflict(const Event& a, const Event& b) {
-    return !(is_load(a.kind) && is_load(b.kind)) && !are_morally_strong(a, b);
+/// Those of an event's lanes whose accesses these times don't cover.
+Mask lanes_beyond(std::span<const Time> times, const Event& event, Mask lanes) {
+    if (event.first_agent >= times.size()) return lanes;
+    for (const Lane lane : Each(lanes))
+        if (event.first_agent + lane < times.size() && times[event.first_agent + lane] >= event.time)
+            lanes &= ~only(lane);
+    return lanes;
 }
 
 bool is_within(ByteMask inner, ByteMask outer) { return (inner & ~outer) == 0; }
@@ -84,14 +83,20 @@ Conflict History::record(Cell& cell, const OpenEvent& now, const Touch& touch) {
 
 inline Mask History::unordered_lanes(const Entry& entry, const Event& now, const Touch& touch) const {
     const Event& then = events_[entry.event];
-    const bool is_same_warp = then.block == now.block && then.warp == now.warp;
-    Mask lanes = entry.lanes & ~(is_same_warp ? only(touch.lane) : 0);
-    const auto times = touch.known.times_of(then.block);
-    const u32 first = then.warp * warp_size;
-    if (first < times.size())
-        for (const Lane lane : Each(lanes))
-            if (times[first + lane] >= then.time) lanes &= ~only(lane);
-    return lanes;
+    // A thread's accesses come before its later ones and its later copies. A wgmma is no one thread's.
+    const bool is_in_program_order = then.block == now.block && then.warp == now.warp &&
+                                     then.engine == Engine::thread && now.engine != Engine::wgmma;
+    return lanes_beyond(touch.known.times_of(then.agent_block()), then,
+                        entry.lanes & ~(is_in_program_order ? only(touch.lane) : 0));
+}
+
+inline bool History::can_conflict(const Event& a, const Event& b) const {
+    if (is_load(a.kind) && is_load(b.kind)) return false;
+    if (!is_atomic(a.kind) || !is_atomic(b.kind)) return true;
+    // Two atomics are safe together only if each one's scope includes the other's thread.
+    const Scope scope = std::min(a.scope, b.scope);
+    if (scope == Scope::cluster) return a.block / cluster_size_ != b.block / cluster_size_;
+    return scope == Scope::block && a.block != b.block;
 }
 
 inline Conflict History::find_conflict(u32 list, const Event& now, const Touch& touch) const {
@@ -106,7 +111,8 @@ inline Conflict History::find_conflict(u32 list, const Event& now, const Touch& 
         if (disputed == 0 || (entry.overwritten & replaced_matters) != 0) continue;
 
         const Event& then = events_[entry.event];
-        if (is_store(then.kind) && is_store(now.kind)) disputed &= touch.changes | entry.overwritten;
+        if (is_store(then.kind) && is_store(now.kind) && then.engine == Engine::thread)
+            disputed &= touch.changes | entry.overwritten;
         if (is_atomic_write(then.kind)) disputed &= ~observed;
         if (disputed != 0 && can_conflict(then, now)) {
             if (const Mask lanes = unordered_lanes(entry, now, touch); lanes != 0)
@@ -118,11 +124,28 @@ inline Conflict History::find_conflict(u32 list, const Event& now, const Touch& 
     return {};
 }
 
+Conflict History::find_unfenced_write(const Cell& cell, const Touch& touch, Space space) const {
+    const bool has_atomics = cell.others != 0 && (entries_[cell.others].kinds & atomic_writes) != 0;
+    for (u32 list : {cell.writes, has_atomics ? cell.others : 0}) {
+        for (; list != 0; list = entries_[list].next) {
+            const Entry& entry = entries_[list];
+            const Event& then = events_[entry.event];
+            const auto bytes = static_cast<ByteMask>(entry.bytes & ~entry.overwritten & touch.bytes);
+            if (bytes == 0 || is_load(then.kind) || is_in_async_proxy(then.engine)) continue;
+            const Mask lanes =
+                lanes_beyond(touch.known.times_of(fenced_view_of(then.block, space)), then, entry.lanes);
+            if (lanes != 0) return {entry.event, static_cast<u8>(first_of(lanes)), bytes};
+        }
+    }
+    return {};
+}
+
 /// Whether the newest entry stands for a plain read: it is the same thread's, with no synchronisation since,
 /// or it races with every write to come.
 inline bool History::is_redundant(const Entry& head, const Event& now, Lane lane, ByteMask bytes) const {
     const Event& then = events_[head.event];
     if (then.kind != AccessKind::read || !is_within(bytes, head.bytes) || head.overwritten != 0) return false;
+    if (then.engine != Engine::thread || now.engine != Engine::thread) return false;
     if (then.block != now.block) return then.time > horizons_.of(then.block);
     return then.warp == now.warp && then.time == now.time && has(head.lanes, lane);
 }
@@ -196,7 +219,8 @@ public:
         const Event& event = history_.events_[entry.event];
         if (is_atomic_write(event.kind) && is_within(entry.bytes, lost_observations_)) return false;
         const Time horizon = history_.horizons_.of(event.block);
-        const u64 likeness = u64{kinds_of(event)} << 8 | u64{entry.bytes} << 4 | entry.overwritten;
+        const u64 likeness = static_cast<u64>(event.scope) << 20 | static_cast<u64>(event.engine) << 17 |
+                             u64{kinds_of(event)} << 8 | u64{entry.bytes} << 4 | entry.overwritten;
         if (horizon == Horizons::running) return is_threads_latest(entry, event, likeness);
 
         // An access that no one can be ordered behind races with all that any like it would.

@@ -30,8 +30,14 @@ struct Event {
     u32 line = 0;
     u16 references = 0;
     AccessKind kind = AccessKind::read;
-    u8 warp : 7 = 0;
-    bool is_block_scoped : 1 = false;
+    u8 warp = 0;
+    /// Where clocks keep the time of lane 0, with the other lanes behind it: a thread, or an engine's agent.
+    u16 first_agent = 0;
+    s8 agent_block_offset = 0; ///< From `block`, for a copy that a peer's mbarrier tracks.
+    Engine engine = Engine::thread;
+    Scope scope = Scope::device;
+
+    u32 agent_block() const { return block + static_cast<u32>(s32{agent_block_offset}); }
 };
 
 /// An event whose accesses are being recorded.
@@ -80,7 +86,7 @@ private:
 
 class History {
 public:
-    explicit History(const Horizons& horizons) : horizons_(horizons) {}
+    History(const Horizons& horizons, u32 cluster_size) : horizons_(horizons), cluster_size_(cluster_size) {}
 
     /// An event lasts until it is closed and no word remembers it.
     OpenEvent open(Event event);
@@ -96,6 +102,9 @@ public:
         push(cell.others, now, lane, bytes);
         return true;
     }
+
+    /// A thread's write to the word that no proxy fence has followed.
+    Conflict find_unfenced_write(const Cell& cell, const Touch& touch, Space space) const;
 
     void forget(Cell& cell);
     /// Drops the accesses that others stand for. If `is_short_of_room`, it keeps just one access of each kind
@@ -116,6 +125,7 @@ private:
     };
     class Pruner;
 
+    bool can_conflict(const Event& a, const Event& b) const;
     Conflict find_conflict(u32 list, const Event& now, const Touch& touch) const;
     Mask unordered_lanes(const Entry& entry, const Event& now, const Touch& touch) const;
     bool is_redundant(const Entry& head, const Event& now, Lane lane, ByteMask bytes) const;
@@ -134,6 +144,7 @@ private:
     void filter(u32& list, Keep keep);
 
     const Horizons& horizons_;
+    u32 cluster_size_;
     Pool<Entry, &Entry::next> entries_;
     Pool<Event, &Event::block> events_;
     std::vector<std::pair<u64, Mask>> seen_; ///< The pruner's table, kept to spare allocations.

@@ -34,8 +34,8 @@ auto is_refused(u32 line, const std::string& words) {
 
 TEST_F(Machine, RefusesWhatItDoesNotKnow) {
     const auto loading = [](const std::string& body) { return [=] { load_kernel(module_with(body), "k"); }; };
-    EXPECT_THAT(loading("\n/* \n */ wgmma.fence.sync.aligned;"),
-                is_refused(3, "not know 'wgmma.fence.sync.aligned'"));
+    EXPECT_THAT(loading("\n/* \n */ tcgen05.wait::ld.sync.aligned;"),
+                is_refused(3, "not know 'tcgen05.wait::ld.sync.aligned'"));
     EXPECT_THAT(loading("ld.global.u32.odd %r0, [%data];"), is_refused(1, "not know 'ld.global.u32.odd'"));
     EXPECT_THAT(loading("add.odd.f16 %h0, %h1, %h2;"), is_refused(1, "not know 'add.odd.f16'"));
     EXPECT_THAT(loading("call.uni f, (a);"), is_refused(1, "only function that it knows is vprintf"));

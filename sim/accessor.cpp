@@ -1,0 +1,64 @@
+#include "sim/accessor.hpp"
+
+#include "sim/cluster.hpp"
+#include "sim/grid.hpp"
+
+namespace dslc::sim {
+
+Event event_of(const Warp& warp, const Instruction& instruction, AccessKind kind, const Agent& agent) {
+    const bool is_own = agent.engine == Engine::thread;
+    Block& keeper = is_own ? warp.block() : *agent.block;
+    return {
+        .block = warp.block().number(),
+        .time = keeper.ordering().now(),
+        .line = instruction.line,
+        .kind = kind,
+        .warp = static_cast<u8>(warp.index()),
+        .first_agent = static_cast<u16>(is_own ? warp.thread(0) : agent.first),
+        .agent_block_offset = static_cast<s8>(keeper.rank() - warp.block().rank()),
+        .engine = agent.engine,
+    };
+}
+
+Party party_of(const Warp& warp, Lane lane, const Instruction& instruction, const Access& access) {
+    Party party = warp.party(lane, instruction);
+    party.access = access;
+    return party;
+}
+
+SharedPlace shared_place_of(const Warp& warp, Lane lane, const Instruction& instruction, Access access) {
+    if (instruction.memory.space == Space::generic) access.address -= window_of(Space::shared);
+    Block& own = warp.block();
+    const Address tag = access.address >> rank_shift, address = within_block(access.address);
+    if (tag == 0 || tag == own.rank() + 1) return {own, address};
+    const bool names_peer = instruction.memory.reaches_peers && access.address >> 31 == 0;
+    if (names_peer && tag <= own.cluster().size())
+        return {own.cluster().block(static_cast<u32>(tag - 1)), address};
+    if (!names_peer) throw Fault{FaultKind::out_of_bounds, {party_of(warp, lane, instruction, access)}};
+    access.peer = static_cast<u32>(tag - 1);
+    access.address = address;
+    throw Fault{FaultKind::no_such_peer, {party_of(warp, lane, instruction, access)}};
+}
+
+std::optional<u32> peer_rank(const Block& own, const Block* owner) {
+    return owner == nullptr || owner == &own ? std::nullopt : std::optional(owner->rank());
+}
+
+Fault race_between(const Warp& warp, Party later, const History& history, Conflict conflict) {
+    Access& now = later.access.value();
+    now.address += first_of(conflict.bytes);
+    now.size = count_of(conflict.bytes);
+
+    const Event& then = history.event(conflict.event);
+    Party earlier{
+        .line = then.line,
+        .thread = warp.grid().thread(then.block, then.warp, conflict.lane),
+        .access = Access{then.kind, now.space, now.address, now.size, then.engine},
+        .missed_barrier = then.block == warp.block().number() &&
+                          warp.block().barriers().was_missed(then.warp, conflict.lane),
+    };
+    const bool is_between_threads = now.engine == Engine::thread && then.engine == Engine::thread;
+    return {is_between_threads ? FaultKind::race : FaultKind::async_hazard, {later, earlier}};
+}
+
+} // namespace dslc::sim

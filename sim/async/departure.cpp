@@ -1,0 +1,41 @@
+#include "sim/async/departure.hpp"
+
+#include "sim/cluster.hpp"
+
+namespace dslc::sim {
+
+void Departure::start() {
+    last_uses_.clear();
+    last_exit_.reset();
+}
+
+void Departure::note_visit(const Warp& visitor, const Party& party) {
+    require_presence(party);
+    const Ordering& ordering = visitor.block().ordering();
+    const u32 thread = visitor.thread(party.thread.lane);
+    if (ordering.known_by(thread).times_of(block_.number()).empty())
+        block_.cluster().suspect({FaultKind::peer_may_not_have_started, {party}});
+    last_uses_[{visitor.block().number(), thread}] = {ordering.now(), party};
+}
+
+void Departure::note_flight(u32 agent, const Party& party) {
+    last_uses_[{block_.number(), agent}] = {block_.ordering().now(), party};
+}
+
+void Departure::require_presence(const Party& visitor) const {
+    if (last_exit_) throw Fault{FaultKind::peer_may_have_left, {visitor, *last_exit_}};
+}
+
+void Departure::leave(const Party& last) {
+    last_exit_ = last;
+    if (last_uses_.empty()) return;
+    const Clock known = block_.ordering().known_by_any();
+    for (const auto& [user, use] : last_uses_) {
+        if (known.knows(user.first, user.second, use.time)) continue;
+        const bool is_own = user.first == block_.number();
+        return block_.cluster().suspect(
+            {is_own ? FaultKind::exit_in_flight : FaultKind::peer_may_have_left, {use.party, last}});
+    }
+}
+
+} // namespace dslc::sim

@@ -1,0 +1,147 @@
+#include "sim/async/mbarriers.hpp"
+
+#include "sim/async/range_access.hpp"
+#include "sim/cluster.hpp"
+
+#include <cstdlib>
+#include <utility>
+
+namespace dslc::sim {
+namespace {
+
+constexpr u32 largest_count = (1U << 20) - 1; ///< Of arrivals, and of bytes.
+
+} // namespace
+
+Mbarrier::Mbarrier(Block& block, Address address)
+    : block_(block), address_(address), agent_(block.ordering().add_agents(1)) {}
+
+Party Mbarrier::party(const User& user) const {
+    Party party = party_of(user.warp, user.lane, user.instruction,
+                           mbarrier_access(address_, peer_rank(user.warp.block(), &block_)));
+    party.mbarrier = state_;
+    return party;
+}
+
+void Mbarrier::initialize(const User& user, u32 count) {
+    if (count == 0 || count > largest_count) throw Fault{FaultKind::bad_mbarrier_count, {party(user)}, count};
+    state_ = {.expected = count, .pending = count};
+    last_end_ = end_before_last_ = 0;
+    gathered_ = handed_over_ = {};
+    expectations_.clear();
+}
+
+bool Mbarrier::has_seen(const User& user, Time end) const {
+    const Clock& known = user.warp.block().ordering().known_by(user.warp.thread(user.lane));
+    return end == 0 || known.knows(block_.number(), agent_, end);
+}
+
+/// The hazard that nearly always follows an early arrival tells more, so this is only suspected.
+void Mbarrier::enter_phase(const User& user) {
+    if (!has_seen(user, last_end_)) block_.cluster().suspect({FaultKind::early_arrival, {party(user)}});
+    block_.cluster().note_change();
+}
+
+void Mbarrier::add_bytes(const User& user, s64 bytes) {
+    enter_phase(user);
+    state_.bytes += bytes;
+    if (std::abs(state_.bytes) > largest_count) throw Fault{FaultKind::too_many_bytes, {party(user)}};
+}
+
+void Mbarrier::expect_bytes(const User& user, u32 bytes) {
+    add_bytes(user, bytes);
+    Block& block = user.warp.block();
+    expectations_.push_back(
+        {block.number(), user.warp.thread(user.lane), block.ordering().now(), party(user)});
+    settle();
+}
+
+void Mbarrier::complete_bytes(const User& user, u32 bytes) {
+    add_bytes(user, -s64{bytes});
+    // A copy releases none of its thread's accesses, but it does come after all that the thread waited for.
+    gathered_.join(user.warp.block().ordering().agents_known_by(user.warp.thread(user.lane)));
+    settle();
+}
+
+void Mbarrier::arrive(const User& user, u32 count) {
+    if (count == 0 || count > largest_count) throw Fault{FaultKind::bad_mbarrier_count, {party(user)}, count};
+    if (count > state_.pending) throw Fault{FaultKind::too_many_arrivals, {party(user)}, count};
+    enter_phase(user);
+    state_.pending -= count;
+    user.warp.block().ordering().release_by(user.warp.thread(user.lane)).add_to(gathered_);
+    settle();
+}
+
+void Mbarrier::settle() {
+    if (state_.pending != 0 || state_.bytes != 0) return;
+    for (const Expectation& expectation : std::exchange(expectations_, {}))
+        if (!gathered_.knows(expectation.block, expectation.thread, expectation.time))
+            block_.cluster().suspect({FaultKind::late_expectation, {expectation.party}});
+
+    ++state_.phase;
+    state_.pending = state_.expected;
+    end_before_last_ = std::exchange(last_end_, block_.ordering().tick());
+    gathered_.advance(block_.number(), agent_, last_end_);
+    handed_over_ = gathered_;
+    for (const User& waiter : std::exchange(waiters_, {})) {
+        acquire(waiter);
+        waiter.warp.resume(only(waiter.lane));
+    }
+}
+
+void Mbarrier::acquire(const User& user) {
+    if (!has_seen(user, end_before_last_)) block_.cluster().suspect({FaultKind::early_wait, {party(user)}});
+    block_.ordering().learn(user.warp.index(), only(user.lane), handed_over_);
+}
+
+bool Mbarrier::test(const User& user, u32 parity) {
+    if (state_.phase % 2 == parity % 2) return false;
+    acquire(user);
+    return true;
+}
+
+void Mbarrier::hold(const User& user) {
+    user.warp.suspend(only(user.lane));
+    waiters_.push_back(user);
+}
+
+void Mbarriers::initialize(const Mbarrier::User& user, Address address, u32 count) {
+    RangeAccess access(user.warp, user.instruction,
+                       {.kind = AccessKind::write, .owner = &block_, .is_mbarrier = true});
+    access.require_alignment(user.lane, address, mbarrier_size);
+    access.touch(user.lane, address, mbarrier_size);
+    barriers_.try_emplace(address, block_, address).first->second.initialize(user, count);
+}
+
+Mbarrier* Mbarriers::use(const Mbarrier::User& user, Address address) {
+    // To the race detector every use is a read: uses race with the initialisation, but not with each other.
+    RangeAccess access(user.warp, user.instruction, {.owner = &block_, .is_mbarrier = true});
+    access.require_alignment(user.lane, address, mbarrier_size);
+    if (&user.warp.block() != &block_)
+        block_.departure().require_presence(access.party(user.lane, address, mbarrier_size));
+    access.touch(user.lane, address, mbarrier_size);
+
+    const auto found = barriers_.find(address);
+    if (found != barriers_.end() && found->second.is_valid()) return &found->second;
+    block_.cluster().suspect({FaultKind::uninitialized, {access.party(user.lane, address, mbarrier_size)}});
+    user.warp.suspend(only(user.lane));
+    return nullptr;
+}
+
+void Mbarriers::explain_wait(Address address, Party& party) const {
+    const auto found = barriers_.find(within_block(address));
+    if (found == barriers_.end()) return;
+    party.wait = Wait::mbarrier;
+    party.access = mbarrier_access(found->first);
+    party.mbarrier = found->second.state();
+}
+
+u64 Mbarriers::state_hash(u64 hash) const {
+    for (const auto& [address, barrier] : barriers_) {
+        const MbarrierState& state = barrier.state();
+        hash = mix(mix(mix(hash, state.phase % 2), state.pending), static_cast<u64>(state.bytes));
+    }
+    return hash;
+}
+
+} // namespace dslc::sim

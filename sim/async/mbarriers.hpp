@@ -1,0 +1,92 @@
+// The mbarriers in one block's shared memory.
+//
+// Each is an agent whose time is the end of its last phase. A copy's bytes count at once, but the race
+// detector takes the copy to be under way for every thread that has not seen the phase end. Which phase an
+// operation falls into must not be left to the schedule: each must know that the phase before its own has
+// ended.
+#pragma once
+
+#include "sim/accessor.hpp"
+#include "sim/races/ordering.hpp"
+
+#include <map>
+
+namespace dslc::sim {
+
+inline constexpr u32 mbarrier_size = 8;
+
+inline Access mbarrier_access(Address address, std::optional<u32> peer = {}) {
+    return {AccessKind::read, Space::shared, address, mbarrier_size, Engine::thread, true, peer};
+}
+
+class Mbarrier {
+public:
+    /// One thread's operation.
+    struct User {
+        Warp& warp;
+        Lane lane;
+        const Instruction& instruction;
+    };
+
+    Mbarrier(Block& block, Address address);
+
+    void initialize(const User& user, u32 count);
+    void invalidate() { state_ = {}; }
+    bool is_valid() const { return state_.expected != 0; }
+    const MbarrierState& state() const { return state_; }
+    /// What stands for a copy that the lane starts.
+    Agent agent_for(Lane lane) const { return {Engine::tensor_load, agent_ - lane, &block_}; }
+
+    void expect_bytes(const User& user, u32 bytes);
+    void complete_bytes(const User& user, u32 bytes);
+    void arrive(const User& user, u32 count);
+    /// Says whether the last phase to end had this parity. If so, the thread learns all that it hands over.
+    bool test(const User& user, u32 parity);
+    /// Suspends the thread until this phase ends.
+    void hold(const User& user);
+
+private:
+    struct Expectation {
+        u32 block = 0, thread = 0;
+        Time time = 0;
+        Party party;
+    };
+
+    Party party(const User& user) const;
+    bool has_seen(const User& user, Time end) const;
+    void enter_phase(const User& user);
+    void add_bytes(const User& user, s64 bytes);
+    void settle();
+    void acquire(const User& user);
+
+    Block& block_;
+    Address address_;
+    u32 agent_;
+    MbarrierState state_;
+    Time last_end_ = 0, end_before_last_ = 0; ///< 0 for phases that there have not been.
+    Clock gathered_, handed_over_;            ///< By the arrivals so far, and by those of the ended phases.
+    std::vector<Expectation> expectations_;   ///< In this phase.
+    std::vector<User> waiters_;
+};
+
+class Mbarriers {
+public:
+    explicit Mbarriers(Block& block) : block_(block) {}
+
+    void start() { barriers_.clear(); }
+    /// Checks a write of the barrier's bytes.
+    void initialize(const Mbarrier::User& user, Address address, u32 count);
+    /// Checks a use by any thread of the cluster. If the barrier is not initialised, it stops the thread and
+    /// gives null.
+    Mbarrier* use(const Mbarrier::User& user, Address address);
+
+    /// `address` may be generic.
+    void explain_wait(Address address, Party& party) const;
+    u64 state_hash(u64 hash) const;
+
+private:
+    Block& block_;
+    std::map<Address, Mbarrier> barriers_;
+};
+
+} // namespace dslc::sim

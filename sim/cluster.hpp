@@ -1,0 +1,59 @@
+// The blocks that start, take turns and end together. In a kernel without clusters, that is one block.
+#pragma once
+
+#include "sim/block.hpp"
+#include "sim/cluster_barrier.hpp"
+
+#include <memory>
+
+namespace dslc::sim {
+
+/// One object runs many of the grid's clusters, one after another.
+class Cluster {
+public:
+    enum class State : u8 {
+        finished,
+        working, ///< A warp ran out of time.
+        polling, ///< It waits for global memory to change.
+        blocked, ///< Its threads wait for each other, and always will.
+    };
+
+    explicit Cluster(Grid& grid);
+    Cluster(const Cluster&) = delete;
+    Cluster& operator=(const Cluster&) = delete;
+
+    void start(u32 first_block);
+    /// Runs for a bounded time. What happens depends only on state_hash's inputs and on global memory.
+    State take_turn();
+    /// Follows the last turn.
+    void retire();
+    u64 state_hash() const;
+    /// Adds the live threads to a deadlock's parties.
+    void list_waiting(std::vector<Party>& parties) const;
+
+    u32 size() const { return static_cast<u32>(blocks_.size()); }
+    Block& block(u32 rank) { return *blocks_[rank]; }
+    /// Those of each block in turn.
+    std::span<Warp* const> warps() const { return warps_; }
+    ClusterBarrier& barrier() { return barrier_; }
+    Releases& releases() { return releases_; }
+
+    /// Memory or an mbarrier has a new value, which a polling warp may be waiting for.
+    void note_change() { has_changed_ = true; }
+    /// Keeps a fault to throw at the end of the turn, unless another comes first.
+    void suspect(Fault fault);
+
+private:
+    void run_warps();
+    bool wake_warps();
+
+    Grid& grid_;
+    Releases releases_;
+    std::vector<std::unique_ptr<Block>> blocks_;
+    std::vector<Warp*> warps_;
+    ClusterBarrier barrier_;
+    bool has_changed_ = false;
+    std::optional<Fault> suspect_;
+};
+
+} // namespace dslc::sim

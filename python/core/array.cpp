@@ -38,8 +38,7 @@ std::optional<ScalarType> scalar_type(std::string_view format, std::size_t bits)
 
 [[noreturn]] void refuse_dtype(nb::handle value, const Culprit& culprit) {
     const nb::object dtype = nb::getattr(value, "dtype", nb::str("such elements"));
-    culprit.refuse(std::string("is given an array of ") + nb::str(dtype).c_str() +
-                   ", for which the language has no type");
+    culprit.refuse("is given an array of " + text_of(dtype) + ", for which the language has no type");
 }
 
 [[noreturn]] void refuse_gaps(const Culprit& culprit) {
@@ -184,7 +183,7 @@ void Array::fit(const Parameter& parameter) {
         const nb::object problem = nb::module_::import_("dslc._layout").attr("mismatch")(dtype_, type);
         if (!problem.is_none())
             Culprit{parameter.name, parameter.location}.refuse(
-                "is an array of " + type.name + ", but in its argument's dtype " + nb::str(problem).c_str());
+                "is an array of " + type.name + ", but in its argument's dtype " + text_of(problem));
     }
     if (type.kind == ValueType::Kind::vector || type.kind == ValueType::Kind::structure)
         join_last_axis(parameter);

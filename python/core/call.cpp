@@ -17,7 +17,7 @@ std::optional<std::int64_t> size_in(nb::handle value) {
 }
 
 [[noreturn]] void refuse_keyword(std::string_view name, const char* wanted, nb::handle value) {
-    refuse({}, "'" + std::string(name) + "' takes " + wanted + ", not " + nb::repr(value).c_str());
+    refuse({}, "'" + std::string(name) + "' takes " + wanted + ", not " + text_of(nb::repr(value)));
 }
 
 Dim3 dimensions_in(std::string_view name, nb::handle value) {
@@ -62,7 +62,7 @@ Call::Call(const Callee& callee, const nb::args& positional, const nb::kwargs& k
                        (slots_.size() == 1 ? " parameter" : " parameters") + ", but the launch gives " +
                        std::to_string(positional.size()));
     for (std::size_t index = 0; const nb::handle value : positional) slots_[index++].value = value;
-    for (const auto& [name, value] : keywords) read_keyword(nb::borrow<nb::str>(name).c_str(), value);
+    for (const auto& [name, value] : keywords) read_keyword(text_of(name), value);
 }
 
 void Call::read_keyword(std::string_view name, nb::handle value) {

@@ -6,7 +6,7 @@
 namespace dslc::python {
 
 DeviceChoice DeviceChoice::parse(nb::handle text) {
-    const std::string_view name = nb::isinstance<nb::str>(text) ? nb::borrow<nb::str>(text).c_str() : "";
+    const std::string name = text_of(text);
     if (name == "auto") return {Kind::automatic};
     if (name == "sim") return {Kind::simulator};
     if (name == "gpu") return {Kind::gpu};

@@ -22,13 +22,22 @@ void refuse(const SourceLocation& location, std::string message) {
     throw LaunchError(Diagnostic{.code = "launch", .message = std::move(message), .location = location});
 }
 
+std::string text_of(nb::handle value) {
+    const nb::str text(value);
+    Py_ssize_t size = 0;
+    if (const char* bytes = PyUnicode_AsUTF8AndSize(text.ptr(), &size))
+        return {bytes, static_cast<std::size_t>(size)};
+    PyErr_Clear();
+    return nb::bytes(text.attr("encode")("utf-8", "backslashreplace")).c_str();
+}
+
 std::string describe(nb::handle value) {
-    return value.is_none() ? "None" : std::string("a Python ") + nb::inst_name(value).c_str();
+    return value.is_none() ? "None" : "of type " + text_of(nb::inst_name(value));
 }
 
 std::string reason_for(const nb::python_error& error) {
     if (!error.matches(PyExc_Exception)) throw error;
-    const std::string text = nb::str(error.value()).c_str();
+    const std::string text = text_of(error.value());
     return text.substr(0, text.find('\n'));
 }
 

@@ -25,7 +25,9 @@ struct Culprit {
 /// Throws LaunchError.
 [[noreturn]] void refuse(const SourceLocation& location, std::string message);
 
-/// "a Python list", "None".
+/// What `str` gives, with an escape for whatever UTF-8 can't hold.
+std::string text_of(nb::handle value);
+/// "of type list", "None".
 std::string describe(nb::handle value);
 /// The first line of an exception's message. An exception that is no error, as from Ctrl-C, is thrown again.
 std::string reason_for(const nb::python_error& error);

@@ -35,7 +35,7 @@ nb::dict constants_of(const Program& program) {
 }
 
 /// Without a source, it is read from the file.
-Program compile_program(const std::optional<std::string>& source, const nb::bytes& file,
+Program compile_program(const std::optional<nb::bytes>& source, const nb::bytes& file,
                         std::map<std::string, std::string> defines, std::string arch, bool optimize, bool fma,
                         std::optional<bool> checked, bool line_info) {
     const Options options{.defines = std::move(defines),
@@ -45,8 +45,9 @@ Program compile_program(const std::optional<std::string>& source, const nb::byte
                           .checked = checked,
                           .line_info = line_info,
                           .file_name = std::string(file.c_str(), file.size())};
-    return unlocked(
-        [&] { return source ? compile(*source, options) : compile_file(options.file_name, options); });
+    if (!source) return unlocked([&] { return compile_file(options.file_name, options); });
+    const std::string_view text(source->c_str(), source->size());
+    return unlocked([&] { return compile(text, options); });
 }
 
 void bind_types(nb::module_& module) {

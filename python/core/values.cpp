@@ -25,7 +25,8 @@ bool is_real(nb::handle value) {
     if (methods == nullptr || methods->nb_float == nullptr || PySequence_Check(value.ptr()) != 0)
         return false;
     const nb::object dtype = nb::getattr(value, "dtype", nb::none());
-    return dtype.is_none() || !nb::getattr(dtype, "kind", nb::none()).equal(nb::str("c"));
+    const std::string kind = text_of(nb::getattr(dtype, "kind", nb::none()));
+    return kind != "c" && kind != "m" && kind != "M"; // Complex numbers, durations and dates.
 }
 
 template <class T>
@@ -106,8 +107,8 @@ void pack_struct(nb::handle value, const ValueType& type, std::span<std::byte> i
     if (is_in_order) require_length(value, type.fields.size(), culprit);
     if (nb::isinstance<nb::dict>(value))
         for (const nb::handle key : value)
-            if (std::ranges::count(type.fields, std::string(nb::str(key).c_str()), &Field::name) == 0)
-                culprit.refuse("is " + type.name + ", which has no field " + nb::repr(key).c_str());
+            if (std::ranges::count(type.fields, text_of(key), &Field::name) == 0)
+                culprit.refuse("is " + type.name + ", which has no field " + text_of(nb::repr(key)));
 
     for (std::size_t index = 0; index < type.fields.size(); ++index) {
         const Field& field = type.fields[index];

@@ -140,7 +140,7 @@ class Program:
     def kernel(self, name: str, device: DeviceChoice, gpus: Gpus, /) -> Kernel: ...
 
 def compile(
-    source: str | None,
+    source: bytes | None,
     file: bytes,
     defines: Mapping[str, str],
     arch: str,

@@ -39,6 +39,7 @@ class Module:
         self.__program = program
         self.__device = device
         self.__kernels: dict[str, _core.Kernel] = {}
+        self.__names = [name for name in self.kernels + self.generic_kernels if "<" not in name]
         self.__constants = MappingProxyType(program.constants())
 
     @property
@@ -70,19 +71,17 @@ class Module:
     def __getattr__(self, name: str) -> _core.Kernel:
         if name.startswith("_Module__"):  # `copy` asks for these before there are any.
             raise AttributeError(name)
-        if name not in (names := self.__names()):
-            raise AttributeError(f"there is no kernel '{name}'; the program has {', '.join(names) or 'none'}")
+        if name not in self.__names:
+            known = ", ".join(self.__names) or "none"
+            raise AttributeError(f"there is no kernel '{name}'; the program has {known}")
         kernel = vars(self)[name] = self[name]  # The next look-up does not come here.
         return kernel
 
     def __dir__(self) -> Iterable[str]:
-        return {*super().__dir__(), *self.__names()}
+        return {*super().__dir__(), *self.__names}
 
     def __repr__(self) -> str:
-        return f"<dslc.Module with {', '.join(self.__names()) or 'no kernels'}>"
-
-    def __names(self) -> list[str]:
-        return [name for name in self.kernels + self.generic_kernels if "<" not in name]
+        return f"<dslc.Module with {', '.join(self.__names) or 'no kernels'}>"
 
 
 def _spell(name: str, value: object) -> str:
@@ -105,7 +104,7 @@ def _spell(name: str, value: object) -> str:
     raise TypeError(f"the constant '{name}' takes a number, a sequence or source text, not {value!r}")
 
 
-def _compile(source: str | None, file: str | os.PathLike[str], options: Options) -> Module:
+def _compile(source: bytes | None, file: str | os.PathLike[str], options: Options) -> Module:
     if unknown := sorted(options.keys() - Options.__optional_keys__):
         raise TypeError(f"there is no option '{unknown[0]}'; there are {', '.join(Options.__annotations__)}")
     device = _core.DeviceChoice(options.get("device", "auto"))
@@ -133,7 +132,7 @@ def compile(
     """
     if not isinstance(source, str):
         raise TypeError(f"a source is a str, not {type(source).__name__}; compile_file takes a path")
-    return _compile(source, file_name, options)
+    return _compile(source.encode(errors="surrogateescape"), file_name, options)
 
 
 def compile_file(path: str | os.PathLike[str], **options: Unpack[Options]) -> Module:

@@ -1,0 +1,88 @@
+"""CuPy's arrays, alone and beside those of other libraries."""
+
+import numpy as np
+import pytest
+from support import KERNELS, framework, needs_gpu, refused
+
+import dslc
+
+cupy = framework("cupy")
+kernels = dslc.compile(KERNELS)
+pytestmark = needs_gpu
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float32", "float64", "uint16"])
+def test_the_dtype_chooses_the_instance(dtype: str) -> None:
+    x, y, total = cupy.asarray((np.random.default_rng(1).random((3, 4, 50)) * 60).astype(dtype))
+    kernels.add(x, y, total)
+    np.testing.assert_array_equal(total.get(), x.get() + y.get())
+
+
+def test_bfloat16() -> None:
+    values = np.arange(70).astype(framework("ml_dtypes").bfloat16)
+    x, total = cupy.asarray(values), cupy.asarray(values)
+    kernels.add(x, x, total)
+    np.testing.assert_array_equal(total.get(), values + values)
+
+
+def test_a_structured_dtype() -> None:
+    module = dslc.compile("""
+        struct Item { u8 tag; f64 weight; };
+        kernel weigh(Item items[n], i32 n) block(n) { items[threadIdx.x].weight = items[threadIdx.x].tag; }
+    """)
+    items = cupy.asarray(np.array([(3, 0), (5, 0)], module.weigh.parameters[0].type.dtype))
+    module.weigh(items)
+    assert items.get()["weight"].tolist() == [3, 5]
+
+
+def test_a_wrong_array_is_refused_by_name() -> None:
+    x = cupy.zeros((8, 8), "float32")
+    with refused("'y' must be contiguous"):
+        kernels.copy(x, x.T)
+    with refused("'y' is on the host"):
+        kernels.copy(x, x.get())
+    kernels.copy(x[:0], x[:0])
+
+
+@pytest.mark.parametrize("is_current", [True, False])
+def test_a_launch_is_on_the_stream_that_a_capture_records(is_current: bool) -> None:
+    x = cupy.ones(64, "float32")
+    kernels.add(x, x, x)
+    cupy.cuda.Device().synchronize()
+    stream = cupy.cuda.Stream(non_blocking=True)
+    stream.begin_capture()
+    if is_current:
+        with stream:
+            kernels.add(x, x, x)
+    else:
+        kernels.add(x, x, x, stream=stream)
+    graph = stream.end_capture()
+    graph.launch(stream)
+    graph.launch(stream)
+    stream.synchronize()
+    assert x.get().tolist() == [8] * 64
+
+
+def test_frameworks_mix_while_their_streams_agree() -> None:
+    torch = framework("torch")
+    x, total = cupy.ones(64, "float32"), torch.zeros(64, device="cuda")
+    kernels.add(x, x, total)
+    assert total.tolist() == [2] * 64
+    with torch.cuda.stream(torch.cuda.Stream()), refused("'sum' and 'x'", "current streams differ"):
+        kernels.add(x, x, total)
+
+
+def test_any_other_producer_is_told_the_stream() -> None:
+    streams = []
+
+    class Producer:
+        def __dlpack__(self, stream: int | None = None) -> object:
+            streams.append(stream)
+            return x.__dlpack__(stream=stream)
+
+    x, total = cupy.ones((2, 64), "float32")
+    cupy.cuda.Device().synchronize()
+    with cupy.cuda.Stream(non_blocking=True) as stream:
+        kernels.add(Producer(), x, total)
+        assert total.get().tolist() == [2] * 64
+    assert streams[-1] == stream.ptr

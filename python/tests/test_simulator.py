@@ -1,0 +1,160 @@
+"""The simulator within a Python process: faults, output, signals and threads."""
+
+import contextlib
+import io
+import signal
+import subprocess
+import sys
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from support import KERNELS
+
+import dslc
+
+SOURCE = """
+    kernel collide(i32 x[1]) block(64) { x[0] = threadIdx.x; }
+    kernel greet(i32 n) block(1) { printf("n is %d\\n", n); }
+
+    // It ends only when the host sets flags[1].
+    kernel wait_for_host(i32 flags[2]) block(1) {
+        atomic_store(&flags[0], 1);
+        for (i32 i = 0; atomic_load(&flags[1]) == 0; i ^= 1) atomic_store(&flags[0], i + 1);
+    }
+
+    kernel columns(f32 x[32]) block(32) {
+        shared f32 tile[32][32];
+        tile[threadIdx.x][0] = 1;
+        x[threadIdx.x] = 2;
+    }
+"""
+kernels = dslc.compile(KERNELS + SOURCE, device="sim")
+
+
+def run_python(script: str) -> subprocess.CompletedProcess[str]:
+    prelude = f"import array, dslc\nsource = {KERNELS + SOURCE!r}\n"
+    return subprocess.run(
+        [sys.executable, "-c", prelude + script], capture_output=True, text=True, timeout=60
+    )
+
+
+def test_a_fault_is_raised_by_its_launch() -> None:
+    x = np.zeros(4, "f4")
+    with pytest.raises(dslc.Fault, match="x\\[at\\] = 1") as raised:
+        kernels.poke(x, 4)
+    assert raised.value.code == "out-of-bounds"
+    with pytest.raises(dslc.Fault) as raised:
+        kernels.collide(np.zeros(1, "i4"))
+    assert raised.value.code == "race"
+    kernels.poke(x, 3)
+    assert x.tolist() == [0, 0, 0, 1]
+
+
+def test_printf_writes_to_sys_stdout() -> None:
+    with contextlib.redirect_stdout(io.StringIO()) as output:
+        kernels.greet(3)
+    assert output.getvalue() == "n is 3\n"
+    output.close()
+    with contextlib.redirect_stdout(output), pytest.raises(ValueError, match="closed file"):
+        kernels.greet(3)
+
+
+def test_a_profile_names_the_conflicts() -> None:
+    x = np.zeros(32, "f4")
+    worst = kernels.columns.profile(x)[0]
+    assert worst.location is not None and "tile[threadIdx.x][0]" in worst.location.source_line
+    assert (worst.bank_conflicts, worst.conflicting_array, worst.suggested_padding) == (31, "tile", 1)
+    assert (x == 2).all()
+
+
+def test_only_the_first_launch_that_did_not_ask_for_it_warns() -> None:
+    done = run_python("""
+import warnings
+warnings.simplefilter("always")
+x = array.array("f", [0])
+dslc.compile(source, device="sim").poke(x, 0)
+dslc.compile(source).poke(x, 0, device="sim")
+dslc.compile(source).poke(x, 0)
+dslc.compile(source).poke(x, 0)
+""")
+    assert done.stderr.startswith("<string>:9: SimulatorWarning: "), done.stderr
+    assert done.stderr.count("SimulatorWarning") == 1
+
+
+def test_ctrl_c_stops_a_simulation_while_other_threads_run() -> None:
+    flags = np.zeros(2, "i4")
+
+    def interrupt() -> None:
+        while not flags[0]:
+            time.sleep(0.001)
+        signal.raise_signal(signal.SIGINT)
+
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    thread = threading.Thread(target=interrupt)
+    thread.start()
+    with pytest.raises(KeyboardInterrupt):
+        kernels.wait_for_host(flags)
+    thread.join()
+    signal.signal(signal.SIGINT, previous)
+
+    flags[:] = [0, 1]
+    kernels.wait_for_host(flags)
+    assert flags[0] == 1
+
+
+def test_other_threads_run_during_a_compilation() -> None:
+    source = "".join(f"kernel k{n}(f32 x[1]) block(1) {{ x[0] = exp(x[0]); }}" for n in range(100))
+    go, ran = threading.Event(), threading.Event()
+
+    def run() -> None:
+        go.wait()
+        ran.set()
+
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1000)  # Python no longer takes the lock away by itself.
+    try:
+        threading.Thread(target=run).start()
+        go.set()
+        for _ in range(1000):
+            dslc.compile(source)
+            if ran.is_set():
+                return
+        pytest.fail("the other thread never ran")
+    finally:
+        sys.setswitchinterval(interval)
+
+
+def test_threads_share_a_kernel_and_each_gets_its_own_faults() -> None:
+    fresh = dslc.compile(KERNELS, device="sim")
+
+    def faults(at: int) -> bool:
+        x = np.zeros(4, "f4")
+        try:
+            fresh.poke(x, at)
+        except dslc.Fault:
+            return True
+        assert x[at] == 1
+        return False
+
+    places = list(range(8)) * 25
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(faults, places)) == [at >= 4 for at in places]
+
+
+def test_python_exits_cleanly_while_a_daemon_thread_simulates() -> None:
+    done = run_python("""
+import threading, time
+
+class Slow:
+    def __del__(self, sleep=time.sleep):
+        sleep(0.3)  # The simulator calls back meanwhile.
+
+flags, slow = array.array("i", [0, 0]), Slow()
+threading.Thread(target=dslc.compile(source, device="sim").wait_for_host, args=[flags], daemon=True).start()
+while not flags[0]:
+    time.sleep(0.001)
+""")
+    assert (done.returncode, done.stderr) == (0, "")

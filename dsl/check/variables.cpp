@@ -53,8 +53,8 @@ const Expr* check_initializer(Scope& scope, const Declared& declared, Variable& 
     if (!is_auto && !declared.base.is_reference) return check_as(scope, declared.initializer, variable.type);
 
     const Expr* source = check_expr(scope, declared.initializer);
-    const bool is_view =
-        declared.base.is_reference || source->type->is(TypeKind::array) || source->type->is_opaque();
+    const bool is_view = declared.base.is_reference || source->type->is(TypeKind::array) ||
+                         source->type->is_opaque() || source->is(ExprKind::matrix_view);
     if (!is_view || !source->is_place()) source = settled_value(scope, source);
     if (is_auto) {
         if (source->type->is(TypeKind::null))

@@ -1,1 +1,1 @@
-dslc_test(execution)
+dslc_test(execution USES dslc_support)

@@ -93,10 +93,11 @@ kernel inline_ptx(f64 y[7], i32 five) block(1) {
 }
 
 //$ approximations 0.5
-//> 1649 1414 -693 479 878 462 1414 250
-kernel approximations(i64 y[8], f32 x) {
-    f32 values[] = {fast_exp(x), fast_exp2(x), fast_log(x), fast_sin(x), fast_cos(x), fast_tanh(x), fast_rsqrt(x), fast_div(x, 2)};
-    for (i32 i = 0; i < 8; i++) y[i] = i64(round(1000 * values[i]));
+//> 1649 1414 -693 479 878 462 1414 250 1414
+kernel approximations(i64 y[9], f32 x) {
+    f32 values[] = {fast_exp(x), fast_exp2(x), fast_log(x), fast_sin(x), fast_cos(x), fast_tanh(x), fast_rsqrt(x), fast_div(x, 2),
+                    fast_exp2_ftz(x)};
+    for (i32 i = 0; i < 9; i++) y[i] = i64(round(1000 * values[i]));
 }
 
 // The math functions follow the literals' rule, take vectors and halves, and never see the program's names.

@@ -85,6 +85,7 @@ enum class FaultKind : u8 {
     too_many_bytes,
     early_arrival,    ///< It, or bytes, may come before the previous phase has ended.
     early_wait,       ///< It may come two phases early, and pass.
+    late_wait,        ///< It may come after the next phase has ended too, and then not pass.
     late_expectation, ///< Bytes may be announced after their phase has ended.
 
     // `value` is the number of threads that must run the instruction together.

@@ -84,6 +84,7 @@ public:
         case FaultKind::too_many_bytes: bad_count(); break;
         case FaultKind::early_arrival: early_arrival(); break;
         case FaultKind::early_wait: early_wait(); break;
+        case FaultKind::late_wait: late_wait(); break;
         case FaultKind::late_expectation: late_expectation(); break;
         case FaultKind::partial_group:
         case FaultKind::divergent_group:
@@ -145,11 +146,9 @@ private:
     }
 
     void register_in_flight() {
-        const bool is_accumulator = fault_.value != 0;
-        error("async-hazard", formatted("{} touches {} while a wgmma on it is in flight", who_,
-                                        is_accumulator ? "an accumulator" : "a fragment"));
+        error("async-hazard", who_ + " touches an accumulator while a wgmma on it is in flight");
         note_at(other(), formatted("this wgmma {} it, and has not been waited for",
-                                   is_accumulator ? "writes" : "reads"));
+                                   fault_.value != 0 ? "writes" : "reads"));
         note("put wgmma_commit() and wgmma_wait<N>() between the two, where N counts the groups committed "
              "after that wgmma's");
     }
@@ -221,6 +220,15 @@ private:
                 who_, phase() - 1, element(), phase() - 2));
         note("a wait tells phases apart by their parity alone, so one that comes too early passes at once; "
              "wait() for each phase in turn");
+    }
+
+    void late_wait() {
+        error("race", formatted("{} passes a wait on the mbarrier {} during phase {}, but nothing orders "
+                                "that before the phase's end",
+                                who_, element(), phase()));
+        note("a wait tells phases apart by their parity alone, so one that comes too late may never end, and "
+             "one that comes too early passes at once; wait() for each phase in turn, and arrive() on an "
+             "mbarrier that the next phase's signaller waits for");
     }
 
     void late_expectation() {

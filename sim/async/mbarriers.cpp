@@ -29,6 +29,7 @@ void Mbarrier::initialize(const User& user, u32 count) {
     last_end_ = end_before_last_ = 0;
     gathered_ = handed_over_ = {};
     expectations_.clear();
+    last_waits_.clear();
 }
 
 bool Mbarrier::has_seen(const User& user, Time end) const {
@@ -50,9 +51,7 @@ void Mbarrier::add_bytes(const User& user, s64 bytes) {
 
 void Mbarrier::expect_bytes(const User& user, u32 bytes) {
     add_bytes(user, bytes);
-    Block& block = user.warp.block();
-    expectations_.push_back(
-        {block.number(), user.warp.thread(user.lane), block.ordering().now(), party(user)});
+    expectations_.push_back(deed_of(user));
     settle();
 }
 
@@ -65,6 +64,12 @@ void Mbarrier::complete_bytes(const User& user, u32 bytes) {
 
 void Mbarrier::arrive(const User& user, u32 count) {
     if (count == 0 || count > largest_count) throw Fault{FaultKind::bad_mbarrier_count, {party(user)}, count};
+    if (state_.pending == 0) {
+        // This phase lacks only bytes, so the arrival is meant for the next.
+        Party early = party(user);
+        early.mbarrier = {.phase = state_.phase + 1, .expected = state_.expected};
+        throw Fault{FaultKind::early_arrival, {early}};
+    }
     if (count > state_.pending) throw Fault{FaultKind::too_many_arrivals, {party(user)}, count};
     enter_phase(user);
     state_.pending -= count;
@@ -72,12 +77,27 @@ void Mbarrier::arrive(const User& user, u32 count) {
     settle();
 }
 
-void Mbarrier::settle() {
-    if (state_.pending != 0 || state_.bytes != 0) return;
-    for (const Expectation& expectation : std::exchange(expectations_, {}))
+Mbarrier::Deed Mbarrier::deed_of(const User& user) const {
+    Block& block = user.warp.block();
+    return {block.number(), user.warp.thread(user.lane), block.ordering().now(), party(user)};
+}
+
+void Mbarrier::check_deeds() {
+    for (const Deed& expectation : std::exchange(expectations_, {}))
         if (!gathered_.knows(expectation.block, expectation.thread, expectation.time))
             block_.cluster().suspect({FaultKind::late_expectation, {expectation.party}});
+    // One thread may answer for its warp or warpgroup, after an operation that they all made together.
+    for (const auto& [warpgroup, wait] : std::exchange(last_waits_, {})) {
+        bool is_answered = false;
+        for (u32 member = 0; member < warpgroup_size && !is_answered; ++member)
+            is_answered = gathered_.knows(wait.block, warpgroup * warpgroup_size + member, wait.time);
+        if (!is_answered) block_.cluster().suspect({FaultKind::late_wait, {wait.party}});
+    }
+}
 
+void Mbarrier::settle() {
+    if (state_.pending != 0 || state_.bytes != 0) return;
+    check_deeds();
     ++state_.phase;
     state_.pending = state_.expected;
     end_before_last_ = std::exchange(last_end_, block_.ordering().tick());
@@ -91,6 +111,7 @@ void Mbarrier::settle() {
 
 void Mbarrier::acquire(const User& user) {
     if (!has_seen(user, end_before_last_)) block_.cluster().suspect({FaultKind::early_wait, {party(user)}});
+    last_waits_[user.warp.index() / warps_per_warpgroup] = deed_of(user);
     block_.ordering().learn(user.warp.index(), only(user.lane), handed_over_);
 }
 

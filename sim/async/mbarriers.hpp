@@ -46,7 +46,8 @@ public:
     void hold(const User& user);
 
 private:
-    struct Expectation {
+    /// Something that must come before the end of this phase.
+    struct Deed {
         u32 block = 0, thread = 0;
         Time time = 0;
         Party party;
@@ -56,6 +57,8 @@ private:
     bool has_seen(const User& user, Time end) const;
     void enter_phase(const User& user);
     void add_bytes(const User& user, s64 bytes);
+    Deed deed_of(const User& user) const;
+    void check_deeds();
     void settle();
     void acquire(const User& user);
 
@@ -65,7 +68,8 @@ private:
     MbarrierState state_;
     Time last_end_ = 0, end_before_last_ = 0; ///< 0 for phases that there have not been.
     Clock gathered_, handed_over_;            ///< By the arrivals so far, and by those of the ended phases.
-    std::vector<Expectation> expectations_;   ///< In this phase.
+    std::vector<Deed> expectations_;          ///< In this phase.
+    std::map<u32, Deed> last_waits_;          ///< For the phase before this one, by each warpgroup.
     std::vector<User> waiters_;
 };
 

@@ -27,7 +27,7 @@ def run(command: list[str], environment: dict[str, str] | None = None) -> subpro
 
 
 def write_mutants(tests: str, folder: Path) -> list[Path]:
-    done = run([tests, "--gtest_filter=Mutation.*"], {**os.environ, "DSLC_MUTANTS": str(folder)})
+    done = run([tests, "--gtest_filter=Mutation.*Barrier*"], {**os.environ, "DSLC_MUTANTS": str(folder)})
     if done.returncode != 0:
         sys.exit(f"the mutation test failed:\n{done.stdout}")
     return sorted(folder.glob("*.dsl"))

@@ -1,5 +1,5 @@
-// Removes each barrier from each example in turn, and runs the example's `//$ run` lines with the dslc
-// program. With DSLC_MUTANTS=FOLDER the mutants and the originals stay in that folder, for
+// Removes each barrier, wait and fence from each example in turn, and runs it with the dslc program. With
+// DSLC_MUTANTS=FOLDER the examples that have only barriers stay in that folder with their mutants, for
 // bench/racecheck.py.
 #include "support/format.hpp"
 
@@ -11,6 +11,7 @@
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
+#include <map>
 #include <optional>
 
 #include <unistd.h>
@@ -28,12 +29,37 @@ Lines lines_of(const fs::path& path) {
     return lines;
 }
 
-std::optional<std::string> without_barrier(std::string line) {
-    for (const char* barrier : {" sync(", " sync_warp(", " sync_group("}) {
-        const std::size_t start = line.find(barrier);
-        if (start < line.find("//")) return line.replace(start, line.find(';', start) + 1 - start, " {}");
+/// Whether the results are right without the line: it is switched off, or takes up attention's last turn.
+bool is_spare(const std::string& line) {
+    return line.find("if (!EARLY)") != std::string::npos ||
+           line.find("consumer == 0) sync_group(") != std::string::npos;
+}
+
+/// The example with the line's call of one of these functions taken out, if it has one.
+std::optional<Lines> without_call(Lines lines, std::size_t at, const Lines& functions) {
+    std::string& line = lines[at];
+    for (const std::string& function : functions) {
+        const std::size_t start = std::min(line.find(' ' + function + '('), line.find(' ' + function + '<'));
+        if (start >= line.find("//") || line.starts_with("void")) continue;
+        line.replace(start, line.find(';', start) + 1 - start, " {}");
+        return lines;
     }
     return std::nullopt;
+}
+
+Lines runs_in(const Lines& lines) {
+    constexpr std::string_view mark = "//$ run ";
+    Lines runs;
+    for (const std::string& line : lines)
+        if (line.starts_with(mark)) runs.push_back(line.substr(mark.size()));
+    return runs;
+}
+
+/// The examples with asynchronous work, and sizes at which each stage is used again.
+std::map<std::string, std::string> pipelines() {
+    return {{"gemm_mma", "m=8 n=8 k=200 a=random b=random"},
+            {"gemm_bf16", "m=8 n=264 k=200 --grid 2 a=random b=random"},
+            {"attention", "heads=1 queries=8 keys=400 causal=false q=random k=random v=random"}};
 }
 
 std::string quoted_for_shell(const fs::path& path) {
@@ -59,19 +85,31 @@ protected:
         if (kept_ == nullptr) fs::remove_all(folder_, ignored);
     }
 
-    std::string simulate(const std::string& name, const Lines& lines) const {
-        constexpr std::string_view mark = "//$ run ";
+    std::string simulate(const std::string& name, const Lines& lines, const Lines& runs) const {
         const fs::path source = folder_ / (name + ".dsl");
         std::ofstream(source) << joined(lines, "\n") << '\n';
         std::string complaints;
-        int runs = 0;
-        for (const std::string& line : lines) {
-            if (!line.starts_with(mark)) continue;
+        for (const std::string& run : runs)
             complaints += complaints_of(formatted("{} run {} --device sim {}", quoted_for_shell(dslc_),
-                                                  quoted_for_shell(source), line.substr(mark.size())));
-            ++runs;
+                                                  quoted_for_shell(source), run));
+        return runs.empty() ? name + " has no '//$ run' line" : complaints;
+    }
+
+    /// The example must be clean, and each mutant have one of the faults. Gives the number of mutants.
+    int check_mutants(const fs::path& example, const Lines& runs, const Lines& functions,
+                      const std::string& faults) const {
+        const Lines original = lines_of(example);
+        EXPECT_EQ(simulate(example.stem(), original, runs), "");
+        int mutants = 0;
+        for (std::size_t at = 0; at < original.size(); ++at) {
+            const auto mutant = without_call(original, at, functions);
+            if (!mutant || is_spare(original[at])) continue;
+            const std::string name = formatted("{}-without-line-{}", example.stem().string(), at + 1);
+            EXPECT_THAT(simulate(name, *mutant, runs), testing::ContainsRegex("\\[(" + faults + ")]"))
+                << name;
+            ++mutants;
         }
-        return runs > 0 ? complaints : name + " has no '//$ run' line";
+        return mutants;
     }
 
 private:
@@ -85,20 +123,22 @@ TEST_F(Mutation, EveryRemovedBarrierIsReported) {
     int mutants = 0;
     for (const fs::directory_entry& entry : fs::directory_iterator("examples")) {
         const fs::path& example = entry.path();
-        if (example.extension() != ".dsl") continue;
-        const Lines original = lines_of(example);
-        EXPECT_EQ(simulate(example.stem(), original), "");
-        for (std::size_t at = 0; at < original.size(); ++at) {
-            const auto mutated_line = without_barrier(original[at]);
-            if (!mutated_line) continue;
-            Lines mutant = original;
-            mutant[at] = *mutated_line;
-            const std::string name = formatted("{}-without-line-{}", example.stem().string(), at + 1);
-            EXPECT_THAT(simulate(name, mutant), testing::HasSubstr("[race]")) << name;
-            ++mutants;
-        }
+        if (example.extension() != ".dsl" || pipelines().contains(example.stem())) continue;
+        mutants +=
+            check_mutants(example, runs_in(lines_of(example)), {"sync", "sync_warp", "sync_group"}, "race");
     }
     EXPECT_GE(mutants, 6);
+}
+
+TEST_F(Mutation, EveryRemovedWaitAndFenceIsReported) {
+    const Lines functions{"sync",          "sync_group",   "arrive_group",  "sync_cluster",
+                          "copy_commit",   "copy_wait",    "mbarrier_init", "arrive",
+                          "release",       "wait",         "tma_commit",    "tma_wait",
+                          "tma_wait_read", "wgmma_commit", "wgmma_wait",    "proxy_fence"};
+    for (const auto& [name, run] : pipelines())
+        EXPECT_GE(check_mutants("examples/" + name + ".dsl", {run}, functions,
+                                "race|async-hazard|deadlock|uninitialized"),
+                  6);
 }
 
 } // namespace

@@ -11,6 +11,9 @@
 namespace dslc::parser {
 namespace {
 
+/// Tokens and nodes take a hundred times the memory of dense text.
+constexpr std::size_t max_tokens = 8'000'000;
+
 constexpr std::string_view reserved_words[] = {"auto",   "break",  "case",   "const",  "continue", "default",
                                                "do",     "else",   "extern", "false",  "for",      "if",
                                                "import", "kernel", "null",   "return", "shared",   "static",
@@ -31,14 +34,27 @@ constexpr Impostor impostors[] = {
     {0x2000, 0x200f, "a Unicode space"},
     {0x3000, 0x3000, "a Unicode space"},
     {0xfeff, 0xfeff, "a byte-order mark"},
+    {0xfffd, 0xfffd, "the mark for a character that was lost in converting the file"},
+    {0x37e, 0x37e, "a Greek question mark"},
+    {0xad, 0xad, "a soft hyphen"},
     {0x80, 0xb4, "a symbol"},
     {0xb6, 0xbf, "a symbol"},
     {0xd7, 0xd7, "a multiplication sign"},
     {0xf7, 0xf7, "a division sign"},
     {0x2016, 0x206f, "a symbol"},
     {0x2190, 0x2bff, "a symbol"},
+    {0x3001, 0x3003, "a full-width symbol"},
     {0xff01, 0xff20, "a full-width symbol"},
+    {0xff3b, 0xff3e, "a full-width symbol"},
+    {0xff5b, 0xff5e, "a full-width symbol"},
 };
+
+/// The character that a byte stands for in Latin-1 or Windows-1252, as far as the impostors go; else 0.
+char32_t legacy_character(char32_t byte) {
+    if (byte >= 0x91 && byte <= 0x94) return 0x2018;
+    if (byte == 0x96 || byte == 0x97) return 0x2013;
+    return byte >= 0xa0 ? byte : 0;
+}
 
 const Impostor* find_impostor(char32_t point) {
     const auto* row = std::ranges::find_if(
@@ -53,11 +69,18 @@ class Lexer {
 public:
     Lexer(const SourceFile& file, Diagnostics& diagnostics)
         : text_(file.text), base_(file.base), diagnostics_(diagnostics) {
-        tokens_.reserve(text_.size() / 4 + 1);
+        // Room that goes unused is never touched, and for a large file costs less than growing would.
+        const bool is_large = text_.size() > max_tokens / 8;
+        tokens_.reserve(std::min(text_.size() / (is_large ? 1 : 4), max_tokens) + 1);
     }
 
     std::vector<Token> run() {
-        for (skip_blanks(); at_ < text_.size(); skip_blanks()) read_token();
+        for (skip_blanks(); at_ < text_.size(); skip_blanks()) {
+            if (tokens_.size() == max_tokens)
+                diagnostics_.exceed(span(at_, at_),
+                                    formatted("the file has more than {} tokens", with_commas(max_tokens)));
+            read_token();
+        }
         add(TokenKind::end, at_);
         return std::move(tokens_);
     }
@@ -187,7 +210,7 @@ private:
     void read_punctuation() {
         const std::size_t first = at_;
         at_ += punctuation_size();
-        if (text_[first] == '(') open_parentheses_.push_back(tokens_.size());
+        if (text_[first] == '(') open_parentheses_.push_back(static_cast<std::uint32_t>(tokens_.size()));
         if (text_[first] == ')' && !open_parentheses_.empty()) {
             const std::size_t open = open_parentheses_.back();
             open_parentheses_.pop_back();
@@ -212,10 +235,16 @@ private:
         std::string message;
         if (size > 1)
             message = formatted("{} (U+{:04X}) can't stand in code", find_impostor(point)->what, point);
+        else if (rest.starts_with("\x1B["))
+            message = "a terminal's colour code (the byte 0x1B) can't stand in code";
         else if (point > ' ' && point < 0x7f)
             message = formatted("unexpected character '{}'", rest[0]);
+        else if (const Impostor* impostor = find_impostor(legacy_character(point)))
+            message = formatted("{} (the byte 0x{:02X}) can't stand in code", impostor->what, point);
         else
-            message = formatted("unexpected byte 0x{:02X}; the source must be UTF-8 text", point);
+            message = formatted("unexpected byte 0x{:02X}; the source must be UTF-8 text, or UTF-16 with a "
+                                "byte-order mark",
+                                point);
         refuse(span(at_, at_ + size), std::move(message));
         // A file that is no text at all would otherwise fill the screen.
         at_ = point == 0 ? text_.size() : at_ + size;
@@ -228,7 +257,7 @@ private:
     bool starts_line_ = true;
     bool skipped_ = false;
     std::vector<Token> tokens_;
-    std::vector<std::size_t> open_parentheses_;
+    std::vector<std::uint32_t> open_parentheses_;
 };
 
 } // namespace

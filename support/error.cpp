@@ -1,4 +1,5 @@
 // Renders diagnostics as text.
+#include "support/excerpt.hpp"
 #include "support/format.hpp"
 #include "support/utf8.hpp"
 
@@ -23,9 +24,11 @@ std::vector<std::string_view> characters_of(std::string_view line) {
 std::string echo(const SourceLocation& location) {
     constexpr std::size_t widest = 160;
     const auto characters = characters_of(location.source_line);
-    const auto caret =
-        std::min(static_cast<std::size_t>(std::max(location.column, 1) - 1), characters.size());
-    const std::size_t first = characters.size() > widest && caret > widest / 2 ? caret - widest / 2 : 0;
+    const auto before = static_cast<std::size_t>(std::max(location.column, 1) - 1);
+    const bool lacks_start = location.column > excerpt::last_whole_column && before > characters.size();
+    const auto caret = std::min(lacks_start ? excerpt::margin : before, characters.size());
+    const bool is_long = lacks_start || characters.size() > widest;
+    const std::size_t first = is_long && caret > widest / 2 ? caret - widest / 2 : 0;
     const std::size_t last = std::min(characters.size(), first + widest);
 
     std::string source = first > 0 ? "..." : "";

@@ -1,10 +1,13 @@
-// Just enough UTF-8 to count columns and to name characters.
+// Just enough UTF-8 to count columns, and to name and write characters.
 #pragma once
 
 #include <cstddef>
+#include <string>
 #include <string_view>
 
 namespace dslc {
+
+inline constexpr char32_t replacement_character = 0xfffd;
 
 /// The bytes in the first character of a text that is not empty; 1 if they are not valid UTF-8.
 constexpr std::size_t character_size(std::string_view text) {
@@ -13,7 +16,11 @@ constexpr std::size_t character_size(std::string_view text) {
     if (size > text.size()) return 1;
     for (std::size_t at = 1; at < size; ++at)
         if ((static_cast<unsigned char>(text[at]) & 0xc0) != 0x80) return 1;
-    return size;
+    // Too long a form of a smaller number, a surrogate, or past U+10FFFF.
+    const auto next = static_cast<unsigned char>(size > 1 ? text[1] : 0);
+    const bool is_invalid = (lead == 0xe0 && next < 0xa0) || (lead == 0xf0 && next < 0x90) ||
+                            (lead == 0xed && next >= 0xa0) || (lead == 0xf4 && next >= 0x90);
+    return is_invalid ? 1 : size;
 }
 
 /// The code point of the first character, or its byte if that starts no valid sequence.
@@ -29,6 +36,14 @@ constexpr std::size_t count_characters(std::string_view text) {
     std::size_t count = 0;
     for (; !text.empty(); ++count) text.remove_prefix(character_size(text));
     return count;
+}
+
+/// A number that is no character is written as U+FFFD.
+inline void append_utf8(std::string& text, char32_t point) {
+    if (point > 0x10ffff || (point >= 0xd800 && point < 0xe000)) point = replacement_character;
+    const int followers = point < 0x80 ? 0 : point < 0x800 ? 1 : point < 0x10000 ? 2 : 3;
+    text += static_cast<char>((followers == 0 ? 0 : 0xff80U >> followers) | point >> 6 * followers);
+    for (int left = followers; left-- > 0;) text += static_cast<char>(0x80 | (point >> 6 * left & 0x3f));
 }
 
 } // namespace dslc

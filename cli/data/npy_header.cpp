@@ -107,13 +107,7 @@ std::string read_header_bytes(InputFile& file, std::size_t count) {
 
 std::string latin1_to_utf8(std::string_view text) {
     std::string converted;
-    for (const char character : text) {
-        const auto code = static_cast<unsigned char>(character);
-        if (code < 0x80)
-            converted += character;
-        else
-            converted += {static_cast<char>(0xc0 | code >> 6), static_cast<char>(0x80 | (code & 0x3f))};
-    }
+    for (const char character : text) append_utf8(converted, static_cast<unsigned char>(character));
     return converted;
 }
 

@@ -7,6 +7,7 @@
 #include "support/scalar.hpp"
 
 #include <algorithm>
+#include <cctype>
 #include <cstring>
 #include <random>
 
@@ -87,7 +88,12 @@ void store_random(ScalarType type, std::uint64_t bits, std::byte* to) {
 
 } // namespace
 
-bool names_npy_file(std::string_view text) { return text.ends_with(".npy"); }
+bool names_npy_file(std::string_view text) {
+    std::string name(text);
+    std::ranges::transform(name, name.begin(),
+                           [](unsigned char c) { return static_cast<char>(std::tolower(c)); });
+    return name.ends_with(".npy") || name.ends_with(".npz") || text.starts_with("/dev/");
+}
 
 std::optional<Pattern> parse_pattern(std::string_view text) {
     const std::optional<std::string_view> count = cut_suffix(text, '/');

@@ -20,6 +20,8 @@ struct Pattern {
     std::optional<std::int64_t> count; ///< What follows a slash: `iota/64`.
 };
 
+/// By its extension, or as a pipe such as /dev/stdin. An archive counts, so that the reader can say what it
+/// is.
 bool names_npy_file(std::string_view text);
 
 /// Nothing if the text does not start with a pattern's name. Throws DataError if the rest is wrong.

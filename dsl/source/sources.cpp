@@ -1,5 +1,7 @@
 #include "dsl/source/sources.hpp"
 
+#include "dsl/source/encoding.hpp"
+#include "support/excerpt.hpp"
 #include "support/format.hpp"
 #include "support/utf8.hpp"
 
@@ -8,15 +10,28 @@
 namespace dslc {
 namespace {
 
-std::string normalized(std::string_view text) {
-    if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
-    std::string result;
-    result.reserve(text.size());
-    for (std::size_t at = text.find('\r'); at != std::string_view::npos; at = text.find('\r')) {
-        result.append(text.substr(0, at)).push_back('\n');
-        text.remove_prefix(at + (text.substr(at).starts_with("\r\n") ? 2 : 1));
+void index_text(SourceFile& file) {
+    const std::string_view text = file.text;
+    for (std::uint32_t at = 0; at < text.size(); ++at) {
+        if (text[at] == '\n') file.line_starts.push_back(at + 1);
+        if (static_cast<unsigned char>(text[at]) < 0x80) continue;
+        for (std::size_t size = character_size(text.substr(at)); size > 1; --size)
+            file.inner_bytes.push_back(++at);
     }
-    return result.append(text);
+}
+
+/// How many characters lie before a byte of the file.
+std::size_t characters_before(const SourceFile& file, std::uint32_t offset) {
+    return offset - static_cast<std::size_t>(std::ranges::lower_bound(file.inner_bytes, offset) -
+                                             file.inner_bytes.begin());
+}
+
+/// The start of a text, up to the end of its line or to so many characters.
+std::string_view start_of_line(std::string_view text, std::size_t characters) {
+    std::size_t end = 0;
+    for (; characters > 0 && end < text.size() && text[end] != '\n'; --characters)
+        end += character_size(text.substr(end));
+    return text.substr(0, end);
 }
 
 } // namespace
@@ -27,9 +42,8 @@ const SourceFile& Sources::add(std::string name, std::string_view text, bool is_
             Diagnostic{.code = "limit",
                        .message = formatted("the source is larger than {} MiB", max_bytes >> 20),
                        .location = {.file = std::move(name)}});
-    SourceFile file{std::move(name), normalized(text), next_base_, {0}, is_library};
-    for (std::size_t at = 0; (at = file.text.find('\n', at)) != std::string::npos;)
-        file.line_starts.push_back(static_cast<std::uint32_t>(++at));
+    SourceFile file{std::move(name), decode_source(text), next_base_, {0}, is_library};
+    index_text(file);
     next_base_ += static_cast<std::uint32_t>(file.text.size()) + 1;
     return *files_.emplace_back(std::make_shared<const SourceFile>(std::move(file)));
 }
@@ -46,8 +60,10 @@ std::string_view Sources::text(Span span) const {
 }
 
 std::string Sources::quote(Span span) const {
+    constexpr std::size_t longest = 4096;
     std::string result;
     for (const char c : text(span)) {
+        if (result.size() >= longest && (c & 0xc0) != 0x80) return result + "...";
         const bool is_space = c == ' ' || c == '\n' || c == '\t';
         if (!is_space || !result.ends_with(' ')) result += is_space ? ' ' : c;
     }
@@ -63,18 +79,27 @@ int Sources::line(Span span) const {
 Position Sources::position(Span span) const {
     const SourceFile& source = file_of(span);
     const int number = line(span);
-    const Span before{source.base + source.line_starts[static_cast<std::size_t>(number) - 1], span.begin};
-    return {index_of(span), number, static_cast<int>(count_characters(text(before))) + 1};
+    const std::size_t before =
+        characters_before(source, span.begin - source.base) -
+        characters_before(source, source.line_starts[static_cast<std::size_t>(number) - 1]);
+    return {index_of(span), number, static_cast<int>(before) + 1};
 }
 
 SourceLocation Sources::locate(Span span) const {
     if (span.begin == 0) return {};
     const Position place = position(span);
     const SourceFile& source = file(place.file);
-    const auto first_line = [](std::string_view rest) { return rest.substr(0, rest.find('\n')); };
-    const std::uint32_t line_start = source.line_starts[static_cast<std::size_t>(place.line) - 1];
-    return {source.name, place.line, place.column, static_cast<int>(count_characters(first_line(text(span)))),
-            std::string(first_line(std::string_view(source.text).substr(line_start)))};
+    const std::uint32_t offset = span.begin - source.base;
+    std::uint32_t first = source.line_starts[static_cast<std::size_t>(place.line) - 1];
+    if (place.column > excerpt::last_whole_column) {
+        first = offset - excerpt::margin;
+        while (characters_before(source, offset) - characters_before(source, first) < excerpt::margin)
+            --first;
+    }
+    const std::string_view rest = start_of_line(std::string_view(source.text).substr(offset), excerpt::reach);
+    return {source.name, place.line, place.column,
+            static_cast<int>(count_characters(rest.substr(0, span.end - span.begin))),
+            source.text.substr(first, offset - first + rest.size())};
 }
 
 } // namespace dslc

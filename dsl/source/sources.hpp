@@ -20,10 +20,12 @@ struct Span {
 
 struct SourceFile {
     std::string name;
-    std::string text;       ///< With '\n' for every line end, and no byte-order mark.
+    std::string text;       ///< As decode_source gives it.
     std::uint32_t base = 0; ///< The offset of the first byte.
     std::vector<std::uint32_t> line_starts;
     bool is_library = false; ///< Part of the standard library.
+    /// The offsets of the bytes that start no character, so that finding a column reads no line.
+    std::vector<std::uint32_t> inner_bytes;
 };
 
 /// A place by numbers alone.
@@ -41,11 +43,13 @@ public:
     /// Throws CompileError (`limit`) once the texts together pass max_bytes.
     const SourceFile& add(std::string name, std::string_view text, bool is_library = false);
 
+    /// The bytes in all the texts.
+    std::size_t size() const { return next_base_; }
     const SourceFile& file(std::size_t index) const { return *files_[index]; }
     const SourceFile& file_of(Span span) const { return file(index_of(span)); }
 
     std::string_view text(Span span) const;
-    /// The span's text on one line, for quoting in a message.
+    /// The span's text on one line, for quoting in a message. A very long one is cut short.
     std::string quote(Span span) const;
     int line(Span span) const;
     Position position(Span span) const;

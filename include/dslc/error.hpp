@@ -14,7 +14,7 @@ struct SourceLocation {
     int line = 0;
     int column = 0;
     int length = 0;          ///< Characters to underline.
-    std::string source_line; ///< The text of the line, without its end.
+    std::string source_line; ///< The line without its end; of a very long one, the part around the place.
 };
 
 struct Note {

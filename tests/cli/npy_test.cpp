@@ -218,6 +218,15 @@ TEST_F(Npy, AFileThatCannotBeReadIsNamed) {
     EXPECT_THAT(simulate("k.dsl x=folder.npy"), fails(1, "can't read 'folder.npy': Is a directory"));
 }
 
+TEST_F(Npy, AFileIsKnownInCapitalsAsAPipeAndAsAnArchive) {
+    ASSERT_THAT(simulate("examples/saxpy.dsl a=1 x=1,2 --out y=Y.NPY"), prints(""));
+    EXPECT_THAT(simulate("examples/saxpy.dsl a=2 x=Y.NPY --print y"), prints("y = [2, 4]\n"));
+    EXPECT_THAT(shell("cat Y.NPY | dslc run examples/saxpy.dsl --device sim a=2 x=/dev/stdin --print y"),
+                prints("y = [2, 4]\n"));
+    write("both.npz", "PK\3\4");
+    EXPECT_THAT(simulate("examples/saxpy.dsl a=2 x=both.npz"), fails(1, "it is a .npz archive"));
+}
+
 TEST_F(Npy, WhenOneOutputCannotBeWrittenNoneIs) {
     write("a.npy", "old a");
     write("y.npy", "old y");

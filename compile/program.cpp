@@ -1,4 +1,5 @@
 // The public Program: a parsed source, and what has been checked and lowered from it so far.
+#include "compile/deep_stack.hpp"
 #include "compile/parsed.hpp"
 #include "compile/pipeline.hpp"
 #include "dsl/check/checker.hpp"
@@ -13,6 +14,8 @@ using pipeline::Lowered;
 
 constexpr std::string_view default_arch_to_check = "sm_90";
 constexpr std::string_view default_arch_to_emit = "sm_80";
+constexpr std::size_t free_operations = 4'000'000;
+constexpr std::size_t operations_for_each_byte = 16;
 
 Target target_of(const Options& options, std::string_view otherwise) {
     return Target::named(options.arch.empty() ? otherwise : options.arch);
@@ -59,6 +62,22 @@ public:
         return lowered_.emplace(std::pair(&kernel, checked), std::move(result)).first->second;
     }
 
+    /// Likewise. Each kernel may be large, but a short source can't have many such.
+    std::vector<const Lowered*> all_lowered(bool checked) {
+        const std::size_t most = free_operations + operations_for_each_byte * parsed_.sources().size();
+        std::size_t operations = 0;
+        std::vector<const Lowered*> all;
+        for (const check::Kernel* kernel : checker_.kernels()) {
+            operations += all.emplace_back(&lowered(*kernel, checked))->context->origins.size();
+            if (operations > most)
+                parsed_.diagnostics().exceed(
+                    kernel->function.span,
+                    formatted("with their calls inlined, the kernels up to '{}' have more than {} operations",
+                              kernel->function.name, with_commas(most)));
+        }
+        return all;
+    }
+
 private:
     pipeline::Parsed& parsed_;
     int arch_;
@@ -87,14 +106,15 @@ public:
     template <class Use>
     auto with_kernels(const std::vector<std::string>& names, int arch, bool checked, Use use) {
         const std::scoped_lock lock(mutex_);
-        return use(lower(names, arch, checked), parsed_.sources());
+        return pipeline::with_deep_stack([&] { return use(lower(names, arch, checked), parsed_.sources()); });
     }
 
     /// Calls `use` with the program as it is checked when there is no device, likewise.
     template <class Use>
     auto inspect(Use use) {
         const std::scoped_lock lock(mutex_);
-        return with_checked(target_of(options, default_arch_to_check).arch, use);
+        return pipeline::with_deep_stack(
+            [&] { return with_checked(target_of(options, default_arch_to_check).arch, use); });
     }
 
     const std::vector<std::string>& imports() const { return parsed_.imports(); }
@@ -135,12 +155,11 @@ private:
 
     std::vector<const Lowered*> lower_checked(const std::vector<std::string>& names, bool checked) {
         std::vector<const Lowered*> lowered;
-        if (names.empty())
-            for (const check::Kernel* kernel : checked_->checker().kernels())
-                lowered.push_back(&checked_->lowered(*kernel, checked));
+        if (names.empty()) return checked_->all_lowered(checked);
+        std::set<const Lowered*> seen;
         for (const std::string& name : names) {
             const Lowered* one = &checked_->lowered(checked_->kernel(name), checked);
-            if (std::ranges::find(lowered, one) == lowered.end()) lowered.push_back(one);
+            if (seen.insert(one).second) lowered.push_back(one);
         }
         return lowered;
     }
@@ -151,7 +170,8 @@ private:
 };
 
 Program compile(std::string_view source, const Options& options) {
-    return Program(std::make_shared<Program::State>(source, options));
+    return Program(
+        pipeline::with_deep_stack([&] { return std::make_shared<Program::State>(source, options); }));
 }
 
 Program compile_file(const std::filesystem::path& path, const Options& options) {

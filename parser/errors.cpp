@@ -2,6 +2,7 @@
 #include "parser/state.hpp"
 
 #include "dsl/source/spelling.hpp"
+#include "parser/cpp_forms.hpp"
 #include "support/format.hpp"
 
 #include <algorithm>
@@ -9,6 +10,9 @@
 
 namespace dslc::parser {
 namespace {
+
+/// Words that start a declaration of C++, which may go on for some way before the grammar fails.
+constexpr std::string_view cpp_openers[] = {"template", "typedef", "enum", "class", "union", "namespace"};
 
 std::string describe(const Token& token) {
     if (token.kind == TokenKind::end) return "the end of the text";
@@ -28,7 +32,9 @@ bool State::report_cuda_spelling(Cursor at) {
     Cursor first = at;
     while (first > item_ && (first[-1].kind == TokenKind::name || first[-1].kind == TokenKind::reserved))
         --first;
-    const bool opens_with_cuda = item_->is("template") || item_->text.starts_with("__");
+    const bool opens_with_cuda =
+        item_->text.starts_with("__") ||
+        std::ranges::any_of(cpp_openers, [&](std::string_view word) { return item_->is(word); });
     for (Cursor word = opens_with_cuda ? item_ : first; word <= at; ++word) {
         std::optional<std::string> hint = cuda_hint(word->text);
         if (!hint) continue;
@@ -60,6 +66,9 @@ void State::report(Cursor at, std::string_view expected) {
     if (std::exchange(failed_at_, at) == at) return;
     if (std::any_of(item_, at + 1, [](const Token& token) { return token.follows_error; })) return;
     if (report_c_cast(at) || report_cuda_spelling(at)) return;
+    if (const CppForm* form = find_cpp_form(item_, at))
+        return diagnostics_.error(Code::syntax, at->span, std::string(form->complaint),
+                                  {{{}, std::string(form->cure)}});
     // What is missing at the end of a line belongs there, not at the start of the next.
     const bool after_previous = (at->starts_line || at->kind == TokenKind::end) && at > item_;
     const Span span = after_previous ? Span{at[-1].span.end, at[-1].span.end} : at->span;

@@ -1,5 +1,7 @@
 #include "sim/memory.hpp"
 
+#include "support/format.hpp"
+#include "support/machine.hpp"
 #include "support/scalar.hpp"
 
 #include <algorithm>
@@ -9,6 +11,8 @@ namespace {
 
 /// The global history may hold this many entries, and one more for each byte of the buffers touched.
 constexpr u64 base_history_budget = 1U << 18;
+/// An entry, with its usual share of the cells and the events.
+constexpr u64 bytes_for_each_entry = 32;
 
 std::vector<SharedRange> shared_ranges_of(const Kernel& kernel, const Launch& launch) {
     std::vector<SharedRange> ranges;
@@ -94,6 +98,17 @@ void Memory::compact_history() {
     // Leave some room, or every access would compact again; more if running blocks need more than the budget.
     const u64 kept = global_history_.entry_count();
     next_compaction_ = std::max(history_budget_, kept + kept / (kept > history_budget_ ? 4 : 64));
+}
+
+void Memory::require_room() {
+    const u64 room = usable_memory() / 2;
+    const u64 entries = global_history_.entry_count();
+    if (entries * bytes_for_each_entry > room)
+        throw LimitError(
+            formatted("the simulator's record of this launch's accesses passes {} bytes, which is "
+                      "half of this machine's memory; try a smaller launch",
+                      with_commas(room)));
+    next_room_check_ = entries + room_check_interval;
 }
 
 std::vector<std::byte> Memory::stop_record() const {

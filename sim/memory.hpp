@@ -28,9 +28,11 @@ public:
     Cell* cells_of(Area& area);
     History& global_history() { return global_history_; }
     History& shared_history() { return shared_history_; }
-    /// Compacts the global history if it has outgrown its budget.
+    /// Compacts the global history if it has outgrown its budget. Throws LimitError before it fills the
+    /// machine.
     void limit_history() {
         if (global_history_.entry_count() > next_compaction_) compact_history();
+        if (global_history_.entry_count() > next_room_check_) require_room();
     }
 
     /// For each word of a block's shared memory, the bytes that may be read before they are written.
@@ -42,6 +44,9 @@ private:
     void add_segment(Space space, const Segment& segment, std::byte* bytes);
     void add_shared(const SharedRange& range);
     void compact_history();
+    void require_room();
+
+    static constexpr u64 room_check_interval = 1U << 18;
 
     const Kernel& kernel_;
     std::vector<std::byte> parameters_, constants_, globals_;
@@ -49,6 +54,7 @@ private:
     std::vector<ByteMask> shared_padding_;
     History global_history_, shared_history_;
     u64 history_budget_, next_compaction_; ///< In entries.
+    u64 next_room_check_ = room_check_interval;
 };
 
 } // namespace dslc::sim

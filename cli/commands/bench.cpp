@@ -70,8 +70,8 @@ private:
         const KernelImage& image = kernel.image();
         reporter_.report(image.warnings());
         for (const Assignment& value : request_.values) require_parameter({&image, 1}, value.name);
-        const DeviceArguments data(device_, image,
-                                   host_arguments(image, with_random_arrays(request_, image), reporter_));
+        const DeviceArguments data(
+            device_, image, host_arguments(image, with_random_arrays(request_, image), device_, reporter_));
 
         if (!std::exchange(has_named_device_, true))
             reporter_.note(formatted("timing {} on {}", image.name(), describe_device(device_)));

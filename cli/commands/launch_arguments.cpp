@@ -7,6 +7,8 @@
 #include "cli/data/values.hpp"
 #include "cli/errors.hpp"
 #include "support/format.hpp"
+#include "support/machine.hpp"
+#include "support/scalar.hpp"
 
 #include <algorithm>
 #include <tuple>
@@ -50,7 +52,6 @@ HostArray read_file(const Parameter& parameter, const std::string& path, const R
 Given read_pattern(const Parameter& parameter, const Pattern& pattern, std::size_t position) {
     if (parameter.kind == Parameter::Kind::value)
         return patterned(parameter, pattern, {pattern.count.value_or(1)}, position);
-    if (pattern.count) return patterned(parameter, pattern, {*pattern.count}, position);
     return pattern;
 }
 
@@ -80,13 +81,16 @@ public:
             given_[at] =
                 naming(parameter, [&] { return read_value(parameter, assignment.value, at, reporter); });
             if (auto* const array = std::get_if<HostArray>(&given_[at])) learn_from(parameter, *array);
+            if (const auto count = counted_pattern(at); count && parameter.extents.size() == 1)
+                known_.shapes[parameter.name] = Extents{*count};
         }
     }
 
     const PartialLaunch& known() const { return known_; }
 
-    std::vector<HostArray> complete() && {
+    std::vector<HostArray> complete(const Device& device) && {
         const LaunchPlan plan = plan_launch(kernel_, known_);
+        require_room(plan, device);
         std::vector<HostArray> arguments;
         for (std::size_t at = 0; at < given_.size(); ++at)
             arguments.push_back(naming(kernel_.parameters()[at], [&] { return argument(at, plan); }));
@@ -94,6 +98,12 @@ public:
     }
 
 private:
+    /// The count behind the slash, if the parameter was given a pattern with one.
+    std::optional<std::int64_t> counted_pattern(std::size_t at) const {
+        const auto* const pattern = std::get_if<Pattern>(&given_[at]);
+        return pattern != nullptr ? pattern->count : std::nullopt;
+    }
+
     void learn_from(const Parameter& parameter, HostArray& array) {
         if (parameter.kind == Parameter::Kind::value) {
             if (!array.reshape({}))
@@ -107,10 +117,35 @@ private:
         }
     }
 
+    /// The shape of an array or of what a pointer leads to, as far as it is known.
+    Extents shape_of(std::size_t at, const LaunchPlan& plan) const {
+        const Parameter& parameter = kernel_.parameters()[at];
+        if (parameter.kind == Parameter::Kind::array) return plan.shapes.at(parameter.name).extents();
+        if (const auto* const array = std::get_if<HostArray>(&given_[at])) return array->shape();
+        return {counted_pattern(at).value_or(0)};
+    }
+
+    void require_room(const LaunchPlan& plan, const Device& device) const {
+        const std::uint64_t room = usable_memory() / (device.is_simulator() ? 2 : 1);
+        Int128 bytes = 0;
+        for (std::size_t at = 0; at < given_.size(); ++at) {
+            const Parameter& parameter = kernel_.parameters()[at];
+            const Extents shape = shape_of(at, plan);
+            bytes += checked_size(parameter.type.size, shape).value_or(SIZE_MAX);
+            if (bytes <= room) continue;
+            throw Error("limit",
+                        formatted("the array '{}', {}{}, does not fit in this machine's memory: all the "
+                                  "arrays together may take {} bytes{}",
+                                  parameter.name, parameter.type.name, bracketed(shape), with_commas(room),
+                                  device.is_simulator() ? ", since the simulator holds a copy of each" : ""));
+        }
+    }
+
     HostArray argument(std::size_t at, const LaunchPlan& plan) {
         const Parameter& parameter = kernel_.parameters()[at];
-        if (parameter.kind == Parameter::Kind::array)
-            return array_argument(at, plan.shapes.at(parameter.name).extents());
+        if (parameter.kind == Parameter::Kind::array) return array_argument(at, shape_of(at, plan));
+        if (counted_pattern(at))
+            return patterned(parameter, std::get<Pattern>(given_[at]), shape_of(at, plan), at);
         if (auto* const array = std::get_if<HostArray>(&given_[at])) return std::move(*array);
         if (parameter.kind == Parameter::Kind::pointer)
             throw launch_error(
@@ -123,12 +158,19 @@ private:
 
     HostArray array_argument(std::size_t at, const Extents& shape) {
         const Parameter& parameter = kernel_.parameters()[at];
+        const auto wrong_count = [&](std::size_t count) {
+            return launch_error(parameter,
+                                formatted("'{}' has the shape {}, but was given {}", parameter.name,
+                                          bracketed(shape), counted(count, "element")));
+        };
+        if (const auto count = counted_pattern(at);
+            count && checked_size(1, shape) != static_cast<std::size_t>(*count))
+            throw wrong_count(static_cast<std::size_t>(*count));
         if (const auto* const pattern = std::get_if<Pattern>(&given_[at]))
             return patterned(parameter, *pattern, shape, at);
         if (auto* const array = std::get_if<HostArray>(&given_[at])) {
             if (array->reshape(shape)) return std::move(*array);
-            throw launch_error(parameter, formatted("'{}' has the shape {}, but was given {}", parameter.name,
-                                                    bracketed(shape), counted(array->count(), "element")));
+            throw wrong_count(array->count());
         }
         if (!parameter.is_const) return {parameter.type, shape};
         throw launch_error(parameter,
@@ -173,9 +215,9 @@ PartialLaunch known_launch(const KernelImage& kernel, const Request& request, co
     return ArgumentReader(kernel, request, reporter).known();
 }
 
-std::vector<HostArray> host_arguments(const KernelImage& kernel, const Request& request,
+std::vector<HostArray> host_arguments(const KernelImage& kernel, const Request& request, const Device& device,
                                       const Reporter& reporter) {
-    return ArgumentReader(kernel, request, reporter).complete();
+    return ArgumentReader(kernel, request, reporter).complete(device);
 }
 
 } // namespace dslc::cli

@@ -5,6 +5,7 @@
 #include "cli/reporter.hpp"
 #include "cli/request.hpp"
 
+#include <dslc/device.hpp>
 #include <dslc/plan.hpp>
 
 namespace dslc::cli {
@@ -19,7 +20,8 @@ void require_parameter(std::span<const KernelImage> kernels, const std::string& 
 PartialLaunch known_launch(const KernelImage& kernel, const Request& request, const Reporter& reporter);
 
 /// One array for each parameter, of rank 0 for one passed by value. What the request leaves out is inferred.
-std::vector<HostArray> host_arguments(const KernelImage& kernel, const Request& request,
+/// Throws `limit`, before it fills them, if there is no room for the arrays and for the simulator's copies.
+std::vector<HostArray> host_arguments(const KernelImage& kernel, const Request& request, const Device& device,
                                       const Reporter& reporter);
 
 } // namespace dslc::cli

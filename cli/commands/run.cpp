@@ -83,7 +83,8 @@ void run_command(const Request& request, Reporter& reporter) {
     const Kernel kernel = device.load(program).kernel(name);
     reporter.report(kernel.image().warnings());
     check_names_and_outputs(request, kernel.image());
-    DeviceArguments arguments(device, kernel.image(), host_arguments(kernel.image(), request, reporter));
+    DeviceArguments arguments(device, kernel.image(),
+                              host_arguments(kernel.image(), request, device, reporter));
 
     reporter.note(formatted("running {} on {}", kernel.image().name(), describe_device(device)));
     const Profile profile = launch_and_wait(request, device, kernel, arguments.arguments());

@@ -1,13 +1,13 @@
 #include "cli/data/host_array.hpp"
 
 #include "support/format.hpp"
+#include "support/machine.hpp"
 
 #include <algorithm>
 #include <memory>
 #include <utility>
 
 #include <sys/mman.h>
-#include <sys/sysinfo.h>
 
 namespace dslc::cli {
 namespace {
@@ -26,11 +26,8 @@ void collect_leaves(const ValueType& type, std::size_t offset, std::vector<Leaf>
     }
 }
 
-/// Linux may grant an allocation past this, and kill the process once it is filled.
-std::size_t memory_and_swap() {
-    struct sysinfo machine {};
-    return sysinfo(&machine) == 0 ? (machine.totalram + machine.totalswap) * machine.mem_unit : SIZE_MAX;
-}
+/// Asking the system reads files, which is not worth it for a small array.
+bool fits_in_memory(std::size_t size) { return size < 1 << 20 || size <= usable_memory(); }
 
 /// Touching a gigabyte in small pages takes longer than reading it from a file. This is only a hint.
 void prefer_huge_pages(std::byte* data, std::size_t size) {
@@ -68,7 +65,7 @@ HostArray::HostArray(ValueType element, Extents shape)
     : element_(std::move(element)), shape_(std::move(shape)) {
     const std::optional<std::size_t> count = checked_size(1, shape_);
     const std::optional<std::size_t> size = checked_size(element_.size, shape_);
-    if (!count || !size || *size > memory_and_swap())
+    if (!count || !size || !fits_in_memory(*size))
         throw Error("limit", formatted("an array {}{} does not fit in this machine's memory", element_.name,
                                        bracketed(shape_)));
     count_ = *count;

@@ -35,12 +35,12 @@ void InputFile::fail() const {
 }
 
 std::string read_standard_input() {
-    constexpr std::size_t longest = 1 << 28; // An endless pipe must not take all memory.
+    constexpr std::size_t longest = 1 << 26; // As for any source. An endless pipe must not take all memory.
     std::string text;
     std::array<char, 1 << 14> piece{};
     while (const std::size_t count = std::fread(piece.data(), 1, piece.size(), stdin)) {
         text.append(piece.data(), count);
-        if (text.size() > longest) throw Error("limit", "standard input is longer than 256 MiB");
+        if (text.size() > longest) throw Error("limit", "standard input is longer than 64 MiB");
     }
     if (std::ferror(stdin)) throw FileError(formatted("can't read standard input: {}", std::strerror(errno)));
     return text;

@@ -85,6 +85,7 @@ const Expr* check_assembly(Scope& scope, Node node) {
 
     std::string text;
     for (const Node part : node[0].children()) text += syntax::string_value(part);
+    scope.context.spend(text.size() / 4, node.span());
     if (std::string mistake = split_template(text, assembly); !mistake.empty())
         return scope.fail(node[0].span(), std::move(mistake), {}, Code::syntax);
     return scope.add(Expr{.kind = ExprKind::intrinsic,

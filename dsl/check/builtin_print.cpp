@@ -49,6 +49,7 @@ const Expr* check_text(Scope& scope, Node node) {
         scope.types.array(scope.types.scalar(ScalarType::u8), static_cast<std::int64_t>(text.size()) + 1);
     Variable* variable =
         scope.add(Variable{.span = node.span(), .type = type, .storage = Storage::text, .is_const = true});
+    scope.context.spend(text.size() / 16, node.span());
     variable->bytes.assign(text.c_str(), text.c_str() + text.size() + 1);
     return value_of(scope, use_variable(scope, variable, node.span()));
 }

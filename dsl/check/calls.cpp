@@ -59,7 +59,11 @@ const Expr* call_function(Scope& scope, const Global& global, Node call) {
 
     for (std::size_t number = 0; number < arguments.size(); ++number)
         arguments[number] = pass_argument(scope, arguments[number], *callee->parameters[number]);
-    if (scope.function != nullptr) scope.function->calls.push_back({callee, call[0].span()});
+    if (Function* caller = scope.function) {
+        caller->calls.push_back({callee, call[0].span()});
+        caller->inlined_calls =
+            std::min<std::uint64_t>(caller->inlined_calls + 1 + callee->inlined_calls, UINT32_MAX);
+    }
     if (any_failed(arguments)) return scope.failed(call.span());
     return scope.add(Expr{.kind = ExprKind::call,
                           .type = callee->result,
@@ -91,6 +95,11 @@ const Expr* check_call(Scope& scope, Node node) {
     if (callee.is(Kind::parentheses) && try_type(scope, callee))
         return scope.fail(callee.span(), "dslc has no C-style casts",
                           {{{}, formatted("write '{}(x)'", callee[0].text())}}, Code::syntax);
+    if (callee.is(Kind::member) || callee.is(Kind::arrow))
+        return scope.fail(
+            callee.span(), "dslc has no member functions",
+            {{{},
+              formatted("call a function that takes '{}' as an argument", scope.quote(callee[0].span()))}});
     if (!callee.is(Kind::name) && !callee.is(Kind::generic)) {
         const Expr* value = check_expr(scope, callee);
         return value->failed() ? value : scope.fail(callee.span(), "only a function's name can be called");

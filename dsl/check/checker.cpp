@@ -60,6 +60,9 @@ void check_declaration(Context& context, Node declaration) {
         for (const Node name : declaration.children()) add_entry_point(scope, name);
 }
 
+/// A host may ask for any number of kernels in turn, so the limits count anew for each.
+void begin_request(Context& context) { context.instance_count = context.steps_spent = 0; }
+
 } // namespace
 
 void collect_names(Context& context, Node declaration, Names& names) {
@@ -156,11 +159,13 @@ std::vector<Constant> Checker::constants() const {
 }
 
 const Kernel* Checker::kernel(Node name, const std::map<std::string, Node>& named) {
+    begin_request(*context_);
     Scope scope(*context_);
     return instantiate_kernel(scope, name, named);
 }
 
 std::vector<ParameterPattern> Checker::patterns(Node name) {
+    begin_request(*context_);
     Scope scope(*context_);
     return read_patterns(scope, name);
 }

@@ -78,6 +78,10 @@ struct Context {
     /// Levels of expressions, statements and declarations under way at once, across calls.
     static constexpr int max_depth = 2048;
 
+    /// Counts work, in steps of about 50 bytes or 50 ns, and throws once it is out of all proportion to the
+    /// source. Whatever a short text can make the checker do again and again must be paid for here.
+    void spend(std::size_t steps, Span span);
+
     const Sources& sources;
     Diagnostics& diagnostics;
     std::function<std::optional<Node>(const std::string&)> parse_library;
@@ -85,6 +89,7 @@ struct Context {
     bool depends_on_arch = false;
     int depth = 0;
     std::size_t instance_count = 0;
+    std::size_t steps_spent = 0;
 
     Types types;
     std::deque<Expr> expressions;
@@ -153,13 +158,14 @@ public:
     }
 
     [[nodiscard]] DepthGuard nest(Span span) const {
+        context.spend(1, span);
         return {context.depth, Context::max_depth, context.diagnostics, span};
     }
     std::string quote(Span span) const { return context.sources.quote(span); }
 
     Expr* add(Expr expr) const;
-    Stmt* add(Stmt stmt) const { return &context.statements.emplace_back(std::move(stmt)); }
-    Variable* add(Variable variable) const { return &context.variables.emplace_back(std::move(variable)); }
+    Stmt* add(Stmt stmt) const;
+    Variable* add(Variable variable) const;
 
     /// Reports an error, and returns an expression that stands for it.
     const Expr* fail(Span span, std::string message, const std::vector<Remark>& notes = {},

@@ -90,6 +90,7 @@ private:
     }
 
     void bind(std::string_view name, const Entity& actual) {
+        scope_.context.spend(known_.size() / 4, span_);
         for (std::size_t number = 0; number < known_.size(); ++number) {
             if (global_.generics()[number][1].text() != name || written_[number]) continue;
             std::optional<Entity>& earlier = known_[number];
@@ -215,6 +216,7 @@ Instantiating::Instantiating(Context& context, const Instance& instance, Span us
     if (outer_notes_ >= max_instantiation_depth || name.size() > max_instance_name)
         context.diagnostics.exceed(
             use, formatted("instantiations of '{}' nest too deeply", instance.global->name.text()));
+    context.spend(name.size() / 16, use);
     notes_.push_back({use, formatted("in '{}', instantiated here", name)});
 }
 

@@ -39,6 +39,7 @@ Parameter describe_parameter(Scope& scope, const Declared& declared, const Varia
                    formatted("'restrict' and 'align' apply to arrays and pointers, and '{}' is {}",
                              variable.name, type->name));
     }
+    scope.context.spend(10 + 4 * type->nested_fields, variable.span);
     if (type->is(Role::tensor_map)) {
         scope.need({"tensor_map", variable.span, Feature::sm_90});
         parameter.box.assign(variable.extents.size() - 2, 1);

@@ -9,17 +9,12 @@ using contract::ExprOp;
 using ir::Op;
 
 /// `const` locals can double an expression's size with each line, so it is bounded.
-constexpr int max_launch_nodes = 1000;
-
-int node_count(const contract::Expr& expr) {
-    int count = 1;
-    for (const contract::Expr& operand : expr.operands) count += node_count(operand);
-    return count;
-}
+constexpr std::size_t max_launch_nodes = 1000;
 
 class Translator {
 public:
     const Expr* obstacle() const { return obstacle_; }
+    std::size_t nodes() const { return nodes_; }
 
     std::optional<contract::Expr> translate(const Expr& expr) {
         std::optional<contract::Expr> result =
@@ -81,25 +76,41 @@ private:
     }
 
     const Expr* obstacle_ = nullptr;
-    int nodes_ = 0;
+    std::size_t nodes_ = 0;
 };
 
 } // namespace
 
-std::optional<contract::Expr> as_launch_expr(const Expr& expr, const Expr** obstacle) {
+std::size_t node_count(const contract::Expr& expr) {
+    std::size_t count = 1;
+    for (const contract::Expr& operand : expr.operands) count += node_count(operand);
+    return count;
+}
+
+std::optional<contract::Expr> as_launch_expr(Scope& scope, const Expr& expr) {
     Translator translator;
     std::optional<contract::Expr> result = translator.translate(expr);
-    if (obstacle != nullptr) *obstacle = translator.obstacle();
+    if (result) scope.context.spend(translator.nodes(), expr.span);
     return result;
 }
 
 std::optional<contract::SourceExpr> require_launch_expr(Scope& scope, const Expr* expr,
                                                         std::string_view what) {
     if (expr->failed()) return std::nullopt;
-    const Expr* obstacle = nullptr;
-    if (std::optional<contract::Expr> result = as_launch_expr(*expr, &obstacle))
+    Translator translator;
+    std::optional<contract::Expr> result = translator.translate(*expr);
+    scope.context.spend(4 + translator.nodes(), expr->span);
+    if (result)
         return contract::SourceExpr{std::move(*result), scope.quote(expr->span),
                                     scope.context.sources.locate(expr->span)};
+    if (translator.nodes() > max_launch_nodes) {
+        scope.fail(
+            expr->span,
+            formatted("{} has more than {} operands and operators", what, with_commas(max_launch_nodes)), {},
+            Code::limit);
+        return std::nullopt;
+    }
+    const Expr* obstacle = translator.obstacle();
     scope.fail(obstacle->span,
                formatted("the host works out {} before the launch, and it can't compute '{}'", what,
                          scope.quote(obstacle->span)),

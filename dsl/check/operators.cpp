@@ -63,11 +63,28 @@ const Expr* pointer_arithmetic(Scope& scope, Op op, const Expr* left, const Expr
                           .right_first = right_first});
 }
 
+/// `i >= 0` for an unsigned i is the usual way to an endless loop. Generic code may mean it.
+void warn_if_never_negative(Scope& scope, const Operator& row, const Expr& left, const Expr& right,
+                            Span span) {
+    if (row.op != Op::less && row.op != Op::less_equal) return;
+    const bool zero_is_second = (row.op == Op::less) != row.swaps;
+    const Expr& zero = zero_is_second ? right : left;
+    const Expr& other = zero_is_second ? left : right;
+    if (!zero.is(ExprKind::constant) || zero.number != 0 || other.is(ExprKind::constant) ||
+        !other.type->is_integer() || !is_unsigned(other.type->scalar) || !scope.instance.arguments.empty())
+        return;
+    if (const std::string text = scope.quote(zero.span); text != "0" && text != "0u") return;
+    scope.context.diagnostics.warning(Code::type, span,
+                                      formatted("'{}' is always {}: {} is never negative", scope.quote(span),
+                                                row.op == Op::less_equal, other.type->name));
+}
+
 const Expr* comparison(Scope& scope, const Operator& row, const Expr* left, const Expr* right, Span span) {
     const Type* type = left->type->is_pointer() ? common_pointer(left->type, right->type)
                                                 : common_type(scope.types, left->type, right->type);
     if (type == nullptr || type->is(TypeKind::vector)) return nullptr;
     if (type->is(TypeKind::open_float)) type = scope.types.scalar(ScalarType::f32);
+    warn_if_never_negative(scope, row, *left, *right, span);
     Exprs operands{convert(scope, left, type), convert(scope, right, type)};
     if (row.swaps) std::swap(operands[0], operands[1]);
     return make_operation(scope, row.op, scope.types.boolean(), std::move(operands), span, row.swaps);

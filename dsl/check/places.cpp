@@ -50,6 +50,14 @@ const Expr* make_update(Scope& scope, const Expr* place, std::string_view symbol
                           .yields_old = yields_old});
 }
 
+/// C's `f32 (*rows)[4]` parses as an element of the cast `f32(*rows)`.
+bool declares_array_pointer(Scope& scope, Node indexed) {
+    if (!indexed.is(Kind::call) || indexed.size() != 2 || !indexed[1].is(Kind::prefix)) return false;
+    const Node operand = indexed[1];
+    return (operand[0].text() == "*" || operand[0].text() == "&") && operand[1].is(Kind::name) &&
+           !scope.find(operand[1]) && try_type(scope, indexed[0]);
+}
+
 } // namespace
 
 const Expr* use_variable(Scope& scope, const Variable* variable, Span span) {
@@ -64,6 +72,13 @@ const Expr* use_variable(Scope& scope, const Variable* variable, Span span) {
 }
 
 const Expr* check_index(Scope& scope, Node node, bool past_end) {
+    if (declares_array_pointer(scope, node[0])) {
+        scope.declare(node[0][1][1], {});
+        return scope.fail(
+            node.span(), "dslc has no pointers or references to arrays",
+            {{{}, formatted("'auto {} = a;' names an array, with its shape", node[0][1][1].text())}},
+            Code::name);
+    }
     const Expr* whole = check_expr(scope, node[0]);
     const Expr* index = check_integer(scope, node[1], "an index");
     if (whole->failed() || index->failed()) return scope.failed(node.span());

@@ -204,6 +204,7 @@ struct Function {
     std::vector<SharedUse> shared_uses;
     std::vector<TargetNeed> needs;
     bool is_library = false;
+    std::uint64_t inlined_calls = 0; ///< Its calls, with those that they make. Saturates.
 };
 
 struct Kernel {

@@ -8,6 +8,16 @@
 
 namespace dslc::check {
 
+void Context::spend(std::size_t steps, Span span) {
+    // Code that is checked once stays within the second term, however long it is.
+    constexpr std::size_t free_steps = 8'000'000;
+    constexpr std::size_t steps_for_each_byte = 8;
+    steps_spent += steps;
+    if (steps_spent > free_steps + steps_for_each_byte * sources.size())
+        diagnostics.exceed(span,
+                           "with its generics, structs and tables written out, the program is too large");
+}
+
 Scope::Scope(Context& program, Instance checked)
     : context(program), types(program.types), instance(std::move(checked)) {
     for (std::size_t number = 0; number < instance.arguments.size(); ++number)
@@ -60,6 +70,11 @@ void Scope::report_unknown(Node name) const {
         fail(name.span(), "'auto' stands only in front of a variable that has an initializer");
         return;
     }
+    if (name.text() == "enum") {
+        fail(name.span(), "dslc has no enums",
+             {{{}, "write constants, as in 'const i32 RED = 0, GREEN = 1;'"}}, Code::name);
+        return;
+    }
     std::vector<Remark> notes;
     if (std::optional<std::string> hint = cuda_hint(name.text())) {
         notes.push_back({{}, std::move(*hint)});
@@ -75,8 +90,19 @@ void Scope::report_unknown(Node name) const {
 }
 
 Expr* Scope::add(Expr expr) const {
+    context.spend(2, expr.span);
     expr.calls = expr.calls || std::ranges::any_of(expr.operands, &Expr::calls);
     return &context.expressions.emplace_back(std::move(expr));
+}
+
+Stmt* Scope::add(Stmt stmt) const {
+    context.spend(2, stmt.span);
+    return &context.statements.emplace_back(std::move(stmt));
+}
+
+Variable* Scope::add(Variable variable) const {
+    context.spend(4, variable.span);
+    return &context.variables.emplace_back(std::move(variable));
 }
 
 const Expr* Scope::fail(Span span, std::string message, const std::vector<Remark>& notes, Code code) const {

@@ -7,6 +7,8 @@
 namespace dslc::check {
 namespace {
 
+constexpr std::size_t max_dynamic_arrays = 256;
+
 /// A function that the kernel calls, and the call that first led there.
 struct Reached {
     const Function* function;
@@ -134,6 +136,24 @@ contract::SharedArray describe_array(const Context& context, const Kernel& kerne
     return array;
 }
 
+/// Where a size is not a constant, or overflows, each later array's offset is a tree that holds all of them.
+void bound_layout(Context& context, const Kernel& kernel) {
+    std::size_t chained = 0;
+    std::size_t offset_nodes = 0;
+    Int128 bytes = 0;
+    for (const Variable* variable : kernel.shared) {
+        context.spend(10 + 4 * variable->type->innermost()->nested_fields + offset_nodes, variable->span);
+        bytes += variable->type->size;
+        if (!variable->declaration->is_dynamic && bytes < Int128{1} << 60) continue;
+        for (const contract::SourceExpr& extent : variable->extents)
+            offset_nodes += 8 + node_count(extent.expr);
+        if (++chained > max_dynamic_arrays)
+            context.diagnostics.exceed(
+                variable->span, formatted("kernel '{}' has more than {} arrays in dynamic shared memory",
+                                          kernel.function.name, max_dynamic_arrays));
+    }
+}
+
 } // namespace
 
 void lay_out_kernel(Context& context, Kernel& kernel) {
@@ -141,9 +161,12 @@ void lay_out_kernel(Context& context, Kernel& kernel) {
     std::vector<DynamicUse> dynamic;
     std::set<const void*> seen;
     for (std::size_t at = 0; at < reached.size(); ++at) {
-        for (const TargetNeed& need : reached[at].function->needs)
+        const Function& function = *reached[at].function;
+        context.spend(2 + (function.calls.size() + function.shared_uses.size() + function.needs.size()) / 2,
+                      kernel.function.span);
+        for (const TargetNeed& need : function.needs)
             if (need.feature > kernel.need.feature) kernel.need = need;
-        for (const Function::SharedUse& use : reached[at].function->shared_uses) {
+        for (const Function::SharedUse& use : function.shared_uses) {
             const SharedDeclaration* declaration = use.variable->declaration;
             if (declaration->is_dynamic && seen.insert(declaration).second) dynamic.push_back({use, at});
             if (!declaration->is_dynamic && seen.insert(use.variable).second)
@@ -158,6 +181,7 @@ void lay_out_kernel(Context& context, Kernel& kernel) {
     for (const DynamicUse& one : dynamic)
         kernel.shared.insert(kernel.shared.end(), one.declaration().variables.begin(),
                              one.declaration().variables.end());
+    bound_layout(context, kernel);
     std::vector<contract::SharedArray> arrays;
     arrays.reserve(kernel.shared.size());
     for (const Variable* variable : kernel.shared)

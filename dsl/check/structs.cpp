@@ -9,13 +9,8 @@ namespace {
 /// The host's description of a struct spells out every nested one, so their fields are bounded.
 constexpr std::size_t max_nested_fields = 65'536;
 
-std::size_t count_fields(const Type* type, std::size_t so_far) {
-    for (const Member& member : type->members)
-        if (++so_far <= max_nested_fields) so_far = count_fields(member.type->innermost(), so_far);
-    return so_far;
-}
-
-void add_field(Scope& scope, Type& structure, Node variables, Node declarator) {
+void add_field(Scope& scope, Type& structure, std::set<std::string_view>& names, Node variables,
+               Node declarator) {
     const Declared declared = check_declarator(scope, variables, declarator);
     const std::string_view name = declared.name.text();
     refuse_qualifiers(scope, declared, "a field");
@@ -24,9 +19,10 @@ void add_field(Scope& scope, Type& structure, Node variables, Node declarator) {
     if (declared.initializer.is_present())
         scope.fail(declared.initializer.span(),
                    "a field can't have an initializer; a struct starts as zeros");
-    if (std::ranges::find(structure.members, name, &Member::name) != structure.members.end())
+    if (!names.insert(name).second)
         scope.fail(declared.name.span(), formatted("'{}' already has a field '{}'", structure.name, name), {},
                    Code::name);
+    scope.context.spend(2 + name.size() / 32, declared.name.span());
     Variable field{name, declared.name.span(), check_fixed_type(scope, declared)};
     require_home(scope, field, Home::elsewhere);
     Types::add_member(structure, std::string(name), field.type, declared.alignment);
@@ -49,11 +45,13 @@ const Type* instantiate_struct(Scope& scope, const Global& global, Node use) {
     context.struct_instances[cached] = *instance;
     const Instantiating instantiating(context, *instance, use.span());
     Scope inner(context, *instance);
+    std::set<std::string_view> names;
     for (const Node variables : global.declaration.from(3))
-        for (const Node declarator : variables.from(2)) add_field(inner, structure, variables, declarator);
+        for (const Node declarator : variables.from(2))
+            add_field(inner, structure, names, variables, declarator);
     Types::finish(structure, check_alignment(inner, global.declaration[0]));
 
-    if (!fits(structure.size, ScalarType::i32) || count_fields(&structure, 0) > max_nested_fields)
+    if (!fits(structure.size, ScalarType::i32) || structure.nested_fields > max_nested_fields)
         context.diagnostics.exceed(global.name.span(),
                                    formatted("'{}' is too large: a struct has less than 2 GiB, and at most "
                                              "{} fields with those of the structs in it",

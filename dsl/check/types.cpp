@@ -97,6 +97,7 @@ void Types::add_member(Type& structure, std::string name, const Type* type, std:
     structure.size = saturated(Int128{offset} + type->size);
     structure.alignment = std::max(structure.alignment, alignment);
     structure.leaves = saturated(Int128{structure.leaves} + type->leaves);
+    structure.nested_fields += 1 + type->innermost()->nested_fields;
     structure.depth = std::max(structure.depth, type->depth + 1);
 }
 

@@ -86,6 +86,7 @@ struct Type {
     std::int64_t alignment = 1;
     std::int64_t leaves = 0; ///< How many scalars and pointers a value is made of.
     int depth = 0;
+    std::size_t nested_fields = 0; ///< A struct's fields, with those of the structs in it.
     std::vector<Member> members;
     Role role = Role::plain;
     Matrix matrix;

@@ -69,9 +69,10 @@ const Expr* bind_math_call(Scope& scope, Expr call);
 
 // ---- launch_expr.cpp
 
-/// The expression as the host would evaluate it, if it can. Otherwise `obstacle` is what stands in the way.
-std::optional<contract::Expr> as_launch_expr(const Expr& expr, const Expr** obstacle = nullptr);
-/// The same, reporting an obstacle. `what` names the role.
+std::size_t node_count(const contract::Expr& expr);
+/// The expression as the host would evaluate it, if it can.
+std::optional<contract::Expr> as_launch_expr(Scope& scope, const Expr& expr);
+/// The same, reporting what stands in the way. `what` names the role.
 std::optional<contract::SourceExpr> require_launch_expr(Scope& scope, const Expr* expr,
                                                         std::string_view what);
 

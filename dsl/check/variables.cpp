@@ -160,7 +160,7 @@ void check_local_variables(Scope& scope, Node variables, std::vector<const Stmt*
             scope.declare(declared.name, {Entity::Is::constant, value->type, value->number});
             continue;
         }
-        if (is_fixed) variable->launch_value = as_launch_expr(*value);
+        if (is_fixed) variable->launch_value = as_launch_expr(scope, *value);
         if (variable->storage == Storage::local)
             has_room(scope, declared, variable->type, max_local_bytes, "a thread's local memory");
         // A constant that failed would fail again wherever one is needed.
@@ -172,6 +172,8 @@ void check_local_variables(Scope& scope, Node variables, std::vector<const Stmt*
 Entity check_global_constant(Scope& scope, const Global& global) {
     Declared declared = check_declarator(scope, global.declaration, global.declarator);
     refuse_qualifiers(scope, declared, "a constant");
+    // `enum Colour { red, green };` gets here, and its first word has been reported.
+    if (!declared.base.is_const && declared.base.type == scope.types.error()) return {};
     if (!declared.base.is_const) {
         scope.fail(declared.name.span(),
                    formatted("'{}' stands at top level, so it must be 'const', 'shared' or 'extern shared'",
@@ -188,6 +190,8 @@ Entity check_global_constant(Scope& scope, const Global& global) {
     if (!has_room(scope, declared, table->type, max_table_bytes, "constant memory")) return {};
 
     table->storage = Storage::table;
+    // The host is given each element as a Scalar.
+    scope.context.spend(static_cast<std::size_t>(table->type->leaves) / 3, table->span);
     table->bytes.resize(static_cast<std::size_t>(table->type->size));
     if (!write_constant(*value, table->bytes.data())) {
         report_not_constant(scope, *value, formatted("the value of '{}'", table->name));

@@ -31,6 +31,7 @@ void Lowering::require(Value holds, Code code, const Report& report) {
 }
 
 void Lowering::require(Value holds, std::string_view code, const Report& report) {
+    spend(report.text.size() / 32);
     if (b_.range(holds).lowest == 1) return;
     Values all{holds};
     all.insert(all.end(), report.values.begin(), report.values.end());

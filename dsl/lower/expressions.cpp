@@ -49,6 +49,7 @@ Values Lowering::zeros(const check::Type* type) {
     if (type->leaves > max_scalars_in_value)
         diagnostics_.exceed(context_.origins[b_.origin()].span,
                             formatted("{} holds too many scalars to be used as a value", type->name));
+    spend(static_cast<std::size_t>(type->leaves));
     Values scalars;
     for_each_leaf(type, [&](const check::Type* leaf, std::int64_t /*offset*/) {
         scalars.push_back(b_.constant(ir::register_type(leaf->scalar), 0));

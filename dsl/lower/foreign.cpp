@@ -37,6 +37,7 @@ void Lowering::assembly(const Expr& expr) {
     }
 
     at(expr.span);
+    spend((expr.span.end - expr.span.begin) / 2);
     context_.assemblies.push_back(*expr.assembly);
     const Values results = b_.make_several({.op = Op::assembly,
                                             .kind = static_cast<std::uint8_t>(types.size()),

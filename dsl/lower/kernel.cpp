@@ -11,6 +11,7 @@ namespace {
 using contract::ExprOp;
 
 constexpr std::size_t max_instructions = 4'000'000;
+constexpr std::size_t max_steps = 4 * max_instructions;
 constexpr int max_inlined_depth = 2048;
 constexpr std::int64_t max_constant_bytes = 64 * 1024;
 
@@ -53,6 +54,8 @@ Lowering::Lowering(const check::Kernel& kernel, Settings settings, ir::Context& 
 ir::Function Lowering::run() && {
     context_.functions.push_back(kernel_.function.name);
     at(kernel_.function.span);
+    // Calls that multiply need not be inlined to be counted.
+    if (kernel_.function.inlined_calls > max_instructions) spend(max_steps + 1);
     bind_parameters();
     bind_shared();
     statement(*kernel_.function.body);
@@ -154,14 +157,16 @@ Value Lowering::launch_value(const contract::Expr& expr) {
 Place Lowering::table_place(const check::Variable& table) {
     const bool is_text = table.storage == check::Storage::text;
     const ir::Space space = is_text ? ir::Space::global : ir::Space::constant;
-    const std::int64_t number = std::ranges::find(tables_, &table) - tables_.begin();
-    if (number == std::ssize(tables_)) {
-        // The kernels of a module share tables by name. No name of the program's starts with a digit.
+    const auto [entry, is_new] = table_numbers_.try_emplace(&table, std::ssize(context_.tables));
+    const std::int64_t number = entry->second;
+    if (is_new) {
+        // The kernels of a module share tables by name. No name of the program's starts with a digit. A text
+        // is named for what it says, so that the way the source was saved changes nothing.
+        const std::string_view text(reinterpret_cast<const char*>(table.bytes.data()), table.bytes.size());
         const std::string name =
-            is_text ? formatted("{}text", table.span.begin)
+            is_text ? formatted("{}text", std::hash<std::string_view>()(text))
                     : (sources_.file_of(table.span).is_library ? "0" : "") + std::string(table.name);
         const std::int64_t alignment = std::max(table.alignment, table.type->alignment);
-        tables_.push_back(&table);
         context_.tables.push_back({name, alignment, table.bytes, space});
         if (!is_text) table_bytes_ = align_up(table_bytes_, alignment) + table.type->size;
         if (table_bytes_ > max_constant_bytes)
@@ -181,6 +186,7 @@ Place Lowering::table_place(const check::Variable& table) {
 
 Place Lowering::new_local(std::string_view name, const check::Type* type, std::int64_t alignment,
                           bool zeroed) {
+    spend(name.size() / 8);
     if (type->innermost()->is(check::Role::accumulator)) return new_registers(name, type, zeroed);
     context_.slots.push_back({std::string(name), type->size, std::max(alignment, type->alignment)});
     const Value address = b_.make({.op = Op::local,
@@ -213,11 +219,17 @@ void Lowering::at(Span span) {
 }
 
 DepthGuard Lowering::nest(Span span) {
-    if (b_.function().size() > max_instructions || context_.origins.size() > max_instructions)
+    spend(1);
+    return {depth_, max_inlined_depth, diagnostics_, span};
+}
+
+void Lowering::spend(std::size_t steps) {
+    steps_spent_ += steps;
+    if (steps_spent_ > max_steps || b_.function().size() > max_instructions ||
+        context_.origins.size() > max_instructions)
         diagnostics_.exceed(kernel_.function.span,
                             formatted("with its calls inlined, kernel '{}' has more than {} operations",
                                       kernel_.function.name, with_commas(max_instructions)));
-    return {depth_, max_inlined_depth, diagnostics_, span};
 }
 
 } // namespace dslc::lower

@@ -69,6 +69,8 @@ private:
     /// Says where the instructions that follow come from.
     void at(Span span);
     [[nodiscard]] DepthGuard nest(Span span);
+    /// Counts work that may leave no instruction behind, and throws once the kernel is too large.
+    void spend(std::size_t steps);
 
     // ---- statements.cpp
     void statement(const Stmt& stmt);
@@ -216,12 +218,13 @@ private:
 
     std::unordered_map<const check::Variable*, Place> places_;
     std::unordered_map<const check::Function*, std::uint32_t> function_numbers_;
-    std::vector<const check::Variable*> tables_; ///< In the order of the context's.
+    std::unordered_map<const check::Variable*, std::int64_t> table_numbers_;
     Values entry_values_; ///< Of the scalar parameters, which the body may go on to change.
     std::vector<Target> targets_;
     Frame frame_;
     RegisterCounts register_counts_;
     int depth_ = 0;
+    std::size_t steps_spent_ = 0;
     std::size_t atomic_count_ = 0;
     std::int64_t table_bytes_ = 0;
 };

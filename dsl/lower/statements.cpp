@@ -66,6 +66,7 @@ void Lowering::if_chain(const Stmt& stmt) {
     const Label chain = b_.begin_block();
     const Stmt* otherwise = stmt.arms.back().test == nullptr ? stmt.arms.back().body : nullptr;
     const std::size_t tests = stmt.arms.size() - (otherwise != nullptr ? 1 : 0);
+    spend(2 * tests);
     for (std::size_t number = 0; number < tests; ++number) {
         const bool is_last = number + 1 == tests;
         const Value condition = value(*stmt.arms[number].test);
@@ -120,6 +121,7 @@ void Lowering::loop(const Stmt& stmt) {
 void Lowering::switch_on(const Stmt& stmt) {
     const Value chosen = value(*stmt.value);
     at(stmt.value->span);
+    spend(8 * stmt.arms.size());
     Value is_unlisted = b_.boolean(true);
     for (const check::Arm& arm : stmt.arms)
         if (arm.test != nullptr)

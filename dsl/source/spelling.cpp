@@ -64,6 +64,8 @@ constexpr Respelling cuda_words[] = {
     {"__launch_bounds__", "max_threads(n) min_blocks(n)"},
     {"nullptr", "null"},
     {"NULL", "null"},
+    {"and", "&&"},
+    {"or", "||"},
     {"typedef", "using Name = Type;"},
     {"template", "name<T>(...)"},
     {"typename", "name<T>(...)"},
@@ -171,6 +173,9 @@ constexpr Respelling cuda_advice[] = {
     {"inline", "every call is inlined"},
     {"static", "a 'const' array at top level is a table, and 'shared' memory lasts as long as its block"},
     {"volatile", "threads share changing data through atomic_load and atomic_store"},
+    {"namespace", "all of a program's names are in one scope"},
+    {"public", "every field is public"},
+    {"private", "every field is public"},
     {"__ldg", "reads of a 'restrict const' array use the read-only cache"},
 };
 
@@ -189,6 +194,8 @@ constexpr Respelling stand_ins[] = {
     {"M_PI", "3.141592653589793"},
     {"enum", "const i32 A = 0, B = 1;"},
     {"class", "struct"},
+    {"union", "bit_cast<T>(x)"},
+    {"goto", "break"},
     {"__activemask", "ballot(condition)"},
 };
 
@@ -240,10 +247,15 @@ std::string_view dslc_type_name(std::string_view word) {
 std::optional<std::string_view> closest_name(std::string_view word,
                                              const std::vector<std::string_view>& candidates) {
     constexpr std::size_t longest_compared = 64;
+    constexpr std::size_t most_compared = 5000; // Each of up to 50 errors compares them all.
+    std::size_t compared = 0;
     std::optional<std::string_view> best;
     std::size_t best_distance = word.size() / 3 + 1;
     for (const std::string_view candidate : candidates) {
         if (word.size() > longest_compared || candidate.size() > longest_compared) continue;
+        if (std::max(word.size(), candidate.size()) - std::min(word.size(), candidate.size()) > best_distance)
+            continue;
+        if (++compared > most_compared) break;
         const std::size_t distance = edit_distance(word, candidate);
         if (distance < best_distance || (best && distance == best_distance && candidate < *best)) {
             best = candidate;

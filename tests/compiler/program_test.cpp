@@ -1,4 +1,4 @@
-// The Program API, imports, source encodings and limits.
+// The Program API, imports, and damaged sources.
 #include "common/files.hpp"
 
 #include <dslc/program.hpp>
@@ -25,12 +25,6 @@ std::string refusal_of(auto action) {
 
 std::string refusal(const std::string& source, const Options& options = {}) {
     return refusal_of([&] { compile(source, options).ptx(); });
-}
-
-std::string repeated(const std::string& text, int count) {
-    std::string result;
-    while (count-- > 0) result += text;
-    return result;
 }
 
 TEST(Program, TheHostLearnsGenericArgumentsFromParameters) {
@@ -145,58 +139,6 @@ TEST(Program, TheLibraryAndTheProgramKeepTheirNamesApart) {
     EXPECT_THAT(refusal(use + "void f() { _rcp_ftz(1); }"), HasSubstr("'_rcp_ftz' is not declared"));
     EXPECT_THAT(refusal(R"(import "std/sorting.dsl";)"),
                 HasSubstr("the standard library has no 'std/sorting.dsl'"));
-}
-
-TEST(Program, LineEndsAndAByteOrderMarkChangeNothing) {
-    const std::string ptx = compile("// é\nkernel k(i32 y[1]) {\n\ty[0] = 1;\n}", {.line_info = true}).ptx();
-    EXPECT_EQ(
-        compile("\xEF\xBB\xBF// \xE9\r\nkernel k(i32 y[1]) {\r\ty[0] = 1;\r\n}\r\n", {.line_info = true})
-            .ptx(),
-        ptx);
-    EXPECT_THAT(refusal("kernel k() {\r\n  i32 größe = x;\r\n}"), HasSubstr(":2:15: error"));
-    EXPECT_THAT(refusal(std::string("k\0e\0r\0", 6)), HasSubstr("must be UTF-8"));
-}
-
-TEST(Limits, DeepOrLongSourceIsRefused) {
-    const auto in_kernel = [](const std::string& body) {
-        return "kernel k(i32 y[1], i32 n) { " + body + " }";
-    };
-    const int many = 100'000;
-    for (const std::string& body :
-         {"y[0] = " + repeated("(", many) + "1" + repeated(")", many) + ";",
-          "y[0] = n" + repeated(" + n", many) + ";", "y[0] = " + repeated("- ", many) + "n;",
-          repeated("{", many), repeated("if (n) ", many) + ";", "y[0] = n" + repeated(" < n", many) + ";",
-          "i32" + repeated("*", many) + " p;", "i32 a" + repeated("[1]", many) + ";",
-          "y[0] = " + repeated("n ? 1 : ", many) + "0;"})
-        EXPECT_THAT(refusal(in_kernel(body)), HasSubstr("[limit]")) << body.substr(0, 30);
-}
-
-TEST(Limits, GrowthByCallsAndInstantiationsIsRefused) {
-    std::ostringstream doubling;
-    std::ostringstream chain;
-    std::ostringstream nesting;
-    doubling << "void f0() {} kernel k() { f40(); }";
-    for (int level = 1; level <= 40; ++level)
-        doubling << "void f" << level << "() { f" << level - 1 << "(); f" << level - 1 << "(); }";
-    chain << "void f0() {} kernel k() { f5000(); }";
-    for (int level = 1; level <= 5000; ++level)
-        chain << "void f" << level << "() { f" << level - 1 << "(); }";
-    nesting << "struct S0 { u8 x; };";
-    for (int level = 1; level <= 30; ++level)
-        nesting << "struct S" << level << " { S" << level - 1 << " a, b; };";
-    for (const std::string& source :
-         {doubling.str(), chain.str(), nesting.str(),
-          std::string("void f<i32 N>() { f<(N + 1)>(); } kernel k() { f<0>(); }")})
-        EXPECT_THAT(refusal(source), HasSubstr("[limit]")) << source.substr(0, 30);
-}
-
-TEST(Limits, UnrollingStopsRatherThanFail) {
-    const std::string loops = repeated("unroll for (i32 i = 0; i < 100; i++) ", 6);
-    EXPECT_LT(compile("kernel k(i32 y[1]) { " + loops + "atomic_add(y, i); }").ptx().size(), 10'000'000);
-    EXPECT_THAT(compile("kernel k(i32 y[1], i32 n) { if (n == 0) {}" +
-                        repeated(" else if (y[0] == n) y[0] = 1;", 5000) + "}")
-                    .ptx(),
-                HasSubstr("ret;"));
 }
 
 /// No piece of a real program makes the compiler do anything worse than refuse it.

@@ -1,0 +1,72 @@
+#include "parser/cpp_forms.hpp"
+
+#include <algorithm>
+
+namespace dslc::parser {
+namespace {
+
+// Each test stops at its first mismatch, and nothing matches the last token, so none reads past that.
+
+bool is_word(const Token& token) {
+    return token.kind == TokenKind::name || token.kind == TokenKind::reserved;
+}
+
+bool is_array_pointer(const Token* /*item*/, const Token* at) {
+    return at->is("(") && (at[1].is("*") || at[1].is("&")) && at->to_partner == 3 && at[4].is("[");
+}
+
+bool is_inner_function(const Token* item, const Token* at) {
+    if (!at->is("(") || at->to_partner == 0 || at == item || at[-1].kind != TokenKind::name) return false;
+    const Token& next = at[at->to_partner + 1];
+    return (next.is("{") || next.is("const") || next.is(":")) &&
+           std::all_of(item, at, [](const Token& one) { return is_word(one) || one.is("*") || one.is("&"); });
+}
+
+bool is_prototype(const Token* item, const Token* at) {
+    const Token* open = std::find_if(item, at, [](const Token& one) { return one.is("("); });
+    return at->is(";") && open - item >= 2 && open + open->to_partner + 1 == at &&
+           std::all_of(item, open, [](const Token& one) {
+               return one.kind == TokenKind::name || one.is("void") || one.is("*");
+           });
+}
+
+bool is_operator(const Token* item, const Token* at) {
+    return at - item >= 2 && at[-1].is("operator") && at->kind == TokenKind::punctuation;
+}
+
+bool is_qualified_name(const Token* /*item*/, const Token* at) { return at->is(":") && at[1].is(":"); }
+
+bool is_range_for(const Token* item, const Token* at) {
+    return at->is(":") && item->is("for") && at < item + item[1].to_partner;
+}
+
+bool is_lambda(const Token* item, const Token* at) {
+    return at->is("[") && at > item && (at[-1].is("=") || at[-1].is("(") || at[-1].is(",")) &&
+           (at[1].is("]") || at[1].is("&") || at[1].is("="));
+}
+
+bool is_launch(const Token* item, const Token* at) { return at->is("<") && at > item && at[-1].is("<<"); }
+
+constexpr CppForm cpp_forms[] = {
+    {is_array_pointer, "dslc has no pointers or references to arrays",
+     "a parameter 'f32 rows[][4]' takes an array by reference, and 'auto rows = a;' names one"},
+    {is_inner_function, "a function stands only at top level; dslc has no member functions",
+     "pass the struct, as in 'f32 area(const Shape& shape)'; if this is no member, a '}' is missing above"},
+    {is_prototype, "a function is declared only with its body",
+     "leave the prototype out: declarations may stand in any order"},
+    {is_operator, "dslc has no overloaded operators", "write a function with a name"},
+    {is_qualified_name, "dslc has no namespaces and no '::'", "write the name alone"},
+    {is_range_for, "dslc has no range-based 'for'", "write 'for (i32 i = 0; i < len(a); i++)'"},
+    {is_lambda, "dslc has no lambdas", "write a function at top level, and pass it as a generic argument"},
+    {is_launch, "only the host launches a kernel", "call a function instead"},
+};
+
+} // namespace
+
+const CppForm* find_cpp_form(const Token* item, const Token* at) {
+    const auto* form =
+        std::ranges::find_if(cpp_forms, [&](const CppForm& one) { return one.matches(item, at); });
+    return form == std::end(cpp_forms) ? nullptr : form;
+}
+
+} // namespace dslc::parser

@@ -1,0 +1,85 @@
+// Past a limit there is an error that names it, and up to it a program compiles, on a small stack too.
+#include "common/errors.hpp"
+#include "common/oversized.hpp"
+
+#include <dslc/program.hpp>
+
+#include <pthread.h>
+
+namespace dslc::test {
+namespace {
+
+using testing::HasSubstr;
+
+/// Does the work on a thread with a stack of 512 KiB, as macOS, musl and many thread pools give.
+void on_small_stack(std::function<void()> work) {
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, std::size_t{512} << 10);
+    const auto start = [](void* argument) -> void* {
+        EXPECT_NO_THROW((*static_cast<std::function<void()>*>(argument))());
+        return nullptr;
+    };
+    pthread_t thread{};
+    ASSERT_EQ(pthread_create(&thread, &attributes, start, &work), 0);
+    pthread_join(thread, nullptr);
+    pthread_attr_destroy(&attributes);
+}
+
+class PastALimit : public testing::TestWithParam<std::size_t> {};
+INSTANTIATE_TEST_SUITE_P(Limits, PastALimit, testing::Range(std::size_t{0}, oversized_sources().size()),
+                         [](const auto& one) { return oversized_sources()[one.param].name; });
+
+TEST_P(PastALimit, TheErrorNamesIt) {
+    const Oversized oversized = oversized_sources()[GetParam()];
+    const std::string source = oversized.source();
+    const auto expect_refusal = [&] {
+        EXPECT_THAT([&] { compile(source).ptx(); }, throws<CompileError>("limit", {oversized.complaint}));
+    };
+    on_small_stack(expect_refusal);
+    // A stack of the usual size is used as it is, so the deepest programs must fit that too.
+    if (oversized.complaint.starts_with("nested")) expect_refusal();
+}
+
+TEST(Limits, TheDeepestProgramsCompileOnASmallStack) {
+    const std::string loops = repeated("while (y[1]++) ", 100);
+    for (const std::string& source : {
+             in_kernel("y[0] = " + repeated("y[", 250) + "n" + repeated("]", 250) + ";"),
+             in_kernel("y[0] = n" + repeated(" + y[1] * y[2]", 1000) + ";"),
+             in_kernel(repeated("y[0] += ", 1000) + "n;"),
+             in_kernel("y[0] = " + repeated("y[1] > # ? y[2] : ", 1000) + "n;"),
+             in_kernel("g0(y);") + repeated("void g#(i32 y[]) { g@(y); }\n", 660) +
+                 "void g660(i32 y[]) { y[0] = 1; }",
+             in_kernel("y[0] = c0;") + repeated("const i32 c# = c@;\n", 660) + "const i32 c660 = 1;",
+             "void g0(i32 y[]) {}" + repeated("void g@(i32 y[]) { " + loops + "g#(y); }", 9) +
+                 in_kernel("g9(y);"),
+         })
+        on_small_stack([&] {
+            const Program program = compile(source);
+            EXPECT_THAT(program.ptx(), HasSubstr("st.global")) << source.substr(0, 60);
+            EXPECT_EQ(program.build("k", Target::named("sm_90"), true).symbol(), "k_k");
+        });
+}
+
+TEST(Limits, UnrollingStopsRatherThanFail) {
+    for (const std::string& loops : {repeated("unroll for (i32 i = 0; i < 100; i++) ", 6),
+                                     repeated("unroll for (i32 i = 0; i < 2; i++) ", 40),
+                                     repeated("unroll for (i32 i = 0; i < 2000000000; i++) ", 1)})
+        EXPECT_LT(compile(in_kernel(loops + "atomic_add(y, i);")).ptx().size(), 10'000'000);
+}
+
+TEST(Limits, ElseIfDoesNotNest) {
+    EXPECT_THAT(compile(in_kernel("if (n == 0) {}" + repeated(" else if (y[0] == n) y[0] = 1;", 5000))).ptx(),
+                HasSubstr("ret;"));
+}
+
+TEST(Limits, AHostMayAskForAnyNumberOfKernels) {
+    // Each has 8,191 instantiations, and three together would pass the limit.
+    const Program program = compile("void g<i32 N, i64 M>() { static if (N > 0) { g<(N - 1), (2 * M)>(); "
+                                    "g<(N - 1), (2 * M + 1)>(); } } kernel k<i32 M>() { g<12, M>(); }");
+    for (const std::string name : {"k<1>", "k<2>", "k<3>"})
+        EXPECT_EQ(program.build(name, Target::named("sm_90")).name(), name);
+}
+
+} // namespace
+} // namespace dslc::test

@@ -12,6 +12,10 @@ endfunction()
 
 dslc_benchmark(process_cost process_cost.cpp)
 dslc_benchmark(simulator simulator.cpp)
+foreach(name compile_scaling limits)
+  dslc_benchmark(${name} ${name}.cpp)
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+endforeach()
 
 find_package(CUDAToolkit 12.9 QUIET)
 if(NOT CUDAToolkit_FOUND OR NOT TARGET CUDA::nvrtc OR NOT TARGET CUDA::cudart_static OR NOT TARGET CUDA::cublas)

@@ -4,6 +4,7 @@
 #include "contract/shared_limit.hpp"
 #include "dsl/analysis/diagnose.hpp"
 #include "dsl/opt/passes.hpp"
+#include "support/format.hpp"
 
 #include <deque>
 
@@ -25,6 +26,18 @@ Lowered lower_and_diagnose(const check::Kernel& kernel, lower::Settings settings
     return {&kernel, std::move(context), std::move(function)};
 }
 
+void limit_operations(std::size_t operations, const Lowered& last, const Sources& sources) {
+    constexpr std::size_t free_operations = 4'000'000;
+    constexpr std::size_t operations_for_each_byte = 16;
+    const std::size_t most = free_operations + operations_for_each_byte * sources.size();
+    if (operations <= most) return;
+    throw CompileError(Diagnostic{
+        .code = "limit",
+        .message = formatted("inlined and unrolled, the kernels up to '{}' have more than {} operations",
+                             last.kernel->contract.name, with_commas(most)),
+        .location = last.kernel->contract.location});
+}
+
 ir::Function optimized(const Lowered& lowered, const Options& options) {
     ir::Function function = lowered.function;
     if (options.optimize)
@@ -38,11 +51,13 @@ emit::Module generate(std::span<const Lowered* const> kernels, Target target, co
                       const Options& options) {
     std::deque<ir::Function> functions;
     std::vector<emit::Entry> entries;
+    std::size_t operations = 0;
     for (const Lowered* lowered : kernels) {
         target = target_for(*lowered->kernel, target, sources);
         contract::check_constant_shared_limit(lowered->kernel->contract, target);
         entries.push_back(
             {&lowered->kernel->contract, &functions.emplace_back(optimized(*lowered, options))});
+        limit_operations(operations += functions.back().size(), *lowered, sources);
     }
     return emit::emit_module(entries, target, sources, options.line_info);
 }

@@ -22,6 +22,10 @@ struct Lowered {
 Lowered lower_and_diagnose(const check::Kernel& kernel, lower::Settings settings, const Sources& sources,
                            Diagnostics& diagnostics);
 
+/// Each kernel may be large, but a short source can't have many such. Throws CompileError if the kernels up
+/// to `last` have too many operations together.
+void limit_operations(std::size_t operations, const Lowered& last, const Sources& sources);
+
 ir::Function optimized(const Lowered& lowered, const Options& options);
 
 /// One module that holds these kernels. Throws CompileError if one needs more than the target has.

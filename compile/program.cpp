@@ -14,8 +14,6 @@ using pipeline::Lowered;
 
 constexpr std::string_view default_arch_to_check = "sm_90";
 constexpr std::string_view default_arch_to_emit = "sm_80";
-constexpr std::size_t free_operations = 4'000'000;
-constexpr std::size_t operations_for_each_byte = 16;
 
 Target target_of(const Options& options, std::string_view otherwise) {
     return Target::named(options.arch.empty() ? otherwise : options.arch);
@@ -62,18 +60,14 @@ public:
         return lowered_.emplace(std::pair(&kernel, checked), std::move(result)).first->second;
     }
 
-    /// Likewise. Each kernel may be large, but a short source can't have many such.
+    /// Likewise.
     std::vector<const Lowered*> all_lowered(bool checked) {
-        const std::size_t most = free_operations + operations_for_each_byte * parsed_.sources().size();
         std::size_t operations = 0;
         std::vector<const Lowered*> all;
         for (const check::Kernel* kernel : checker_.kernels()) {
-            operations += all.emplace_back(&lowered(*kernel, checked))->context->origins.size();
-            if (operations > most)
-                parsed_.diagnostics().exceed(
-                    kernel->function.span,
-                    formatted("with their calls inlined, the kernels up to '{}' have more than {} operations",
-                              kernel->function.name, with_commas(most)));
+            const Lowered& one = *all.emplace_back(&lowered(*kernel, checked));
+            operations += std::max<std::size_t>(one.context->origins.size(), one.function.size());
+            pipeline::limit_operations(operations, one, parsed_.sources());
         }
         return all;
     }

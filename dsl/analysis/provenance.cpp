@@ -59,10 +59,14 @@ std::vector<Provenance> find_provenance(const ir::Function& function, const ir::
         candidates.push_back(value);
         known[index(value)].reset();
     }
-    for (bool changed = true; changed;) {
+    // A sweep takes news once round each loop. Past so many, what goes round a loop may lead anywhere.
+    constexpr int max_sweeps = 32;
+    int sweeps = 0;
+    for (bool changed = true; changed; ++sweeps) {
         changed = false;
         for (const Value value : candidates) {
-            const Guess guess = derive(function, live, known, value);
+            const bool gives_up = sweeps >= max_sweeps && function[value].op == Op::argument;
+            const Guess guess = gives_up ? Provenance{} : derive(function, live, known, value);
             changed = changed || guess != known[index(value)];
             known[index(value)] = guess;
         }

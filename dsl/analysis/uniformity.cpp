@@ -16,7 +16,9 @@ public:
     Uniformity(const ir::Function& function, const ir::Liveness& live)
         : function_(function), live_(live), varies_(function.size()), parted_(function.size()),
           left_early_(function.size()) {
-        while (changed_) sweep();
+        // A sweep takes news once round each loop. Stopping early can only lose a warning.
+        constexpr int max_sweeps = 32;
+        for (int sweeps = 0; changed_ && sweeps < max_sweeps; ++sweeps) sweep();
     }
 
     /// The `if` or `repeat` at which the threads that run this instruction parted from others, or none.

@@ -148,13 +148,19 @@ class Promoter : public Rewriter {
 public:
     Promoter(const ir::Function& function, const ir::Liveness& live, const Cells& cells)
         : Rewriter(function, live), cells_(cells), current_(cells.count()), carried_of_(function.size()),
-          carried_(1) {
-        find_carried();
-    }
+          carried_(1) {}
 
-private:
-    /// A construct carries the cells that are stored in it and whose variable is older than it.
-    void find_carried() {
+    /// A construct carries the cells that are stored in it and whose variable is older than it. False if that
+    /// is out of all proportion to the function, as with thousands of variables and as many `break`s.
+    bool find_carried() {
+        constexpr std::size_t free_operands = 4'000'000, operands_for_each_instruction = 32;
+        constexpr std::size_t operands_for_each_merge = 16; // Which is an instruction, and costs as much.
+        const std::size_t most_operands = free_operands + operands_for_each_instruction * source_.size();
+        std::size_t operands = 0;
+        std::vector<std::uint32_t> exits(source_.size());
+        for (Value value = ir::Function::first(); value != source_.last(); ++value)
+            if (source_[value].op == Op::exit) ++exits[index(source_[value].link)];
+
         Values last_noted(cells_.count());
         for (Value store = ir::Function::first(); store != source_.last(); ++store) {
             if (source_[store].op != Op::store || !cells_.is_promoted_access(store)) continue;
@@ -169,11 +175,15 @@ private:
                         carried_.emplace_back();
                     }
                     carried_[list].push_back(cell);
+                    operands += operands_for_each_merge + exits[index(header)];
                 }
             }
+            if (operands > most_operands) return false;
         }
+        return true;
     }
 
+private:
     void visit(Value value) override {
         if (cells_.is_promoted(value))
             return cells_.for_each_cell(
@@ -217,7 +227,9 @@ void promote_locals(ir::Function& function) {
         const ir::Liveness live(function);
         const Cells cells(function, live);
         if (!cells.any()) return;
-        function = Promoter(function, live, cells).run();
+        Promoter promoter(function, live, cells);
+        if (!promoter.find_carried()) return;
+        function = promoter.run();
         if (!cells.any_pointer()) return;
     }
 }

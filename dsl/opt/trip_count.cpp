@@ -30,6 +30,8 @@ public:
         return true;
     }
 
+    std::size_t size() const { return entries_.size(); }
+
     /// Runs one trip, and returns the condition's range.
     Range run_trip(bool is_first) {
         for (Entry& entry : entries_) {
@@ -89,10 +91,11 @@ private:
 } // namespace
 
 std::optional<Trips> count_trips(const ir::Function& function, Value loop, Trips limit,
-                                 const OuterRange& outer_range) {
+                                 const OuterRange& outer_range, std::size_t& steps) {
     Slice slice(function, loop, outer_range);
     if (function.repeat_of(loop) == Value::none || !slice.gather()) return std::nullopt;
     for (Trips trips{1, 0}; trips.most <= limit.most && trips.undecided <= limit.undecided; ++trips.most) {
+        steps += slice.size();
         const Range again = slice.run_trip(trips.most == 1);
         if (again.highest == 0) return trips;
         if (!again.is_single()) ++trips.undecided;

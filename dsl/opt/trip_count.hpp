@@ -16,8 +16,9 @@ struct Trips {
 /// What is known of a value that is defined before the loop, if more than its operands say.
 using OuterRange = std::function<std::optional<ir::Range>(ir::Value)>;
 
-/// None if the loop may take more trips, or have more undecided tests, than `limit` allows.
+/// None if the loop may take more trips, or have more undecided tests, than `limit` allows. Adds the
+/// instructions that it ran to `steps`.
 std::optional<Trips> count_trips(const ir::Function& function, ir::Value loop, Trips limit,
-                                 const OuterRange& outer_range);
+                                 const OuterRange& outer_range, std::size_t& steps);
 
 } // namespace dslc::opt

@@ -15,6 +15,8 @@ constexpr std::size_t plain_budget = 640;
 constexpr std::size_t local_array_budget = 16'384;
 constexpr std::size_t requested_budget = 65'536;
 constexpr std::size_t growth_budget = 400'000; ///< For the whole kernel.
+/// For the trips that it counts and copies, which may fold to nothing; and more for each instruction it has.
+constexpr std::size_t step_budget = 4'000'000, steps_for_each_instruction = 64;
 constexpr std::size_t short_body = 48;
 constexpr int short_body_factor = 4;
 constexpr int max_plain_trips = 64;
@@ -145,7 +147,9 @@ private:
         const auto known_range = [&](Value value) {
             return value < frontier ? std::optional(b_.range(map(value))) : std::nullopt;
         };
-        if (body.indexes_registers) return count_trips(source_, loop, {max_register_trips, 0}, known_range);
+        if (steps_ > step_budget + steps_for_each_instruction * source_.size()) return std::nullopt;
+        if (body.indexes_registers)
+            return count_trips(source_, loop, {max_register_trips, 0}, known_range, steps_);
         if (request == ir::unroll::never || !may_copy(body) || (only_for_locals_ && !body.indexes_local))
             return std::nullopt;
         const bool is_requested = request != ir::unroll::automatic;
@@ -156,7 +160,7 @@ private:
         if (is_requested && request != ir::unroll::fully) most = std::min<int>(most, request);
         if (!is_requested && !body.indexes_local) most = std::min(most, body.has_loop ? 1 : max_plain_trips);
         const int undecided = body.meets ? 0 : is_requested || body.indexes_local ? 32 : 1;
-        return count_trips(source_, loop, {most, undecided}, known_range);
+        return count_trips(source_, loop, {most, undecided}, known_range, steps_);
     }
 
     int plan_factor(Value loop, const Body& body) const {
@@ -201,6 +205,7 @@ private:
     }
 
     Values unroll_fully(Value loop, Values arguments, Trips trips) {
+        steps_ += static_cast<std::size_t>(trips.most) * (index(source_.end_of(loop)) - index(loop));
         const ir::Builder::Label whole = b_.begin_block();
         for (int trip = 1; trip < trips.most; ++trip) arguments = copy_trip(loop, arguments, whole);
         copy_body(loop, arguments);
@@ -261,6 +266,7 @@ private:
     }
 
     bool only_for_locals_;
+    std::size_t steps_ = 0;
     std::unordered_map<Value, Body> surveys_;
 };
 

@@ -107,6 +107,11 @@ inline std::vector<Oversized> oversized_sources() {
          [] { return doubled_kernel("asm(\"" + repeated("membar.gl;", 5000) + "\");", 17); }},
         {"large_kernels", "the kernels up to",
          [] { return doubling("", 16) + repeated("kernel k#(i32 y[1]) { g16(y); }\n", 500); }},
+        {"unrolled_kernels", "the kernels up to",
+         [] {
+             return repeated("kernel k#(i32 y[1]) { unroll for (i32 i = 0; i < 9000; i++) y[0] += y[i]; }\n",
+                             500);
+         }},
         {"parameters", "room for 4,096",
          [] { return "kernel k(" + repeated("i32 a#, ", 20'000) + "i32 n) {}"; }},
         {"launch_expression", "1,000 operands",

@@ -68,6 +68,30 @@ TEST(Limits, UnrollingStopsRatherThanFail) {
         EXPECT_LT(compile(in_kernel(loops + "atomic_add(y, i);")).ptx().size(), 10'000'000);
 }
 
+TEST(Limits, UnrollingThatLeavesNothingStopsToo) {
+    const std::string loops = repeated("unroll for (i32 i = 0; i < 30000; i++) {}", 1000);
+    EXPECT_THAT(compile(in_kernel(loops)).ptx(), HasSubstr("bra"));
+}
+
+TEST(Limits, TooManyVariablesAndExitsStayInMemory) {
+    const auto ptx_for = [](int count) {
+        return compile(in_kernel(repeated("i32 v#;", count) + "switch (n) {" +
+                                 repeated("case #: v# = y[1]; break;", count) + "}" +
+                                 repeated("y[0] += v#;", count)))
+            .ptx();
+    };
+    EXPECT_THAT(ptx_for(256), testing::Not(HasSubstr(".local")));
+    EXPECT_THAT(ptx_for(3000), HasSubstr("st.local"));
+}
+
+TEST(Limits, APointerThatIsHandedOnForLongMayLeadAnywhere) {
+    const std::string ptx =
+        compile(in_kernel("shared i32 s[1];" + repeated("i32* p# = y;", 101) + "while (y[1]) {" +
+                          repeated("p# = p@;", 100) + "p100 = s; } *p0 = 1;"))
+            .ptx();
+    EXPECT_THAT(ptx, testing::AllOf(HasSubstr("st."), testing::Not(HasSubstr("st.global"))));
+}
+
 TEST(Limits, ElseIfDoesNotNest) {
     EXPECT_THAT(compile(in_kernel("if (n == 0) {}" + repeated(" else if (y[0] == n) y[0] = 1;", 5000))).ptx(),
                 HasSubstr("ret;"));

@@ -1,7 +1,7 @@
-find_package(Python3 3.11 REQUIRED)
+if(NOT DSLC_INSTALL)
+  return()
+endif()
 
 foreach(name diagnostics grammar)
-  add_test(NAME Manual.${name} COMMAND ${Python3_EXECUTABLE} -B tests/manual/${name}_test.py
-    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-  set_tests_properties(Manual.${name} PROPERTIES ENVIRONMENT_MODIFICATION PATH=path_list_prepend:${PROJECT_BINARY_DIR})
+  dslc_installed_test(Manual.${name} ${Python3_EXECUTABLE} tests/manual/${name}_test.py)
 endforeach()

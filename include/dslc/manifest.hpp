@@ -15,8 +15,8 @@ inline constexpr int manifest_format = 1;
 inline constexpr int header_format = 1;
 
 struct Manifest {
-    std::vector<Constant> constants;
-    std::vector<KernelImage> kernels;
+    std::vector<Constant> constants{};
+    std::vector<KernelImage> kernels{};
 
     /// The kernel with exactly this name, such as "sum<f32, 256>". Throws Error (`name`) if there is none.
     KernelImage kernel(std::string_view name) const;

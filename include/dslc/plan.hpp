@@ -14,11 +14,11 @@ namespace dslc {
 
 /// What is known of a launch so far. Parameters go by name.
 struct PartialLaunch {
-    std::map<std::string, Scalar> values; ///< Of scalar parameters.
-    std::map<std::string, Shape> shapes;  ///< Of array parameters.
-    OptionalDim3 grid;                    ///< These three are as in LaunchOptions.
-    OptionalDim3 block;
-    std::optional<std::size_t> shared;
+    std::map<std::string, Scalar> values{}; ///< Of scalar parameters.
+    std::map<std::string, Shape> shapes{};  ///< Of array parameters.
+    OptionalDim3 grid{};                    ///< These three are as in LaunchOptions.
+    OptionalDim3 block{};
+    std::optional<std::size_t> shared{};
 };
 
 struct LaunchPlan {

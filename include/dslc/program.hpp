@@ -22,13 +22,13 @@ namespace dslc {
 
 struct Options {
     /// New values for top-level constants, as source text: {{"TILE", "16"}}.
-    std::map<std::string, std::string> defines;
+    std::map<std::string, std::string> defines{};
     /// "sm_90". Left empty, a device uses its own architecture and `Program::ptx` uses sm_80.
-    std::string arch;
+    std::string arch{};
     bool optimize = true;
     bool fma = true; ///< Whether a multiply and an add in one expression may fuse.
     /// Whether the code checks for faults as it runs. Left unset, it does on the simulator alone.
-    std::optional<bool> checked;
+    std::optional<bool> checked{};
     bool line_info = false; ///< Whether the PTX names source lines, for profilers.
     /// What diagnostics call a source given as text. Its imports are relative to this path.
     std::string file_name = "<source>";

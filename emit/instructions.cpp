@@ -1,6 +1,7 @@
 // Chooses the PTX for each operation. Most have a pattern in the table of operations.
 #include "emit/body.hpp"
 
+#include "contract/sm_count.hpp"
 #include "support/format.hpp"
 
 #include <bit>
@@ -124,6 +125,7 @@ void BodyEmitter::emit_special(Value value) {
     // %nsmid may count SMs that are switched off, so it only serves where there is no device to ask.
     if (which == ir::Special::sm_count && settings_.sm_count > 0)
         return out_.move(define(value), Operand::i32(settings_.sm_count));
+    if (which == ir::Special::sm_count) return out_.op("mov.u32", define(value), contract::sm_count_operand);
     out_.op("mov.u32", define(value), registers.at(static_cast<std::size_t>(which)));
 }
 

@@ -1,5 +1,6 @@
 #include "runtime/launch.hpp"
 
+#include "contract/sm_count.hpp"
 #include "runtime/allocation.hpp"
 #include "runtime/binder.hpp"
 #include "support/format.hpp"
@@ -104,7 +105,8 @@ Target target_on(const DeviceState& device, Target asked_for) {
 LoadedKernel load_kernel(DeviceState& device, const KernelImage& image) {
     const Limits limits = target_on(device, image.internal()->target).limits;
     device.forget_dead_graphs();
-    const std::shared_ptr<backend::Function> function = device.backend().load(image.internal());
+    const std::shared_ptr<backend::Function> function =
+        device.backend().load(contract::with_sm_count(image.internal(), limits.sm_count));
     return {image, limits, function, function->resources()};
 }
 

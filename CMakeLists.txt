@@ -18,14 +18,17 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 
 find_package(Boost 1.81 REQUIRED CONFIG)
 find_package(fmt 9 REQUIRED)
+find_package(nlohmann_json 3.11 REQUIRED) # From 3.11 on, each version has symbols of its own.
 find_package(Threads REQUIRED)
 
 include(cmake/layers.cmake)
 include(cmake/library.cmake)
+include(cmake/dslc-add-kernels.cmake)
 
 # Each folder is a layer, and can include only the headers of the layers it names.
 dslc_layer(support)
 dslc_layer(contract    USES support)
+dslc_layer(manifest    USES contract LIBRARIES nlohmann_json::nlohmann_json)
 dslc_layer(dsl/source  USES support)
 dslc_layer(dsl/syntax  USES dsl/source)
 dslc_layer(dsl/ir      USES dsl/source)
@@ -56,6 +59,12 @@ add_library(dslc::dslc ALIAS dslc)
 if(DSLC_BUILD_PROGRAMS OR DSLC_BUILD_TESTS OR DSLC_BUILD_BENCH)
   add_subdirectory(cli)
   add_subdirectory(examples)
+else()
+  # For dslc_add_kernels, in a project that holds this one. The library alone does without CLI11.
+  find_package(CLI11 2.1 QUIET)
+  if(CLI11_FOUND)
+    add_subdirectory(cli EXCLUDE_FROM_ALL)
+  endif()
 endif()
 
 if(DSLC_INSTALL)

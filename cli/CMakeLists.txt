@@ -1,8 +1,8 @@
 find_package(CLI11 2.1 REQUIRED)
-find_package(nlohmann_json 3.10 REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(dslc_cli ${sources})
+add_executable(dslc::cli ALIAS dslc_cli)
 dslc_expose_folder(dslc_cli cli)
 target_link_libraries(dslc_cli PRIVATE dslc_support dslc dslc_flags CLI11::CLI11 nlohmann_json::nlohmann_json)
 set_target_properties(dslc_cli PROPERTIES OUTPUT_NAME dslc RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

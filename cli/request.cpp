@@ -67,6 +67,13 @@ DeviceChoice parse_device(const std::string& text) {
     throw UsageError(formatted("--device takes auto, gpu, gpu:N or sim, not '{}'", text));
 }
 
+Request::Emit parse_emit(const std::string& text) {
+    constexpr std::array<std::string_view, 5> forms{"ptx", "json", "header", "cubin", "ir"};
+    const auto* form = std::ranges::find(forms, text);
+    if (form != forms.end()) return static_cast<Request::Emit>(form - forms.begin());
+    throw UsageError(formatted("--emit takes ptx, json, header, cubin or ir, not '{}'", text));
+}
+
 Assignment parse_assignment(std::string_view form, const std::string& text) {
     const std::size_t equals = text.find('=');
     if (equals == 0 || equals == std::string::npos)
@@ -200,14 +207,20 @@ private:
     }
 
     void add_compile() {
-        CLI::App& command = add_command("compile", "Compile kernels to PTX", Request::Command::compile);
+        CLI::App& command = add_command("compile", "Compile kernels to PTX, a manifest or a C++ header",
+                                        Request::Command::compile);
         add_one_file(command);
         add_source_options(command, "The target (default: sm_80)");
         once(command, "-o", "OUT", "Write to a file, not to standard output",
              [this](const std::string& file) { request_.output = file; });
-        once(command, "--emit", "ptx|ir", "PTX (the default), or the compiler's intermediate form",
-             [this](const std::string& form) { request_.emits_ir = form == "ir"; })
-            ->check(CLI::IsMember({"ptx", "ir"}).description(""));
+        once(command, "--emit", "ptx|json|header|cubin|ir",
+             "PTX (the default), a manifest for another host, a C++ header, machine code from ptxas, or the "
+             "compiler's intermediate form",
+             [this](const std::string& form) { request_.emit = parse_emit(form); });
+        once(command, "--namespace", "NAME", "The header's namespace (default: saxpy_dsl for saxpy.dsl)",
+             [this](const std::string& name) { request_.cpp_namespace = name; });
+        once(command, "--depfile", "FILE", "Also list the files that were read, as a rule for Make or Ninja",
+             [this](const std::string& file) { request_.depfile = file; });
     }
 
     void add_check() {
@@ -282,6 +295,10 @@ void check_consistency(const Request& request) {
     refuse_repeats(request.outputs, &Assignment::value);
     for (const Assignment& output : request.outputs)
         if (output.value.empty()) throw UsageError(formatted("--out {}= names no file", output.name));
+    if (!request.cpp_namespace.empty() && request.emit != Request::Emit::header)
+        throw UsageError("--namespace goes with --emit header");
+    if (!request.depfile.empty() && request.output == "-")
+        throw UsageError("--depfile needs -o, which names the rule's target");
     const bool times = request.command == Request::Command::bench;
     if ((times || request.command == Request::Command::run) && request.kernels.size() > 1)
         throw UsageError(formatted("`dslc {}` takes one --kernel", times ? "bench" : "run"));

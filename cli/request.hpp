@@ -28,6 +28,7 @@ struct DeviceChoice {
 
 struct Request {
     enum class Command : std::uint8_t { show_text, compile, check, layout, run, bench, devices };
+    enum class Emit : std::uint8_t { ptx, json, header, cubin, ir };
 
     Command command = Command::show_text;
     std::string text; ///< The help or the version.
@@ -38,7 +39,9 @@ struct Request {
 
     // compile
     std::string output = "-";
-    bool emits_ir = false;
+    Emit emit = Emit::ptx;
+    std::string cpp_namespace;
+    std::string depfile;
 
     // layout, run and bench
     std::vector<Assignment> values;

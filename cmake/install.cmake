@@ -16,7 +16,7 @@ endif()
 install(EXPORT dslc NAMESPACE dslc:: FILE dslc-targets.cmake DESTINATION ${package_folder})
 # Each release keeps what the earlier ones offered.
 write_basic_package_version_file(dslc-config-version.cmake COMPATIBILITY AnyNewerVersion)
-install(FILES cmake/dslc-config.cmake ${PROJECT_BINARY_DIR}/dslc-config-version.cmake
+install(FILES cmake/dslc-config.cmake cmake/dslc-add-kernels.cmake ${PROJECT_BINARY_DIR}/dslc-config-version.cmake
   DESTINATION ${package_folder})
 
 if(PROJECT_IS_TOP_LEVEL)

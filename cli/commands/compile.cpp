@@ -1,15 +1,47 @@
 // dslc compile
 #include "cli/commands/commands.hpp"
 #include "cli/commands/source.hpp"
+#include "cli/emit/cubin.hpp"
+#include "cli/emit/depfile.hpp"
+#include "cli/emit/header.hpp"
 #include "cli/errors.hpp"
 #include "cli/system/interrupt.hpp"
 #include "cli/system/output_file.hpp"
 #include "support/format.hpp"
 
+#include <dslc/manifest.hpp>
+
 #include <algorithm>
+
+#include <unistd.h>
 
 namespace dslc::cli {
 namespace {
+
+using Emit = Request::Emit;
+
+bool is_same_file(const std::string& a, const std::string& b) {
+    std::error_code error;
+    if (std::filesystem::equivalent(a, b, error)) return true;
+    const auto resolved = [&](const std::string& path) {
+        return std::filesystem::weakly_canonical(std::filesystem::absolute(path, error), error);
+    };
+    return !std::filesystem::exists(a, error) && resolved(a) == resolved(b) && !error;
+}
+
+void refuse_overwriting(const Request& request, const std::string& input) {
+    for (const std::string& output : {request.output, request.depfile})
+        if (std::error_code ignored; output != "-" && std::filesystem::equivalent(input, output, ignored))
+            throw UsageError(formatted("the output '{}' would overwrite the source", output));
+}
+
+void check_destinations(const Request& request) {
+    refuse_overwriting(request, request.files.front());
+    if (!request.depfile.empty() && is_same_file(request.depfile, request.output))
+        throw UsageError(formatted("-o and --depfile both name '{}'", request.output));
+    if (request.emit == Emit::cubin && request.output == "-" && isatty(STDOUT_FILENO) != 0)
+        throw UsageError("a cubin is not text; give -o FILE");
+}
 
 /// The program's own warnings don't cover an instantiation that only --kernel asks for.
 void check_new_instantiations(const Request& request, const Program& program, Reporter& reporter) {
@@ -19,34 +51,66 @@ void check_new_instantiations(const Request& request, const Program& program, Re
     build_each(program, instantiations, reporter);
 }
 
-void save_text(const std::string& path, const std::string& text) {
+/// Each kernel once, however often and in whatever spelling --kernel names it.
+Manifest manifest_of(const Request& request, const Program& program, Reporter& reporter) {
+    Manifest manifest{.constants = program.constants()};
+    for (KernelImage& image :
+         build_each(program, request.kernels.empty() ? program.kernels() : request.kernels, reporter))
+        if (std::ranges::count(manifest.kernels, image.name(), &KernelImage::name) == 0)
+            manifest.kernels.push_back(std::move(image));
+    return manifest;
+}
+
+std::string emitted(const Request& request, const Program& program, Reporter& reporter) {
+    const Options& options = program.options();
+    const ManifestOptions stored{.source_maps = options.line_info || options.checked.value_or(false)};
+    switch (request.emit) {
+    case Emit::ptx: break;
+    case Emit::json: return to_json(manifest_of(request, program, reporter), stored);
+    case Emit::header:
+        return generate_header(manifest_of(request, program, reporter),
+                               {request.files.front(), request.cpp_namespace, stored});
+    case Emit::cubin: return assemble_cubin(program.ptx(request.kernels), options.line_info, reporter);
+    case Emit::ir: return program.ir(request.kernels);
+    }
+    return program.ptx(request.kernels);
+}
+
+void save(const Request& request, const Program& program, const std::string& content) {
     const InterruptGuard guard;
-    OutputFile file(path);
-    file.write(text);
+    OutputFile output(request.output);
+    output.write(content);
+    output.close();
+    std::optional<OutputFile> depfile;
+    if (!request.depfile.empty()) {
+        std::vector<std::string> inputs = program.imports();
+        if (request.files.front() != "-") inputs.insert(inputs.begin(), request.files.front());
+        depfile.emplace(request.depfile).write(make_rule(request.output, inputs));
+    }
     throw_if_interrupted();
-    file.commit();
+    if (depfile) depfile->commit();
+    output.commit();
 }
 
 } // namespace
 
 void compile_command(const Request& request, Reporter& reporter) {
-    std::error_code ignored;
-    if (std::filesystem::equivalent(request.files.front(), request.output, ignored))
-        throw UsageError(formatted("the output '{}' would overwrite the source", request.output));
-
+    check_destinations(request);
     Options options = request.options;
     if (options.arch.empty()) options.arch = "sm_80";
     const Program program = load_program(request.files.front(), options, reporter);
+    for (const std::string& imported : program.imports()) refuse_overwriting(request, imported);
     check_new_instantiations(request, program, reporter);
     if (reporter.has_errors()) return;
     if (request.kernels.empty() && program.kernels().empty())
         reporter.note("no kernel to emit; a generic one needs `instantiate` or --kernel");
 
-    const std::string text = request.emits_ir ? program.ir(request.kernels) : program.ptx(request.kernels);
+    const std::string content = emitted(request, program, reporter);
+    if (reporter.has_errors()) return;
     if (request.output == "-")
-        write_standard_output(text);
+        write_standard_output(content);
     else
-        save_text(request.output, text);
+        save(request, program, content);
 }
 
 } // namespace dslc::cli

@@ -1,5 +1,3 @@
-find_package(nlohmann_json 3.10 REQUIRED)
-
 dslc_test(cli USES nlohmann_json::nlohmann_json)
 add_dependencies(cli_tests dslc_cli fake_cuda)
 add_test(NAME Demo.VerifiesItsResult COMMAND demo WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

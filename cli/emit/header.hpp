@@ -1,0 +1,20 @@
+// A C++ header with a program's kernels, constants and structs. docs/headers.md gives the format.
+#pragma once
+
+#include <dslc/manifest.hpp>
+
+#include <string>
+#include <string_view>
+
+namespace dslc::cli {
+
+struct HeaderOptions {
+    std::string source;        ///< The file that the header comes from.
+    std::string cpp_namespace; ///< Left empty, it is `saxpy_dsl` for `saxpy.dsl`.
+    ManifestOptions manifest;
+};
+
+/// Throws UsageError if the namespace can't be one.
+std::string generate_header(const Manifest& program, const HeaderOptions& options);
+
+} // namespace dslc::cli

@@ -187,6 +187,8 @@ class Session:
     def check_cpp(self, block: Block) -> None:
         if "file" in block.directives:
             self.unbuilt = block
+        elif "int main(" in block.text:
+            self.run_cpp(block, block.text)
         else:
             self.statements.append(block)
 
@@ -206,11 +208,13 @@ class Session:
             includes += "".join(re.findall(r"^#include.*\n", block.text, re.MULTILINE))
             statements = re.sub(r"^#include.*", "", block.text, flags=re.MULTILINE)
             body += f'{{\n#line {block.line + 1} "{page}"\n{statements}'
-        program = f"{includes}int main() {body}{'}' * len(self.statements)}\n"
+        self.run_cpp(self.statements[0], f"{includes}int main() {body}{'}' * len(self.statements)}\n")
+
+    def run_cpp(self, block: Block, program: str) -> None:
         library = next(self.prefix.glob("lib*/**/libdslc.a"))
         flags = shlex.join([f"-I{self.prefix / 'include'}", "page.cpp", str(library)])
         (self.folder / "page.cpp").write_text(program, encoding="utf-8")
-        self.run(self.statements[0], f"${{CXX:-c++}} -std=c++20 $CXXFLAGS {flags} $LDFLAGS -o page; ./page")
+        self.run(block, f"${{CXX:-c++}} -std=c++20 $CXXFLAGS {flags} $LDFLAGS -o page; ./page")
 
 
 def problems_in(page: Path, prefix: Path) -> list[str]:

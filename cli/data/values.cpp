@@ -3,10 +3,10 @@
 #include "cli/data/scalars.hpp"
 #include "cli/errors.hpp"
 #include "support/format.hpp"
-#include "support/half.hpp"
 #include "support/scalar.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cctype>
 #include <cstring>
 #include <random>
@@ -68,6 +68,16 @@ void fill_with_value(HostArray& array, std::string_view text) {
         std::ranges::copy(one.bytes(), &bytes[at]);
 }
 
+/// The fraction has no more bits than the half, so nothing is rounded.
+std::uint16_t random_half(ScalarType type, std::uint64_t bits) {
+    if (type == ScalarType::bf16)
+        return static_cast<std::uint16_t>(
+            std::bit_cast<std::uint32_t>(static_cast<float>(bits >> 56) * 0x1p-8F) >> 16);
+    // The further 2^-112 turns a float's exponent into an f16's.
+    return static_cast<std::uint16_t>(
+        std::bit_cast<std::uint32_t>(static_cast<float>(bits >> 53) * 0x1p-123F) >> 13);
+}
+
 /// The standard fixes the engine's output but not its distributions', so those are spelled out here.
 void store_random(ScalarType type, std::uint64_t bits, std::byte* to) {
     if (type == ScalarType::f32) {
@@ -77,9 +87,7 @@ void store_random(ScalarType type, std::uint64_t bits, std::byte* to) {
         const double value = static_cast<double>(bits >> 11) * 0x1p-53;
         std::memcpy(to, &value, sizeof value);
     } else if (is_half(type)) {
-        const double fraction = type == ScalarType::f16 ? static_cast<double>(bits >> 53) * 0x1p-11
-                                                        : static_cast<double>(bits >> 56) * 0x1p-8;
-        const std::uint16_t value = half_bits(type, fraction);
+        const std::uint16_t value = random_half(type, bits);
         std::memcpy(to, &value, sizeof value);
     } else {
         store_count(type, bits % 100, to);

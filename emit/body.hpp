@@ -119,6 +119,8 @@ private:
     void emit_check(Value check);
     void emit_poll();
     void emit_fault_handlers();
+    void emit_group_barrier(Value barrier);
+    void emit_release();
 
     Operand use(Value value) const;
     Operand operand(Value user, std::size_t number) const { return use(function_.operand(user, number)); }
@@ -144,6 +146,7 @@ private:
     std::map<Value, std::string> end_labels_; ///< Of the constructs that something jumps out of.
     ir::Values checks_;
     bool has_checks_;
+    bool has_groups_; ///< Whether a checked kernel has barriers that count their threads.
     std::optional<bool> uses_peers_;
     std::string mnemonic_;
     int label_count_ = 0;

@@ -12,11 +12,21 @@ namespace dslc::emit {
 using ir::Op;
 using ir::Value;
 
+namespace {
+
+bool has_group_barrier(const ir::Function& function) {
+    for (Value value = ir::Function::first(); value != function.last(); ++value)
+        if (function[value].op == Op::barrier && function[value].is(ir::Barrier::group)) return true;
+    return false;
+}
+
+} // namespace
+
 BodyEmitter::BodyEmitter(const Entry& entry, const Sources& sources, BodySettings settings)
     : contract_(*entry.contract), function_(*entry.function), sources_(sources),
       settings_(std::move(settings)), live_(function_),
       shared_registers_(find_shared_registers(function_, live_)), operands_(function_.size()),
-      has_checks_(function_.contains(Op::check)) {}
+      has_checks_(function_.contains(Op::check)), has_groups_(has_checks_ && has_group_barrier(function_)) {}
 
 Body BodyEmitter::run() && {
     emit_range(ir::Function::first(), function_.last(), Value::none);

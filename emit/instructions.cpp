@@ -141,8 +141,7 @@ void BodyEmitter::emit_meeting(Value value) {
     if (inst.op == Op::barrier && inst.is(ir::Barrier::warp))
         return out_.op("bar.warp.sync", operand(value, 0));
     // The groups of a block may wait at different instructions, which `bar.sync` does not allow.
-    if (inst.op == Op::barrier && inst.is(ir::Barrier::group))
-        return out_.op("barrier.sync", operand(value, 0), operand(value, 1));
+    if (inst.op == Op::barrier && inst.is(ir::Barrier::group)) return emit_group_barrier(value);
 
     if (inst.op == Op::barrier && inst.is(ir::Barrier::pass))
         return out_.op("barrier.arrive", operand(value, 0), operand(value, 1));

@@ -109,3 +109,18 @@ kernel waiting_for_a_fault(i64 y[1], i32 zero) block(64) {
     while (atomic_load(&y[0]) == 0) {}
     sync();
 }
+
+// The warps that wait for those that fail are let go.
+//$ deserts_its_group 0 32
+//! assert
+//$ deserts_its_group 40 41
+//! assert
+//$ deserts_its_group 32 128
+//! assert
+kernel deserts_its_group(i64 y[1], i32 first, i32 last) block(192) grid(300) {
+    for (i32 round = 0; round < 4; round++) {
+        assert(round < 2 || blockIdx.x % 100 != 0 || threadIdx.x < first || threadIdx.x >= last);
+        sync_group(1 + threadIdx.x / 96, 96);
+        sync();
+    }
+}

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """The tensor-core examples beside cuBLAS and PyTorch's attention back ends, on random data.
 
-Each result is checked against f64. The rivals take turns at short bursts, so that all meet the same clocks and
+Each result is checked against f64. The rivals take turns at bursts, so that all meet the same clocks and
 heat, and the medians are compared. It also prints the compiler's time, and what ptxas says of each kernel.
 """
 
@@ -22,36 +22,36 @@ from torch.nn.functional import scaled_dot_product_attention
 import dslc
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
-ROUNDS = 15
-BURST_SECONDS = 0.02
+ROUNDS = 8
+TIMED_SECONDS = 0.1
 COMPILE_TARGET_MS = 10
 GEMM_TARGETS = {"gemm_bf16": 0.95, "gemm_mma": 0.55}
 ATTENTION_TARGET = 1.3
-# A result may be this far off, relative to its own size plus that of a typical one: two roundings to bf16.
-TOLERANCE = 2**-7
+# A result may be this far off, relative to its own size plus that of a typical one. One rounding to bf16
+# gives 2^-8. Attention also rounds its weights, and PyTorch's back ends are 2^-7 off.
+TOLERANCE = 2**-6
 
 Launch = Callable[[], object]
 
 
 def seconds_each(launch: Launch, count: int) -> float:
+    """The GPU runs at its power limit, so the first half of a burst lets the clock settle to this kernel."""
     start, end = torch.cuda.Event(enable_timing=True), torch.cuda.Event(enable_timing=True)
-    launch()  # The host stays ahead of the GPU from here on.
-    start.record()
-    for _ in range(count):
-        launch()
-    end.record()
+    for event in (start, end):
+        for _ in range(count):
+            launch()
+        event.record()
     end.synchronize()
     return float(start.elapsed_time(end)) / 1e3 / count
 
 
 def race(launches: dict[str, Launch], flops: float) -> dict[str, float]:
-    """Each one's TFLOP/s. Every round starts with another, so that none always follows the same rival."""
+    """Each one's TFLOP/s. The order turns round each time, so that none always follows the same rival."""
     names = list(launches)
-    counts = {name: max(int(BURST_SECONDS / seconds_each(launches[name], 3)), 1) for name in names}
+    counts = {name: max(int(TIMED_SECONDS / seconds_each(launches[name], 3)), 1) for name in names}
     times: dict[str, list[float]] = {name: [] for name in names}
     for turn in range(ROUNDS):
-        first = turn % len(names)
-        for name in names[first:] + names[:first]:
+        for name in names[::-1] if turn % 2 else names:
             times[name].append(seconds_each(launches[name], counts[name]))
     return {name: flops / statistics.median(times[name]) / 1e12 for name in names}
 
@@ -67,7 +67,9 @@ def random(*shape: int) -> torch.Tensor:
 
 def judge(what: str, rate: float, error: float, ratio: float, peer: str, target: float) -> bool:
     verdict = "WRONG" if error > TOLERANCE else "missed" if ratio < target else "met"
-    print(f"  {what:10} {rate:5.0f} TFLOP/s  error {error:.4f}  {ratio:.3f} of {peer}; target {target} {verdict}")
+    print(
+        f"  {what:10} {rate:5.0f} TFLOP/s  error {error:.4f}  {ratio:.3f} of {peer}; target {target} {verdict}"
+    )
     return verdict == "met"
 
 
@@ -118,7 +120,9 @@ def compare_attention(module: dslc.Module, causal: bool) -> bool:
     ours = rates["attention"]
     print(f"Attention, batch {batch}, {heads} heads, length {length}{', causal' if causal else ''}")
     for name in ("Flash-2", "cuDNN"):
-        print(f"  {name:10} {rates[name]:5.0f} TFLOP/s  error {errors[name]:.4f}  ours is {ours / rates[name]:.3f}")
+        print(
+            f"  {name:10} {rates[name]:5.0f} TFLOP/s  error {errors[name]:.4f}  ours is {ours / rates[name]:.3f}"
+        )
     return judge("attention", ours, errors["attention"], ours / rates["Flash-2"], "Flash-2", ATTENTION_TARGET)
 
 

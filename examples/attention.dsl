@@ -7,8 +7,6 @@
 const i32 HEAD = 128;
 const i32 TILE = 128; // A block's queries, and a step's keys.
 const i32 STAGES = 2;
-const bool TURNS = true;
-const bool EARLY = true;
 
 const i32 WARPGROUP = 128;
 const i32 ROWS = 64; // The queries of each warpgroup that multiplies.
@@ -47,7 +45,7 @@ void start_scores(Scores& scores, i32 consumer, i32 step) {
 }
 
 void start_sums(Sums& sums, const Weights& weights, i32 step) {
-    if (!EARLY) wait(full[VALUES][step % STAGES], step / STAGES);
+    wait(full[VALUES][step % STAGES], step / STAGES);
     wgmma(sums, weights, tiles[VALUES][step % STAGES]);
     wgmma_commit();
 }
@@ -102,26 +100,19 @@ void attend(Sums& sums, i32 consumer, i32 steps, i32 seen, i32 more) {
     hide_keys(scores, seen, more);
     exponentiate(scores, rows);
     Weights weights = Weights(scores);
-    if (EARLY) wait(full[VALUES][0], 0);
 
-    // The tensor cores add up one step's values while the threads work on the next step's scores. And the two
-    // consumers take turns to start their products, so that one multiplies while the other exponentiates.
-    if (TURNS && consumer == 1) arrive_group(1, 2 * WARPGROUP);
+    // The tensor cores add up one step's values while the threads work on the next step's scores.
     for (i32 step = 1; step < steps; step++) {
-        if (TURNS) sync_group(1 + consumer, 2 * WARPGROUP);
         start_scores(scores, consumer, step);
         start_sums(sums, weights, step - 1);
-        if (TURNS) arrive_group(2 - consumer, 2 * WARPGROUP);
         wgmma_wait<1>();
         release(KEYS, step);
         exponentiate(scores, rows);
-        if (EARLY) wait(full[VALUES][step % STAGES], step / STAGES);
         wgmma_wait<0>();
         release(VALUES, step - 1);
         scale_rows(sums, rows.shrink);
         weights = Weights(scores);
     }
-    if (TURNS && consumer == 0) sync_group(1, 2 * WARPGROUP);
     start_sums(sums, weights, steps - 1);
     for (i32 i = 0; i < len(sums); i++) {
         f32 total = rows.total[i] + shfl_xor(rows.total[i], 1);
@@ -167,7 +158,7 @@ kernel attention(const MapQ q[heads][queries][HEAD], const MapK k[heads][keys][H
         // The results leave through the tile that the queries came in.
         store_matrix(q_tiles[consumer], sums);
         proxy_fence();
-        sync_group(3 + consumer, WARPGROUP);
+        sync_group(1 + consumer, WARPGROUP);
         if (threadIdx.x % WARPGROUP == 0) {
             tma_store(out, blockIdx.y, top + consumer * ROWS, 0, q_tiles[consumer]);
             tma_commit();

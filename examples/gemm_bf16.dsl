@@ -41,7 +41,7 @@ Corner corner_of(i32 patch, i32 m, i32 n) {
 
 // One thread starts all the copies for a tile of c. `step` counts on from tile to tile, and gives each step's
 // stage, and the phase that its mbarriers are in. What lies outside a or b arrives as zeros.
-void produce(const MapA a[][], const MapB b[][], Corner corner, i32& step) {
+void produce(const MapA a[][], const MapB b[][], Corner corner, u32& step) {
     for (i32 depth = 0; depth < len(a, 1); depth += DEPTH, step++) {
         i32 stage = step % STAGES;
         wait(empty[stage], step / STAGES - 1);
@@ -51,12 +51,12 @@ void produce(const MapA a[][], const MapB b[][], Corner corner, i32& step) {
 }
 
 // Every block's producer writes to this block's stage, so each is told.
-void release(i32 step) {
+void release(u32 step) {
     if (lane_id() < CLUSTER) arrive(empty[step % STAGES], lane_id());
 }
 
 // A step's product is started before the last one's is waited for, so the tensor cores never stand idle.
-void multiply(Sums& sums, i32 consumer, i32 k, i32& step) {
+void multiply(Sums& sums, i32 consumer, i32 k, u32& step) {
     for (i32 depth = 0; depth < k; depth += DEPTH, step++) {
         i32 stage = step % STAGES;
         auto rows = slice<ROWS, DEPTH>(a_tiles[stage], consumer * ROWS, 0);
@@ -104,7 +104,7 @@ kernel gemm_bf16(const MapA a[m][k], const MapB b[n][k], MapC c[m][n], i32 m, i3
     i32 patches = ceil_div(m, PATCH_M) * ceil_div(n, TILE_N);
     i32 first = blockIdx.x / CLUSTER, clusters = gridDim.x / CLUSTER;
     i32 consumer = warpgroup_id() - 1;
-    i32 step = 0;
+    u32 step = 0;
     if (consumer < 0) {
         shrink_registers<40>();
         if (threadIdx.x == 0) {

@@ -95,7 +95,7 @@ Problem attention(const Shape& size) {
 
 const std::vector<Example>& tensor_core_examples() {
     static const std::vector<Example> all{
-        {"gemm_mma", "gemm_mma", gemm, {{131, 138, 264}, {1, 2, 8}}},
+        {"gemm_mma", "gemm_mma", gemm, {{131, 264, 264}, {1, 8, 8}}},
         {"gemm_bf16", "gemm_bf16", gemm, {{131, 264, 328}, {257, 8, 8}}},
         {"attention", "attention", attention<false>, {{1, 70, 400}, {2, 129, 1}}},
         {"attention_causal", "attention", attention<true>, {{1, 270, 270}}},

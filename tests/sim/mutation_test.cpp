@@ -29,12 +29,6 @@ Lines lines_of(const fs::path& path) {
     return lines;
 }
 
-/// Whether the results are right without the line: it is switched off, or takes up attention's last turn.
-bool is_spare(const std::string& line) {
-    return line.find("if (!EARLY)") != std::string::npos ||
-           line.find("consumer == 0) sync_group(") != std::string::npos;
-}
-
 /// The example with the line's call of one of these functions taken out, if it has one.
 std::optional<Lines> without_call(Lines lines, std::size_t at, const Lines& functions) {
     std::string& line = lines[at];
@@ -103,7 +97,7 @@ protected:
         int mutants = 0;
         for (std::size_t at = 0; at < original.size(); ++at) {
             const auto mutant = without_call(original, at, functions);
-            if (!mutant || is_spare(original[at])) continue;
+            if (!mutant) continue;
             const std::string name = formatted("{}-without-line-{}", example.stem().string(), at + 1);
             EXPECT_THAT(simulate(name, *mutant, runs), testing::ContainsRegex("\\[(" + faults + ")]"))
                 << name;

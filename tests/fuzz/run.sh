@@ -14,7 +14,7 @@ mapfile -t sources < <(git ls-files '*.dsl')
 # Each source, and also each of its paragraphs, since short inputs run many times faster.
 seed_source() {
     cat "${sources[@]}" | awk -v RS= -v to="$corpus/paragraph" '{ print > (to NR); close(to NR) }'
-    for path in "${sources[@]}"; do cp "$path" "$corpus/${path//\//-}"; done
+    for path in "${sources[@]}"; do sed -E 's,^ +| *//.*,,g' "$path" >"$corpus/${path//\//-}"; done
     iconv -t UTF-16 examples/saxpy.dsl >"$corpus/utf-16"
     grep -ohE '\b[a-z_][a-z0-9_]+\b' "${sources[@]}"
     printf '%s\n' 2147483647 4294967295u 9223372036854775807 1e39 '[0]' '{}'
@@ -43,7 +43,7 @@ seed_npy() {
 }
 
 [[ -f $build/build.ninja ]] || cmake -S . -B "$build" -G Ninja --log-level=WARNING -DDSLC_BUILD_TESTS=ON \
-    -DCMAKE_CXX_COMPILER="${CXX:-clang++}" -DCMAKE_BUILD_TYPE=None \
+    -DCMAKE_CXX_COMPILER="${CXX:-clang++}" -DCMAKE_BUILD_TYPE=None -DCMAKE_UNITY_BUILD=ON \
     -DCMAKE_CXX_FLAGS='-O1 -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all'
 cmake --build "$build" --target "fuzz_$target"
 
@@ -51,5 +51,6 @@ mkdir -p "$corpus"
 "seed_$target" | sort -u | sed 's/.*/"&"/' >"$words"
 
 ulimit -s 65536 # On a smaller stack each compilation would start a thread.
-exec "$build/tests/fuzz/fuzz_$target" "$corpus" -dict="$words" -max_total_time="$seconds" -max_len=4096 \
-    -timeout=120 -rss_limit_mb=4096 -artifact_prefix="$build/$target-" -print_final_stats=1 "${@:3}"
+exec "$build/tests/fuzz/fuzz_$target" "$corpus" -dict="$words" -max_total_time="$seconds" -max_len=8192 \
+    -entropic_scale_per_exec_time=1 -timeout=120 -rss_limit_mb=4096 -artifact_prefix="$build/$target-" \
+    -print_final_stats=1 "${@:3}"

@@ -118,6 +118,7 @@ int read_version(InputFile& file) {
     std::string magic(npy_magic.size(), '\0');
     magic.resize(file.read(std::as_writable_bytes(std::span(magic))));
     if (magic.starts_with("PK")) throw DataError("it is a .npz archive; save one array with numpy.save");
+    if (magic == "versio") throw DataError("it looks like a Git LFS pointer; fetch it with 'git lfs pull'");
     if (!npy_magic.starts_with(magic)) throw DataError("it is not a .npy file");
 
     const std::string version = read_header_bytes(file, 2);
@@ -134,6 +135,9 @@ std::string read_header_text(InputFile& file) {
     read_header_bytes(file, size_of_length(version)).copy(reinterpret_cast<char*>(&length), sizeof length);
     require_in_header(length <= longest_header, "it is longer than 1 MiB");
     const std::string text = read_header_bytes(file, length);
+    // The header's own '\n' has moved behind it, and all the data with that.
+    if (text.ends_with('\r'))
+        throw DataError("its line ends were converted as if it were text; copy it again as a binary file");
     return version == 3 ? text : latin1_to_utf8(text);
 }
 

@@ -193,6 +193,8 @@ TEST_F(Npy, ADamagedFileIsAClearError) {
     for (int axis = 0; axis < 65; ++axis) many_ones.insert(1, "1,");
     const std::vector<std::pair<std::string, std::string>> cases{
         {"1,2,3\n4,5,6\n", "it is not a .npy file"},
+        {"version https://git-lfs.github.com/spec/v1\n", "Git LFS pointer"},
+        {std::string(three_floats).insert(three_floats.find('\n'), "\r"), "its line ends were converted"},
         {"PK\3\4 and so on", ".npz archive"},
         {npy_file(npy_header("'<f4'", "(0,)"), "", 4), "version 4.0"},
         {std::string("\x93NUMPY\2\0\xff\xff\xff\xff", 12), "longer than 1 MiB"},

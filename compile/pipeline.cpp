@@ -26,16 +26,17 @@ Lowered lower_and_diagnose(const check::Kernel& kernel, lower::Settings settings
     return {&kernel, std::move(context), std::move(function)};
 }
 
-void limit_operations(std::size_t operations, const Lowered& last, const Sources& sources) {
-    constexpr std::size_t free_operations = 4'000'000;
+void OperationBudget::spend(std::size_t operations, const Lowered& kernel, const Sources& sources) {
     constexpr std::size_t operations_for_each_byte = 16;
-    const std::size_t most = free_operations + operations_for_each_byte * sources.size();
-    if (operations <= most) return;
-    throw CompileError(Diagnostic{
-        .code = "limit",
-        .message = formatted("inlined and unrolled, the kernels up to '{}' have more than {} operations",
-                             last.kernel->contract.name, with_commas(most)),
-        .location = last.kernel->contract.location});
+    const std::size_t most = free + operations_for_each_byte * sources.size();
+    if ((spent += operations) <= most) return;
+    const contract::Contract& contract = kernel.kernel->contract;
+    throw CompileError(
+        Diagnostic{.code = "limit",
+                   .message = formatted("{} gives the kernels up to '{}' more than {} operations", cause,
+                                        contract.name, with_commas(most)),
+                   .location = contract.location,
+                   .notes = {{contract.location, "compile fewer kernels together"}}});
 }
 
 ir::Function optimized(const Lowered& lowered, const Options& options) {
@@ -51,13 +52,14 @@ emit::Module generate(std::span<const Lowered* const> kernels, Target target, co
                       const Options& options) {
     std::deque<ir::Function> functions;
     std::vector<emit::Entry> entries;
-    std::size_t operations = 0;
+    OperationBudget growth{"unrolling", 1'500'000};
     for (const Lowered* lowered : kernels) {
         target = target_for(*lowered->kernel, target, sources);
         contract::check_constant_shared_limit(lowered->kernel->contract, target);
         entries.push_back(
             {&lowered->kernel->contract, &functions.emplace_back(optimized(*lowered, options))});
-        limit_operations(operations += functions.back().size(), *lowered, sources);
+        const std::size_t size = functions.back().size();
+        growth.spend(size - std::min<std::size_t>(size, lowered->function.size()), *lowered, sources);
     }
     return emit::emit_module(entries, target, sources, options.line_info);
 }

@@ -22,9 +22,15 @@ struct Lowered {
 Lowered lower_and_diagnose(const check::Kernel& kernel, lower::Settings settings, const Sources& sources,
                            Diagnostics& diagnostics);
 
-/// Each kernel may be large, but a short source can't have many such. Throws CompileError if the kernels up
-/// to `last` have too many operations together.
-void limit_operations(std::size_t operations, const Lowered& last, const Sources& sources);
+/// Each kernel may be large, but a short source can't have many such.
+struct OperationBudget {
+    std::string_view cause; ///< What makes the operations.
+    std::size_t free;       ///< A longer source gets more.
+    std::size_t spent = 0;
+
+    /// Throws CompileError.
+    void spend(std::size_t operations, const Lowered& kernel, const Sources& sources);
+};
 
 ir::Function optimized(const Lowered& lowered, const Options& options);
 

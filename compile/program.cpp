@@ -62,12 +62,12 @@ public:
 
     /// Likewise.
     std::vector<const Lowered*> all_lowered(bool checked) {
-        std::size_t operations = 0;
+        pipeline::OperationBudget budget{"inlining", 4'000'000};
         std::vector<const Lowered*> all;
         for (const check::Kernel* kernel : checker_.kernels()) {
             const Lowered& one = *all.emplace_back(&lowered(*kernel, checked));
-            operations += std::max<std::size_t>(one.context->origins.size(), one.function.size());
-            pipeline::limit_operations(operations, one, parsed_.sources());
+            budget.spend(std::max<std::size_t>(one.context->origins.size(), one.function.size()), one,
+                         parsed_.sources());
         }
         return all;
     }

@@ -75,6 +75,8 @@ public:
     }
 
     std::vector<Token> run() {
+        // UTF-16 with no byte-order mark: its first letter is no name.
+        if (peek() != '\0' && text_.size() > 1 && peek(1) == '\0') at_ = 1;
         for (skip_blanks(); at_ < text_.size(); skip_blanks()) {
             if (tokens_.size() == max_tokens)
                 diagnostics_.exceed(span(at_, at_),

@@ -105,12 +105,12 @@ inline std::vector<Oversized> oversized_sources() {
         {"doubled_name", inlined, [] { return doubled_kernel("i32 " + repeated("a", many) + ";", 20); }},
         {"doubled_assembly", inlined,
          [] { return doubled_kernel("asm(\"" + repeated("membar.gl;", 5000) + "\");", 17); }},
-        {"large_kernels", "the kernels up to",
+        {"large_kernels", "inlining gives the kernels",
          [] { return doubling("", 16) + repeated("kernel k#(i32 y[1]) { g16(y); }\n", 500); }},
-        {"unrolled_kernels", "the kernels up to",
+        {"unrolled_kernels", "unrolling gives the kernels",
          [] {
-             return repeated("kernel k#(i32 y[1]) { unroll for (i32 i = 0; i < 9000; i++) y[0] += y[i]; }\n",
-                             500);
+             const std::string loops = repeated("unroll for (i32 i# = 0; i# < 100; i#++) ", 2);
+             return repeated("kernel k#(i32 y[1]) { " + loops + "atomic_add(y, i0); }\n", 500);
          }},
         {"parameters", "room for 4,096",
          [] { return "kernel k(" + repeated("i32 a#, ", 20'000) + "i32 n) {}"; }},

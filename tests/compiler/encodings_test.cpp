@@ -70,7 +70,7 @@ TEST(Encodings, EachGivesTheSamePlace) {
 }
 
 TEST(Encodings, Latin1InACommentChangesNothing) {
-    const std::string text = "// Größe\nkernel k(i32 y[1]) { /* é°µ */ printf(\"%d\", y[0]); }";
+    const std::string text = "// Größe\nkernel k(i32 y[1]) { /* é, µ° */ printf(\"%d\", y[0]); }";
     EXPECT_EQ(compile(encoded(text, "ISO-8859-1"), {.line_info = true}).ptx(),
               compile(text, {.line_info = true}).ptx());
     EXPECT_EQ(first_error("kernel k() { /* \xE9\xE9 */ x; }").location.column, 23);

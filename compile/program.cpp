@@ -1,8 +1,8 @@
 // The public Program: a parsed source, and what has been checked and lowered from it so far.
-#include "compile/deep_stack.hpp"
 #include "compile/parsed.hpp"
 #include "compile/pipeline.hpp"
 #include "dsl/check/checker.hpp"
+#include "support/deep_stack.hpp"
 #include "support/format.hpp"
 
 #include <mutex>
@@ -100,14 +100,14 @@ public:
     template <class Use>
     auto with_kernels(const std::vector<std::string>& names, int arch, bool checked, Use use) {
         const std::scoped_lock lock(mutex_);
-        return pipeline::with_deep_stack([&] { return use(lower(names, arch, checked), parsed_.sources()); });
+        return with_deep_stack([&] { return use(lower(names, arch, checked), parsed_.sources()); });
     }
 
     /// Calls `use` with the program as it is checked when there is no device, likewise.
     template <class Use>
     auto inspect(Use use) {
         const std::scoped_lock lock(mutex_);
-        return pipeline::with_deep_stack(
+        return with_deep_stack(
             [&] { return with_checked(target_of(options, default_arch_to_check).arch, use); });
     }
 
@@ -164,8 +164,7 @@ private:
 };
 
 Program compile(std::string_view source, const Options& options) {
-    return Program(
-        pipeline::with_deep_stack([&] { return std::make_shared<Program::State>(source, options); }));
+    return Program(with_deep_stack([&] { return std::make_shared<Program::State>(source, options); }));
 }
 
 Program compile_file(const std::filesystem::path& path, const Options& options) {

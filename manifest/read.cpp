@@ -1,5 +1,6 @@
 // JSON to kernel images. It checks all that the runtime takes for granted in what the compiler hands it.
 #include "manifest/item.hpp"
+#include "support/deep_stack.hpp"
 #include "support/format.hpp"
 
 #include <dslc/manifest.hpp>
@@ -139,17 +140,13 @@ private:
     SourceLocation location_of(const Item& owner) const {
         const std::optional<Item> item = owner.find("location");
         if (!item) return {};
-        const std::vector<Item> parts = item->items(4, 4);
+        const std::vector<Item> parts = item->items(4, 5);
         const StoredFile& file = files_[parts[0].index_below(files_.size())];
         const int line = parts[1].at_least(1);
         const auto text = file.lines.find(std::to_string(line));
         if (text == file.lines.end()) item->fail("names a line that 'files' lacks");
-        // A caret is drawn from these two, so they stay within the line.
-        const auto within_line = [&](const Item& part, int least) {
-            return static_cast<int>(
-                std::min<std::ptrdiff_t>(part.at_least(least), std::ssize(text->second) + 1));
-        };
-        return {file.name, line, within_line(parts[2], 1), within_line(parts[3], 0), text->second};
+        return {file.name, line, parts[2].at_least(1), parts[3].at_least(0),
+                parts.size() > 4 ? parts[4].text() : text->second};
     }
 
     std::int64_t integer_parameter(const Item& item) const {
@@ -289,13 +286,7 @@ private:
     contract::Contract& contract_ = image_.contract;
 };
 
-} // namespace
-} // namespace dslc::manifest
-
-namespace dslc {
-
-Manifest parse_manifest(std::string_view json) {
-    using namespace manifest;
+Manifest read_manifest(std::string_view json) {
     const Item root(json);
     if (const int format = root["format"].at_least(1); format > manifest_format)
         root.fail(formatted("has format {}, and this dslc reads up to format {}; use a later dslc", format,
@@ -311,6 +302,15 @@ Manifest parse_manifest(std::string_view json) {
     result.kernels =
         read_each(root["kernels"], [&](const Item& item) { return KernelReader(files).read(item); });
     return result;
+}
+
+} // namespace
+} // namespace dslc::manifest
+
+namespace dslc {
+
+Manifest parse_manifest(std::string_view json) {
+    return with_deep_stack([&] { return manifest::read_manifest(json); });
 }
 
 KernelImage Manifest::kernel(std::string_view name) const {

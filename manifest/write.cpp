@@ -1,6 +1,7 @@
 // Kernel images to JSON.
 #include "contract/evaluate.hpp"
 #include "manifest/vocabulary.hpp"
+#include "support/deep_stack.hpp"
 #include "support/format.hpp"
 
 #include <dslc/manifest.hpp>
@@ -155,8 +156,11 @@ private:
         if (place.line == 0) return nullptr;
         auto file = std::ranges::find(files_, place.file, &File::name);
         if (file == files_.end()) file = files_.insert(file, {place.file});
-        file->lines.try_emplace(place.line, place.source_line);
-        return {file - files_.begin(), place.line, place.column, place.length};
+        Json json = {file - files_.begin(), place.line, place.column, place.length};
+        // Of a very long line, each place has its own part.
+        if (file->lines.try_emplace(place.line, place.source_line).first->second != place.source_line)
+            json.push_back(place.source_line);
+        return json;
     }
 
     Json expressions(const std::vector<contract::SourceExpr>& sources) {
@@ -265,13 +269,7 @@ private:
     std::vector<File> files_;
 };
 
-} // namespace
-} // namespace dslc::manifest
-
-namespace dslc {
-
-std::string to_json(const Manifest& manifest, const ManifestOptions& options) {
-    using namespace manifest;
+std::string write_manifest(const Manifest& manifest, const ManifestOptions& options) {
     Json constants = Json::object();
     Json types = Json::object();
     for (const Constant& constant : manifest.constants) {
@@ -290,6 +288,15 @@ std::string to_json(const Manifest& manifest, const ManifestOptions& options) {
            {"files", writer.files()}},
           0, text);
     return text + '\n';
+}
+
+} // namespace
+} // namespace dslc::manifest
+
+namespace dslc {
+
+std::string to_json(const Manifest& manifest, const ManifestOptions& options) {
+    return with_deep_stack([&] { return manifest::write_manifest(manifest, options); });
 }
 
 } // namespace dslc

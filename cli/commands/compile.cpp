@@ -12,6 +12,7 @@
 #include <dslc/manifest.hpp>
 
 #include <algorithm>
+#include <set>
 
 #include <unistd.h>
 
@@ -54,10 +55,10 @@ void check_new_instantiations(const Request& request, const Program& program, Re
 /// Each kernel once, however often and in whatever spelling --kernel names it.
 Manifest manifest_of(const Request& request, const Program& program, Reporter& reporter) {
     Manifest manifest{.constants = program.constants()};
+    std::set<std::string> names;
     for (KernelImage& image :
          build_each(program, request.kernels.empty() ? program.kernels() : request.kernels, reporter))
-        if (std::ranges::count(manifest.kernels, image.name(), &KernelImage::name) == 0)
-            manifest.kernels.push_back(std::move(image));
+        if (names.insert(image.name()).second) manifest.kernels.push_back(std::move(image));
     return manifest;
 }
 

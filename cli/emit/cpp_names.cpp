@@ -101,11 +101,16 @@ std::string cpp_identifier(std::string_view name) {
     return word;
 }
 
+bool CppScope::has(const std::string& identifier) const {
+    return taken_.contains(identifier) || (outer_ != nullptr && outer_->has(identifier));
+}
+
 std::string CppScope::add(std::string_view name) {
     const std::string wanted = cpp_identifier(name);
     std::string identifier = wanted;
-    for (int number = 2; !taken_.insert(identifier).second; ++number)
+    for (int number = 2; has(identifier); ++number)
         identifier = formatted("{}{}{}", wanted, wanted.ends_with('_') ? "" : "_", number);
+    taken_.insert(identifier);
     return identifier;
 }
 

@@ -14,10 +14,17 @@ std::string cpp_identifier(std::string_view name);
 /// The identifiers of one C++ scope, which all differ.
 class CppScope {
 public:
+    CppScope() = default;
+    /// They also differ from those of `outer`, which must outlive this.
+    explicit CppScope(const CppScope* outer) : outer_(outer) {}
+
     /// The name's identifier, with `_2`, `_3` and so on after it if that is taken.
     std::string add(std::string_view name);
 
 private:
+    bool has(const std::string& identifier) const;
+
+    const CppScope* outer_ = nullptr;
     std::set<std::string> taken_;
 };
 

@@ -266,7 +266,7 @@ private:
     std::string launch_functions(std::size_t number) {
         const KernelImage& kernel = program_.kernels[number];
         const std::vector<Parameter>& parameters = kernel.parameters();
-        CppScope scope = top_level_;
+        CppScope scope(&top_level_);
         std::vector<std::string> names = name_each(parameters, scope);
         std::vector<std::string> declarations(names.size());
         std::vector<std::string> arguments(names.size());
@@ -305,7 +305,7 @@ inline void {2}(
 
     /// A manifest for each kernel, so that a program reads only those that it launches.
     std::string launchers() {
-        CppScope scope = top_level_;
+        CppScope scope(&top_level_);
         const std::string variable = scope.add("launcher");
         std::string text;
         for (std::size_t index = 0; index < kernel_names_.size(); ++index)

@@ -1,30 +1,14 @@
 // Past a limit there is an error that names it, and up to it a program compiles, on a small stack too.
 #include "common/errors.hpp"
 #include "common/oversized.hpp"
+#include "common/small_stack.hpp"
 
 #include <dslc/program.hpp>
-
-#include <pthread.h>
 
 namespace dslc::test {
 namespace {
 
 using testing::HasSubstr;
-
-/// Does the work on a thread with a stack of 512 KiB, as macOS, musl and many thread pools give.
-void on_small_stack(std::function<void()> work) {
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, std::size_t{512} << 10);
-    const auto start = [](void* argument) -> void* {
-        EXPECT_NO_THROW((*static_cast<std::function<void()>*>(argument))());
-        return nullptr;
-    };
-    pthread_t thread{};
-    ASSERT_EQ(pthread_create(&thread, &attributes, start, &work), 0);
-    pthread_join(thread, nullptr);
-    pthread_attr_destroy(&attributes);
-}
 
 class PastALimit : public testing::TestWithParam<std::size_t> {};
 INSTANTIATE_TEST_SUITE_P(Limits, PastALimit, testing::Range(std::size_t{0}, oversized_sources().size()),

@@ -2,6 +2,8 @@
 #include "common/devices.hpp"
 #include "common/errors.hpp"
 #include "common/files.hpp"
+#include "common/oversized.hpp"
+#include "common/small_stack.hpp"
 #include "contract/sm_count.hpp"
 
 #include <nlohmann/json.hpp>
@@ -32,6 +34,16 @@ TEST(Manifest, ReadsBackAllThatItWrote) {
         for (const KernelImage& kernel : built.kernels)
             EXPECT_EQ(to_string(map_shared(read.kernel(kernel.name()))), to_string(map_shared(kernel)));
     }
+}
+
+TEST(Manifest, HoldsTheDeepestContractsOnASmallStack) {
+    const Manifest built =
+        manifest_of(compile("kernel k(i32 n) block(1) grid(n" + repeated(" + n", 330) +
+                            ") { extern shared {" + repeated("u8 a#[n]; f64 b#[n];", 32) + "} }"));
+    on_small_stack([&] {
+        const std::string text = to_json(built);
+        EXPECT_TRUE(to_json(parse_manifest(text)) == text);
+    });
 }
 
 TEST(Manifest, AFileNameStaysText) {

@@ -1,4 +1,4 @@
-#include "compile/deep_stack.hpp"
+#include "support/deep_stack.hpp"
 
 #include "support/format.hpp"
 
@@ -13,7 +13,7 @@
 #include <sys/auxv.h>
 #include <sys/resource.h>
 
-namespace dslc::pipeline {
+namespace dslc {
 namespace {
 
 #ifndef __has_feature
@@ -96,4 +96,4 @@ void run_on_deep_stack(const std::function<void()>& work) {
     if (task.failure) std::rethrow_exception(task.failure);
 }
 
-} // namespace dslc::pipeline
+} // namespace dslc

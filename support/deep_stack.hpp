@@ -1,11 +1,11 @@
-// Room for the compiler's recursion, whatever stack its caller has.
+// Room for the recursion of the compiler and of manifests, whatever stack its caller has.
 #pragma once
 
 #include <functional>
 #include <optional>
 #include <utility>
 
-namespace dslc::pipeline {
+namespace dslc {
 
 /// Whether what is left of this thread's stack holds the deepest program that the limits allow.
 bool has_deep_stack();
@@ -22,4 +22,4 @@ auto with_deep_stack(Work work) {
     return std::move(result).value();
 }
 
-} // namespace dslc::pipeline
+} // namespace dslc

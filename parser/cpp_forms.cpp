@@ -47,7 +47,26 @@ bool is_lambda(const Token* item, const Token* at) {
 
 bool is_launch(const Token* item, const Token* at) { return at->is("<") && at > item && at[-1].is("<<"); }
 
+/// `name<N - 2>(` or `name<T, 2 * N> x`, with the error inside the brackets or just after them.
+bool is_computed_argument(const Token* item, const Token* at) {
+    const auto is_arithmetic = [](const Token& one) {
+        return one.is("+") || one.is("-") || one.is("*") || one.is("/") || one.is("%");
+    };
+    const auto is_inside = [&](const Token& one) {
+        return one.kind == TokenKind::name || one.kind == TokenKind::integer || one.is(",") ||
+               is_arithmetic(one);
+    };
+    const Token* open = at - item >= 2 && at[-1].is("(") && at[-2].is(">") ? at - 2 : at;
+    while (open > item && is_inside(open[-1])) --open;
+    if (open - item < 2 || !open[-1].is("<") || open[-2].kind != TokenKind::name) return false;
+    const Token* close = open;
+    while (is_inside(*close)) ++close;
+    return close->is(">") && std::any_of(open, close, is_arithmetic);
+}
+
 constexpr CppForm cpp_forms[] = {
+    {is_computed_argument, "a generic argument that is worked out stands in parentheses",
+     "write '<(N - 2)>' for '<N - 2>'"},
     {is_array_pointer, "dslc has no pointers or references to arrays",
      "a parameter 'f32 rows[][4]' takes an array by reference, and 'auto rows = a;' names one"},
     {is_inner_function, "a function stands only at top level; dslc has no member functions",

@@ -58,13 +58,17 @@ bool require_box(const BuiltinCall& call, const Expr& tile, const Expr& map) {
     Matrix box = map.type->innermost()->matrix;
     if (is_multicast && tile.type->matrix.rows % box.rows == 0) box.rows = tile.type->matrix.rows;
     if (box == tile.type->matrix) return true;
-    call.scope.fail(tile.span,
-                    formatted("'{}' is {}, which does not match {}", call.scope.quote(tile.span),
-                              tile.type->name, map.type->innermost()->name),
-                    {{{},
-                      formatted("the map moves a {}{}",
-                                call.scope.types.built_in(Role::tile, map.type->innermost()->matrix)->name,
-                                is_multicast ? " for each block of the cluster, one below another" : "")}});
+    call.scope.fail(
+        tile.span,
+        formatted("'{}' is {}, which does not match {}", call.scope.quote(tile.span), tile.type->name,
+                  map.type->innermost()->name),
+        {{{},
+          formatted("the map moves a {}{}",
+                    call.scope.types.built_in(Role::tile, map.type->innermost()->matrix)->name,
+                    is_multicast ? " for each block of the cluster, one below another"
+                    : box.swizzle != tile.type->matrix.swizzle && box.columns == tile.type->matrix.columns
+                        ? ", which is swizzled unlike this slice; declare an array of such tiles"
+                        : "")}});
     return false;
 }
 

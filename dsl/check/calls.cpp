@@ -78,16 +78,20 @@ const Expr* call_function(Scope& scope, const Global& global, Node call) {
 const Expr* bind_view(Scope& scope, const Expr* source, const Variable& view) {
     if (source->failed()) return source;
     const bool fits = source->is_place() && has_shape(source->type, view.type);
-    if (!fits && view.is_const && !view.type->is(TypeKind::array))
+    if (!fits && view.is_const && !view.type->is(TypeKind::array) && !view.type->is_opaque())
         return place_of(scope, convert(scope, source, view.type));
     if (fits && (view.is_const || !source->is_const)) return source;
     const std::string found = !source->is_place() && source->type == view.type
                                   ? "a value that is not stored anywhere"
                                   : (fits ? "const " : "") + source->type->name;
+    std::vector<Remark> notes{{view.span, "it is declared here"}};
+    if (!fits && view.type->is(Role::tile) && source->type->is(Role::tile))
+        notes.push_back(
+            {{}, "a generic parameter takes any tile or view of one, as in 'f<Tile>(const Tile& t)'"});
     return scope.fail(source->span,
                       formatted("'{}' refers to {}{}, and can't be given {}", view.name,
                                 fits ? "writable " : "", view.type->name, found),
-                      {{view.span, "it is declared here"}});
+                      notes);
 }
 
 const Expr* check_call(Scope& scope, Node node) {

@@ -86,6 +86,9 @@ const Expr* refuse_conversion(Scope& scope, const Expr& original, const Type* fr
     if ((from->is(TypeKind::vector) && to->is(TypeKind::vector) && from->count == to->count) ||
         are_held_alike(from, to))
         notes.push_back({{}, formatted("write '{}(...)' to convert each element", to->name)});
+    else if (from->is_in_registers() && to->is_in_registers())
+        notes.push_back(
+            {{}, "these give a thread different elements; write one to a tile, and 'load_matrix' the other"});
     return scope.fail(original.span,
                       formatted("expected {}, found {}{}", to->name,
                                 original.is_const && original.type->is(TypeKind::array) ? "const " : "",

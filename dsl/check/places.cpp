@@ -155,6 +155,11 @@ const Expr* check_address(Scope& scope, Node operand, Span span) {
     if (!place->is_place())
         return scope.fail(span, formatted("'{}' is not stored anywhere, so it has no address",
                                           scope.quote(operand.span())));
+    if (place->is(ExprKind::matrix_element))
+        return scope.fail(span, "nothing can point into a matrix, since its elements are not stored in order",
+                          {{{},
+                            "index it each time, or take a reference; 'as_vec<N>' gives several of a tile's "
+                            "elements at once"}});
     return scope.add(Expr{ExprKind::address,
                           pointer_to(scope, place->type->innermost(), place->is_const, span),
                           span,

@@ -87,6 +87,18 @@ constexpr Respelling cuda_words[] = {
     {"__any_sync", "warp_any(p)"},
     {"__all_sync", "warp_all(p)"},
     {"__nanosleep", "nanosleep"},
+    {"cluster_sync", "sync_cluster()"},
+    {"map_shared_rank", "peer(x, rank)"},
+    {"mbarrier_arrive", "arrive(b)"},
+    {"mbarrier_wait", "wait(b, phase)"},
+    {"ldmatrix", "load_matrix(f, t)"},
+    {"stmatrix", "store_matrix(t, f)"},
+    {"load_matrix_sync", "load_matrix(f, t)"},
+    {"store_matrix_sync", "store_matrix(t, f)"},
+    {"mma_sync", "mma(sums, a, b)"},
+    {"cp_async", "copy_async(to, from)"},
+    {"memcpy_async", "copy_async(to, from)"},
+    {"fence_proxy_async", "proxy_fence()"},
     {"atomicAdd", "atomic_add"},
     {"atomicSub", "atomic_sub"},
     {"atomicMin", "atomic_min"},
@@ -167,6 +179,8 @@ constexpr Respelling cuda_words[] = {
 
 /// Words for which there is advice rather than another word.
 constexpr Respelling cuda_advice[] = {
+    {"wgmma_fence", "each 'wgmma' brings its own fence"},
+    {"expect_tx", "each 'tma_load' announces its own bytes"},
     {"__device__", "every function runs on the device"},
     {"__host__", "every function runs on the device"},
     {"__forceinline__", "every call is inlined"},

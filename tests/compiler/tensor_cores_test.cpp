@@ -54,6 +54,12 @@ TEST(TensorCores, RegisterCountsGoTheWayTheySay) {
                 throws<CompileError>("type", {"a multiple of 128 threads"}));
 }
 
+TEST(TensorCores, AProductNeedsAWholeWarpgroup) {
+    EXPECT_THAT(compiling_for("sm_90", "kernel k() block(64) { shared tile<f16, 64, 64> t; accumulator<f32, "
+                                       "64, 64> s; wgmma(s, t, t); }"),
+                throws<CompileError>("type", {"128 threads", "has 64"}));
+}
+
 TEST(TensorCores, AMulticastFillsItsWholeTile) {
     EXPECT_THAT(compiling_for("sm_90", R"(
         kernel k(const tensor_map<bf16, 32, 64> map[m][n], i32 m, i32 n) block(1) cluster(4) {

@@ -14,3 +14,8 @@ kernel k(f32 y[4]) {
     k<<<1, 2>>>(y); // syntax
     y[0] = y[1] and y[2]; // syntax
 }
+
+kernel computed() {
+    shared tile<f16, 2 * 8, 16> t; // syntax
+    copy_wait<STAGES - 2>(); // syntax
+}

@@ -60,3 +60,17 @@ kernel products() block(128) {
 }
 
 kernel crowd() block(32) cluster(4, 4) {} // limit
+
+f16 corner(const tile<f16, 64, 32>& t) { return t[0][0]; }
+
+kernel views(const tensor_map<f16, 64, 32> map[64][64]) {
+    shared tile<f16, 64, 128> wide;
+    shared mbarrier b;
+    corner(slice<64, 32>(wide, 0, 0)); // type
+    tma_load(slice<64, 32>(wide, 0, 0), map, 0, 0, b); // type
+    f16* p = &wide[0][0]; // type
+    fragment<i32, 16, 32> sums;
+    auto bytes = fragment<i8, 16, 32>(sums); // type
+    wgmma_fence(); // name
+    cluster_sync(); // name
+}

@@ -9,6 +9,10 @@ target_compile_options(dslc_flags INTERFACE
 if(DSLC_WARNINGS_AS_ERRORS AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   target_compile_options(dslc_flags INTERFACE -Wno-restrict)
 endif()
+# In a unity build g++ takes each source for a header, where a file-local type in a class would be a mistake.
+if(CMAKE_UNITY_BUILD AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  target_compile_options(dslc_flags INTERFACE -Wno-subobject-linkage)
+endif()
 
 if(DSLC_SANITIZE)
   # The first finding ends the program, so that no test passes in spite of one.

@@ -111,7 +111,13 @@ void BodyEmitter::emit_half_arithmetic(Value value) {
     const ir::Inst& inst = function_[value];
     std::array<Operand, 3> in{};
     for (std::size_t number = 0; number < inst.operand_count; ++number)
-        in.at(number) = in_register(function_.operand(value, number));
+        in.at(number) = operand(value, number);
+    // ptxas 13.0 loses a sign when both factors are constants with a -0, so the second takes all the signs.
+    if (inst.op >= Op::half_multiply && in[0].is_constant && in[1].is_constant) {
+        const ir::Bits signs = in[0].value & static_cast<std::int32_t>(0x80008000);
+        for (Operand* factor : {&in[0], &in[1]}) factor->value ^= signs;
+    }
+    for (Operand& one : std::span(in).first(inst.operand_count)) one = in_register(one);
     const bool is_native = inst.scalar == ScalarType::f16 || settings_.arch >= first_with_bf16_arithmetic;
     if (is_native && inst.op != Op::half_fma) {
         const std::string_view name = inst.op == Op::half_add        ? "add"

@@ -29,6 +29,8 @@ template <class T> bool is_subnormal(T a) { return std::fpclassify(a) == FP_SUBN
 template <class T> bool is_normal(T a) { return std::isnormal(a) || a == 0; }
 // clang-format on
 
+/// The hardware multiplies by the reciprocal, and flushes that if it is subnormal.
+f32 rough_quotient(f32 a, f32 b) { return std::fabs(b) > 0x1p126F ? a * std::copysign(0.0F, b) : a / b; }
 f32 power_of_two(f32 a) { return std::exp2(a); }
 f32 logarithm(f32 a) { return std::log2(a); }
 f32 sine(f32 a) { return std::sin(a); }
@@ -84,7 +86,7 @@ void add_float_rows(InstructionTable& table) {
     floating::add_rows<f64>(table);
     table.add("min.NaN", "f32", row_of<floating::extreme_or_nan<false>>);
     table.add("max.NaN", "f32", row_of<floating::extreme_or_nan<true>>);
-    table.add("div.approx", "f32", row_of<floating::divide<f32>>);
+    table.add("div.approx", "f32", row_of<floating::rough_quotient>);
     table.add("div.full", "f32", row_of<floating::divide<f32>>);
     table.add("sqrt.approx", "f32", row_of<floating::root<f32>>);
     table.add("ex2.approx", "f32", row_of<floating::power_of_two>);

@@ -1,0 +1,16 @@
+find_package(CLI11 2.1 REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp generator/*.cpp)
+add_executable(differential_tests ${sources})
+target_link_libraries(differential_tests PRIVATE dslc_support dslc dslc_flags CLI11::CLI11)
+target_include_directories(differential_tests PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+# Linked so that it also runs on another machine.
+target_link_options(differential_tests PRIVATE -static-libstdc++ -static-libgcc)
+set_target_properties(differential_tests PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+set_source_files_properties(main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# It compiles several times faster unoptimised, and dslc and the oracle take most of a seed's time.
+target_compile_options(differential_tests PRIVATE -O0)
+
+add_test(NAME Differential.RandomPrograms COMMAND differential_tests --count 300 --compiler ${CMAKE_CXX_COMPILER}
+  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

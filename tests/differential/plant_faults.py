@@ -1,0 +1,142 @@
+#!/usr/bin/env python3
+"""Plants faults in a copy of the optimiser, and reports the first seed on which each is caught.
+
+Run it from the repository's root, after `./dev test`. The copy holds all the faults, each behind a switch,
+so that it is compiled only once.
+"""
+
+import argparse
+import os
+import re
+import shlex
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import NamedTuple
+
+
+class Fault(NamedTuple):
+    what: str
+    file: str
+    right: str  # An expression that the file has once, whatever its spacing.
+    wrong: str
+
+
+SIMPLIFY = "dsl/ir/simplify.cpp"
+RANGE = "dsl/ir/range.cpp"
+BUILDER = "dsl/ir/builder.cpp"
+CONTROL = "dsl/ir/builder_control.cpp"
+UNROLL = "dsl/opt/unroll_loops.cpp"
+MERGE = "dsl/opt/merge_accesses.cpp"
+OFFSETS = "dsl/opt/fold_address_offsets.cpp"
+DIVISIONS = "dsl/opt/expand_divisions.cpp"
+LOCALS = "dsl/opt/promote_locals.cpp"
+
+# fmt: off
+FAULTS = [
+    Fault("a negative number is divided by shifting", SIMPLIFY, "inst_.has(flag::is_unsigned) || dividend.is_non_negative()", "true"),
+    Fault("!(a < b) is b <= a for floats", SIMPLIFY, "is_float(b_.type_of(left(x_)))", "false"),
+    Fault("a mask is dropped one bit too soon", SIMPLIFY, "b_.range(x_).lies_within({0, c_})", "b_.range(x_).lies_within({0, c_ + 1})"),
+    Fault("x / y is 0 where x may equal y", SIMPLIFY, "dividend.highest < b_.range(y_).lowest", "dividend.highest <= b_.range(y_).lowest"),
+    Fault("a zero extension counts as a signed one", SIMPLIFY, "!b_[value].has(flag::is_unsigned)", "true"),
+    Fault("extending undoes any truncation", SIMPLIFY, "fits_i32(left(x_))", "true"),
+    Fault("any float is divided by its reciprocal", SIMPLIFY, "std::abs(std::frexp(factor, &exponent)) == 0.5", "std::isnormal(factor)"),
+    Fault("round adds a whole half", SIMPLIFY, "float_bits(inst_.type, 0.5) - 1", "float_bits(inst_.type, 0.5)"),
+    Fault("a remainder is never negative", RANGE, "std::clamp<Bits>(a.lowest, 1 - b.highest, 0)", "0"),
+    Fault("the range of a < b is off by one", RANGE, "a.highest < b.lowest ? 1 : 0", "a.highest <= b.lowest ? 1 : 0"),
+    Fault("unsigned sums never wrap", RANGE, "!inst.has(flag::no_overflow)", "false"),
+    Fault("the last thread is out of range", RANGE, "(block > 0 ? block : largest_block.at(axis)) - 1", "block > 2 ? block - 2 : 1023"),
+    Fault("a generic store changes no other space", BUILDER, "space == Space::generic || static_cast<Space>(other) == Space::generic", "static_cast<Space>(other) == Space::generic"),
+    Fault("a store changes no generic load", BUILDER, "static_cast<Space>(other) == space", "static_cast<Space>(other) == space && space != Space::shared"),
+    Fault("loads are reused across a barrier", BUILDER, "has_effect(inst.op, effect::ordered)", "false"),
+    Fault("a loop reuses loads from before it", CONTROL, "note_write(Space::generic)", "void()"),
+    Fault("a true a || b makes both true", CONTROL, "holds ? Op::bit_and : Op::bit_or", "Op::bit_or"),
+    Fault("a result has the range of its first exit", CONTROL, "either(merged, range(operand(exit, first + number)))", "merged"),
+    Fault("an unrolled loop runs a trip too many", UNROLL, "b_.binary(Op::multiply, counter.step, factor - 1)", "b_.binary(Op::multiply, counter.step, factor - 2)"),
+    Fault("a loop's bound is taken as fixed", UNROLL, "!is_outside(bound, loop)", "!is_outside(bound, loop) && source_[bound].op != Op::constant"),
+    Fault("an unsigned counter is taken as signed", UNROLL, "source_[test].has(ir::flag::is_unsigned)", "false"),
+    Fault("a loop that may go on counts as ended", "dsl/opt/trip_count.cpp", "again.highest == 0", "again.lowest == 0"),
+    Fault("loads merge across a store", MERGE, "inst.op == Op::load && std::get<0>(other) == Op::load", "std::get<0>(other) == Op::load"),
+    Fault("stores merge across a load", MERGE, "other == key && !run.contains(inst.imm)", "inst.op == Op::load || (other == key && !run.contains(inst.imm))"),
+    Fault("a sum is as aligned as its better term", MERGE, "std::min(of(0), of(1))", "std::max(of(0), of(1))"),
+    Fault("an index that wraps is taken apart", OFFSETS, "b_[value].has(ir::flag::no_overflow)", "true"),
+    Fault("an unsigned index is extended by its sign", OFFSETS, "inst.has(ir::flag::is_unsigned)", "false"),
+    Fault("a negative divisor loses its sign", DIVISIONS, "divisor < 0", "false"),
+    Fault("a large unsigned dividend counts as small", DIVISIONS, "!b_.range(x).is_non_negative()", "!as_unsigned && !b_.range(x).is_non_negative()"),
+    Fault("overlapping parts of a local get a register each", LOCALS, "piece.offset >= end", "true"),
+    Fault("a pointer to either of two spaces has the first", "dsl/analysis/provenance.cpp", "a->space == b->space", "true"),
+    Fault("a loop's value takes a register still in use", "emit/coalesce.cpp", "last[index(argument)] <= next", "true"),
+]
+# fmt: on
+
+SWITCH = """
+#include <cstdlib>
+inline const int planted_fault = std::getenv("PLANTED_FAULT") ? std::atoi(std::getenv("PLANTED_FAULT")) : -1;
+"""
+
+
+def patched(file: str) -> str:
+    text = Path(file).read_text(encoding="utf-8")
+    for number, fault in enumerate(FAULTS):
+        if fault.file != file:
+            continue
+        pattern = r"\s+".join(map(re.escape, fault.right.split()))
+        text, count = re.subn(pattern, f"(planted_fault == {number} ? ({fault.wrong}) : ({fault.right}))", text)
+        if count != 1:
+            sys.exit(f"{file} has `{fault.right}` {count} times; bring the fault '{fault.what}' up to date")
+    return text
+
+
+def build(build_folder: str, folder: Path) -> Path:
+    """Links the tester as the build does, with the patched code in front of the library's."""
+    commands = subprocess.check_output(["ninja", "-C", build_folder, "-t", "commands", "differential_tests"], text=True)
+    link = shlex.split(commands.splitlines()[-1].split("&&")[1])
+    # The files of dsl/ir are compiled as one, and so must all be replaced.
+    files = {fault.file for fault in FAULTS} | {str(path) for path in Path("dsl/ir").glob("*.cpp")}
+    objects = []
+    for layer in sorted({Path(file).parent for file in files}):
+        source = folder / f"{layer.name}.cpp"
+        source.write_text(SWITCH + "".join(patched(file) for file in sorted(files) if Path(file).parent == layer))
+        objects.append(str(source.with_suffix(".o")))
+        flags = ["-std=c++20", "-O1", "-w", "-ffp-contract=off", "-I.", "-Iinclude"]
+        subprocess.check_call([link[0], *flags, "-c", source, "-o", objects[-1]])
+    program = folder / "planted"
+    link[link.index("-o") + 1] = str(program)
+    subprocess.check_call([link[0], *objects, *link[1:], "-Wl,--allow-multiple-definition"], cwd=build_folder)
+    return program
+
+
+def first_catch(command: list[str], number: int) -> str | None:
+    environment = {**os.environ, "PLANTED_FAULT": str(number)}
+    done = subprocess.run([*command, "--max-failures=1"], env=environment, capture_output=True, text=True, check=False)
+    if done.returncode < 0:
+        return "a crash"
+    if done.returncode > 1:
+        sys.exit(done.stderr)
+    return done.stdout.partition("\n")[0] if done.returncode == 1 else None
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, epilog="Other options go to differential_tests.")
+    parser.add_argument("--build", default="build", help="the build folder")
+    options, others = parser.parse_known_args()
+
+    with tempfile.TemporaryDirectory() as folder:
+        command = [str(build(options.build, Path(folder))), *others]
+        if not any(option.startswith("--cache") for option in others):
+            command.append(f"--cache={folder}")
+        if first_catch(command, -1):
+            sys.exit("the tester fails with no fault planted")
+        missed = 0
+        print("| Fault | Caught by |\n|---|---|")
+        for number, fault in enumerate(FAULTS):
+            catch = first_catch(command, number)
+            missed += catch is None
+            print(f"| {fault.what} | {catch or 'nothing'} |", flush=True)
+    print(f"\n{len(FAULTS) - missed} of {len(FAULTS)} caught")
+    return 1 if missed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,6 +1,7 @@
 // Every operator, built-in and conversion on edge values. The device, the checker's folder and the
 // optimiser's folder must each give what the host's C++ gives.
 #include "common/devices.hpp"
+#include "differential/oracle/host_halves.hpp"
 
 #include <bit>
 #include <cmath>
@@ -10,11 +11,14 @@ namespace dslc::test {
 namespace {
 
 __extension__ using Exact = __int128;
+using oracle::is_half;
 
 /// Any scalar in 64 bits: a float as a double's, an integer extended by its sign.
 template <class T>
 std::uint64_t packed(T value) {
-    if constexpr (std::is_floating_point_v<T>)
+    if constexpr (is_half<T>)
+        return packed(widened(value));
+    else if constexpr (std::is_floating_point_v<T>)
         return std::bit_cast<std::uint64_t>(std::isnan(value) ? std::nan("") : static_cast<double>(value));
     else
         return static_cast<std::uint64_t>(static_cast<Exact>(value));
@@ -24,6 +28,8 @@ template <class T>
 std::string type_name() {
     if constexpr (std::is_same_v<T, bool>)
         return "bool";
+    else if constexpr (is_half<T>)
+        return std::is_same_v<T, oracle::f16> ? "f16" : "bf16";
     else
         return (std::is_floating_point_v<T> ? "f"
                 : std::is_signed_v<T>       ? "i"
@@ -31,27 +37,63 @@ std::string type_name() {
                std::to_string(8 * sizeof(T));
 }
 
+/// A float becomes an integer by truncating and saturating, and NaN becomes 0. All else is as in C++.
+template <class To, class From>
+To converted(From value) {
+    if constexpr (is_half<From>)
+        return converted<To>(widened(value));
+    else if constexpr (is_half<To>)
+        return rounded(To{}, value);
+    else if constexpr (std::is_floating_point_v<From> && std::is_integral_v<To> && !std::is_same_v<To, bool>)
+        return std::isnan(value)
+                   ? 0
+                   : static_cast<To>(std::clamp<long double>(value, std::numeric_limits<To>::min(),
+                                                             std::numeric_limits<To>::max()));
+    else
+        return static_cast<To>(value);
+}
+
 template <class T>
 std::vector<T> edge_values() {
     using Limits = std::numeric_limits<T>;
-    if constexpr (std::is_floating_point_v<T>)
-        return {0,
-                T(-0.0),
-                1,
-                T(-2.5),
-                T(0.5),
-                std::nextafter(T(0.5), T(0)),
-                T(300.7),
-                T(-40000),
-                T(3e9),
-                T(1e19),
-                Limits::denorm_min(),
-                Limits::max(),
-                -Limits::infinity(),
-                Limits::quiet_NaN()};
-    else
+    if constexpr (std::is_integral_v<T>) {
         return {T(0),          T(1),         T(2), T(7), T(31), T(-1), T(-7), T(0x1234567890abcdef),
                 Limits::max(), Limits::min()};
+    } else {
+        std::vector<T> values;
+        for (const double value :
+             {0.0, -0.0, 1.0, -2.5, 0.5, 300.7, -40000.0, 3e9, 1e19, -HUGE_VAL, std::nan("")})
+            values.push_back(converted<T>(value));
+        // Just below a half, the least above zero, and the greatest that is finite.
+        if constexpr (is_half<T>) {
+            const auto below = [](double value) {
+                return T{static_cast<std::uint16_t>(converted<T>(value).bits - 1)};
+            };
+            values.insert(values.end(), {below(0.5), T{1}, below(HUGE_VAL)});
+        } else {
+            values.insert(values.end(), {std::nextafter(T(0.5), T(0)), Limits::denorm_min(), Limits::max()});
+        }
+        return values;
+    }
+}
+
+/// Those, the ends of the other types, and ties between two of their values, each with its neighbours.
+template <class T>
+std::vector<T> values_to_convert() {
+    std::vector<T> values = edge_values<T>();
+    for (const long double edge :
+         {0x1p-25L, -128.0L, 256.0L, 257.0L, 2049.0L, 0x1p15L, 65520.0L, 0x1p24L + 1, -0x1p31L, 0x1p32L,
+          0x1p53L + 1, 0x1.01p60L, -0x1.000001p62L, 0x1p63L, 0x1p64L}) {
+        const T value = converted<T>(edge);
+        if constexpr (std::is_floating_point_v<T>)
+            values.insert(values.end(),
+                          {std::nextafter(value, T(0)), value, std::nextafter(value, 2 * value)});
+        else if constexpr (is_half<T>)
+            values.push_back(value);
+        else if (sizeof(T) >= 4 && value == edge)
+            values.insert(values.end(), {T(packed(value) - 1), value, T(packed(value) + 1)});
+    }
+    return values;
 }
 
 /// An expression of `a` and `b`, and what it gives for some of their values.
@@ -64,11 +106,11 @@ struct Probe {
 
 /// `reference` gives nothing where the language has a fault.
 template <class T>
-Probe probe(const std::string& expression, auto reference) {
+Probe probe(const std::string& expression, auto reference, const std::vector<T>& values = edge_values<T>()) {
     Probe made{type_name<T>(), expression};
     const bool is_binary = expression.find(" b") != std::string::npos;
-    for (const T a : edge_values<T>()) {
-        for (const T b : is_binary ? edge_values<T>() : std::vector<T>{T(0)}) {
+    for (const T a : values) {
+        for (const T b : is_binary ? values : std::vector<T>{T{}}) {
             const std::optional result = reference(a, b);
             if (!result) continue;
             made.operands.insert(made.operands.end(), {packed(a), packed(b)});
@@ -78,15 +120,28 @@ Probe probe(const std::string& expression, auto reference) {
     return made;
 }
 
+/// For a float of any type. `reference` works on f64, which has so many more bits than the others that
+/// rounding twice changes nothing.
+template <class T>
+Probe real_probe(const std::string& expression, double (*reference)(double, double)) {
+    return probe<T>(expression, [=](T a, T b) {
+        return converted<T>(reference(converted<double>(a), converted<double>(b)));
+    });
+}
+
+double least(double a, double b) { return a == b ? (std::signbit(a) ? a : b) : std::fmin(a, b); }
+double greatest(double a, double b) { return -least(-a, -b); }
+
 class Operations : public OnEachDevice {
 protected:
     /// One kernel for all the probes, since the driver takes a while over each.
-    void verify(const std::vector<Probe>& probes) {
+    void verify(const std::vector<Probe>& probes, const std::string& arch = "") {
         std::vector<std::uint64_t> operands;
         std::vector<std::pair<const Probe*, std::size_t>> rows;
         std::string source = R"(
             u64 pack<T>(T x) {
-                static if (same<T, f32> || same<T, f64>) return isnan(x) ? 0x7ff8000000000000 : bit_cast<u64>(f64(x));
+                static if (same<T, f16> || same<T, bf16> || same<T, f32> || same<T, f64>)
+                    return isnan(x) ? 0x7ff8000000000000 : bit_cast<u64>(f64(x));
                 else return u64(x);
             }
             kernel k(const u64 x[n][2], u64 y[n][3], i32 n) block(1) {)";
@@ -106,7 +161,8 @@ protected:
         }
         const auto count = static_cast<std::int64_t>(rows.size());
         auto y = device().zeros<std::uint64_t>({count, 3});
-        load(source + "}", {.checked = false}).kernel("k")(device().upload(operands, {count, 2}), y);
+        load(source + "}", {.arch = arch, .checked = false})
+            .kernel("k")(device().upload(operands, {count, 2}), y);
 
         const std::vector<std::uint64_t> got = y.download();
         for (std::size_t at = 0; at < got.size(); ++at) {
@@ -169,44 +225,65 @@ protected:
             probe<T>("popc(a)", [](T a, T) { return std::popcount(Unsigned(a)); }),
             probe<T>("clz(a)", [](T a, T) { return std::countl_zero(Unsigned(a)); }),
             probe<T>("ffs(a)", [](T a, T) { return a == 0 ? 0 : std::countr_zero(Unsigned(a)) + 1; }),
+            probe<T>("brev(a)",
+                     [](T a, T) {
+                         Unsigned reversed = 0;
+                         for (int bit = 0; bit < width; ++bit) reversed = reversed << 1 | (a >> bit & 1);
+                         return T(reversed);
+                     }),
+            probe<T>("clamp(a, b, 31)", [](T a, T b) { return std::min<T>(std::max(a, b), 31); }),
         });
     }
 
     template <class T>
-    void verify_floats() {
-        const auto least = [](T a, T b) { return a == b ? (std::signbit(a) ? a : b) : std::fmin(a, b); };
-        verify({
-            probe<T>("a + b", std::plus()),
-            probe<T>("a - b", std::minus()),
-            probe<T>("a * b", std::multiplies()),
-            probe<T>("a / b", std::divides()),
-            probe<T>("fma(a, b, a)", [](T a, T b) { return std::fma(a, b, a); }),
-            probe<T>("(a < b) + 2 * (a >= b) + 4 * (a != b)",
-                     [](T a, T b) { return (a < b) + 2 * (a >= b) + 4 * (a != b); }),
-            probe<T>("min(a, b)", least),
-            probe<T>("max(a, b)", [=](T a, T b) { return -least(-a, -b); }),
-            probe<T>(
-                "copysign(a, b)",
-                [](T a, T b) { return std::isnan(b) ? std::nullopt : std::optional(std::copysign(a, b)); }),
-            probe<T>("a / 4", [](T a, T) { return a / 4; }),
-            probe<T>("-a", [](T a, T) { return -a; }),
-            probe<T>("abs(a)", [](T a, T) { return std::abs(a); }),
-            probe<T>("sqrt(a)", [](T a, T) { return std::sqrt(a); }),
-            probe<T>("floor(a)", [](T a, T) { return std::floor(a); }),
-            probe<T>("ceil(a)", [](T a, T) { return std::ceil(a); }),
-            probe<T>("trunc(a)", [](T a, T) { return std::trunc(a); }),
-            probe<T>("round(a)", [](T a, T) { return std::round(a); }),
-            probe<T>("rint(a)", [](T a, T) { return std::rint(a); }),
-            probe<T>("isnan(a) + 2 * isinf(a)",
-                     [](T a, T) { return (std::isnan(a) ? 1 : 0) + (std::isinf(a) ? 2 : 0); }),
-        });
+    void verify_floats(const std::string& arch = "") {
+        using oracle::fma;
+        using std::fma;
+        const auto real = real_probe<T>;
+        const std::string pair = type_name<T>() + "x2";
+        verify(
+            {
+                real("a + b", [](double a, double b) { return a + b; }),
+                real("a - b", [](double a, double b) { return a - b; }),
+                real("a * b", [](double a, double b) { return a * b; }),
+                real("a / b", [](double a, double b) { return a / b; }),
+                real("(" + pair + "(a, b) * -" + pair + "(b, a)).y",
+                     [](double a, double b) { return b * -a; }),
+                probe<T>("fma(a, b, a)", [](T a, T b) { return fma(a, b, a); }),
+                real("f32((a < b) + 2 * (a >= b) + 4 * (a != b))",
+                     [](double a, double b) {
+                         return (a < b ? 1.0 : 0) + (a >= b ? 2 : 0) + (a != b ? 4 : 0);
+                     }),
+                real("min(a, b)", least),
+                real("max(a, b)", greatest),
+                real("clamp(a, b, abs(b))",
+                     [](double a, double b) { return least(greatest(a, b), std::abs(b)); }),
+                // A NaN's sign is nobody's promise.
+                real("copysign(a, isnan(b) ? a : b)",
+                     [](double a, double b) { return std::isnan(b) ? a : std::copysign(a, b); }),
+                real("a / " + type_name<T>() + "(4)", [](double a, double) { return a / 4; }),
+                real("-a", [](double a, double) { return -a; }),
+                real("abs(a)", [](double a, double) { return std::abs(a); }),
+                real("sqrt(a)", [](double a, double) { return std::sqrt(a); }),
+                real("floor(a)", [](double a, double) { return std::floor(a); }),
+                real("ceil(a)", [](double a, double) { return std::ceil(a); }),
+                real("trunc(a)", [](double a, double) { return std::trunc(a); }),
+                real("round(a)", [](double a, double) { return std::round(a); }),
+                real("rint(a)", [](double a, double) { return std::rint(a); }),
+                real("f32(isnan(a) + 2 * isinf(a))",
+                     [](double a, double) { return std::isnan(a)   ? 1.0
+                                                   : std::isinf(a) ? 2
+                                                                   : 0; }),
+            },
+            arch);
     }
 
 private:
     static std::string statement(const Probe& one, const std::string& qualifier, const std::string& a,
                                  const std::string& b, const std::string& place) {
         const auto unpacked = [&](const std::string& bits) {
-            return one.type + (one.type[0] == 'f' ? "(bit_cast<f64>(u64(" + bits + ")))" : "(" + bits + ")");
+            return one.type + (one.type.find('f') != std::string::npos ? "(bit_cast<f64>(u64(" + bits + ")))"
+                                                                       : "(" + bits + ")");
         };
         return "{ " + qualifier + one.type + " a = " + unpacked(a) + ", b = " + unpacked(b) + "; " + place +
                " = pack(" + one.expression + "); }\n";
@@ -220,25 +297,75 @@ TEST_P(Operations, I64) { verify_integers<std::int64_t>(); }
 TEST_P(Operations, U64) { verify_integers<std::uint64_t>(); }
 TEST_P(Operations, F32) { verify_floats<float>(); }
 TEST_P(Operations, F64) { verify_floats<double>(); }
+TEST_P(Operations, F16) { verify_floats<oracle::f16>(); }
+TEST_P(Operations, Bf16) { verify_floats<oracle::bf16>(); }
 
-/// A float becomes an integer by truncating and saturating, and NaN becomes 0. All else is as in C++.
-template <class To, class From>
-To converted(From value) {
-    if constexpr (std::is_floating_point_v<From> && std::is_integral_v<To> && !std::is_same_v<To, bool>)
-        return std::isnan(value)
-                   ? 0
-                   : static_cast<To>(std::clamp<long double>(value, std::numeric_limits<To>::min(),
-                                                             std::numeric_limits<To>::max()));
-    else
-        return static_cast<To>(value);
+TEST_P(Operations, HalvesOnOlderTargets) {
+    verify_floats<oracle::f16>("sm_75");
+    verify_floats<oracle::bf16>("sm_75");
+    verify_floats<oracle::bf16>("sm_80");
+}
+
+template <class Word, class Byte>
+Word dot_of_bytes(Word a, Word b) {
+    Word sum = 7;
+    for (int shift = 0; shift < 32; shift += 8) sum += Byte(a >> shift) * Byte(b >> shift);
+    return sum;
+}
+
+TEST_P(Operations, Bytes) {
+    using Word = std::uint32_t;
+    verify({
+        probe<std::int32_t>("dp4a(a, b, 7)", dot_of_bytes<std::int32_t, std::int8_t>),
+        probe<Word>("dp4a(a, b, 7)", dot_of_bytes<Word, std::uint8_t>),
+        probe<Word>("byte_perm(a, ~a, b)",
+                    [](Word a, Word b) {
+                        const auto bytes = std::bit_cast<std::array<std::uint8_t, 8>>(std::array{a, ~a});
+                        Word picked = 0;
+                        for (int at = 0; at < 4; ++at) picked |= Word{bytes.at(b >> 4 * at & 7)} << 8 * at;
+                        return picked;
+                    }),
+        probe<Word>("bit_cast<i8x4>(a).z", [](Word a, Word) { return std::int8_t(a >> 16); }),
+        probe<Word>("bit_cast<i16x2>(a).y", [](Word a, Word) { return std::int16_t(a >> 16); }),
+        probe<Word>("bit_cast<f16x2>(a).y", [](Word a, Word) { return oracle::f16{std::uint16_t(a >> 16)}; }),
+        probe<Word>("bit_cast<bf16x2>(a).x", [](Word a, Word) { return oracle::bf16{std::uint16_t(a)}; }),
+        probe<Word>("bit_cast<f32>(a)", [](Word a, Word) { return std::bit_cast<float>(a); }),
+    });
+}
+
+/// tests/math has their errors. At these values there is none.
+TEST_P(Operations, Approximations) {
+    const std::vector<float> special{0.0F, -0.0F, INFINITY, -INFINITY, NAN};
+    const std::vector<float> huge{0x1.8p126F, -std::numeric_limits<float>::max(), INFINITY};
+    verify({
+        probe(
+            "fast_exp(a)", [](float a, float) { return std::exp(a); }, special),
+        probe(
+            "fast_exp2(a)", [](float a, float) { return std::exp2(a); }, special),
+        probe(
+            "fast_log(a)", [](float a, float) { return std::log(a); }, special),
+        probe(
+            "fast_sin(a)", [](float a, float) { return std::sin(a); }, special),
+        probe(
+            "fast_cos(a)", [](float a, float) { return std::cos(a); }, special),
+        probe(
+            "fast_tanh(a)", [](float a, float) { return std::tanh(a); }, special),
+        probe(
+            "fast_rsqrt(a)", [](float a, float) { return 1 / std::sqrt(a); }, special),
+        probe("fast_div(a, b)", std::divides(), special),
+        // The reciprocal would be subnormal, and counts as 0.
+        probe(
+            "fast_div(a, b)", [](float a, float b) { return a * std::copysign(0.0F, b); }, huge),
+    });
 }
 
 template <class... Types>
 struct EveryPair {
     template <class From>
     static void add_from(std::vector<Probe>& probes) {
-        (probes.push_back(
-             probe<From>(type_name<Types>() + "(a)", [](From a, From) { return converted<Types>(a); })),
+        (probes.push_back(probe<From>(
+             type_name<Types>() + "(a)", [](From a, From) { return converted<Types>(a); },
+             values_to_convert<From>())),
          ...);
     }
     static void add(std::vector<Probe>& probes) { (add_from<Types>(probes), ...); }
@@ -247,7 +374,7 @@ struct EveryPair {
 TEST_P(Operations, Conversions) {
     std::vector<Probe> probes;
     EveryPair<bool, std::int8_t, std::uint8_t, std::int16_t, std::uint16_t, std::int32_t, std::uint32_t,
-              std::int64_t, std::uint64_t, float, double>::add(probes);
+              std::int64_t, std::uint64_t, oracle::f16, oracle::bf16, float, double>::add(probes);
     verify(probes);
 }
 

@@ -48,13 +48,13 @@ FAULTS = [
     Fault("unsigned sums never wrap", RANGE, "!inst.has(flag::no_overflow)", "false"),
     Fault("the last thread is out of range", RANGE, "(block > 0 ? block : largest_block.at(axis)) - 1", "block > 2 ? block - 2 : 1023"),
     Fault("a generic store changes no other space", BUILDER, "space == Space::generic || static_cast<Space>(other) == Space::generic", "static_cast<Space>(other) == Space::generic"),
-    Fault("a store changes no generic load", BUILDER, "static_cast<Space>(other) == space", "static_cast<Space>(other) == space && space != Space::shared"),
+    Fault("a shared store changes no shared load", BUILDER, "static_cast<Space>(other) == space", "static_cast<Space>(other) == space && space != Space::shared"),
     Fault("loads are reused across a barrier", BUILDER, "has_effect(inst.op, effect::ordered)", "false"),
     Fault("a loop reuses loads from before it", CONTROL, "note_write(Space::generic)", "void()"),
-    Fault("a true a || b makes both true", CONTROL, "holds ? Op::bit_and : Op::bit_or", "Op::bit_or"),
+    Fault("a true `or` makes both sides true", CONTROL, "holds ? Op::bit_and : Op::bit_or", "Op::bit_or"),
     Fault("a result has the range of its first exit", CONTROL, "either(merged, range(operand(exit, first + number)))", "merged"),
     Fault("an unrolled loop runs a trip too many", UNROLL, "b_.binary(Op::multiply, counter.step, factor - 1)", "b_.binary(Op::multiply, counter.step, factor - 2)"),
-    Fault("a loop's bound is taken as fixed", UNROLL, "!is_outside(bound, loop)", "!is_outside(bound, loop) && source_[bound].op != Op::constant"),
+    Fault("a counter is taken to start below its bound", UNROLL, "b_.binary(Op::less, at, counter.bound)", "b_.boolean(true)"),
     Fault("an unsigned counter is taken as signed", UNROLL, "source_[test].has(ir::flag::is_unsigned)", "false"),
     Fault("a loop that may go on counts as ended", "dsl/opt/trip_count.cpp", "again.highest == 0", "again.lowest == 0"),
     Fault("loads merge across a store", MERGE, "inst.op == Op::load && std::get<0>(other) == Op::load", "std::get<0>(other) == Op::load"),
@@ -114,7 +114,8 @@ def first_catch(command: list[str], number: int) -> str | None:
         return "a crash"
     if done.returncode > 1:
         sys.exit(done.stderr)
-    return done.stdout.partition("\n")[0] if done.returncode == 1 else None
+    seed = re.search(r"^seed \d+", done.stdout, re.M)
+    return seed[0] if seed else None
 
 
 def main() -> int:

@@ -48,6 +48,20 @@ bool Generator::branch() {
     return true;
 }
 
+/// Each side of it asks again about a part of its condition, which the optimiser may or may not know there.
+bool Generator::compound_branch() {
+    const std::array parts{cast(condition(0), boolean), cast(condition(0), boolean)};
+    line("if ($0 $1 $2) {", {parts[0].text, random_.one_of({"&&", "||"}), parts[1].text});
+    for (const char* end : {"} else {", "}"}) {
+        nested(false, [&] {
+            observe({parts.at(random_.below(2))});
+            statements(random_.below(2));
+        });
+        line(end);
+    }
+    return true;
+}
+
 bool Generator::guarded_branch() {
     const auto is_wanted = [](const Place& place) {
         return place.is_fixed && place.varies && place.type.is_scalar() && place.type.is_integer();
@@ -161,6 +175,21 @@ bool Generator::counted_loop() {
          {unroll_hint(), type.name(), counter.text, first.text, test, last.text, next});
     loop_body(is_together, trips, [&] { frame_.places.push_back(counter); });
     line("}");
+    return true;
+}
+
+/// Its first trip is untested, so the counter may start past the bound, or negative beside an unsigned one.
+bool Generator::bottom_tested_loop() {
+    const std::optional<Place> array = array_like({});
+    constexpr int trips = 16;
+    if (!array || frame_.repeats * trips > max_repeats) return false;
+    const Place counter = counter_of(fresh("j"), i32, {-6, 9}, false);
+    line("i32 $0 = $1;", {counter.text, fit(value(i32, 1), {-6, 9}).text});
+    define(cast(fit(value(i32, 1), {0, 9}), random_.one_of({i32, u32})));
+    const Text bound = frame_.places.back().text;
+    line("do {");
+    nested(false, [&] { observe(part(*array, fit(counter, {0, array->type.extents[0] - 1}))); });
+    line("} while (++$0 < $1);", {counter.text, bound});
     return true;
 }
 

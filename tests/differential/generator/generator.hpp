@@ -138,6 +138,7 @@ private:
     std::optional<Place> find(const Filter& root, const Filter& wanted, int depth);
     std::optional<Place> find(const Filter& wanted, int depth = 1);
     Expr index(int count, int depth);
+    Expr far_index(const Expr& near, int count);
     Place part(const Place& whole, const Expr& index);
     Place member(const Place& whole, std::size_t number);
     Place window(const Place& array, int length, int depth);
@@ -178,9 +179,11 @@ private:
     Text unroll_hint();
     void leave_function();
     bool branch();
+    bool compound_branch();
     bool guarded_branch();
     bool multiway();
     bool counted_loop();
+    bool bottom_tested_loop();
     bool scaling_loop();
     bool fuelled_loop();
     bool array_loop();
@@ -200,6 +203,7 @@ private:
     void read_totals();
     Text memory_order();
     bool exchange();
+    bool hand_over();
     bool shuffle();
     bool vote();
     bool masked_warp();

@@ -86,7 +86,18 @@ Expr Generator::index(int count, int depth) {
         const std::optional<Expr> more = term ? binary(op, *sum, *term) : std::nullopt;
         if (more && more->range.span() < count) sum = more;
     }
+    if (random_.percent(8)) return far_index(fit(*sum, {0, count - 1}), count);
     return fit(*sum, {0, count - 1});
+}
+
+/// An index that goes by way of the top of a 32-bit type.
+Expr Generator::far_index(const Expr& near, int count) {
+    const Type narrow = random_.one_of({i32, u32});
+    const Expr far = operate("+", cast(near, narrow), literal(narrow, narrow.range().high - count));
+    Expr back = fit(cast(far, i64), {0, count - 1});
+    // Without a call in between, clang 14 overflows the address's displacement.
+    back.text.cuda = "to<i64>(" + back.text.cuda + ")";
+    return back;
 }
 
 /// An array's row or element, or a vector's lane.
@@ -263,6 +274,7 @@ bool Generator::declare_view() {
 
 /// Another type's pointer to an array of integers. A float goes through one only without a NaN's bits.
 bool Generator::pun() {
+    if (random_.percent(15)) declare_array();
     const std::optional<Place> array = find([](const Place& place) {
         return place.type.is_array() && place.is_contiguous() && place.is_addressable &&
                place.type.is_integer() && place.type.extents.size() == 1;
@@ -282,6 +294,11 @@ bool Generator::pun() {
              {pointer.text, index(pointer.type.extents[0], 1).text, tidy(value(type, 2)).text});
         pointer.is_writable = false;
     }
+    const Place first = part(pointer, literal(i32, random_.below(pointer.type.extents[0])));
+    if (first.is_writable && random_.percent(50))
+        assign_to(first, 1);
+    else
+        observe(first);
     frame_.places.push_back(pointer);
     return true;
 }

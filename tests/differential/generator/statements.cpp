@@ -43,6 +43,9 @@ void Generator::statements(int count) {
         {4, &Generator::own_atomic},
         {4, &Generator::rotate},
         {6, &Generator::contended_atomic},
+        {5, &Generator::hand_over},
+        {2, &Generator::compound_branch},
+        {2, &Generator::bottom_tested_loop},
     };
     for (; count > 0; --count) {
         // With the budget spent, what is still open ends after one assignment.

@@ -63,6 +63,39 @@ bool Generator::exchange() {
     return true;
 }
 
+/// Half the threads read a place twice, and the others change it meanwhile, in a branch of their own. Only
+/// the barriers tell the readers that it may have changed.
+bool Generator::hand_over() {
+    const auto is_wanted = [](const Place& place) { return !place.of_peer.empty() && place.is_writable; };
+    const std::optional<Place> mine =
+        frame_.is_together && live_threads_ % 32 == 0 ? find(is_wanted, is_wanted, 0) : std::nullopt;
+    if (!mine) return false;
+    const int role = live_threads_ == 64 && random_.percent(70) ? 32 : 1 << random_.below(5);
+    const Text barrier = role == 32 ? spell("sync_group($0, 64);", {random_.between(1, 15)})
+                                    : Text("sync_warp();", "__syncwarp(~0u);");
+    const Expr at = literal(i32, random_.below(mine->type.extents[0]));
+    Place theirs = *mine;
+    theirs.text = spell(mine->of_peer, {spell("($0 ^ $1)", {thread_in_block().text, role})});
+
+    line(barrier);
+    line("if ($0 & $1) {", {thread_in_block().text, role});
+    nested(false, [&] {
+        observe(part(theirs, at));
+        line(barrier);
+        line(barrier);
+        observe(part(theirs, at));
+    });
+    line("} else {");
+    nested(false, [&] {
+        line(barrier);
+        assign_to(part(*mine, at), 1);
+        line(barrier);
+    });
+    line("}");
+    line(barrier);
+    return true;
+}
+
 bool Generator::shuffle() {
     if (!frame_.is_together || live_threads_ % 32 != 0) return false;
     Expr moved = value(random_element(), 1);

@@ -11,12 +11,20 @@ constexpr std::size_t speculation_budget = 10;
 } // namespace
 
 void Builder::assume(Value condition, bool holds) {
-    if (range(condition).is_single()) return;
-    ranges_[index(condition)] = {holds ? 1 : 0, holds ? 1 : 0};
-    facts_.push_back(condition);
-    if (function_[condition].op != (holds ? Op::bit_and : Op::bit_or)) return;
-    assume(operand(condition, 0), holds);
-    assume(operand(condition, 1), holds);
+    // Each line of a program may add a term to one condition, so only the nearest terms are followed.
+    constexpr std::size_t most_followed = 32;
+    const std::size_t first = facts_.size();
+    const auto note = [&](Value term) {
+        if (range(term).is_single()) return;
+        ranges_[index(term)] = {holds ? 1 : 0, holds ? 1 : 0};
+        facts_.push_back(term);
+    };
+    note(condition);
+    for (std::size_t at = first; at < std::min(facts_.size(), first + most_followed); ++at) {
+        if (function_[facts_[at]].op != (holds ? Op::bit_and : Op::bit_or)) continue;
+        note(operand(facts_[at], 0));
+        note(operand(facts_[at], 1));
+    }
 }
 
 Value Builder::decided(Value condition) {

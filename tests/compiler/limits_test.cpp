@@ -76,6 +76,14 @@ TEST(Limits, APointerThatIsHandedOnForLongMayLeadAnywhere) {
     EXPECT_THAT(ptx, testing::AllOf(HasSubstr("st."), testing::Not(HasSubstr("st.global"))));
 }
 
+TEST(Limits, AConditionMayGrowForAnyNumberOfLines) {
+    const std::string terms = repeated("all &= n != #;", 30'000) + repeated("all = all && p[#] > 0;", 3000);
+    on_small_stack([&] {
+        EXPECT_THAT(compile(in_kernel("bool all = true; i32* p = y;" + terms + "if (all) y[0] = 1;")).ptx(),
+                    HasSubstr("st.global"));
+    });
+}
+
 TEST(Limits, ElseIfDoesNotNest) {
     EXPECT_THAT(compile(in_kernel("if (n == 0) {}" + repeated(" else if (y[0] == n) y[0] = 1;", 5000))).ptx(),
                 HasSubstr("ret;"));

@@ -43,10 +43,14 @@ Evaluation evaluate_unary(const Expr& expr, Int128 a) {
 
 Evaluation evaluate_division(const Expr& expr, Int128 a, Int128 b) {
     if (b == 0) return {.status = Status::divide_by_zero};
-    const Evaluation quotient = narrowed(a / b, expr.type);
+    // Dividing in 128 bits is slow, and seldom needed.
+    const bool is_narrow = a >= 0 && b > 0 && (a | b) <= UINT64_MAX;
+    const Int128 exact = is_narrow ? static_cast<std::uint64_t>(a) / static_cast<std::uint64_t>(b) : a / b;
+    const Int128 rest = a - exact * b;
+    const Evaluation quotient = narrowed(exact, expr.type);
     if (expr.op == ExprOp::divide || !quotient.ok()) return quotient;
-    if (expr.op == ExprOp::remainder) return {a % b};
-    const bool was_rounded_down = a % b != 0 && (a < 0) == (b < 0);
+    if (expr.op == ExprOp::remainder) return {rest};
+    const bool was_rounded_down = rest != 0 && (a < 0) == (b < 0);
     return {quotient.value + (was_rounded_down ? 1 : 0)};
 }
 

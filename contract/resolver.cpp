@@ -41,6 +41,12 @@ Resolver::Resolver(const Image& image, const Limits& limits, std::pmr::memory_re
                                                                  {.parameters = values_,
                                                                   .sm_count = limits.sm_count}} {}
 
+void Resolver::reset() {
+    std::ranges::fill(values_, std::nullopt);
+    std::ranges::fill(inferred_from_, nullptr);
+    scope_.bindings.block = scope_.bindings.grid = std::nullopt;
+}
+
 void Resolver::give_shape(std::size_t parameter, const Shape& shape) {
     const Parameter& array = contract_.parameters[parameter];
     const std::vector<SourceExpr>& extents = contract_.extents[parameter];
@@ -162,6 +168,9 @@ void Resolver::check_shape(std::size_t parameter, const Shape& shape) const {
     const std::vector<SourceExpr>& extents = contract_.extents[parameter];
     for (std::size_t axis = 0; axis < extents.size(); ++axis) {
         const SourceExpr& extent = extents[axis];
+        if (extent.expr.op == ExprOp::parameter &&
+            value(static_cast<std::size_t>(extent.expr.value)) == shape[axis])
+            continue; // The usual case, without the evaluator.
         if (scope_.extent(extent, array.name) == shape[axis]) continue;
         refuse(array.location,
                formatted("'{}' must have the shape {}{}, but its argument has {}", array.name,

@@ -22,6 +22,9 @@ public:
     Resolver(const Resolver&) = delete;
     Resolver& operator=(const Resolver&) = delete;
 
+    /// Forgets all that was given, for another launch.
+    void reset();
+
     void give_integer(std::size_t parameter, Int128 value) {
         values_[parameter] = value;
         inferred_from_[parameter] = nullptr;

@@ -127,9 +127,12 @@ std::uint64_t bind_shared_arrays(const Scope& scope, std::optional<std::size_t> 
 
     std::uint64_t end = layout.window_start;
     arrays.reserve(layout.arrays.size());
-    for (const PlacedArray& placed : layout.arrays) {
+    for (std::size_t index = 0; const PlacedArray& placed : layout.arrays) {
         const SharedArray& array = placed.array;
-        BoundSharedArray bound{.shape = ArenaVector<std::int64_t>(arrays.get_allocator())};
+        if (index == arrays.size())
+            arrays.push_back({.shape = ArenaVector<std::int64_t>(arrays.get_allocator())});
+        BoundSharedArray& bound = arrays[index++]; // It may be left from an earlier launch.
+        bound.shape.clear();
         bound.shape.reserve(array.extents.size() + 1);
         for (const SourceExpr& extent : array.extents)
             bound.shape.push_back(scope.extent(extent, array.name));
@@ -140,7 +143,6 @@ std::uint64_t bind_shared_arrays(const Scope& scope, std::optional<std::size_t> 
             bound.bytes = *shared;
         }
         end = std::max(end, end_of(bound.offset, bound.bytes, array));
-        arrays.push_back(std::move(bound));
     }
     return end - layout.window_start;
 }

@@ -56,6 +56,8 @@ public:
     virtual void begin_capture() = 0;
     /// The capture is over even if this throws.
     virtual std::unique_ptr<Graph> end_capture() = 0;
+    /// Whether work that it is given now may use memory that only a graph will allocate.
+    virtual bool may_use_graph_memory() const = 0;
 
     /// For a stream that other code is capturing: a number that no other capture has,
     virtual std::uint64_t capture_id() const = 0;

@@ -90,25 +90,6 @@ void check_array(const Parameter& parameter, const Argument::Array& array, const
             {{.message = formatted("start a slice at a multiple of {} bytes, or pass a copy", alignment)}});
 }
 
-void check_reach(const Parameter& parameter, const Argument::Array& array, const DeviceState& device) {
-    using Status = backend::Reach::Status;
-    const AnyView& view = *array.view;
-    if (*array.owner || view.size() == 0) return;
-    const backend::Reach reach = device.backend().reach(array.address, view.size_bytes());
-    if (reach.status == Status::whole) return;
-
-    if (reach.status == Status::cut_short)
-        refuse(parameter.location,
-               formatted("'{}' is given a view of shape {}, whose {} pass the end of its memory",
-                         parameter.name, to_string(view.shape()), counted(view.size_bytes(), "byte")));
-    const std::string memory = reach.status == Status::other_gpu
-                                   ? formatted("memory of GPU {}", reach.other_gpu)
-                               : device.info().index < 0 ? "an address outside the host's memory"
-                                                         : "an address outside every GPU's memory";
-    refuse(parameter.location, formatted("'{}' is given {}, but the kernel is on {}", parameter.name, memory,
-                                         device.name_for(device)));
-}
-
 /// The simulator takes this as it is, and a GPU's backend encodes it. An empty array has no base.
 sim::TensorMap describe_tensor_map(const Parameter& parameter, const Argument::Array& array) {
     static_assert(sizeof(sim::TensorMap) == contract::tensor_map_bytes);
@@ -142,15 +123,9 @@ bool overlap(const BoundArgument& a, const BoundArgument& b) {
 
 } // namespace
 
-Binder::Binder(const contract::Image& image, const Limits& limits, const DeviceState& device,
-               std::span<const Argument> arguments)
+Binder::Binder(const contract::Image& image, const Limits& limits, const DeviceState& device)
     : image_(image), parameters_(image.contract.parameters), limits_(limits), device_(device),
-      arguments_(arguments), resolver_(image, limits, &arena_) {
-    if (arguments.size() > parameters_.size())
-        refuse(image.contract.location,
-               formatted("kernel '{}' has {}, but the launch gives {}", image.contract.name,
-                         counted(parameters_.size(), "parameter"), counted(arguments.size(), "argument")));
-
+      resolver_(image, limits, &arena_) {
     std::size_t end = 0;
     launch_.arguments.reserve(parameters_.size());
     for (const Parameter& parameter : parameters_) {
@@ -161,9 +136,23 @@ Binder::Binder(const contract::Image& image, const Limits& limits, const DeviceS
         end = offset + size;
     }
     launch_.parameter_bytes.resize(end);
+    kinds_.reserve(parameters_.size());
+}
+
+void Binder::bind_all(std::span<const Argument> arguments) {
+    if (arguments.size() > parameters_.size())
+        refuse(image_.contract.location,
+               formatted("kernel '{}' has {}, but the launch gives {}", image_.contract.name,
+                         counted(parameters_.size(), "parameter"), counted(arguments.size(), "argument")));
+    passed_with_.reset();
+    resolver_.reset();
+    kinds_.clear();
 
     // A scalar that is given replaces one that an earlier array implied; `launch` then finds any mismatch.
-    for (std::size_t index = 0; index < arguments.size(); ++index) bind(index, arguments[index].internal());
+    for (std::size_t index = 0; index < arguments.size(); ++index) {
+        kinds_.push_back(arguments[index].internal().index());
+        bind(index, arguments[index].internal());
+    }
 }
 
 void Binder::bind(std::size_t index, const Argument::Content& content) {
@@ -177,8 +166,12 @@ void Binder::bind(std::size_t index, const Argument::Content& content) {
             !matches(bytes->type, parameter.type))
             refuse_kind(parameter, bytes->type.scalar ? "raw bytes" : describe(bytes->type));
         store(index, bytes->data);
-    } else if (std::holds_alternative<std::nullptr_t>(content) && parameter.kind != ParameterKind::pointer) {
-        refuse_kind(parameter, "null");
+    } else if (std::holds_alternative<std::nullptr_t>(content)) {
+        if (parameter.kind != ParameterKind::pointer) refuse_kind(parameter, "null");
+        BoundArgument& bound = launch_.arguments[index];
+        bound.address = bound.bytes = 0;
+        bound.shape.clear();
+        store(index, &bound.address);
     }
 }
 
@@ -207,10 +200,13 @@ void Binder::bind_array(std::size_t index, const Argument::Array& array) {
     const Shape& shape = array.view->shape();
     if (parameters_[index].kind == ParameterKind::array) resolver_.give_shape(index, shape);
 
-    BoundArgument& bound = launch_.arguments[index];
-    bound.address = array.address;
-    bound.bytes = array.view->size_bytes();
-    bound.shape.assign(shape.extents().begin(), shape.extents().end());
+    launch_.arguments[index].bytes = array.view->size_bytes();
+    launch_.arguments[index].shape.assign(shape.extents().begin(), shape.extents().end());
+    point_at(index, array);
+}
+
+void Binder::point_at(std::size_t index, const Argument::Array& array) {
+    launch_.arguments[index].address = array.address;
     if (parameters_[index].is_tensor_map()) {
         const sim::TensorMap map = describe_tensor_map(parameters_[index], array);
         store(index, &map);
@@ -225,12 +221,12 @@ void Binder::store(std::size_t index, const void* value) {
 }
 
 /// Integers come last, since arrays may give them. Whatever has no value by now is missing.
-void Binder::store_integers() {
+void Binder::store_integers(std::span<const Argument> arguments) {
     for (std::size_t index = 0; index < parameters_.size(); ++index) {
         if (const std::optional<Int128>& value = resolver_.value(index))
             store(index, &*value);
-        else if (index >= arguments_.size() ||
-                 std::holds_alternative<std::monostate>(arguments_[index].internal()))
+        else if (index >= arguments.size() ||
+                 std::holds_alternative<std::monostate>(arguments[index].internal()))
             refuse(parameters_[index].location,
                    formatted("the launch of kernel '{}' gives no argument for '{}'", image_.contract.name,
                              parameters_[index].name));
@@ -251,22 +247,49 @@ void Binder::check_restrict() const {
     }
 }
 
-const contract::Launch& Binder::launch(const LaunchOptions& options) {
-    store_integers();
+const contract::Launch& Binder::launch(const LaunchOptions& options, std::span<const Argument> arguments) {
+    if (repeat(options, arguments)) return launch_;
+    bind_all(arguments);
+    store_integers(arguments);
     resolver_.settle_geometry(options.grid, options.block);
-    for (std::size_t index = 0; index < arguments_.size(); ++index)
-        if (const auto* array = std::get_if<Argument::Array>(&arguments_[index].internal()))
+    for (std::size_t index = 0; index < arguments.size(); ++index)
+        if (const auto* array = std::get_if<Argument::Array>(&arguments[index].internal()))
             resolver_.check_shape(index, array->view->shape());
     check_restrict();
     resolver_.check_requirements();
     resolver_.check_shared_total(resolver_.complete(launch_, options.shared), options.shared);
-    for (std::size_t index = 0; index < arguments_.size(); ++index)
-        if (const auto* array = std::get_if<Argument::Array>(&arguments_[index].internal()))
-            check_reach(parameters_[index], *array, device_);
+    passed_with_.emplace(options.grid, options.block, options.shared);
     return launch_;
 }
 
-std::uint64_t Binder::shared_bytes(const LaunchOptions& options) {
+/// Launch expressions see only integers, shapes and options. Where those are the last launch's, its sizes and
+/// verdicts stand, and only the arguments themselves are checked anew.
+bool Binder::repeat(const LaunchOptions& options, std::span<const Argument> arguments) {
+    if (passed_with_ != Sizes(options.grid, options.block, options.shared) ||
+        arguments.size() != kinds_.size())
+        return false;
+    for (std::size_t index = 0; index < arguments.size(); ++index)
+        if (!rebind(index, arguments[index].internal())) return false;
+    check_restrict();
+    return true;
+}
+
+bool Binder::rebind(std::size_t index, const Argument::Content& content) {
+    if (content.index() != kinds_[index]) return false;
+    if (const auto* array = std::get_if<Argument::Array>(&content)) {
+        if (!std::ranges::equal(array->view->shape().extents(), launch_.arguments[index].shape)) return false;
+        check_array(parameters_[index], *array, device_);
+        point_at(index, *array);
+    } else if (const auto* scalar = std::get_if<Scalar>(&content); scalar && resolver_.value(index)) {
+        return resolver_.value(index) == contract::integer_for(parameters_[index], *scalar);
+    } else {
+        bind(index, content);
+    }
+    return true;
+}
+
+std::uint64_t Binder::shared_bytes(const LaunchOptions& options, std::span<const Argument> arguments) {
+    bind_all(arguments);
     resolver_.try_geometry(options.grid, options.block);
     const SharedMap map =
         contract::build_shared_map(resolver_.scope(), {image_.target.arch, limits_}, options.shared);

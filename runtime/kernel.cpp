@@ -43,8 +43,8 @@ void Kernel::launch_with(const LaunchOptions& options, std::span<const Argument>
 
 std::size_t Kernel::shared_bytes_with(const LaunchOptions& options,
                                       std::span<const Argument> arguments) const {
-    return runtime::Binder(*image().internal(), state_->loaded.limits, *state_->device, arguments)
-        .shared_bytes(options);
+    return runtime::Binder(*image().internal(), state_->loaded.limits, *state_->device)
+        .shared_bytes(options, arguments);
 }
 
 Profile Kernel::profile_with(const LaunchOptions& options, std::span<const Argument> arguments) const {

@@ -2,7 +2,8 @@
 
 #include "contract/sm_count.hpp"
 #include "runtime/allocation.hpp"
-#include "runtime/binder.hpp"
+#include "runtime/foreign_views.hpp"
+#include "runtime/kept_binder.hpp"
 #include "support/format.hpp"
 
 namespace dslc::runtime {
@@ -82,6 +83,19 @@ bool is_same_stream(const Queue& a, const Queue& b) {
            (a.stream->native_handle() != nullptr && a.stream->native_handle() == b.stream->native_handle());
 }
 
+void submit(const CheckedLaunch& checked, const LaunchOptions& options, const KernelImage& image) {
+    const StreamState* stream = options.stream ? options.stream->internal().get() : nullptr;
+    DeviceState& device = stream != nullptr ? *stream->device : checked.kernel_device;
+    Capture* capture = device.own_capture();
+    if (capture == nullptr)
+        queue_launch(checked, device, stream != nullptr ? stream->queue : device.default_queue());
+    else if (stream == nullptr || is_same_stream(stream->queue, capture->asked_for))
+        capture_launch(checked, *capture);
+    else
+        throw Error("capture", formatted("can't launch kernel '{}' on one stream while capturing another",
+                                         image.name()));
+}
+
 } // namespace
 
 bool runs_on(const Target& target, int capability) {
@@ -107,33 +121,26 @@ LoadedKernel load_kernel(DeviceState& device, const KernelImage& image) {
     device.forget_dead_graphs();
     const std::shared_ptr<backend::Function> function =
         device.backend().load(contract::with_sm_count(image.internal(), limits.sm_count));
-    return {image, limits, function, function->resources()};
+    return {image, limits, function, function->resources(),
+            std::make_shared<KeptBinder>(image, limits, device)};
 }
 
 void launch_kernel(DeviceState& device, const LoadedKernel& kernel, const LaunchOptions& options,
                    std::span<const Argument> arguments) {
-    Binder binder(*kernel.image.internal(), kernel.limits, device, arguments);
-    const CheckedLaunch checked{device, kernel.function, binder.launch(options), arguments};
-    check_against_device(device, kernel, checked.launch, options);
-    if (checked.launch.grid.count() == 0) return;
-
-    const StreamState* stream = options.stream ? options.stream->internal().get() : nullptr;
-    DeviceState& stream_device = stream != nullptr ? *stream->device : device;
-    Capture* capture = stream_device.own_capture();
-    if (capture == nullptr)
-        queue_launch(checked, stream_device, stream != nullptr ? stream->queue : device.default_queue());
-    else if (stream == nullptr || is_same_stream(stream->queue, capture->asked_for))
-        capture_launch(checked, *capture);
-    else
-        throw Error("capture", formatted("can't launch kernel '{}' on one stream while capturing another",
-                                         kernel.image.name()));
+    kernel.binder->with_checked(options, arguments, [&](const contract::Launch& launch) {
+        check_against_device(device, kernel, launch, options);
+        check_foreign_views(device, kernel.image.parameters(), options, arguments);
+        if (launch.grid.count() != 0)
+            submit({device, kernel.function, launch, arguments}, options, kernel.image);
+    });
 }
 
 Profile profile_kernel(DeviceState& device, const LoadedKernel& kernel, const LaunchOptions& options,
                        std::span<const Argument> arguments) {
-    Binder binder(*kernel.image.internal(), kernel.limits, device, arguments);
-    const contract::Launch& launch = binder.launch(options);
+    Binder binder(*kernel.image.internal(), kernel.limits, device);
+    const contract::Launch& launch = binder.launch(options, arguments);
     check_against_device(device, kernel, launch, options);
+    check_foreign_views(device, kernel.image.parameters(), options, arguments);
     device.wait("profile a kernel", [&] { device.backend().synchronize(); });
     return launch.grid.count() == 0 ? Profile{} : kernel.function->profile(launch);
 }

@@ -9,11 +9,14 @@
 
 namespace dslc::runtime {
 
+class KeptBinder;
+
 struct LoadedKernel {
     KernelImage image;
     Limits limits;
     std::shared_ptr<backend::Function> function;
     KernelResources resources;
+    std::shared_ptr<KeptBinder> binder;
 };
 
 /// The kernels that a device keeps for Launchers, each until a load after its Launcher has gone.

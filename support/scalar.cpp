@@ -36,14 +36,15 @@ Int128 lowest_of(ScalarType type) { return is_signed(type) ? -highest_of(type) -
 
 Int128 highest_of(ScalarType type) {
     if (type == ScalarType::boolean) return 1;
-    return (Int128{1} << (8 * size_of(type) - (is_signed(type) ? 1 : 0))) - 1;
+    return UINT64_MAX >> (64 - 8 * size_of(type) + (is_signed(type) ? 1 : 0));
 }
 
 Int128 wrap_to(Int128 value, ScalarType type) {
     if (type == ScalarType::boolean) return value != 0 ? 1 : 0;
-    const Int128 modulus = Int128{1} << (8 * size_of(type));
-    const Int128 low_bits = value & (modulus - 1);
-    return low_bits > highest_of(type) ? low_bits - modulus : low_bits;
+    const std::size_t spare_bits = 64 - 8 * size_of(type);
+    const std::uint64_t high = static_cast<std::uint64_t>(value) << spare_bits;
+    return is_signed(type) ? Int128{static_cast<std::int64_t>(high) >> spare_bits}
+                           : Int128{high >> spare_bits};
 }
 
 std::string decimal(Int128 value) {

@@ -115,6 +115,13 @@ public:
         return std::make_unique<CudaGraph>(owned_.shared_context(), captured);
     }
 
+    bool may_use_graph_memory() const override {
+        int status = capture_none;
+        if (handle_ != nullptr)
+            context().call("ask about a capture", &Driver::cuStreamIsCapturing, handle_, &status);
+        return status != capture_none;
+    }
+
     std::uint64_t capture_id() const override { return capture().first; }
 
     std::weak_ptr<const void> tie_to_capture() override {

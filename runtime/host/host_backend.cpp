@@ -125,6 +125,7 @@ public:
     std::unique_ptr<backend::Graph> end_capture() override {
         return std::make_unique<HostGraph>(std::exchange(captured, std::nullopt).value());
     }
+    bool may_use_graph_memory() const override { return false; }
     // No other code can capture the simulator's streams.
     std::uint64_t capture_id() const override { return 0; }
     std::weak_ptr<const void> tie_to_capture() override { return {}; }

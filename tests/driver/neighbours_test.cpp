@@ -79,6 +79,19 @@ TEST_F(Neighbours, AForeignViewMustBeMemoryThatTheGpuReaches) {
     EXPECT_EQ(fake.kernels_run, 3);
 }
 
+TEST_F(Neighbours, ACapturedLaunchMayUseMemoryThatOnlyItsGraphWillAllocate) {
+    const Neighbour neighbour;
+    const Device device = Device::gpu();
+    const Kernel plain = device.load(program).kernel("plain");
+    const LaunchOptions options{.stream = device.wrap_stream(neighbour.stream())};
+    const View unmapped(std::bit_cast<float*>(std::uintptr_t{1} << 40), 4);
+    const auto launch = [&] { plain.launch(options, 1, unmapped, 1); };
+    EXPECT_NO_THROW(neighbour.capture(launch));
+    EXPECT_NO_THROW(device.create_stream().capture([&] { plain(1, unmapped, 1); }));
+    EXPECT_THAT(launch, throws<LaunchError>("launch", {"'y'", "outside every GPU's memory"}));
+    device.synchronize(); // Frees what the foreign graph held.
+}
+
 TEST_F(Neighbours, ARepeatedLaunchOfForeignThingsNeitherAsksAgainNorAllocates) {
     const Neighbour neighbour;
     const Launcher plain = launcher();

@@ -3,6 +3,8 @@
 #include "common/errors.hpp"
 
 #include <cmath>
+#include <numeric>
+#include <random>
 
 namespace dslc::test {
 namespace {
@@ -166,6 +168,66 @@ TEST_P(Launch, AlignmentAndRestrictAreChecked) {
     EXPECT_THAT([&] { k(from(0), from(1), from(4)); }, refused({"'b' is 'restrict'", "'y'"}));
     k(from(0), from(0), from(4)); // Readers may overlap, and a writer may touch them.
     EXPECT_THAT(all.download(), ElementsAre(1, 2, 3, 4, 2, 4, 6, 8));
+}
+
+/// A kernel reuses what it worked out for its last launch. Here each launch differs from that in one thing.
+TEST_P(Launch, EarlierLaunchesChangeNeitherResultNorRefusal) {
+    const Kernel used = kernel(R"(
+        kernel k(restrict f32 y[8], align(8) const f32 x[n], const f32* p, f32 scale, i32 m, i32 n)
+            grid(m) requires(m != 3)
+        {
+            extern shared f32 rest[];
+            if (threadIdx.x + blockIdx.x > 0) return;
+            y[0] = x[n - 1]; y[1] = p == null ? -1 : *p; y[2] = scale; y[3] = m; y[4] = n;
+            y[5] = gridDim.x; y[6] = blockDim.x; y[7] = len(rest);
+        })");
+    std::vector<float> start(24);
+    std::iota(start.begin(), start.end(), 0);
+    auto all = device().upload(start);
+    auto integers = device().zeros<int>(2);
+    const auto part = [&](int first, int count) { return all.view().slice(first, count); };
+    const std::array views{part(8, 8), part(16, 8), part(0, 8), part(0, 2),
+                           part(2, 2), part(4, 4),  part(1, 2)};
+    const std::array<std::vector<Argument>, 6> choices{{
+        {views[0], views[1], views[2]},
+        {views[3], views[4], views[5], views[6], integers},
+        {views[3], nullptr, views[5]},
+        {0.5, 2},
+        {1, 2, 2.0, 3},
+        {Argument(), Argument(), 2},
+    }};
+    const std::array<LaunchOptions, 4> options{{{.block = 1, .shared = 8},
+                                                {.block = 2, .shared = 8},
+                                                {.block = 1, .shared = 16},
+                                                {.grid = 3, .block = 1, .shared = 8}}};
+
+    std::array<std::size_t, 7> picks{};
+    const auto outcome = [&](const Kernel& k) -> std::string {
+        std::vector<Argument> arguments;
+        for (std::size_t index = 0; index < choices.size(); ++index)
+            arguments.push_back(choices[index][picks[index] % choices[index].size()]);
+        all.upload(start);
+        try {
+            k.launch_with(options[picks.back() % options.size()], arguments);
+            return testing::PrintToString(all.download());
+        } catch (const LaunchError& error) {
+            return error.what();
+        }
+    };
+    std::mt19937 random(1);
+    int passed = 0;
+    for (int round = 0; round < 300; ++round) {
+        const auto before = picks;
+        picks[random() % picks.size()] = random();
+        const std::string expected = outcome(device().load(used.image()));
+        ASSERT_EQ(outcome(used), expected);
+        if (expected.starts_with('{'))
+            ++passed;
+        else
+            picks = before;
+        outcome(used);
+    }
+    EXPECT_THAT(passed, testing::AllOf(testing::Gt(150), testing::Lt(280)));
 }
 
 TEST_P(Launch, TheGridMayBeOverriddenAndTheBlockMayNot) {

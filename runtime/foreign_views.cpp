@@ -1,0 +1,47 @@
+#include "runtime/foreign_views.hpp"
+
+#include "contract/scope.hpp"
+#include "support/format.hpp"
+
+namespace dslc::runtime {
+namespace {
+
+using backend::Reach;
+
+/// What cudaMallocAsync gives during a capture is unknown to the driver until the graph runs.
+bool may_use_graph_memory(const DeviceState& device, const LaunchOptions& options) {
+    if (options.stream) return options.stream->internal()->queue.stream->may_use_graph_memory();
+    const Capture* capture = device.own_capture();
+    return capture != nullptr && capture->recording.may_use_graph_memory();
+}
+
+[[noreturn]] void refuse_unreached(const DeviceState& device, const Parameter& parameter, const AnyView& view,
+                                   const Reach& reach) {
+    if (reach.status == Reach::Status::cut_short)
+        contract::refuse(parameter.location,
+                         formatted("'{}' is given a view of shape {}, whose {} pass the end of its memory",
+                                   parameter.name, to_string(view.shape()),
+                                   counted(view.size_bytes(), "byte")));
+    const std::string memory = reach.status == Reach::Status::other_gpu
+                                   ? formatted("memory of GPU {}", reach.other_gpu)
+                               : device.info().index < 0 ? "an address outside the host's memory"
+                                                         : "an address outside every GPU's memory";
+    contract::refuse(parameter.location, formatted("'{}' is given {}, but the kernel is on {}",
+                                                   parameter.name, memory, device.name_for(device)));
+}
+
+} // namespace
+
+void check_foreign_views(const DeviceState& device, const std::vector<Parameter>& parameters,
+                         const LaunchOptions& options, std::span<const Argument> arguments) {
+    for (std::size_t index = 0; index < arguments.size(); ++index) {
+        const auto* array = std::get_if<Argument::Array>(&arguments[index].internal());
+        if (array == nullptr || *array->owner || array->view->size() == 0) continue;
+        const Reach reach = device.backend().reach(array->address, array->view->size_bytes());
+        if (reach.status == Reach::Status::whole) continue;
+        if (reach.status == Reach::Status::other_gpu || !may_use_graph_memory(device, options))
+            refuse_unreached(device, parameters[index], *array->view, reach);
+    }
+}
+
+} // namespace dslc::runtime

@@ -3,6 +3,8 @@
 import contextlib
 import importlib
 import os
+import shutil
+import sysconfig
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -12,6 +14,7 @@ import pytest
 import dslc
 
 ROOT = Path(__file__).resolve().parents[2]
+COMMAND = shutil.which("dslc", path=sysconfig.get_path("scripts")) or str(ROOT / "build/dslc")
 GPU_IS_REQUIRED = os.environ.get("DSLC_REQUIRE_GPU") == "1"
 
 needs_gpu = pytest.mark.skipif(not GPU_IS_REQUIRED and not dslc.gpus(), reason="there is no GPU")

@@ -1,8 +1,13 @@
 """CuPy's arrays, alone and beside those of other libraries."""
 
+import os
+import subprocess
+import sys
+from pathlib import Path
+
 import numpy as np
 import pytest
-from support import KERNELS, framework, needs_gpu, refused
+from support import COMMAND, KERNELS, ROOT, framework, needs_gpu, refused
 
 import dslc
 
@@ -86,3 +91,15 @@ def test_any_other_producer_is_told_the_stream() -> None:
         kernels.add(Producer(), x, total)
         assert total.get().tolist() == [2] * 64
     assert streams[-1] == stream.ptr
+
+
+def test_a_launch_from_the_manifest_alone(tmp_path: Path) -> None:
+    folder, manifest = ROOT / "examples/manifest", tmp_path / "kernels.json"
+    subprocess.run([COMMAND, folder / "reverse_rows.dsl", "--emit", "json", "-o", manifest], check=True)
+    (tmp_path / "dslc.py").write_text("raise ImportError('the manifest must be enough')")
+    printed = subprocess.check_output(
+        [sys.executable, "-B", folder / "run_with_cupy.py", manifest],
+        env={**os.environ, "PYTHONPATH": str(tmp_path)},
+        text=True,
+    )
+    assert "Verified 100 rows of 15000" in printed

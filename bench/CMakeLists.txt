@@ -17,6 +17,10 @@ foreach(name compile_scaling limits)
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 endforeach()
 
+dslc_benchmark(launch_cost launch_cost.cpp ../tests/driver/allocation_counter.cpp)
+target_link_libraries(launch_cost PRIVATE dslc_runtime)
+target_include_directories(launch_cost PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+
 find_package(CUDAToolkit 12.9 QUIET)
 if(NOT CUDAToolkit_FOUND OR NOT TARGET CUDA::nvrtc OR NOT TARGET CUDA::cudart_static OR NOT TARGET CUDA::cublas)
   message(NOTICE "Without CUDA 12.9 or later, the benchmarks that compare with CUDA are left out.")

@@ -31,7 +31,7 @@ public:
     }
 
     /// If two threads have loaded the same, the first one's stays.
-    const LoadedKernel& add(const Key& launcher, LoadedKernel kernel) {
+    const LoadedKernel& add(const Key& launcher, LoadedKernel&& kernel) {
         const std::lock_guard lock(mutex_);
         std::erase_if(kernels_, [](const auto& entry) { return entry.first.expired(); });
         return kernels_.try_emplace(launcher, std::move(kernel)).first->second;

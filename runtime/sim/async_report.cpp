@@ -14,7 +14,7 @@ bool writes(const Party& party) { return !is_load(party.access.value().kind); }
 
 /// "a TMA load by thread (0, 0, 0) of block (0, 0, 0)".
 std::string actor_text(const Party& party) {
-    const std::string thread = thread_text(party.thread);
+    std::string thread = thread_text(party.thread);
     switch (engine_of(party)) {
     case Engine::copy: return "a copy_async by " + thread;
     case Engine::tensor_load: return "a TMA load by " + thread;

@@ -8,6 +8,8 @@ set_target_properties(fake_cuda PROPERTIES
 
 dslc_test(driver USES dslc_runtime ${CMAKE_DL_LIBS})
 add_dependencies(driver_tests fake_cuda)
+# The macros of CUDA's header would rename the driver's functions in the files after it.
+set_source_files_properties(declarations_test.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 find_path(DSLC_CUDA_INCLUDE_DIR cudaTypedefs.h HINTS ENV CUDA_HOME /usr/local/cuda PATH_SUFFIXES include)
 if(DSLC_CUDA_INCLUDE_DIR)

@@ -213,9 +213,8 @@ TEST_F(Neighbours, StaticObjectsMayOutliveTheDriver) {
         static std::optional<Buffer<float>> buffer;
         static const Launcher plain = launcher();
         // Registered later, so it runs before they are destroyed.
-        static fake_cuda::State& driver = fake;
         std::atexit([] {
-            driver.failures = {{"cuCtxGetId", 4}, {"cuCtxGetCurrent", 4}, {"cuCtxPushCurrent_v2", 4}};
+            load_fake().failures = {{"cuCtxGetId", 4}, {"cuCtxGetCurrent", 4}, {"cuCtxPushCurrent_v2", 4}};
         });
         buffer = Device::gpu().zeros<float>(1);
         plain(1, *buffer, 1);

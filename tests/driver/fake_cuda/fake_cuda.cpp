@@ -5,6 +5,7 @@
 
 fake_cuda::State& fake_cuda_state() {
     // Never destroyed, since static objects may call the driver until the process ends.
+    // NOLINTNEXTLINE(cppcoreguidelines-avoid-non-const-global-variables): a driver is global by nature.
     static auto* const state = new fake_cuda::State;
     return *state;
 }

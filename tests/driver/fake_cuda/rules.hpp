@@ -17,7 +17,10 @@ inline constexpr int error_invalid_handle = 400;
 inline constexpr int error_illegal_state = 401;
 inline constexpr int error_capture_invalidated = 901;
 
-inline std::mutex one_call_at_a_time;
+inline std::mutex& one_call_at_a_time() {
+    static std::mutex mutex;
+    return mutex;
+}
 
 inline State& state() { return fake_cuda_state(); }
 
@@ -39,7 +42,7 @@ inline void require(bool holds, int result, const char* misuse) {
 /// Counts a call, and fails it if the test asked for that.
 template <class Body>
 int call(std::string_view symbol, const Body& body) {
-    const std::lock_guard lock(one_call_at_a_time);
+    const std::lock_guard lock(one_call_at_a_time());
     ++state().calls[symbol];
     if (const auto failure = state().failures.find(symbol); failure != state().failures.end())
         return failure->second;

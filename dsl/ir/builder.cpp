@@ -51,7 +51,7 @@ Value Builder::append(Inst inst, std::span<const Value> operands, Range range) {
 Value Builder::constant(Type type, Bits bits) {
     bits = canonical(type, static_cast<std::uint64_t>(bits));
     // Unrolling asks for the same few counters and offsets over and over.
-    Value& recent = recent_constants_[static_cast<std::size_t>(bits * 3 + static_cast<int>(type)) %
+    Value& recent = recent_constants_[(static_cast<std::size_t>(bits) * 3 + static_cast<std::size_t>(type)) %
                                       recent_constants_.size()];
     if (function_[recent].imm == bits && function_[recent].type == type) return recent;
     const Inst inst{.op = Op::constant, .type = type, .imm = bits};

@@ -18,6 +18,12 @@ if(DSLC_SANITIZE)
   # The first finding ends the program, so that no test passes in spite of one.
   add_compile_options(-fsanitize=${DSLC_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${DSLC_SANITIZE})
+  # g++ takes less than half the time with ASan's checks as calls, and without UBSan's checks of each pointer.
+  # ASan finds most of what those would, and the fuzzers, which clang builds, have them all.
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND DSLC_SANITIZE MATCHES address)
+    add_compile_options(--param=asan-instrumentation-with-call-threshold=0
+      -fno-sanitize=null,vptr,object-size,pointer-overflow,alignment)
+  endif()
 endif()
 
 # Lets `target` and its users include "<folder>/file.hpp". The source root is on no include path:

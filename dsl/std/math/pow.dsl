@@ -1,7 +1,6 @@
 // e^(y log x). The exponential turns the product's absolute error into a relative one, so the logarithm and
 // the product are kept wide.
 import "_exp.dsl";
-import "_hardware.dsl";
 import "_log.dsl";
 
 // (2 atanh(s) - 2 s - 2/3 s^3) / s^5, in s^2
@@ -13,7 +12,9 @@ const f64 _POW_F64[] = {
 
 // log(1 + f) = 2 atanh(s), where s = f / (2 + f).
 _Wide<T> _wide_log1p<T>(T f) {
-    T inverse = _reciprocal(2 + f);
+    T inverse;
+    static if (same<T, f32>) inverse = _rcp_ftz(2 + f);
+    else inverse = 1 / (2 + f);
     T quotient = f * inverse;
     _Wide<T> s = {quotient, fma(-quotient, f, fma(quotient, -2, f)) * inverse};
     _Wide<T> square = _wide_multiply(s, s);

@@ -1,6 +1,5 @@
 // tan(r) in the even quadrants, and -1 / tan(r) in the odd ones.
 import "_angle.dsl";
-import "_hardware.dsl";
 
 // (tan(r) - r) / r^3, in r^2
 const f32 _TAN_F32[] = {
@@ -15,7 +14,7 @@ f32 tan_f32(f32 x) {
     _Angle<f32> angle = _reduce_angle(abs(x));
     f32 r = angle.rest.high;
     f32 tangent = fma(r * r * _polynomial(r * r, _TAN_F32), r, r);
-    if ((angle.quadrant & 1) != 0) tangent = -_reciprocal(tangent);
+    if ((angle.quadrant & 1) != 0) tangent = -_rcp_ftz(tangent);
     return tangent * copysign(1, x);
 }
 

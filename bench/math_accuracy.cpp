@@ -6,6 +6,7 @@
 #include <atomic>
 #include <bit>
 #include <future>
+#include <numbers>
 #include <thread>
 
 namespace dslc::bench {
@@ -64,6 +65,51 @@ bool report(const Function& function, std::string_view type, std::string_view in
     return is_met;
 }
 
+/// A `fast_` function whose bound is not in steps.
+struct FastClaim {
+    std::string_view name;
+    double low;
+    double high;
+    bool is_relative;
+    double log2_bound;
+};
+
+constexpr double pi = std::numbers::pi;
+constexpr std::array fast_claims{
+    FastClaim{"log", 0.5, 2, false, -21.41},
+    FastClaim{"sin", -pi, pi, false, -21.2},
+    FastClaim{"cos", -pi, pi, false, -21.2},
+    FastClaim{"sin", -2 * pi, 2 * pi, false, -20.4},
+    FastClaim{"cos", -2 * pi, 2 * pi, false, -20.4},
+    FastClaim{"sin", -100 * pi, 100 * pi, false, -14.7},
+    FastClaim{"cos", -100 * pi, 100 * pi, false, -14.7},
+    FastClaim{"tanh", -1e30, 1e30, true, -11},
+};
+
+/// Tries every f32 in the range, against the library's f64 form.
+bool report_fast(const Device& device, const FastClaim& claim) {
+    const std::string source = formatted(R"(
+        kernel sweep(f64 low, f64 high, f64 worst[1]) block(256) grid(1 << 14) {{
+            f64 most = 0;
+            for (i64 bits = global_id(); bits < i64(1) << 32; bits += 1 << 22) {{
+                f32 x = bit_cast<f32>(u32(bits));
+                if (!(x >= low && x <= high)) continue;
+                f64 exact = {0}(f64(x));
+                f64 error = abs(fast_{0}(x) - exact);
+                most = max(most, isnan(error) ? INFINITY : {1} ? error / abs(exact) : error);
+            }}
+            if (most > atomic_load(&worst[0])) atomic_max(&worst[0], most);
+        }})",
+                                         claim.name, claim.is_relative);
+    auto worst = device.zeros<double>(1);
+    device.load(compile(source)).kernel("sweep")(claim.low, claim.high, worst);
+    const double error = std::log2(worst.download()[0]);
+    print_line("fast_{:<6}{:>10.4g}{:>10.4g}  {:<9}{:>8.3f}{:>8.2f}  {}", claim.name, claim.low, claim.high,
+               claim.is_relative ? "relative" : "absolute", error, claim.log2_bound,
+               verdict(error <= claim.log2_bound));
+    return error <= claim.log2_bound;
+}
+
 bool measure_math(const std::vector<std::string>& arguments) {
     if (!arguments.empty() && arguments != std::vector<std::string>{"--sim"})
         throw std::invalid_argument("usage: math_accuracy [--sim]");
@@ -80,6 +126,9 @@ bool measure_math(const std::vector<std::string>& arguments) {
         is_met &=
             report(function, "f64", "samples", on_samples<double>(device, function), function.f64_bound);
     }
+    if (device.is_simulator()) return is_met;
+    print_line("\nfunction         from        to  error     as log2   bound");
+    for (const FastClaim& claim : fast_claims) is_met &= report_fast(device, claim);
     return is_met;
 }
 

@@ -97,7 +97,6 @@ constexpr Builtin builtin_table[] = {
     {"fast_rsqrt", Form::function, "(x)",    1, 1, rules::approximate, Op::near_rsqrt},
     {"fast_div",   Form::function, "(a, b)", 2, 2, rules::approximate, Op::near_divide},
     // For the standard library alone.
-    {"_exp2_ftz",  Form::function, "(x)",    1, 1, rules::approximate, Op::near_exp2_ftz},
     {"_rcp_ftz",   Form::function, "(x)",    1, 1, rules::approximate, Op::near_rcp_ftz},
     {"_rsqrt_ftz", Form::function, "(x)",    1, 1, rules::approximate, Op::near_rsqrt_ftz},
 

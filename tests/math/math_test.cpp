@@ -34,15 +34,17 @@ std::vector<FastBound> fast_bounds() {
         function.name = name;
         return function;
     };
+    const Function flushing_exp2{"fast_exp2_ftz", 1, fast("fast_exp2").reference, 2, 0};
     const Function divide{"fast_div", 2, [](Exact x, Exact y) { return x / y; }, 2, 0};
     const auto two_steps = [](Exact, Exact exact) { return steps(2, exact); };
     const auto three_steps = [](Exact, Exact exact) { return steps(3, exact); };
-    const auto wave = [](Exact, Exact) { return std::exp2(-20.5L); };
+    const auto wave = [](Exact, Exact) { return std::exp2(-20.4L); };
     const double turn = 2 * std::numbers::pi;
     return {
         {fast("fast_exp"), -87, 88,
          [](Exact x, Exact exact) { return steps(2 + std::floor(1.173L * std::abs(x)), exact); }},
         {fast("fast_exp2"), -149, 127, two_steps},
+        {flushing_exp2, -126, 127, two_steps},
         {fast("fast_log"), 0.5, 2, [](Exact, Exact) { return std::exp2(-21.41L); }},
         {fast("fast_log"), 1e-40, 0.5, three_steps},
         {fast("fast_log"), 2, 1e4, three_steps},

@@ -1,4 +1,5 @@
 // A polynomial below 1. From there on 1 - erfc, where erfc is the exponential of a polynomial.
+import "_float.dsl";
 import "_exp.dsl";
 
 // (erf(a) - a) / a, in a^2
@@ -21,7 +22,7 @@ const f64 _ERFC_F64[] = {
 f32 erf_f32(f32 x) {
     f32 a = abs(x);
     f32 near = fma(_polynomial(a * a, _ERF_F32), a, a);
-    f32 far = 1 - _exp2_ftz(_polynomial(min(a, 4) - 1, _ERFC_F32));
+    f32 far = 1 - fast_exp2_ftz(_polynomial(min(a, 4) - 1, _ERFC_F32));
     return copysign(a >= 1 ? far : near, x);
 }
 

@@ -1,4 +1,6 @@
 // A polynomial below 0.75. From there on 1 - 2 / (e^2x + 1), in which little cancels.
+import "_float.dsl";
+import "_wide.dsl";
 import "_exp.dsl";
 
 // (tanh(a) - a) / a^3, in a^2
@@ -13,7 +15,7 @@ const f64 _TANH_F64[] = {
 f32 tanh_f32(f32 x) {
     f32 a = abs(x);
     f32 near = fma(a * a * _polynomial(a * a, _TANH_F32), a, a);
-    f32 far = fma(_rcp_ftz(_exp2_ftz(a * (2 * _log2_e<f32>().high)) + 1), -2, 1);
+    f32 far = fma(_rcp_ftz(fast_exp2_ftz(a * (2 * _log2_e<f32>().high)) + 1), -2, 1);
     return copysign(a < 0.75 ? near : far, x);
 }
 

@@ -83,14 +83,14 @@ NodeId State::add_around(Kind kind, std::initializer_list<NodeId> children) {
 void State::gather(Kind kind, std::size_t mark, Cursor first, Cursor last) {
     const Span span{first->span.begin, first == last ? first->span.begin : last[-1].span.end};
     const NodeId node = add(kind, span, std::span(stack_).subspan(mark));
-    stack_.resize(mark);
+    drop_to(mark);
     stack_.push_back(node);
 }
 
 void State::extend(Kind kind, std::size_t mark, Cursor last) {
     const Span span{tree_[stack_[mark - 1]].span().begin, last[-1].span.end};
     stack_[mark - 1] = add(kind, span, std::span(stack_).subspan(mark - 1));
-    stack_.resize(mark);
+    drop_to(mark);
 }
 
 void State::apply_prefixes(std::size_t mark) {
@@ -119,7 +119,7 @@ void State::apply_infixes(std::size_t mark) {
         stack_[++top] = stack_[next + 1];
     }
     while (top > mark) reduce();
-    stack_.resize(mark + 1);
+    drop_to(mark + 1);
 }
 
 } // namespace dslc::parser

@@ -6,6 +6,7 @@
 #include "support/utf8.hpp"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 namespace dslc::parser {
@@ -64,6 +65,25 @@ const Impostor* find_impostor(char32_t point) {
 
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
 bool is_ascii_letter(char c) { return ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || c == '_'; }
+
+bool is_punctuation(char c) {
+    static constexpr auto table = [] {
+        std::array<bool, 256> marks{};
+        for (const unsigned char mark : std::string_view("(){}[];,.?:~+-*/%&|^!=<>")) marks[mark] = true;
+        return marks;
+    }();
+    return table[static_cast<unsigned char>(c)];
+}
+
+bool is_reserved(const Token& word) {
+    // Their keys rule out nearly all names at once.
+    static constexpr auto may_be = [] {
+        std::array<bool, 512> keys{};
+        for (const std::string_view reserved : reserved_words) keys[key_of(reserved) % keys.size()] = true;
+        return keys;
+    }();
+    return may_be[word.key % may_be.size()] && std::ranges::count(reserved_words, word.text) > 0;
+}
 
 class Lexer {
 public:
@@ -138,7 +158,12 @@ private:
     }
 
     void skip_word() {
-        while (const std::size_t size = is_digit(peek()) ? 1 : letter_size()) at_ += size;
+        for (std::size_t size = 1; size > 0; at_ += size) {
+            const auto end = std::find_if_not(text_.begin() + at_, text_.end(),
+                                              [](char c) { return is_ascii_letter(c) || is_digit(c); });
+            at_ = static_cast<std::size_t>(end - text_.begin());
+            size = letter_size();
+        }
     }
 
     void read_token() {
@@ -147,17 +172,15 @@ private:
         if (is_digit(c) || (c == '.' && is_digit(peek(1)))) return read_number();
         if (c == '"' || c == '\'') return read_quoted(c);
         if (c == '#') return refuse_directive();
-        if (std::string_view("(){}[];,.?:~+-*/%&|^!=<>").find(c) != std::string_view::npos)
-            return read_punctuation();
+        if (is_punctuation(c)) return read_punctuation();
         refuse_character();
     }
 
     void read_word() {
         const std::size_t first = at_;
         skip_word();
-        const bool is_reserved =
-            std::ranges::find(reserved_words, text_.substr(first, at_ - first)) != std::end(reserved_words);
-        add(is_reserved ? TokenKind::reserved : TokenKind::name, first);
+        add(TokenKind::name, first);
+        if (is_reserved(tokens_.back())) tokens_.back().kind = TokenKind::reserved;
     }
 
     /// Takes all that could be one number, as C does. The checker reads the digits and the suffix.

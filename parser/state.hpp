@@ -19,7 +19,9 @@ public:
 
     // Building the tree.
     std::size_t mark() const { return stack_.size(); }
-    void drop_to(std::size_t mark) { stack_.resize(mark); }
+    void drop_to(std::size_t mark) {
+        while (stack_.size() > mark) stack_.pop_back();
+    }
     syntax::Node top() const { return tree_[stack_.back()]; }
     /// Replaces the nodes above `mark` by one that has them as children and spans the tokens [first, last).
     void gather(syntax::Kind kind, std::size_t mark, Cursor first, Cursor last);

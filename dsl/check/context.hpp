@@ -100,7 +100,8 @@ struct Context {
     std::deque<Global> library_globals;
     Names global_names; ///< The program's own, and those that it imports from the library.
     Names library_names;
-    std::set<std::string> libraries; ///< The files whose names are known.
+    std::deque<std::string> unread_imports; ///< Of the math library's files.
+    std::set<std::string> libraries;        ///< The files whose names are known.
 
     /// A function is checked again for each set of extent types that its array parameters are given.
     std::map<std::pair<Instance, std::vector<const Type*>>, Function> functions;

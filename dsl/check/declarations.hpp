@@ -15,6 +15,9 @@ void collect_names(Context& context, Node declaration, Names& names);
 /// Shows the program the public names of the file that it imports, and of those that file imports.
 void import_library(Context& context, Node import);
 
+/// Reads what the math library's files import, until one of those declares the name. Most calls need few.
+void read_imports_for(Context& context, std::string_view name);
+
 // ---- variables.cpp
 
 /// What one declarator and the words in front of it say, but for its extents.

@@ -16,15 +16,18 @@ std::string imported_path(const std::string& importer, Node import) {
                : (std::filesystem::path(importer).parent_path() / name).lexically_normal().string();
 }
 
-/// Learns the names of a file and of those it imports. With `shown`, the program gets the public ones too.
-/// False if there is no such file.
+/// Learns the names of a file. With `shown` it also reads the imports at once, and the program gets the
+/// public names. False if there is no such file.
 bool load_library(Context& context, const std::string& path, std::set<std::string>* shown) {
     const std::optional<Node> file = context.parse_library(path);
     if (!file) return false;
     const bool is_new = context.libraries.insert(path).second;
     if (shown != nullptr ? !shown->insert(path).second : !is_new) return true;
     for (const Node declaration : file->children()) {
-        if (declaration.is(Kind::import) && !load_library(context, imported_path(path, declaration), shown))
+        if (declaration.is(Kind::import) && shown == nullptr)
+            context.unread_imports.push_back(imported_path(path, declaration));
+        else if (declaration.is(Kind::import) &&
+                 !load_library(context, imported_path(path, declaration), shown))
             throw InternalError(formatted("{} imports {}, which is missing", path, declaration[0].text()));
         if (is_new) collect_names(context, declaration, context.library_names);
     }
@@ -47,6 +50,15 @@ void import_library(Context& context, Node import) {
     if (path.starts_with("std/math/") || !load_library(context, path, &shown))
         context.diagnostics.error(Code::file, import[0].span(),
                                   formatted("the standard library has no '{}'", path));
+}
+
+void read_imports_for(Context& context, std::string_view name) {
+    while (!context.unread_imports.empty() && !context.library_names.contains(name)) {
+        const std::string path = std::move(context.unread_imports.front());
+        context.unread_imports.pop_front();
+        if (!load_library(context, path, nullptr))
+            throw InternalError(formatted("the standard library imports {}, which is missing", path));
+    }
 }
 
 const Expr* bind_math_call(Scope& scope, Expr call) {

@@ -1,6 +1,7 @@
 // Declaring names and looking them up.
 #include "dsl/check/builtins.hpp"
 #include "dsl/check/context.hpp"
+#include "dsl/check/declarations.hpp"
 #include "dsl/source/spelling.hpp"
 #include "support/format.hpp"
 
@@ -47,6 +48,9 @@ std::optional<Entity> Scope::find(Node name) {
     if (const auto local = innermost_.find(text); local != innermost_.end() && local->second > 0)
         return bindings_[local->second - 1].entity;
     const bool is_in_library = !context.libraries.empty() && context.sources.file_of(name.span()).is_library;
+    // All that the math library's files share starts with an underscore.
+    if (is_in_library && text.starts_with('_') && find_builtin(text) == nullptr)
+        read_imports_for(context, text);
     const Names& names = is_in_library ? context.library_names : context.global_names;
     if (const auto global = names.find(text); global != names.end())
         return resolve_global(context, *global->second, name.span());

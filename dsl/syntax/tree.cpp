@@ -7,11 +7,13 @@ namespace dslc::syntax {
 
 NodeId Tree::add(Kind kind, Span span, const char* text, std::span<const NodeId> children) {
     std::uint16_t tallest = 0;
-    for (const NodeId child : children) tallest = std::max(tallest, at(child).height);
-    records_.push_back({kind, static_cast<std::uint16_t>(tallest + 1), span,
-                        static_cast<std::uint32_t>(children_.size()),
+    const auto first_child = static_cast<std::uint32_t>(children_.size());
+    for (const NodeId child : children) {
+        tallest = std::max(tallest, at(child).height);
+        children_.push_back(child);
+    }
+    records_.push_back({kind, static_cast<std::uint16_t>(tallest + 1), span, first_child,
                         static_cast<std::uint32_t>(children.size()), text});
-    children_.insert(children_.end(), children.begin(), children.end());
     return static_cast<NodeId>(records_.size() - 1);
 }
 

@@ -54,12 +54,15 @@ void Writer::move(Operand to, Operand from) {
 }
 
 void Writer::label(std::string_view name) {
-    listing_.text.append(name).append(":\n");
+    put(name);
+    put(":\n");
     listing_.origins.push_back(0);
 }
 
 void Writer::directive(std::string_view text) {
-    listing_.text.append("    ").append(text) += '\n';
+    put("    ");
+    put(text);
+    put("\n");
     listing_.origins.push_back(0);
 }
 
@@ -75,11 +78,15 @@ void Writer::verbatim(std::span<const ir::Assembly::Piece> pieces, std::span<con
     listing_.origins.push_back(origin_);
 }
 
+Listing Writer::take() {
+    listing_.text.resize(std::exchange(written_, 0));
+    return std::move(listing_);
+}
+
 void Writer::put_number(std::int64_t number) {
-    std::array<char, 24> digits{};
-    listing_.text.append(
-        digits.data(),
-        static_cast<std::size_t>(std::to_chars(digits.begin(), digits.end(), number).ptr - digits.data()));
+    constexpr std::size_t longest = 20;
+    char* const first = room_for(longest);
+    written_ += static_cast<std::size_t>(std::to_chars(first, first + longest, number).ptr - first);
 }
 
 void Writer::put(Operand operand) {
@@ -87,18 +94,19 @@ void Writer::put(Operand operand) {
     if (!operand.is_constant || !ir::is_float(operand.type)) return put_number(operand.value);
     // Decimal would be read as f64 and rounded a second time.
     put(operand.type == ir::Type::f32 ? "0f" : "0d");
-    for (int shift = ir::bits_in(operand.type) - 4; shift >= 0; shift -= 4)
-        listing_.text += "0123456789ABCDEF"[operand.value >> shift & 15];
+    char* digit = room_for(16);
+    for (int shift = ir::bits_in(operand.type) - 4; shift >= 0; shift -= 4, ++written_)
+        *digit++ = "0123456789ABCDEF"[operand.value >> shift & 15];
 }
 
 void Writer::put(Address address) {
-    listing_.text += '[';
+    put("[");
     put(address.base);
     if (address.offset != 0) {
-        listing_.text += '+';
+        put("+");
         put_number(address.offset);
     }
-    listing_.text += ']';
+    put("]");
 }
 
 void Writer::put(Lanes lanes) {
@@ -107,11 +115,11 @@ void Writer::put(Lanes lanes) {
 }
 
 void Writer::put(TensorAddress address) {
-    listing_.text += '[';
+    put("[");
     put(address.map);
     put(", ");
     put(address.indices);
-    listing_.text += ']';
+    put("]");
 }
 
 void Writer::put(List list) {
@@ -121,7 +129,7 @@ void Writer::put(List list) {
         put(lane);
         separator = ", ";
     }
-    listing_.text += '}';
+    put("}");
 }
 
 std::string_view typed_suffix(ir::Type type, bool is_unsigned) {

@@ -6,6 +6,7 @@
 #include <array>
 #include <initializer_list>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace dslc::emit {
@@ -72,15 +73,15 @@ public:
     /// One instruction. An operand is one of the structs above, or text.
     template <class... Operands>
     void op(std::string_view mnemonic, const Operands&... operands) {
-        listing_.text += "    ";
+        put("    ");
         finish(mnemonic, operands...);
     }
 
     template <class... Operands>
     void op(Guard guard, std::string_view mnemonic, const Operands&... operands) {
-        listing_.text += guard.when ? "    @" : "    @!";
+        put(guard.when ? "    @" : "    @!");
         put(guard.predicate);
-        listing_.text += ' ';
+        put(" ");
         finish(mnemonic, operands...);
     }
 
@@ -90,19 +91,27 @@ public:
     /// The user's own text, with operands between its pieces.
     void verbatim(std::span<const ir::Assembly::Piece> pieces, std::span<const Operand> operands);
 
-    Listing take() { return std::move(listing_); }
+    Listing take();
 
 private:
     template <class... Operands>
     void finish(std::string_view mnemonic, const Operands&... operands) {
-        listing_.text += mnemonic;
-        [[maybe_unused]] std::string_view separator = " ";
-        ((listing_.text += separator, put(operands), separator = ", "), ...);
-        listing_.text += ";\n";
+        put(mnemonic);
+        [[maybe_unused]] bool is_first = true;
+        (((std::exchange(is_first, false) ? put(" ") : put(", ")), put(operands)), ...);
+        put(";\n");
         listing_.origins.push_back(origin_);
     }
 
-    void put(std::string_view text) { listing_.text += text; }
+    /// Makes room for that many characters, and returns where they go. Appending to a string is far slower.
+    char* room_for(std::size_t count) {
+        if (listing_.text.size() - written_ < count) listing_.text.resize(2 * (written_ + count) + 2048);
+        return listing_.text.data() + written_;
+    }
+    [[gnu::always_inline]] void put(std::string_view text) {
+        std::char_traits<char>::copy(room_for(text.size()), text.data(), text.size());
+        written_ += text.size();
+    }
     void put(Operand operand);
     void put(Address address);
     void put(Lanes lanes);
@@ -111,6 +120,7 @@ private:
     void put_number(std::int64_t number);
 
     Listing listing_;
+    std::size_t written_ = 0; ///< How much of the listing's text is in use.
     std::array<ir::Bits, 7> registers_{};
     std::uint32_t origin_ = 0;
 };

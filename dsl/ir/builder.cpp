@@ -27,9 +27,8 @@ bool sign_matters(Op op) {
 /// Gives one computation one spelling, and records what the operands' ranges prove.
 void normalize_flags(Inst& inst, Type from, std::span<const Range> ranges) {
     if (inst.op == Op::float_to_int) return;
-    const bool looks_negative = !std::ranges::all_of(ranges, &Range::is_non_negative);
-    const bool is_unsigned =
-        inst.has(flag::is_unsigned) && is_integer(from) && sign_matters(inst.op) && looks_negative;
+    const bool is_unsigned = inst.has(flag::is_unsigned) && is_integer(from) && sign_matters(inst.op) &&
+                             !std::ranges::all_of(ranges, &Range::is_non_negative);
     const bool is_exact = inst.op >= Op::add && inst.op <= Op::multiply && is_integer(from) &&
                           (inst.has(flag::no_overflow) || never_overflows(inst, ranges[0], ranges[1]));
     inst.flags = (is_unsigned ? flag::is_unsigned : 0) | (is_exact ? flag::no_overflow : 0);
@@ -37,15 +36,16 @@ void normalize_flags(Inst& inst, Type from, std::span<const Range> ranges) {
 
 } // namespace
 
-Builder::Builder(const Context& context, std::size_t expected_size) : function_(context), ranges_(1) {
-    function_.reserve(expected_size);
-    ranges_.reserve(expected_size);
+Builder::Builder(const Context& context, std::size_t expected_size)
+    : function_(context), constants_(expected_size / 8), numbered_(expected_size / 2) {
+    function_.reserve(expected_size + expected_size / 2);
 }
 
-Value Builder::append(Inst inst, std::span<const Value> operands, Range range) {
-    inst.origin = origin_;
-    ranges_.push_back(range);
-    return function_.append(inst, operands);
+// All instructions come through here and `numbered`, and the compiler would not inline what they call.
+[[gnu::flatten]] Value Builder::append(const Inst& inst, std::span<const Value> operands, Range range) {
+    const Value value = function_.append(inst, operands, range);
+    function_[value].origin = origin_;
+    return value;
 }
 
 Value Builder::constant(Type type, Bits bits) {
@@ -55,16 +55,14 @@ Value Builder::constant(Type type, Bits bits) {
                                       recent_constants_.size()];
     if (function_[recent].imm == bits && function_[recent].type == type) return recent;
     const Inst inst{.op = Op::constant, .type = type, .imm = bits};
-    const std::uint32_t hash = ValueTable::hash_of(inst, {});
-    recent = constants_.find(function_, hash, inst, {});
-    if (recent == Value::none) constants_.insert(hash, recent = append(inst, {}, {bits, bits}));
+    recent = constants_.find_or_note(function_, inst, {});
+    if (recent == function_.last()) append(inst, {}, {bits, bits});
     return recent;
 }
 
-Value Builder::numbered(const Inst& inst, std::span<const Value> operands, Range range) {
-    const std::uint32_t hash = ValueTable::hash_of(inst, operands);
-    Value value = numbered_.find(function_, hash, inst, operands);
-    if (value == Value::none) numbered_.insert(hash, value = append(inst, operands, range));
+[[gnu::flatten]] Value Builder::numbered(const Inst& inst, std::span<const Value> operands, Range range) {
+    const Value value = numbered_.find_or_note(function_, inst, operands);
+    if (value == function_.last()) return append(inst, operands, range);
     return inst.type == Type::pred ? decided(value) : value;
 }
 
@@ -78,15 +76,25 @@ Value Builder::make(Inst inst, std::span<const Value> operands) {
     return append(inst, operands, everything(inst.type));
 }
 
+void Builder::put_in_order(Op op, std::span<Value> operands) const {
+    if (info(op).trait != Trait::commutes) return;
+    const auto rank = [&](Value value) { return std::pair(function_[value].op == Op::constant, value); };
+    if (rank(operands[1]) < rank(operands[0])) std::swap(operands[0], operands[1]);
+}
+
+Value Builder::make_as_is(const Inst& inst, std::span<Value> operands, Range range) {
+    if (!reachable_) return constant(inst.type, 0);
+    put_in_order(inst.op, operands);
+    return numbered(inst, operands, range);
+}
+
 Value Builder::make_pure(Inst inst, std::span<const Value> operands) {
     std::array<Value, 3> values{};
     std::array<Range, 3> ranges{};
     const std::size_t count = operands.size();
-    std::ranges::copy(operands, values.begin());
-    if (info(inst.op).trait == Trait::commutes) {
-        const auto rank = [&](Value value) { return std::pair(function_[value].op == Op::constant, value); };
-        if (rank(values[1]) < rank(values[0])) std::swap(values[0], values[1]);
-    }
+    for (std::size_t number = 0; number < values.size(); ++number)
+        if (number < count) values[number] = operands[number];
+    put_in_order(inst.op, values);
     for (std::size_t number = 0; number < count; ++number) ranges[number] = range(values[number]);
 
     const Type from = type_of(values[0]);

@@ -20,7 +20,7 @@ public:
     const Inst& operator[](Value value) const { return function_[value]; }
     Value operand(Value value, std::size_t number) const { return function_.operand(value, number); }
     Type type_of(Value value) const { return function_[value].type; }
-    Range range(Value value) const { return ranges_[index(value)]; }
+    Range range(Value value) const { return function_.range(value); }
     std::optional<Bits> constant_value(Value value) const {
         return function_[value].op == Op::constant ? std::optional(function_[value].imm) : std::nullopt;
     }
@@ -35,6 +35,8 @@ public:
     Value make(const Inst& inst, std::initializer_list<Value> operands) {
         return make(inst, std::span(operands));
     }
+    /// A pure instruction that is known to be as simple as it gets, and to have this range.
+    Value make_as_is(const Inst& inst, std::span<Value> operands, Range range);
     Value constant(Type type, Bits bits);
     Value boolean(bool value) { return constant(Type::pred, value ? 1 : 0); }
     Value i32(Bits value) { return constant(Type::i32, value); }
@@ -98,7 +100,8 @@ private:
         bool else_is_reachable = false;
     };
 
-    Value append(Inst inst, std::span<const Value> operands, Range range);
+    Value append(const Inst& inst, std::span<const Value> operands, Range range);
+    void put_in_order(Op op, std::span<Value> operands) const;
     Value make_pure(Inst inst, std::span<const Value> operands);
     Value make_access(Inst inst, std::span<const Value> operands);
     Value result_of(Value several, std::size_t number, Type type, Range range);
@@ -112,16 +115,15 @@ private:
     void close_region(const Construct& construct);
     void assume(Value condition, bool holds);
     Value decided(Value condition);
-    Values take_exits(const Construct& construct);
+    void take_exits(const Construct& construct);
     Values dissolve(Value header, const Values& exits);
     bool can_speculate(Value header, const Values& exits) const;
     Values turn_into_selects(Value header, const Values& exits);
     Values seal(Value header, const Values& exits);
 
     Function function_;
-    std::vector<Range> ranges_;
     ValueTable constants_;
-    std::array<Value, 1024> recent_constants_{};
+    std::array<Value, 256> recent_constants_{};
     ValueTable numbered_;
     /// For each space, a number that changes whenever its contents may have. Loads are numbered with it.
     std::array<std::uint32_t, 6> versions_{};
@@ -130,8 +132,9 @@ private:
     bool reachable_ = true;
     Value last_terminator_ = Value::none; ///< None once an `end` has followed it.
     std::vector<Construct> open_;
-    Values exits_; ///< Of the open constructs.
-    Values facts_; ///< Conditions whose range has been narrowed for the open regions.
+    Values exits_;     ///< Of the open constructs.
+    Values own_exits_; ///< Of the construct that is being closed.
+    Values facts_;     ///< Conditions whose range has been narrowed for the open regions.
 };
 
 /// A simpler value that equals a pure instruction, or none. Constants stand on the right of what commutes.

@@ -16,7 +16,7 @@ void Builder::assume(Value condition, bool holds) {
     const std::size_t first = facts_.size();
     const auto note = [&](Value term) {
         if (range(term).is_single()) return;
-        ranges_[index(term)] = {holds ? 1 : 0, holds ? 1 : 0};
+        function_.set_range(term, {holds ? 1 : 0, holds ? 1 : 0});
         facts_.push_back(term);
     };
     note(condition);
@@ -39,7 +39,7 @@ Builder::Label Builder::open(Value header) {
 void Builder::close_region(const Construct& construct) {
     numbered_.forget_since(construct.numbered);
     for (; facts_.size() > construct.facts; facts_.pop_back())
-        ranges_[index(facts_.back())] = everything(Type::pred);
+        function_.set_range(facts_.back(), everything(Type::pred));
 }
 
 Builder::Label Builder::begin_block() { return open(reachable_ ? append({Op::block}, {}, {}) : Value::none); }
@@ -114,17 +114,16 @@ void Builder::repeat(Value condition, std::span<const Value> next, std::span<con
 
 void Builder::ret() { terminate({Op::ret}, {}); }
 
-Values Builder::take_exits(const Construct& construct) {
-    Values own;
+void Builder::take_exits(const Construct& construct) {
+    own_exits_.clear();
     std::size_t kept = construct.exits;
     for (std::size_t at = construct.exits; at < exits_.size(); ++at) {
         if (function_[exits_[at]].link == construct.header)
-            own.push_back(exits_[at]);
+            own_exits_.push_back(exits_[at]);
         else
             exits_[kept++] = exits_[at];
     }
     exits_.resize(kept);
-    return own;
 }
 
 Values Builder::end() {
@@ -133,7 +132,8 @@ Values Builder::end() {
     const Value header = construct.header;
     if (header == Value::none) return {};
 
-    const Values exits = take_exits(construct);
+    take_exits(construct);
+    const Values& exits = own_exits_;
     reachable_ = !exits.empty();
     const bool runs_straight = exits.empty() || (exits.size() == 1 && exits[0] == last_terminator_);
     if (function_[header].op == Op::block && runs_straight) return dissolve(header, exits);

@@ -20,6 +20,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <span>
 #include <string>
@@ -109,6 +110,18 @@ inline std::size_t register_addresses(const Inst& inst) {
     return inst.space == Space::registers ? 1 : 0;
 }
 
+/// What is known of a value: the least and greatest it can be, in signed terms. For a float, only a single
+/// value or the whole range makes sense.
+struct Range {
+    std::int64_t lowest = std::numeric_limits<std::int64_t>::min();
+    std::int64_t highest = std::numeric_limits<std::int64_t>::max();
+
+    bool operator==(const Range&) const = default;
+    bool is_single() const { return lowest == highest; }
+    bool is_non_negative() const { return lowest >= 0; }
+    bool lies_within(Range other) const { return lowest >= other.lowest && highest <= other.highest; }
+};
+
 /// A place in the source, reached through a chain of inlined calls.
 struct Origin {
     Span span;
@@ -163,14 +176,15 @@ struct Context {
     std::vector<Site> sites;
     std::vector<Assembly> assemblies;
     std::vector<int> parameter_zeros; ///< How many low bits of each the launch has seen to be zero.
-    std::array<int, 3> block{};       ///< Each dimension's size, or 0 if it is not a constant.
+    std::vector<bool> is_extent; ///< For each parameter: if so, the launch has seen that it is not negative.
+    std::array<int, 3> block{};  ///< Each dimension's size, or 0 if it is not a constant.
     bool is_checked = false;
     std::int64_t register_bytes = 0; ///< The size of Space::registers.
 };
 
 class Function {
 public:
-    explicit Function(const Context& context) : context_(&context), code_(1) {}
+    explicit Function(const Context& context) : context_(&context), code_(1), ranges_(1) {}
 
     const Context& context() const { return *context_; }
     static Value first() { return Value{1}; }
@@ -186,16 +200,23 @@ public:
         return operands_[(*this)[value].first_operand + number];
     }
 
-    /// Moves the instructions in memory, so `operands` must not point into this function.
-    Value append(Inst inst, std::span<const Value> operands) {
-        inst.first_operand = static_cast<std::uint32_t>(operands_.size());
-        inst.operand_count = static_cast<std::uint32_t>(operands.size());
+    /// A predicate's may be narrower than holds everywhere: the builder keeps what it assumes there.
+    Range range(Value value) const { return ranges_[index(value)]; }
+    void set_range(Value value, Range range) { ranges_[index(value)] = range; }
+
+    /// Moves the instructions in memory, so `inst` and `operands` must not point into this function.
+    Value append(const Inst& inst, std::span<const Value> operands, Range range = {}) {
+        const Value value = last();
+        Inst& added = code_.emplace_back(inst);
+        added.first_operand = static_cast<std::uint32_t>(operands_.size());
+        added.operand_count = static_cast<std::uint32_t>(operands.size());
         for (const Value one : operands) operands_.push_back(one);
-        code_.push_back(inst);
-        return static_cast<Value>(code_.size() - 1);
+        ranges_.push_back(range);
+        return value;
     }
     void reserve(std::size_t instructions) {
         code_.reserve(instructions);
+        ranges_.reserve(instructions);
         operands_.reserve(2 * instructions);
     }
 
@@ -225,6 +246,7 @@ public:
 private:
     const Context* context_;
     std::vector<Inst> code_;
+    std::vector<Range> ranges_;
     Values operands_;
 };
 

@@ -11,14 +11,26 @@ bool is_root(const Inst& inst) {
 
 } // namespace
 
-Liveness::Liveness(const Function& function)
+[[gnu::flatten]] Liveness::Liveness(const Function& function)
     : function_(function), live_(function.size()), parent_(function.size()), next_exit_(function.size()) {
-    live_[index(Value::none)] = 1;
+    live_[index(Value::none)] = State::live;
     find_structure();
-    while (!pending_.empty()) {
-        const Value value = pending_.back();
-        pending_.pop_back();
-        mark_needs_of(value);
+    // Users stand after what they need, so one sweep finds all but what comes around a loop.
+    for (std::size_t at = function.size() - 1; at > 0; --at) {
+        if (live_[at] == State::dead) continue;
+        const auto here = static_cast<Value>(at);
+        if (function[here].op < Op::if_then) {
+            live_[index(parent_[at])] = State::live;
+            for (const Value operand : function.operands(here)) live_[index(operand)] = State::live;
+            continue;
+        }
+        swept_ = here;
+        mark_needs_of(here);
+        while (!pending_.empty()) {
+            const Value value = pending_.back();
+            pending_.pop_back();
+            mark_needs_of(value);
+        }
     }
 }
 
@@ -27,20 +39,21 @@ void Liveness::find_structure() {
     for (Value value = Function::first(); value != function_.last(); ++value) {
         const Inst& inst = function_[value];
         parent_[index(value)] = inst.op == Op::constant ? Value::none : open;
+        live_[index(value)] = is_root(inst) ? State::live : State::dead;
+        if (inst.op < Op::if_then) continue;
         if (is_header(inst.op)) open = value;
         if (inst.op == Op::end) open = parent_[index(open)];
         if (inst.op == Op::exit) {
             next_exit_[index(value)] = next_exit_[index(inst.link)];
             next_exit_[index(inst.link)] = value;
         }
-        if (is_root(inst)) mark(value);
     }
 }
 
 void Liveness::mark(Value value) {
-    if (live_[index(value)] != 0) return;
-    live_[index(value)] = 1;
-    pending_.push_back(value);
+    if ((*this)[value]) return;
+    live_[index(value)] = State::live;
+    if (value > swept_) pending_.push_back(value);
 }
 
 void Liveness::mark_needs_of(Value value) {

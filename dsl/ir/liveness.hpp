@@ -11,7 +11,7 @@ class Liveness {
 public:
     explicit Liveness(const Function& function);
 
-    bool operator[](Value value) const { return live_[index(value)] != 0; }
+    bool operator[](Value value) const { return live_[index(value)] == State::live; }
     /// Whether a live instruction needs this operand: one that feeds a dead argument or result it does not.
     bool uses(Value user, std::size_t operand) const;
 
@@ -23,15 +23,19 @@ public:
     void for_each_source(Value merge, Visit visit) const;
 
 private:
+    /// Unlike a plain byte, this can't alias the vectors' own pointers, which so stay in registers.
+    enum class State : std::uint8_t { dead, live };
+
     void find_structure();
     void mark(Value value);
     void mark_needs_of(Value value);
 
     const Function& function_;
-    std::vector<std::uint8_t> live_;
+    std::vector<State> live_;
     Values parent_;
     Values next_exit_; ///< Links a header to its exits, as a list.
-    Values pending_;
+    Value swept_ = Value::none;
+    Values pending_; ///< Found live after the sweep had passed them.
 };
 
 template <class Visit>

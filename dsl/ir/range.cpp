@@ -17,6 +17,8 @@ struct ExactRange {
 ExactRange exact_range(Op op, Range a, Range b) {
     if (op == Op::add) return {Int128{a.lowest} + b.lowest, Int128{a.highest} + b.highest};
     if (op == Op::subtract) return {Int128{a.lowest} - b.highest, Int128{a.highest} - b.lowest};
+    if (a.is_non_negative() && b.is_non_negative())
+        return {Int128{a.lowest} * b.lowest, Int128{a.highest} * b.highest};
     const auto [lowest, highest] = std::minmax({Int128{a.lowest} * b.lowest, Int128{a.lowest} * b.highest,
                                                 Int128{a.highest} * b.lowest, Int128{a.highest} * b.highest});
     return {lowest, highest};
@@ -52,6 +54,13 @@ Range special_range(const Context& context, Special special) {
         return block > 0 ? Range{block, block} : Range{1, largest_block.at(axis)};
     if (special <= Special::grid_dim_z) return {1, largest_grid.at(axis)};
     return {0, special == Special::lane || special == Special::cluster_rank ? 31 : 0x7fffffff};
+}
+
+Range parameter_range(const Context& context, const Inst& inst) {
+    const Range all = range_of(inst.scalar);
+    const auto number = static_cast<std::size_t>(inst.imm >> 32);
+    const bool is_extent = number < context.is_extent.size() && context.is_extent[number];
+    return is_extent && !is_unsigned(inst.scalar) ? Range{0, all.highest} : all;
 }
 
 Range bitwise_range(const Inst& inst, Range a, Range b) {
@@ -114,13 +123,20 @@ Range integer_range(const Inst& inst, Range a, Range b) {
 } // namespace
 
 Range range_of(ScalarType scalar) {
-    if (size_of(scalar) >= 4) return everything(register_type(scalar));
-    return {static_cast<Bits>(lowest_of(scalar)), static_cast<Bits>(highest_of(scalar))};
+    switch (scalar) {
+    case ScalarType::i8: return {-0x80, 0x7f};
+    case ScalarType::u8: return {0, 0xff};
+    case ScalarType::i16: return {-0x8000, 0x7fff};
+    case ScalarType::u16:
+    case ScalarType::f16:
+    case ScalarType::bf16: return {0, 0xffff};
+    default: return everything(register_type(scalar));
+    }
 }
 
 Range range_of(const Context& context, const Inst& inst, Type from, std::span<const Range> operands) {
     if (inst.op == Op::special) return special_range(context, static_cast<Special>(inst.imm));
-    if (inst.op == Op::parameter) return range_of(inst.scalar);
+    if (inst.op == Op::parameter) return parameter_range(context, inst);
     if (operands.empty()) return everything(inst.type);
     if (std::ranges::all_of(operands, &Range::is_single)) {
         std::array<Bits, 3> values{};

@@ -1,22 +1,10 @@
-// What is known of a value: the least and greatest it can be. Ranges decide comparisons, turn signed
-// divisions into shifts, prove that sums can't overflow, and count a loop's trips.
+// How ranges follow from one another. They decide comparisons, turn signed divisions into shifts, prove that
+// sums can't overflow, and count a loop's trips.
 #pragma once
 
 #include "dsl/ir/fold.hpp"
 
-#include <limits>
-
 namespace dslc::ir {
-
-/// In signed terms. For a float, only a single value or `everything` makes sense.
-struct Range {
-    Bits lowest = std::numeric_limits<Bits>::min();
-    Bits highest = std::numeric_limits<Bits>::max();
-
-    bool is_single() const { return lowest == highest; }
-    bool is_non_negative() const { return lowest >= 0; }
-    bool lies_within(Range other) const { return lowest >= other.lowest && highest <= other.highest; }
-};
 
 constexpr Range everything(Type type) {
     if (type == Type::pred) return {0, 1};

@@ -41,7 +41,7 @@ public:
             return has_constant_ && c_ >= 0 && c_ < bits_in(inst_.type) - 1
                        ? b_.binary(Op::multiply, x_, Bits{1} << c_)
                        : none;
-        case Op::shift_right: return is_by(0) ? x_ : none;
+        case Op::shift_right: return shift_right();
         case Op::extend: return extend();
         case Op::truncate: return truncate();
         case Op::narrow: return b_.range(x_).lies_within(range_of(inst_.scalar)) ? x_ : none;
@@ -173,6 +173,16 @@ private:
         return none;
     }
 
+    /// (a + 64) >> 2 becomes (a >> 2) + 16, so that the trips of an unrolled loop share one shift.
+    Value shift_right() {
+        if (is_by(0)) return x_;
+        const std::optional<Bits> step = constant_in(x_, Op::add);
+        if (!step || !b_[x_].has(flag::no_overflow) || inst_.has(flag::is_unsigned) || !has_constant_ ||
+            c_ < 0 || std::countr_zero(static_cast<std::uint64_t>(*step)) < c_)
+            return none;
+        return b_.binary(Op::add, b_.binary(Op::shift_right, left(x_), y_), *step >> c_);
+    }
+
     Value bitwise() {
         const Bits ones = canonical(inst_.type, ~std::uint64_t{0});
         if (x_ == y_) return inst_.op == Op::bit_xor ? b_.constant(inst_.type, 0) : x_;
@@ -181,6 +191,10 @@ private:
         const bool is_low_mask =
             has_constant_ && c_ > 0 && std::has_single_bit(static_cast<std::uint64_t>(c_) + 1);
         if (inst_.op == Op::bit_and && is_low_mask && b_.range(x_).lies_within({0, c_})) return x_;
+        // (a + 64) & 3 is a & 3.
+        if (const std::optional<Bits> step = constant_in(x_, Op::add);
+            inst_.op == Op::bit_and && is_low_mask && step && (*step & c_) == 0)
+            return b_.binary(Op::bit_and, left(x_), y_);
         return merge_constants();
     }
 

@@ -1,6 +1,8 @@
 #include "dsl/ir/value_table.hpp"
 
+#include <bit>
 #include <cstring>
+#include <utility>
 
 namespace dslc::ir {
 namespace {
@@ -13,9 +15,7 @@ std::uint64_t attributes_of(const Inst& inst) {
     return bytes;
 }
 
-} // namespace
-
-std::uint32_t ValueTable::hash_of(const Inst& inst, std::span<const Value> operands) {
+std::uint32_t hash_of(const Inst& inst, std::span<const Value> operands) {
     constexpr std::uint64_t odd = 0x9e3779b97f4a7c15;
     std::uint64_t hash =
         ((attributes_of(inst) * odd + static_cast<std::uint64_t>(inst.imm)) * odd + index(inst.link)) * odd;
@@ -23,36 +23,46 @@ std::uint32_t ValueTable::hash_of(const Inst& inst, std::span<const Value> opera
     return static_cast<std::uint32_t>(((hash ^ hash >> 32) * odd) >> 32);
 }
 
-Value ValueTable::find(const Function& function, std::uint32_t hash, const Inst& inst,
-                       std::span<const Value> operands) const {
-    for (std::size_t at = hash;; ++at) {
-        const Entry& entry = slots_[at & (slots_.size() - 1)];
-        if (entry.value == Value::none) return Value::none;
+} // namespace
+
+ValueTable::ValueTable(std::size_t expected_size)
+    : slots_(std::bit_ceil(std::max<std::size_t>(2 * expected_size, 64))) {
+    history_.reserve(slots_.size() / 2);
+}
+
+Value ValueTable::find_or_note(const Function& function, const Inst& inst, std::span<const Value> operands) {
+    if (2 * history_.size() >= slots_.size()) grow();
+    const std::uint32_t hash = hash_of(inst, operands);
+    const auto mask = static_cast<std::uint32_t>(slots_.size() - 1);
+    for (std::uint32_t at = hash & mask;; at = (at + 1) & mask) {
+        Entry& entry = slots_[at];
+        if (entry.value == Value::none) {
+            history_.push_back(at);
+            entry = {hash, function.last()};
+            return entry.value;
+        }
         if (entry.hash != hash) continue;
         const Inst& other = function[entry.value];
         if (attributes_of(other) == attributes_of(inst) && other.imm == inst.imm && other.link == inst.link &&
-            std::ranges::equal(function.operands(entry.value), operands))
+            std::ranges::equal(function.operands(entry.value), operands, std::equal_to{}))
             return entry.value;
     }
 }
 
-ValueTable::Entry& ValueTable::slot_of(std::uint32_t hash, Value value) {
-    for (std::size_t at = hash;; ++at)
-        if (Entry& entry = slots_[at & (slots_.size() - 1)]; entry.value == value) return entry;
-}
-
-void ValueTable::insert(std::uint32_t hash, Value value) {
-    if (2 * history_.size() >= slots_.size()) {
-        slots_.assign(4 * slots_.size(), {});
-        for (const Entry& entry : history_) slot_of(entry.hash, Value::none) = entry;
+[[gnu::noinline]] void ValueTable::grow() {
+    const std::vector<Entry> old = std::exchange(slots_, std::vector<Entry>(4 * slots_.size()));
+    const auto mask = static_cast<std::uint32_t>(slots_.size() - 1);
+    for (std::uint32_t& at : history_) {
+        const Entry entry = old[at];
+        at = entry.hash & mask;
+        while (slots_[at].value != Value::none) at = (at + 1) & mask;
+        slots_[at] = entry;
     }
-    slot_of(hash, Value::none) = history_.emplace_back(Entry{hash, value});
 }
 
 void ValueTable::forget_since(std::size_t mark) {
     // Emptying slots is safe under linear probing because the newest entries go first.
-    for (; history_.size() > mark; history_.pop_back())
-        slot_of(history_.back().hash, history_.back().value) = {};
+    for (; history_.size() > mark; history_.pop_back()) slots_[history_.back()] = {};
 }
 
 } // namespace dslc::ir

@@ -7,12 +7,11 @@ namespace dslc::ir {
 
 class ValueTable {
 public:
-    static std::uint32_t hash_of(const Inst& inst, std::span<const Value> operands);
+    explicit ValueTable(std::size_t expected_size);
 
-    /// The instruction of `function` that is the same as this one but for its origin, or none.
-    Value find(const Function& function, std::uint32_t hash, const Inst& inst,
-               std::span<const Value> operands) const;
-    void insert(std::uint32_t hash, Value value);
+    /// The instruction of `function` that is the same as this one but for its origin. If there is none, this
+    /// notes and returns `function.last()`, where the caller must then append it.
+    Value find_or_note(const Function& function, const Inst& inst, std::span<const Value> operands);
 
     std::size_t mark() const { return history_.size(); }
     void forget_since(std::size_t mark);
@@ -23,11 +22,10 @@ private:
         Value value = Value::none;
     };
 
-    /// The slot where a search from `hash` meets `value`.
-    Entry& slot_of(std::uint32_t hash, Value value);
+    void grow();
 
-    std::vector<Entry> slots_ = std::vector<Entry>(128);
-    std::vector<Entry> history_;
+    std::vector<Entry> slots_;
+    std::vector<std::uint32_t> history_; ///< The slots in use, in the order of their filling.
 };
 
 } // namespace dslc::ir

@@ -23,7 +23,7 @@ public:
             else
                 check_operation(inst);
             if (inst.type == Type::none) continue;
-            visible_[index(at_)] = true;
+            visible_[index(at_)] = 1;
             defined_.push_back(at_);
         }
         require(open_.empty() && !reachable_, "the function is not closed");
@@ -37,14 +37,17 @@ private:
     };
 
     void require(bool holds, std::string_view otherwise) const {
-        if (holds) return;
+        if (!holds) fail(otherwise);
+    }
+    [[noreturn, gnu::noinline]] void fail(std::string_view complaint) const {
         const std::string_view name = at_ == function_.last() ? "end" : info(function_[at_].op).name;
         throw InternalError(
-            formatted("after {}, instruction {} ({}) {}", stage_, index(at_), name, otherwise));
+            formatted("after {}, instruction {} ({}) {}", stage_, index(at_), name, complaint));
     }
 
     bool is_visible(Value value) const {
-        return value < function_.last() && (function_[value].op == Op::constant || visible_[index(value)]);
+        return value < function_.last() &&
+               (function_[value].op == Op::constant || visible_[index(value)] != 0);
     }
     Type operand_type(std::size_t number) const {
         require(number < function_[at_].operand_count, "lacks an operand");
@@ -95,7 +98,7 @@ private:
     void leave_region() {
         require(!open_.empty() && !reachable_, "ends a region that has no terminator");
         for (; defined_.size() > open_.back().defined; defined_.pop_back())
-            visible_[index(defined_.back())] = false;
+            visible_[index(defined_.back())] = 0;
     }
 
     void check_jump(const Inst& inst) {
@@ -138,7 +141,7 @@ private:
     const Function& function_;
     std::string_view stage_;
     Value at_ = Value::none;
-    std::vector<bool> visible_;
+    std::vector<std::uint8_t> visible_;
     Values defined_;
     std::vector<Open> open_;
     bool reachable_ = true;

@@ -93,6 +93,8 @@ Values Lowering::load(const Expr& expr) {
         at(expr[0].span);
         return targets_.back().old = read(targets_.back().place);
     }
+    if (const Value* fixed = expr[0].is(ExprKind::variable) ? fixed_.value_of(expr[0].variable) : nullptr)
+        return {*fixed};
     const Place source = place(expr[0]);
     // A variable that can't fault and will live in a register needs no origin of its own.
     if (!expr[0].is(ExprKind::variable) || source.space != ir::Space::local) at(expr[0].span);

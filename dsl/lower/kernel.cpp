@@ -43,6 +43,11 @@ ir::Function lower_kernel(const check::Kernel& kernel, Settings settings, ir::Co
             parameter.kind == Parameter::Kind::value ? 0 : std::countr_zero(parameter.alignment));
     for (const contract::SourceExpr& requirement : kernel.contract.requirements)
         note_multiples(requirement.expr, context.parameter_zeros);
+    context.is_extent.resize(kernel.contract.parameters.size());
+    for (const std::vector<contract::SourceExpr>& extents : kernel.contract.extents)
+        for (const contract::SourceExpr& extent : extents)
+            if (extent.expr.op == ExprOp::parameter)
+                context.is_extent[static_cast<std::size_t>(extent.expr.value)] = true;
     return Lowering(kernel, settings, context, sources, diagnostics).run();
 }
 
@@ -56,6 +61,7 @@ ir::Function Lowering::run() && {
     at(kernel_.function.span);
     // Calls that multiply need not be inlined to be counted.
     if (kernel_.function.inlined_calls > max_instructions) spend(max_steps + 1);
+    fixed_.survey(kernel_.function);
     bind_parameters();
     bind_shared();
     statement(*kernel_.function.body);
@@ -89,7 +95,7 @@ void Lowering::bind_parameters() {
                                                           : scalar);
         });
         if (parameter.launch_value) entry_values_[number] = scalars[0];
-        write(places_[&parameter] = new_local(parameter.name, parameter.type, 1, false), scalars);
+        bind_value(parameter, scalars);
     }
     for (std::size_t number = 0; number < parameters.size(); ++number) {
         const check::Variable& array = *parameters[number];

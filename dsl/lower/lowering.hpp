@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dsl/ir/builder.hpp"
+#include "dsl/lower/fixed_variables.hpp"
 #include "dsl/lower/lower.hpp"
 
 #include <unordered_map>
@@ -82,7 +83,8 @@ private:
     void return_from(const Stmt& stmt);
     Values call(const Expr& expr);
     Values math_call(const Expr& expr);
-    Values inline_body(const check::Function& callee, std::vector<Place> arguments, Span call);
+    void bind_value(const check::Variable& parameter, const Values& scalars);
+    Values inline_body(const check::Function& callee, Span call);
 
     // ---- expressions.cpp. A value of any type is the list of its scalars and pointers.
     Values values(const Expr& expr);
@@ -217,6 +219,7 @@ private:
     ir::Builder b_;
 
     std::unordered_map<const check::Variable*, Place> places_;
+    FixedVariables fixed_;
     std::unordered_map<const check::Function*, std::uint32_t> function_numbers_;
     std::unordered_map<const check::Variable*, std::int64_t> table_numbers_;
     Values entry_values_; ///< Of the scalar parameters, which the body may go on to change.

@@ -2,6 +2,7 @@
 #include "dsl/lower/lowering.hpp"
 
 #include <utility>
+#include <variant>
 
 namespace dslc::lower {
 namespace {
@@ -44,6 +45,11 @@ void Lowering::declare(const Stmt& stmt) {
     if (variable.storage == check::Storage::view) {
         Place viewed = place(*stmt.value);
         places_[&variable] = std::move(viewed);
+        return;
+    }
+    if (Value* fixed = fixed_.value_of(&variable)) {
+        *fixed = b_.constant(ir::register_type(variable.type->scalar), 0);
+        if (stmt.value != nullptr) *fixed = value(*stmt.value);
         return;
     }
     at(stmt.span);
@@ -158,43 +164,51 @@ void Lowering::return_from(const Stmt& stmt) {
 
 Values Lowering::call(const Expr& expr) {
     const check::Function& callee = *expr.callee;
+    fixed_.survey(callee);
     // An argument may call the same function, so no parameter is bound until all are evaluated.
-    std::vector<Place> arguments;
+    std::vector<std::variant<Values, Place>> arguments;
+    arguments.reserve(callee.parameters.size());
     for (const check::Variable* parameter : callee.parameters) {
         const Expr& argument = expr[arguments.size()];
-        if (parameter->storage == check::Storage::view) {
-            arguments.push_back(place(argument));
-            continue;
-        }
-        const Values scalars = values(argument);
-        write(
-            arguments.emplace_back(new_local(parameter->name, parameter->type, parameter->alignment, false)),
-            scalars);
+        if (parameter->storage == check::Storage::view)
+            arguments.emplace_back(place(argument));
+        else
+            arguments.emplace_back(values(argument));
     }
-    return inline_body(callee, std::move(arguments), expr.span);
+    for (std::size_t number = 0; number < arguments.size(); ++number) {
+        if (Place* viewed = std::get_if<Place>(&arguments[number]))
+            places_[callee.parameters[number]] = std::move(*viewed);
+        else
+            bind_value(*callee.parameters[number], std::get<Values>(arguments[number]));
+    }
+    return inline_body(callee, expr.span);
 }
 
 /// The library has functions of one f32 or f64; halves go through f32.
 Values Lowering::math_call(const Expr& expr) {
+    const check::Function& callee = *expr.callee;
+    fixed_.survey(callee);
     const std::array<Values, 3> all = operands(expr);
-    const ScalarType computed = expr.callee->result->scalar;
+    const ScalarType computed = callee.result->scalar;
     Values results;
     for (std::size_t lane = 0; lane < all[0].size(); ++lane) {
-        std::vector<Place> arguments;
-        for (const check::Variable* parameter : expr.callee->parameters) {
-            const Value argument = convert({all.at(arguments.size())[lane], expr.type->scalar}, computed);
-            write(arguments.emplace_back(new_local(parameter->name, parameter->type, 1, false)), {argument});
-        }
-        results.push_back(convert({inline_body(*expr.callee, std::move(arguments), expr.span)[0], computed},
-                                  expr.type->scalar));
+        for (std::size_t number = 0; number < callee.parameters.size(); ++number)
+            bind_value(*callee.parameters[number],
+                       {convert({all.at(number)[lane], expr.type->scalar}, computed)});
+        results.push_back(convert({inline_body(callee, expr.span)[0], computed}, expr.type->scalar));
     }
     return results;
 }
 
-Values Lowering::inline_body(const check::Function& callee, std::vector<Place> arguments, Span call) {
-    for (std::size_t number = 0; number < arguments.size(); ++number)
-        places_[callee.parameters[number]] = std::move(arguments[number]);
+void Lowering::bind_value(const check::Variable& parameter, const Values& scalars) {
+    if (Value* fixed = fixed_.value_of(&parameter))
+        *fixed = scalars[0];
+    else
+        write(places_[&parameter] = new_local(parameter.name, parameter.type, parameter.alignment, false),
+              scalars);
+}
 
+Values Lowering::inline_body(const check::Function& callee, Span call) {
     const auto [entry, is_new] = function_numbers_.try_emplace(&callee, context_.functions.size());
     if (is_new) context_.functions.push_back(callee.name);
     at(call);

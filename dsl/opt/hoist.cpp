@@ -7,8 +7,6 @@
 #include "dsl/opt/passes.hpp"
 #include "dsl/opt/rewriter.hpp"
 
-#include <map>
-
 namespace dslc::opt {
 namespace {
 
@@ -17,7 +15,7 @@ constexpr std::size_t longest_branch = 32;
 class Hoister : public Rewriter {
 public:
     Hoister(const ir::Function& function, const ir::Liveness& live)
-        : Rewriter(function, live), is_hoisted_(function.size()) {
+        : Rewriter(function, live), next_moved_(function.size()), last_moved_(function.size()) {
         Levels levels;
         levels.update(function);
         Values loops;
@@ -37,7 +35,7 @@ public:
         }
     }
 
-    bool has_work() const { return !before_.empty(); }
+    bool has_work() const { return has_work_; }
 
 private:
     bool is_short(Value header) const {
@@ -51,28 +49,34 @@ private:
 
     bool can_leave(Value value, Value branch) const {
         const auto is_ready = [&](Value operand) {
-            return is_outside(operand, branch) || is_hoisted_[index(operand)];
+            return is_outside(operand, branch) || is_hoisted(operand);
         };
         return ir::info(source_[value].op).trait != ir::Trait::costly &&
                std::ranges::all_of(source_.operands(value), is_ready);
     }
 
+    bool is_hoisted(Value value) const { return last_moved_[index(value)] != Value::none; }
+
     void move(Value value, Value header) {
-        before_[header].push_back(value);
-        is_hoisted_[index(value)] = true;
+        Value& last = last_moved_[index(header)];
+        next_moved_[index(last != Value::none ? last : header)] = value;
+        last = last_moved_[index(value)] = value;
+        has_work_ = true;
     }
 
     void before_construct(Value header) override {
-        if (const auto moved = before_.find(header); moved != before_.end())
-            for (const Value value : moved->second) Rewriter::visit(value);
+        for (Value value = next_moved_[index(header)]; value != Value::none;
+             value = next_moved_[index(value)])
+            Rewriter::visit(value);
     }
 
     void visit(Value value) override {
-        if (!is_hoisted_[index(value)]) Rewriter::visit(value);
+        if (!is_hoisted(value)) Rewriter::visit(value);
     }
 
-    std::map<Value, Values> before_; ///< For a header, what moves in front of it.
-    std::vector<bool> is_hoisted_;
+    Values next_moved_; ///< Links a header to what moves in front of it, as a list.
+    Values last_moved_; ///< For a header, the end of its list; for what moves, itself.
+    bool has_work_ = false;
 };
 
 } // namespace

@@ -3,7 +3,7 @@
 namespace dslc::opt {
 
 Rewriter::Rewriter(const ir::Function& source, const ir::Liveness& live)
-    : source_(source), live_(live), b_(source.context(), source.size()), map_(source.size()),
+    : source_(source), live_(live), b_(source.context(), source.size()), images_(source.size()),
       labels_(source.size()) {}
 
 ir::Function Rewriter::run() {
@@ -11,16 +11,43 @@ ir::Function Rewriter::run() {
     return std::move(b_).finish();
 }
 
-Value Rewriter::map(Value value) {
-    Value& mapped = map_[index(value)];
-    if (mapped == Value::none && source_[value].op == Op::constant)
-        mapped = b_.constant(source_[value].type, source_[value].imm);
-    return mapped;
+void Rewriter::bind(Value old, Value value) {
+    // The rules look into integer arithmetic, but no further than a float's own operation.
+    const ir::Inst& inst = source_[old];
+    const bool is_opaque = !ir::is_pure(inst.op) || ir::is_float(inst.type);
+    images_[index(old)] = {value,
+                           is_opaque && b_[value].op == inst.op && b_.range(value) == source_.range(old)};
+}
+
+void Rewriter::visit(Value value) {
+    if (ir::is_pure(source_[value].op))
+        copy_pure(value);
+    else
+        copy(value, source_[value]);
+}
+
+/// Most of a function is none of a pass's business, and the builder has already made the most of that.
+void Rewriter::copy_pure(Value value) {
+    const ir::Inst& inst = source_[value];
+    std::array<Value, 3> all{};
+    const std::span operands(all.data(), inst.operand_count);
+    bool is_alike = true;
+    for (std::size_t number = 0; number < operands.size(); ++number) {
+        const Image& image = image_of(source_.operand(value, number));
+        operands[number] = image.value;
+        is_alike = is_alike && image.is_alike && (number == 0 || image.value != operands[number - 1]);
+    }
+    b_.set_origin(inst.origin);
+    // What is known of a predicate depends on where one stands.
+    if (!is_alike || b_.type_of(all[0]) == ir::Type::pred) return bind(value, b_.make(inst, operands));
+    const ir::Range range = inst.type == ir::Type::pred ? ir::everything(inst.type) : source_.range(value);
+    const Value copied = b_.make_as_is(inst, operands, range);
+    images_[index(value)] = {copied, b_[copied].op == inst.op};
 }
 
 void Rewriter::copy(Value value, const ir::Inst& inst, Value address) {
-    scratch_.clear();
-    for (const Value operand : source_.operands(value)) scratch_.push_back(map(operand));
+    scratch_.resize(source_[value].operand_count);
+    std::ranges::transform(source_.operands(value), scratch_.begin(), [&](Value old) { return map(old); });
     if (address != Value::none) scratch_[0] = address;
     b_.set_origin(inst.origin);
     if (ir::has_results(inst.op)) {
@@ -64,7 +91,6 @@ void Rewriter::copy_construct(Value header) {
     if (source_[header].op == Op::block) {
         labels_[index(header)] = b_.begin_block();
     } else {
-
         Values before;
         append_carried(header, before);
         labels_[index(header)] = b_.begin_if(map(source_.operand(header, 0)));

@@ -21,7 +21,7 @@ public:
 
 protected:
     /// An instruction that is no control flow.
-    virtual void visit(Value value) { copy(value, source_[value]); }
+    virtual void visit(Value value);
     virtual void visit_loop(Value loop) {
         bind_results(loop, copy_loop(loop, first_arguments(loop), source_[loop].kind));
     }
@@ -37,8 +37,8 @@ protected:
     virtual Value out_of_merge(Value /*merge*/, Value value) { return value; }
 
     /// The new value for an old one.
-    Value map(Value value);
-    void bind(Value old, Value value) { map_[index(old)] = value; }
+    Value map(Value value) { return image_of(value).value; }
+    void bind(Value old, Value value);
     /// Copies an instruction as `inst`. `address`, if given, replaces its first operand.
     void copy(Value value, const ir::Inst& inst, Value address = Value::none);
 
@@ -63,6 +63,18 @@ protected:
     ir::Builder b_;
 
 private:
+    struct Image {
+        Value value = Value::none;
+        bool is_alike = false; ///< It shows the builder's rules nothing that the old value did not.
+    };
+
+    const Image& image_of(Value value) {
+        Image& image = images_[index(value)];
+        if (image.value == Value::none && source_[value].op == Op::constant)
+            image = {b_.constant(source_[value].type, source_[value].imm), true};
+        return image;
+    }
+    void copy_pure(Value value);
     void copy_range(Value first, Value last);
     void copy_construct(Value header);
     /// The values that flow into the `count` arguments or results from `first_merge` on.
@@ -71,7 +83,7 @@ private:
     void bind_merges(Value first_merge, std::size_t count, const Values& values, Value header);
     ir::Range argument_range(Value loop, std::size_t number, Value first);
 
-    Values map_;
+    std::vector<Image> images_;
     std::vector<ir::Builder::Label> labels_;
     Values scratch_;
 };

@@ -67,6 +67,16 @@ TEST(Emit, AKernelThatReachesNoSharedMemoryPaysForNone) {
     EXPECT_THAT(program.build("without", Target::named("sm_90")).ptx(), Not(HasSubstr(".shared")));
 }
 
+TEST(Emit, UnrolledTripsShareTheDivisionOfAnIndex) {
+    const std::string ptx = compile(R"(
+        kernel k(const f32 x[n], f32 y[4], i32 n) {
+            unroll for (i32 i = 0; i < 4; i++) y[i] = x[(n + 32 * i) / 4];
+        })")
+                                .ptx();
+    EXPECT_THAT(ptx, testing::ContainsRegex("ld.global.f32 .*\\+96]"));
+    EXPECT_EQ(ptx.find("shr."), ptx.rfind("shr.")) << "an extent is not negative, so one shift divides it";
+}
+
 class Names {
 public:
     explicit Names(unsigned seed) : random_(seed) {}

@@ -16,6 +16,19 @@ kernel signs(i64 y[11], i32 a, i32 b) {
     y[10] = ceil_div(a, -b);
 }
 
+// A constant may leave a shift or a mask only if it is a multiple, and the sum does not wrap.
+//$ stepped -7
+//> 14 -18 1 -1 3 14 1073741823
+kernel stepped(i64 y[7], i32 a) {
+    y[0] = (a + 64) >> 2;
+    y[1] = (a - 64) >> 2;
+    y[2] = (a + 64) & 7;
+    y[3] = (a + 7 - 1) >> 2;
+    y[4] = (a + 6) & 3;
+    y[5] = (u32(a) + 64) >> 2;
+    y[6] = u32(a + 4) >> 2;
+}
+
 //$ narrow 386 200
 //> 130 0 -126 400 144 -201 -1 1
 kernel narrow(i64 y[8], u32 a, u8 b) {

@@ -1,17 +1,17 @@
 // c = a * b. It adds three things to sgemm_register.dsl: a warp's patches lie close together, so that its
-// lanes share what they read; global memory moves 16 bytes at a time; and the next tiles are on their way
-// while the block multiplies these.
+// lanes share what they read; global memory moves 16 bytes at a time; and everything is asked for a step
+// before it is needed, from global and from shared memory alike.
 //
-//$ run m=130 n=132 k=52 a=iota b=fill:2 --print c
+//$ run m=130 n=260 k=52 a=iota b=fill:2 --print c
 
 const i32 TILE_M = 128; // A block computes TILE_M x TILE_N elements of c...
-const i32 TILE_N = 128;
+const i32 TILE_N = 256;
 const i32 PATCH_M = 8;  // ...and a thread PATCH_M x PATCH_N of those,
 const i32 PATCH_N = 16;
 const i32 DEPTH = 8;    // in rounds that each cover DEPTH columns of a and rows of b.
-const i32 BLOCKS_PER_SM = 2;
+const i32 BLOCKS_PER_SM = 1;
 
-const i32 LANES_M = 4; // A warp's lanes form a rectangle,
+const i32 LANES_M = 8; // A warp's lanes form a rectangle,
 const i32 LANES_N = warpSize / LANES_M;
 const i32 WARPS_N = TILE_N / (LANES_N * PATCH_N); // and so do a block's warps.
 const i32 THREADS = TILE_M / PATCH_M * (TILE_N / PATCH_N);
@@ -28,6 +28,12 @@ struct Tiles {
 struct Share {
     f32x4 a[TILE_M * DEPTH / RUN / THREADS];
     f32x4 b[TILE_N * DEPTH / RUN / THREADS];
+};
+
+// What a thread needs of one column of a's tile and one row of b's.
+struct Factors {
+    f32x4 a[PATCH_M / RUN];
+    f32x4 b[PATCH_N / RUN];
 };
 
 // Where run `i` of a share lies in a tile that is COLS wide.
@@ -62,17 +68,25 @@ void stage_by_element(Tiles& tiles, const f32 a[][], const f32 b[][], i32 top, i
         tiles.b[i / TILE_N][i % TILE_N] = element_or_zero(b, base + i / TILE_N, left + i % TILE_N);
 }
 
-// Adds column p of a's tile times row p of b's. A patch is cut into runs, and neighbouring lanes own
-// neighbouring runs; `x` and `y` are where the thread's first starts.
-void multiply(f32x4 patch[][], const Tiles& tiles, i32 p, i32 x, i32 y) {
-    f32x4 from_a[PATCH_M / RUN];
-    f32x4 from_b[PATCH_N / RUN];
-    unroll for (i32 i = 0; i < len(from_a); i++)
-        from_a[i] = *ptr_cast<f32x4>(&tiles.a[p][y + i * LANES_M * RUN]);
-    unroll for (i32 j = 0; j < len(from_b); j++)
-        from_b[j] = *ptr_cast<f32x4>(&tiles.b[p][x + j * LANES_N * RUN]);
+// A patch is cut into runs, and neighbouring lanes own neighbouring runs; `x` and `y` are where the thread's
+// first starts.
+Factors factors_of(const Tiles& tiles, i32 p, i32 x, i32 y) {
+    Factors factors;
+    unroll for (i32 i = 0; i < len(factors.a); i++)
+        factors.a[i] = *ptr_cast<f32x4>(&tiles.a[p][y + i * LANES_M * RUN]);
+    unroll for (i32 j = 0; j < len(factors.b); j++)
+        factors.b[j] = *ptr_cast<f32x4>(&tiles.b[p][x + j * LANES_N * RUN]);
+    return factors;
+}
+
+// Goes to and fro, so that each product shares a factor with the one before, which the GPU need not read again.
+void multiply(f32x4 patch[][], const Factors& factors) {
     unroll for (i32 i = 0; i < PATCH_M; i++) {
-        unroll for (i32 j = 0; j < len(from_b); j++) patch[i][j] += from_a[i / RUN][i % RUN] * from_b[j];
+        f32 from_a = factors.a[i / RUN][i % RUN];
+        unroll for (i32 step = 0; step < PATCH_N; step++) {
+            i32 j = i % 2 == 0 ? step : PATCH_N - 1 - step;
+            patch[i][j / RUN][j % RUN] += from_a * factors.b[j / RUN][j % RUN];
+        }
     }
 }
 
@@ -98,22 +112,35 @@ kernel sgemm_warp(align(16) const f32 a[m][k], align(16) const f32 b[k][n], alig
     i32 y = warp_id() / WARPS_N * LANES_M * PATCH_M + lane_id() / LANES_N * RUN;
     f32x4 patch[PATCH_M][PATCH_N / RUN];
 
-    // The fast loop is for tiles that cross no edge and whose rows are aligned. Its last round fetches the
+    // The fast loop is for tiles that cross no edge and whose rows are aligned. Its last rounds fetch the
     // same tiles again, which is cheaper than a branch.
     bool is_regular = top + TILE_M <= m && left + TILE_N <= n && k % RUN == 0 && n % RUN == 0;
     i32 fast_depth = is_regular ? k - k % DEPTH : 0;
-    if (fast_depth > 0) stage(tiles[0], fetch(a, b, top, left, 0));
-    for (i32 base = 0, turn = 0; base < fast_depth; base += DEPTH, turn ^= 1) {
-        Share next = fetch(a, b, top, left, min(base + DEPTH, fast_depth - DEPTH));
+    if (fast_depth > 0) {
+        stage(tiles[0], fetch(a, b, top, left, 0));
+        Share next = fetch(a, b, top, left, min(DEPTH, fast_depth - DEPTH));
         sync();
-        unroll for (i32 p = 0; p < DEPTH; p++) multiply(patch, tiles[turn], p, x, y);
-        stage(tiles[turn ^ 1], next);
+        Factors factors = factors_of(tiles[0], 0, x, y);
+        for (i32 base = 0, turn = 0; base < fast_depth; base += DEPTH, turn ^= 1) {
+            unroll for (i32 p = 1; p < DEPTH; p++) {
+                Factors following = factors_of(tiles[turn], p, x, y);
+                multiply(patch, factors);
+                factors = following;
+            }
+            // The round's last product waits until after the barrier, to cover the first reads of the next.
+            stage(tiles[turn ^ 1], next);
+            sync();
+            next = fetch(a, b, top, left, min(base + 2 * DEPTH, fast_depth - DEPTH));
+            Factors following = factors_of(tiles[turn ^ 1], 0, x, y);
+            multiply(patch, factors);
+            factors = following;
+        }
     }
     for (i32 base = fast_depth; base < k; base += DEPTH) {
         sync();
         stage_by_element(tiles[0], a, b, top, left, base);
         sync();
-        unroll(1) for (i32 p = 0; p < DEPTH; p++) multiply(patch, tiles[0], p, x, y);
+        unroll(1) for (i32 p = 0; p < DEPTH; p++) multiply(patch, factors_of(tiles[0], p, x, y));
     }
 
     unroll for (i32 i = 0; i < PATCH_M; i++) {

@@ -2,13 +2,13 @@
 #include "collectives.cuh"
 
 constexpr int TILE_M = 128;
-constexpr int TILE_N = 128;
+constexpr int TILE_N = 256;
 constexpr int PATCH_M = 8;
 constexpr int PATCH_N = 16;
 constexpr int DEPTH = 8;
-constexpr int BLOCKS_PER_SM = 2;
+constexpr int BLOCKS_PER_SM = 1;
 
-constexpr int LANES_M = 4;
+constexpr int LANES_M = 8;
 constexpr int LANES_N = WARP / LANES_M;
 constexpr int WARPS_N = TILE_N / (LANES_N * PATCH_N);
 constexpr int THREADS = TILE_M / PATCH_M * (TILE_N / PATCH_N);
@@ -29,6 +29,11 @@ struct Share {
 struct Tiles {
     alignas(16) float a[DEPTH][TILE_M + RUN];
     alignas(16) float b[DEPTH][TILE_N];
+};
+
+struct Factors {
+    Run a[PATCH_M / RUN];
+    Run b[PATCH_N / RUN];
 };
 
 using Patch = Run[PATCH_M][PATCH_N / RUN];
@@ -82,20 +87,26 @@ __device__ __forceinline__ void stage_by_element(Tiles& tiles, const float* a, c
         tiles.b[i / TILE_N][i % TILE_N] = element_or_zero(b, k, n, base + i / TILE_N, left + i % TILE_N);
 }
 
-__device__ __forceinline__ void multiply(Patch& patch, const Tiles& tiles, int p, int x, int y) {
-    Run from_a[PATCH_M / RUN];
-    Run from_b[PATCH_N / RUN];
+__device__ __forceinline__ Factors factors_of(const Tiles& tiles, int p, int x, int y) {
+    Factors factors;
 #pragma unroll
     for (int i = 0; i < PATCH_M / RUN; i++)
-        from_a[i] = reinterpret_cast<const Run&>(tiles.a[p][y + i * LANES_M * RUN]);
+        factors.a[i] = reinterpret_cast<const Run&>(tiles.a[p][y + i * LANES_M * RUN]);
 #pragma unroll
     for (int j = 0; j < PATCH_N / RUN; j++)
-        from_b[j] = reinterpret_cast<const Run&>(tiles.b[p][x + j * LANES_N * RUN]);
+        factors.b[j] = reinterpret_cast<const Run&>(tiles.b[p][x + j * LANES_N * RUN]);
+    return factors;
+}
+
+__device__ __forceinline__ void multiply(Patch& patch, const Factors& factors) {
 #pragma unroll
     for (int i = 0; i < PATCH_M; i++) {
+        const float from_a = factors.a[i / RUN].at[i % RUN];
 #pragma unroll
-        for (int j = 0; j < PATCH_N; j++)
-            patch[i][j / RUN].at[j % RUN] += from_a[i / RUN].at[i % RUN] * from_b[j / RUN].at[j % RUN];
+        for (int step = 0; step < PATCH_N; step++) {
+            const int j = i % 2 == 0 ? step : PATCH_N - 1 - step;
+            patch[i][j / RUN].at[j % RUN] += from_a * factors.b[j / RUN].at[j % RUN];
+        }
     }
 }
 
@@ -120,20 +131,32 @@ extern "C" __global__ void __launch_bounds__(THREADS, BLOCKS_PER_SM)
 
     const bool is_regular = top + TILE_M <= m && left + TILE_N <= n && k % RUN == 0 && n % RUN == 0;
     const int fast_depth = is_regular ? k - k % DEPTH : 0;
-    if (fast_depth > 0) stage(tiles[0], fetch(a, b, n, k, top, left, 0));
-    for (int base = 0, turn = 0; base < fast_depth; base += DEPTH, turn ^= 1) {
-        const Share next = fetch(a, b, n, k, top, left, min(base + DEPTH, fast_depth - DEPTH));
+    if (fast_depth > 0) {
+        stage(tiles[0], fetch(a, b, n, k, top, left, 0));
+        Share next = fetch(a, b, n, k, top, left, min(DEPTH, fast_depth - DEPTH));
         __syncthreads();
+        Factors factors = factors_of(tiles[0], 0, x, y);
+        for (int base = 0, turn = 0; base < fast_depth; base += DEPTH, turn ^= 1) {
 #pragma unroll
-        for (int p = 0; p < DEPTH; p++) multiply(patch, tiles[turn], p, x, y);
-        stage(tiles[turn ^ 1], next);
+            for (int p = 1; p < DEPTH; p++) {
+                const Factors following = factors_of(tiles[turn], p, x, y);
+                multiply(patch, factors);
+                factors = following;
+            }
+            stage(tiles[turn ^ 1], next);
+            __syncthreads();
+            next = fetch(a, b, n, k, top, left, min(base + 2 * DEPTH, fast_depth - DEPTH));
+            const Factors following = factors_of(tiles[turn ^ 1], 0, x, y);
+            multiply(patch, factors);
+            factors = following;
+        }
     }
     for (int base = fast_depth; base < k; base += DEPTH) {
         __syncthreads();
         stage_by_element(tiles[0], a, b, m, n, k, top, left, base);
         __syncthreads();
 #pragma unroll 1
-        for (int p = 0; p < DEPTH; p++) multiply(patch, tiles[0], p, x, y);
+        for (int p = 0; p < DEPTH; p++) multiply(patch, factors_of(tiles[0], p, x, y));
     }
 
 #pragma unroll

@@ -4,6 +4,7 @@
 #include "support/half.hpp"
 
 #include <cstring>
+#include <random>
 
 namespace dslc::sim::test {
 namespace {
@@ -211,6 +212,72 @@ TEST_P(Wgmma, StartsInsideARowOfTheSwizzle) {
 TEST_P(Wgmma, CanDropTheSumsAndNegate) {
     check({"f16", 2}, 16, std::nullopt, {b_start, 128, false}, 0, 1);
     check({"f16", 2}, 16, std::nullopt, {b_start, 128, false}, 1, -1);
+}
+
+/// Floats with random fractions, and exponents in a band that may reach zeros, subnormals and infinities.
+u32 random_word(std::mt19937& random, const Format& format, int centre, int spread) {
+    const int exponent_bits = format.name == "f16" ? 5 : 8, width = 8 * static_cast<int>(format.size);
+    const int shift = width - 1 - exponent_bits, top = (1 << exponent_bits) - 1;
+    auto word = static_cast<u32>(random());
+    for (int part = 0; part < 32; part += width) {
+        const int exponent = top / 2 + centre + static_cast<int>(random() % (2 * spread + 1)) - spread;
+        word = (word & ~(static_cast<u32>(top) << (part + shift))) |
+               static_cast<u32>(std::clamp(exponent, 0, top)) << (part + shift);
+        if (random() % 16 == 0) word &= ~(lanes_below(width - 1) << part);
+    }
+    return word;
+}
+
+struct Band {
+    int factors, sums, spread;
+    u64 digest; ///< Of the results on an H200.
+};
+
+TEST_P(TensorCores, RoundAsHopperDoes) {
+    const HopperLaunch launch{.threads = 128};
+    for (const Band& band : {Band{0, 0, 2, 0xd8a4720b9576a447},
+                             {0, 4, 12, 0x1425f245a5f17ad},
+                             {-14, -28, 3, 0x92a24dc72de9c7de},
+                             {-68, -130, 6, 0xc6381da2c83de975},
+                             {62, 124, 2, 0xb95391942f0dee00},
+                             {0, 0, 130, 0xd2713d132c9e3633}}) {
+        u64 digest = 0;
+        for (const Format& format : {Format{"f16", 2}, {"bf16", 2}, {"tf32", 4}}) {
+            std::mt19937 random;
+            HopperState state = launch.zeros();
+            for (u32 at = 0; at < state.registers.size(); ++at)
+                state.registers[at] = at % HopperState::register_count < 32
+                                          ? random_word(random, {"f32", 4}, band.sums, band.spread)
+                                          : random_word(random, format, band.factors, band.spread);
+            for (u32 at = 0; at < 4096; at += 2) {
+                const u32 word = random_word(random, format, band.factors, band.spread);
+                std::memcpy(&state.tile[at], &word, sizeof word);
+            }
+            const u32 depth = 32 / format.size;
+            const std::string wgmma =
+                Layout{0, 128, false}.describe_in("%d2") +
+                Problem{format, 64, 64, depth}.wgmma(registers_from(32, 4) + ", %d2, 1, 1, 1" +
+                                                     (format.size == 2 ? ", 0" : ""));
+            for (const std::string& body :
+                 {Problem{format, 16, 8, depth}.mma(), Problem{format, 16, 8, depth / 2}.mma(), wgmma}) {
+                const HopperState after = run(launch, body, state);
+                for (const u32 word : after.registers) digest = mix(digest, word);
+            }
+        }
+        EXPECT_EQ(formatted("{:#x}", digest), formatted("{:#x}", band.digest))
+            << band.factors << " " << band.spread;
+    }
+}
+
+TEST_P(TensorCores, Tf32RoundsTiesAwayFromZero) {
+    const std::vector<std::pair<u32, u32>> cases{{0x3f801000, 0x3f802000}, {0x3f800fff, 0x3f800000},
+                                                 {0xbf803000, 0xbf804000}, {0x7f7fffff, 0x7f800000},
+                                                 {0x7f800001, 0x7f800000}, {0x7fffffff, 0x7fffe000},
+                                                 {0x00001000, 0x00002000}, {0x80000001, 0x80000000}};
+    HopperState state = HopperLaunch().zeros();
+    for (u32 lane = 0; lane < cases.size(); ++lane) state.x(lane, 0) = cases[lane].first;
+    state = run({}, "cvt.rna.tf32.f32 %x0, %x0;", state);
+    for (u32 lane = 0; lane < cases.size(); ++lane) EXPECT_EQ(state.x(lane, 0), cases[lane].second) << lane;
 }
 
 } // namespace

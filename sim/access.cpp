@@ -16,6 +16,13 @@ ByteMask differing_bytes(const std::byte* a, const std::byte* b, u32 count) {
 }
 
 /// A struct that holds a pointer may be stored in pieces of any type, so this looks at bytes.
+/// Says whether the bytes changed.
+bool replace(std::byte* bytes, const std::byte* value, u32 size) {
+    if (std::memcmp(bytes, value, size) == 0) return false;
+    std::memcpy(bytes, value, size);
+    return true;
+}
+
 bool holds_shared_pointer(const std::byte* value, u32 size) {
     for (u32 at = 0; at + sizeof(Address) <= size; at += sizeof(Address)) {
         Address candidate = 0;
@@ -107,11 +114,13 @@ void WarpAccess::check_races(Lane lane, const std::byte* old, const std::byte* v
     Cell* cell = cell_of(lane);
     Touch touch{lane, bytes_in_word(address, size_), 0, block_.ordering().known_by(warp_.thread(lane))};
     for (u32 at = 0; at < size_; at += word_size, ++cell) {
-        if (agent_.engine != Engine::thread)
-            touch.changes = touch.bytes; // A copy in flight leaves its bytes undefined.
-        else if (value != nullptr)
-            touch.changes = static_cast<ByteMask>(
-                differing_bytes(old + at, value + at, std::min(size_, word_size)) << address % word_size);
+        // A copy in flight leaves its bytes undefined.
+        if (value != nullptr)
+            touch.changes =
+                agent_.engine != Engine::thread
+                    ? touch.bytes
+                    : static_cast<ByteMask>(differing_bytes(old + at, value + at, std::min(size_, word_size))
+                                            << address % word_size);
         if (const Conflict conflict = window_.trace->history.record(*cell, window_.trace->event, touch))
             fail_race(lane, (address + at) / word_size * word_size, conflict);
     }
@@ -147,8 +156,8 @@ void WarpAccess::commit(Lane lane, std::byte* bytes, const std::byte* value) {
     } else if (window_.cells != nullptr && grid_.kernel().makes_shared_pointers) {
         if (holds_shared_pointer(value, size_)) fail(FaultKind::shared_escape, lane, Space::global, address);
     }
-    if (std::memcmp(bytes, value, size_) == 0) return;
-    std::memcpy(bytes, value, size_);
+    // With a constant for the commonest size, the comparison and the copy need no calls.
+    if (!(size_ == word_size ? replace(bytes, value, word_size) : replace(bytes, value, size_))) return;
     if (window_.space != Space::local) block_.cluster().note_change();
     if (window_.space == Space::global) grid_.note_global_change();
 }
@@ -208,8 +217,10 @@ bool WarpAccess::put_off_read(Mask lanes, std::array<const std::byte*, warp_size
         const u64 offset = ((bases_[lane] + operand.offset) & operand.address_mask) - window.first;
         const Address address = window.origin + offset;
         if (offset >= window.positions || (address & (size - 1)) != 0) return false;
-        for (u32 at = 0; at < size; at += word_size)
-            if (written[(address - shared_base + at) / word_size] != whole_word) return false;
+        const ByteMask* words = written + (address - shared_base) / word_size;
+        if (*words != whole_word) return false;
+        for (u32 word = 1; word < size / word_size; ++word)
+            if (words[word] != whole_word) return false;
         addresses_[lane] = address;
         places[lane] = window.bytes + offset;
     }

@@ -45,11 +45,11 @@ void Block::start(u32 number) {
     for (Warp& warp : warps_) warp.start();
 }
 
-void Block::note_exit(Warp& warp, const Instruction& instruction, Lane lane) {
+void Block::note_exit(Warp& warp) {
     if (warp.live() == 0) live_warps_ &= ~only(warp.index());
     barriers_.note_exit(warp);
     cluster_.barrier().settle();
-    if (live_warps_ == 0) departure_.leave(warp.party(lane, instruction));
+    if (live_warps_ == 0) departure_.leave();
 }
 
 void Block::explain_wait(const Warp& warp, Lane lane, const Instruction& instruction, Party& party) const {

@@ -49,8 +49,8 @@ public:
     RegisterPool& register_pool() { return register_pool_; }
     Departure& departure() { return departure_; }
 
-    /// Some lanes of the warp have exited, `lane` among them.
-    void note_exit(Warp& warp, const Instruction& instruction, Lane lane);
+    /// Some lanes of the warp have exited.
+    void note_exit(Warp& warp);
 
 private:
     Grid& grid_;

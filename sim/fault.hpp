@@ -72,7 +72,7 @@ enum class FaultKind : u8 {
     register_in_flight,  ///< The second party is the wgmma. `value` is 1 for its accumulator, 0 for its A.
     missing_wgmma_fence, ///< The wgmma, and what touched its register, if anything did.
 
-    // An access to a block's shared memory, and the last exit from that block.
+    // An access to a block's shared memory that the block may not outlast.
     exit_in_flight,
     peer_may_have_left,
 

@@ -123,14 +123,14 @@ void Warp::run_alone(Lane lane) {
     is_stopping_ = true;
 }
 
-void Warp::exit(const Instruction& instruction, Mask lanes) {
+void Warp::exit(Mask lanes) {
     if (is_stopping_) throw Stopped();
     live_ &= ~lanes;
     ready_ &= ~lanes;
     active_ &= ~lanes;
     // Whoever waited for these lanes alone may now go on.
     conclude_meetings();
-    block_.note_exit(*this, instruction, first_of(lanes));
+    block_.note_exit(*this);
 }
 
 void Warp::suspend(Mask lanes) {

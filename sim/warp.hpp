@@ -56,7 +56,7 @@ public:
     std::byte* local_bytes() { return local_.data(); }
 
     void branch(const Instruction& instruction, Mask lanes);
-    void exit(const Instruction& instruction, Mask lanes);
+    void exit(Mask lanes);
     /// Holds running lanes after the current instruction, until they are resumed.
     void suspend(Mask lanes);
     void resume(Mask lanes);

@@ -165,7 +165,6 @@ private:
 
     void exit_in_flight() {
         error("async-hazard", deed() + ", and may still be in flight when that memory's block exits");
-        note_at(other(), thread_text(other().thread) + " is the last to exit, here");
         note(formatted("a block's shared memory goes with it; one of its threads must first call {}",
                        wait_for(party_)));
     }
@@ -179,8 +178,6 @@ private:
             return note("put a sync_cluster() before the first access to another block");
         }
         error("async-hazard", deed() + ", which may have exited");
-        note_at(other(),
-                thread_text(other().thread) + " is the last to exit, here, and nothing orders the two");
         note("a block's shared memory goes with it; end the kernel with a sync_cluster(), or let the block "
              "wait() for every arrival from its peers");
     }

@@ -6,7 +6,7 @@ namespace dslc::sim {
 
 void Departure::start() {
     last_uses_.clear();
-    last_exit_.reset();
+    has_left_ = false;
 }
 
 void Departure::note_visit(const Warp& visitor, const Party& party) {
@@ -23,18 +23,18 @@ void Departure::note_flight(u32 agent, const Party& party) {
 }
 
 void Departure::require_presence(const Party& visitor) const {
-    if (last_exit_) throw Fault{FaultKind::peer_may_have_left, {visitor, *last_exit_}};
+    if (has_left_) throw Fault{FaultKind::peer_may_have_left, {visitor}};
 }
 
-void Departure::leave(const Party& last) {
-    last_exit_ = last;
+void Departure::leave() {
+    has_left_ = true;
     if (last_uses_.empty()) return;
     const Clock known = block_.ordering().known_by_any();
     for (const auto& [user, use] : last_uses_) {
         if (known.knows(user.first, user.second, use.time)) continue;
         const bool is_own = user.first == block_.number();
         return block_.cluster().suspect(
-            {is_own ? FaultKind::exit_in_flight : FaultKind::peer_may_have_left, {use.party, last}});
+            {is_own ? FaultKind::exit_in_flight : FaultKind::peer_may_have_left, {use.party}});
     }
 }
 

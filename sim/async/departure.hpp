@@ -20,7 +20,7 @@ public:
     /// Throws Fault if this block has left.
     void require_presence(const Party& visitor) const;
     /// The last thread exits.
-    void leave(const Party& last);
+    void leave();
 
 private:
     struct Use {
@@ -30,7 +30,7 @@ private:
 
     Block& block_;
     std::map<std::pair<u32, u32>, Use> last_uses_; ///< By block, and by thread or agent.
-    std::optional<Party> last_exit_;
+    bool has_left_ = false;
 };
 
 } // namespace dslc::sim

@@ -10,7 +10,7 @@ namespace control {
 
 void branch(Warp& warp, const Instruction& instruction, Mask lanes) { warp.branch(instruction, lanes); }
 
-void exit(Warp& warp, const Instruction& instruction, Mask lanes) { warp.exit(instruction, lanes); }
+void exit(Warp& warp, const Instruction&, Mask lanes) { warp.exit(lanes); }
 
 void trap(Warp& warp, const Instruction& instruction, Mask lanes) {
     throw Fault{FaultKind::trap, {warp.party(first_of(lanes), instruction)}};

@@ -79,6 +79,11 @@ const Expr* copy_async(const BuiltinCall& call) {
     Exprs operands{pointed_place(call, 0), pointed_place(call, 1)};
     if (call.size() > 2) operands.push_back(check_condition(scope, call[2]));
     if (any_failed(operands) || !require_writable(scope, *operands[0])) return scope.failed(call.span());
+    for (const Expr* part = operands[0]; part->is_place() && !part->operands.empty();
+         part = part->operands[0])
+        if (part->is(ExprKind::peer))
+            return scope.fail(part->span, "'copy_async' writes only to its own block's shared memory",
+                              {{{}, "assign to the other block's element, or use 'tma_multicast'"}});
     const Type* type = operands[0]->type;
     if (type != operands[1]->type)
         return scope.fail(call.span(), formatted("'copy_async' does not convert, here from {} to {}",

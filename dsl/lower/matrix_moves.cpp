@@ -1,6 +1,8 @@
 // `load_matrix` and `store_matrix`: between a tile and the registers of a warp.
 #include "dsl/lower/lowering.hpp"
 
+#include "support/format.hpp"
+
 #include <utility>
 
 namespace dslc::lower {
@@ -22,6 +24,20 @@ void Lowering::move_matrix(const Expr& expr) {
     const Place& held = loads ? to : from;
     const Place& tile = loads ? from : to;
     at(expr.span);
+    if (settings_.checked) {
+        const Value start =
+            tile.column == Value::none ? tile.address : b_.binary(Op::add, tile.address, tile.column);
+        if (!b_.constant_value(start)) {
+            const Value first = b_.make({.op = Op::shuffle,
+                                         .type = ir::Type::i32,
+                                         .kind = static_cast<std::uint8_t>(ir::Shuffle::index)},
+                                        {start, b_.i32(0), b_.i32(31), b_.i32(-1)});
+            require(
+                b_.binary(Op::equal, start, first), "inactive-lane",
+                {formatted("'{}' is not the same in all lanes of the warp, which move one matrix together",
+                           quote(expr[loads ? 1 : 0].span))});
+        }
+    }
     const Matrix& stored = tile.type->matrix;
     const bool turns = stored.is_transposed != held.type->matrix.is_transposed;
     const bool has_instruction =

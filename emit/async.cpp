@@ -89,17 +89,28 @@ void BodyEmitter::emit_phase_wait(Value value) {
     const Address barrier = address_at(value, 0);
     const Operand is_over = out_.new_register(Type::pred);
     const std::string again = new_label(value, "wait");
+    const bool names_phase = function_[value].operand_count > 2;
+    if (names_phase) {
+        // The hardware takes only the parity. The simulator reads the whole number here, and ptxas drops it.
+        out_.directive("{");
+        out_.directive(".reg .b32 %awaited_phase;");
+        out_.op("mov.b32", "%awaited_phase", operand(value, 2));
+    }
     out_.label(again);
     out_.op(shares_across_cluster() ? "mbarrier.try_wait.parity.acquire.cluster.shared::cta.b64"
                                     : "mbarrier.try_wait.parity.shared::cta.b64",
             is_over, barrier, operand(value, 1));
-    if (!has_checks_) return out_.op(Guard{is_over, false}, "bra", again);
-    // The thread that should arrive may have faulted.
-    const std::string over = new_label(value, "over");
-    out_.op(Guard{is_over}, "bra", over);
-    emit_poll();
-    out_.op("bra", again);
-    out_.label(over);
+    if (has_checks_) {
+        // The thread that should arrive may have faulted.
+        const std::string over = new_label(value, "over");
+        out_.op(Guard{is_over}, "bra", over);
+        emit_poll();
+        out_.op("bra", again);
+        out_.label(over);
+    } else {
+        out_.op(Guard{is_over, false}, "bra", again);
+    }
+    if (names_phase) out_.directive("}");
 }
 
 void BodyEmitter::emit_peer(Value value) {

@@ -31,13 +31,14 @@ SharedPlace shared_place_of(const Warp& warp, Lane lane, const Instruction& inst
     Block& own = warp.block();
     const Address tag = access.address >> rank_shift, address = within_block(access.address);
     if (tag == 0 || tag == own.rank() + 1) return {own, address};
-    const bool names_peer = instruction.memory.reaches_peers && access.address >> 31 == 0;
-    if (names_peer && tag <= own.cluster().size())
-        return {own.cluster().block(static_cast<u32>(tag - 1)), address};
-    if (!names_peer) throw Fault{FaultKind::out_of_bounds, {party_of(warp, lane, instruction, access)}};
+    const bool is_in_cluster = tag <= own.cluster().size(), reaches_peers = instruction.memory.reaches_peers;
+    if (is_in_cluster && reaches_peers) return {own.cluster().block(static_cast<u32>(tag - 1)), address};
+    if (!is_in_cluster && (!reaches_peers || access.address >> 31 != 0))
+        throw Fault{FaultKind::out_of_bounds, {party_of(warp, lane, instruction, access)}};
     access.peer = static_cast<u32>(tag - 1);
     access.address = address;
-    throw Fault{FaultKind::no_such_peer, {party_of(warp, lane, instruction, access)}};
+    throw Fault{is_in_cluster ? FaultKind::unreachable_peer : FaultKind::no_such_peer,
+                {party_of(warp, lane, instruction, access)}};
 }
 
 std::optional<u32> peer_rank(const Block& own, const Block* owner) {

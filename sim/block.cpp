@@ -53,8 +53,7 @@ void Block::note_exit(Warp& warp) {
 }
 
 void Block::explain_wait(const Warp& warp, Lane lane, const Instruction& instruction, Party& party) const {
-    if (instruction.role == Role::mbarrier_wait)
-        mbarriers_.explain_wait(warp.address(lane, instruction.memory), party);
+    if (instruction.role == Role::mbarrier_wait) mbarriers_.explain_wait(warp, lane, instruction, party);
     if (instruction.role == Role::cluster_wait) party.wait = Wait::cluster;
     if (instruction.role == Role::warpgroup)
         party.wait =

@@ -161,6 +161,11 @@ u32 Decoder::keep_list(std::vector<Register> registers) {
     return static_cast<u32>(kernel_.register_lists.size() - 1);
 }
 
+Register Decoder::register_if_declared(std::string_view name) {
+    const auto found = symbols_.find_register(statement_->scope, name);
+    return found ? found->index : no_register;
+}
+
 bool Decoder::is_predicate(const ptx::Operand& operand) {
     const auto found = symbols_.find_register(statement_->scope, operand.name);
     return found && found->type.kind == ptx::Type::Kind::predicate;

@@ -62,6 +62,8 @@ public:
     void add_destinations(std::size_t index, std::size_t count, std::vector<Register>& registers);
     /// Gives the value for an instruction's `list`.
     u32 keep_list(std::vector<Register> registers);
+    /// The register of this name in the statement's scope, or no_register.
+    Register register_if_declared(std::string_view name);
     bool is_predicate(const ptx::Operand& operand);
     bool is_call_parameter(const ptx::Operand& address);
     /// Fills in the base and the offset.

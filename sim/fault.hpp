@@ -45,6 +45,7 @@ struct Party {
     /// In a race: it returned, and the rest of its block then passed a barrier without it.
     bool missed_barrier = false;
     std::optional<MbarrierState> mbarrier; ///< The one that it waits at or misuses.
+    std::optional<s64> awaited_phase;      ///< If the code tells more than its parity.
 };
 
 enum class FaultKind : u8 {
@@ -78,13 +79,14 @@ enum class FaultKind : u8 {
 
     peer_may_not_have_started,
     no_such_peer,
+    unreachable_peer, ///< The instruction works only on its own block's shared memory.
     repeated_cluster_arrival,
 
     bad_mbarrier_count, ///< `value` is the count.
     too_many_arrivals,  ///< `value` is their number.
     too_many_bytes,
     early_arrival,    ///< It, or bytes, may come before the previous phase has ended.
-    early_wait,       ///< It may come two phases early, and pass.
+    early_wait,       ///< It may come before the phase before its own has ended, and pass.
     late_wait,        ///< It may come after the next phase has ended too, and then not pass.
     late_expectation, ///< Bytes may be announced after their phase has ended.
 

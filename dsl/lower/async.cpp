@@ -30,7 +30,10 @@ void Lowering::asynchronous(const Expr& expr) {
                            : is_remote         ? rank_in_cluster(*operand)
                                                : value(*operand));
     at(expr.span);
-    if (expr.op == Op::wait_phase) operands[1] = b_.binary(Op::bit_and, operands[1], 1);
+    if (expr.op == Op::wait_phase) {
+        if (settings_.checked) operands.push_back(operands[1]);
+        operands[1] = b_.binary(Op::bit_and, operands[1], 1);
+    }
     if (is_remote) {
         inst.scope = ir::Scope::cluster;
         operands = {b_.make({.op = Op::peer, .type = ir::Type::i32, .space = Space::shared}, operands)};

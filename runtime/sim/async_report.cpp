@@ -34,21 +34,39 @@ std::string_view wait_for(const Party& party) {
     }
 }
 
+/// Where one thread did both, their order is certain.
+bool is_own_work(const Party& later, const Party& earlier) {
+    return later.thread.block == earlier.thread.block && later.thread.index == earlier.thread.index &&
+           engine_of(earlier) != Engine::thread && engine_of(earlier) != Engine::wgmma;
+}
+
 /// The simulator may have met the two sides in either order, so a cure tells of both.
 std::string hazard_cure(const Party& later, const Party& earlier) {
-    constexpr std::string_view hand_back =
-        "arrive() on an mbarrier that the writer waits for, or meet it at a sync()";
+    const bool crosses_blocks = later.thread.block != earlier.thread.block || later.access.value().peer;
+    const std::string_view barrier = crosses_blocks ? "sync_cluster()" : "sync()";
+    const std::string hand_back =
+        formatted("arrive({}) on an mbarrier that the writer waits for, or meet it at a {}",
+                  crosses_blocks ? "b, rank" : "", barrier);
+    if (writes(later) && writes(earlier) && later.access.value().space == sim::Space::global)
+        return formatted(
+            "give each writer a part of its own, or let one finish ({}) and then meet the other at a {}",
+            wait_for(engine_of(earlier) != Engine::thread ? earlier : later), barrier);
     if (writes(later) && writes(earlier))
         return formatted("the earlier data must have arrived ({}) and been used before it is replaced: its "
                          "readers must {}",
                          wait_for(engine_of(earlier) != Engine::thread ? earlier : later), hand_back);
     const Party &writer = writes(later) ? later : earlier, &reader = writes(later) ? earlier : later;
     const std::string before_reading =
-        engine_of(writer) == Engine::thread ? "put a proxy_fence() and then a sync() after the write"
+        engine_of(writer) == Engine::thread ? formatted("put a {}{} after the write",
+                                                        !is_in_async_proxy(engine_of(reader)) ? ""
+                                                        : later.access.value().space == sim::Space::global
+                                                            ? "proxy_fence(scope.device) and then a "
+                                                            : "proxy_fence() and then a ",
+                                                        barrier)
         : engine_of(writer) == Engine::tensor_load
             ? "the reader must wait() for the phase of the mbarrier that the load signals"
-            : formatted("the copy's own thread must wait for it ({}), and other readers then need a sync()",
-                        wait_for(writer));
+            : formatted("the copy's own thread must wait for it ({}), and other readers then need a {}",
+                        wait_for(writer), barrier);
     const std::string before_writing =
         engine_of(reader) == Engine::thread
             ? formatted("each reader must first {}", hand_back)
@@ -75,6 +93,10 @@ public:
         case FaultKind::peer_may_have_left:
         case FaultKind::peer_may_not_have_started:
         case FaultKind::no_such_peer: absent_peer(); break;
+        case FaultKind::unreachable_peer:
+            error("address-space",
+                  deed() + ", but this operation reaches only its own block's shared memory");
+            break;
         case FaultKind::repeated_cluster_arrival:
             error("divergent-barrier",
                   who_ + " arrives at the cluster's barrier twice, with no wait between");
@@ -119,7 +141,14 @@ private:
         error("async-hazard", formatted("{} {}", deed(), state));
         note_at(other(), formatted("{} {} it here, and nothing orders the two", actor_text(other()),
                                    verb_of(other().access.value().kind)));
-        note(hazard_cure(party_, other()));
+        if (!are_in_one_cluster(party_, other()))
+            return note("nothing orders two blocks; give each a part of its own, use two launches, or let "
+                        "one wait for its copy and then hand over with order.release and order.acquire");
+        const bool replaces_stage =
+            writes(party_) && engine_of(other()) == Engine::tensor_load && writes(other());
+        note(is_own_work(party_, other()) && !replaces_stage
+                 ? formatted("put {} between the two", wait_for(other()))
+                 : hazard_cure(party_, other()));
     }
 
     void missing_proxy_fence() {
@@ -210,22 +239,22 @@ private:
     }
 
     void early_wait() {
+        const sim::s64 awaited = party_.awaited_phase.value();
         error(
             "race",
             formatted(
                 "{} waits for phase {} of the mbarrier {}, but nothing orders that after the end of phase {}",
-                who_, phase() - 1, element(), phase() - 2));
-        note("a wait tells phases apart by their parity alone, so one that comes too early passes at once; "
-             "wait() for each phase in turn");
+                who_, awaited, element(), awaited - 1));
+        note("a wait tells phases apart by their parity alone, so one that comes too early passes too soon; "
+             "wait() for each phase in turn, from 0, or for -1 to pass at once");
     }
 
     void late_wait() {
-        error("race", formatted("{} passes a wait on the mbarrier {} during phase {}, but nothing orders "
-                                "that before the phase's end",
-                                who_, element(), phase()));
-        note("a wait tells phases apart by their parity alone, so one that comes too late may never end, and "
-             "one that comes too early passes at once; wait() for each phase in turn, and arrive() on an "
-             "mbarrier that the next phase's signaller waits for");
+        error("race", formatted("{} waits for phase {} of the mbarrier {}, but nothing orders that before "
+                                "the end of phase {}",
+                                who_, static_cast<sim::s64>(phase()) - 1, element(), phase()));
+        note("a wait tells phases apart by their parity alone, so one that comes too late may never end; let "
+             "the waiter arrive() on an mbarrier that the next phase's signaller waits for");
     }
 
     void late_expectation() {

@@ -3,6 +3,8 @@
 #include "runtime/fault.hpp"
 #include "support/format.hpp"
 
+#include <cstdlib>
+
 namespace dslc::runtime::simulated {
 
 using sim::AccessKind;
@@ -40,11 +42,11 @@ std::string_view memory_name(Space space) {
 }
 
 std::string phase_text(const sim::MbarrierState& state) {
-    const std::string arrivals = formatted("phase {} lacks {} of its {}", state.phase, state.pending,
-                                           counted(state.expected, "arrival"));
-    if (state.bytes < 0)
-        return formatted("{} and has had {} too many", arrivals, counted(-state.bytes, "byte"));
-    return formatted("{} and {}", arrivals, counted(state.bytes, "byte"));
+    const std::string arrivals = formatted("{} of its {}", state.pending, counted(state.expected, "arrival"));
+    const std::string bytes = counted(std::abs(state.bytes), "byte");
+    if (state.pending == 0 && state.bytes > 0) return formatted("phase {} lacks {}", state.phase, bytes);
+    if (state.pending == 0) return formatted("phase {} has had {} too many", state.phase, bytes);
+    return formatted("phase {} lacks {}{}", state.phase, arrivals, state.bytes > 0 ? " and " + bytes : "");
 }
 
 void Draft::error(std::string code, std::string message) {
@@ -59,6 +61,13 @@ void Draft::note_at(const sim::Party& party, std::string message) {
     const auto frames = frames_at(scene_.image, party.line);
     report_.notes.push_back({frames.front().location, std::move(message)});
     for (Note& call : call_notes(frames)) report_.notes.push_back(std::move(call));
+}
+
+bool Draft::are_in_one_cluster(const sim::Party& a, const sim::Party& b) const {
+    const sim::Triple& size = scene_.kernel.cluster;
+    for (std::size_t axis = 0; axis < size.size(); ++axis)
+        if (a.thread.block[axis] / size[axis] != b.thread.block[axis] / size[axis]) return false;
+    return true;
 }
 
 std::string Draft::element_of(const sim::Access& access) const {

@@ -22,6 +22,7 @@ protected:
     void error(std::string code, std::string message);
     void note_at(const sim::Party& party, std::string message);
     void note(std::string message) { report_.notes.push_back({.message = std::move(message)}); }
+    bool are_in_one_cluster(const sim::Party& a, const sim::Party& b) const;
     /// "tile[3][17]", or what can be said of memory that has no name.
     std::string element_of(const sim::Access& access) const;
 

@@ -25,8 +25,10 @@ std::string relation_to(sim::Address address, sim::Address start, std::uint64_t 
     return formatted("{} past the end of", counted(address - start - bytes, "byte"));
 }
 
-std::string race_cure(const Party& later, const Party& earlier) {
+std::string race_cure(const Party& later, const Party& earlier, bool share_cluster) {
     const Access &a = later.access.value(), &b = earlier.access.value();
+    if (is_atomic(a.kind) && is_atomic(b.kind) && share_cluster)
+        return "an atomic with scope.block is not atomic for other blocks; use scope.cluster";
     if (is_atomic(a.kind) && is_atomic(b.kind))
         return "an atomic with scope.block or scope.cluster is not atomic for other blocks; use scope.device";
     if (earlier.missed_barrier)
@@ -34,7 +36,7 @@ std::string race_cure(const Party& later, const Party& earlier) {
                "let it reach the sync() before it returns";
     if (later.line == earlier.line && is_store(a.kind) && is_store(b.kind))
         return "let just one thread write it, give each thread an element of its own, or use an atomic";
-    if (later.thread.block != earlier.thread.block && a.space == Space::shared)
+    if (later.thread.block != earlier.thread.block && share_cluster)
         return "put a sync_cluster() between the two accesses";
     if (later.thread.block != earlier.thread.block)
         return "sync() does not reach across blocks; make both accesses atomic, hand the data over with "
@@ -48,10 +50,20 @@ std::string race_cure(const Party& later, const Party& earlier) {
     return formatted("put a sync() between the two accesses{}", or_atomic);
 }
 
+/// Whether it waits for a phase of an mbarrier that has ended.
+bool is_lapped(const Party& party) {
+    return party.awaited_phase && party.mbarrier &&
+           *party.awaited_phase < static_cast<sim::s64>(party.mbarrier->phase);
+}
+
 std::string deadlock_cure(const std::vector<Party>& parties) {
     const auto any_waits_in = [&](sim::Wait wait) {
         return std::ranges::count(parties, wait, &Party::wait) > 0;
     };
+    if (std::ranges::any_of(parties, is_lapped))
+        return "a wait tells phases apart by their parity alone, so it must come before the next phase ends; "
+               "wait() for the right phase, and arrive() on an mbarrier that the next phase's signaller "
+               "waits for";
     if (any_waits_in(sim::Wait::registers))
         return "a warpgroup can grow only by the registers that the others of its block give up; shrink "
                "those further, or grow less";
@@ -112,7 +124,7 @@ private:
         if (party_.thread.block == earlier.thread.block && is_update_of(earlier))
             return note("both threads update it, and one update would be lost; use an atomic such as "
                         "atomic_add, or give each thread an element of its own");
-        note(race_cure(party_, earlier));
+        note(race_cure(party_, earlier, are_in_one_cluster(party_, earlier)));
         if (party_.thread.block == earlier.thread.block && uses_relaxed_atomics())
             note("if a lock or a flag is meant to order them, take it with order.acquire and give it up with "
                  "order.release: relaxed atomics order nothing");
@@ -159,7 +171,10 @@ private:
         error("uninitialized", formatted("{} {} {}, which no thread of its block has written", who_,
                                          verb_of(access().kind), element_of(access())));
         if (access().engine != sim::Engine::thread)
-            return note("a wgmma or a TMA store reads the whole of its tile; fill all of it first");
+            return note(
+                access().engine == sim::Engine::wgmma
+                    ? "a wgmma reads the whole of its tiles; fill all of them first"
+                    : "a TMA store reads all of its tile that lies inside the array; fill that first");
         if (report_.location.file.starts_with("std/"))
             return note("every thread of the block must make this call; let those with nothing to add pass a "
                         "neutral value rather than return");
@@ -280,6 +295,10 @@ private:
             text += " waits here for the rest of its warpgroup";
         else if (party.wait == sim::Wait::registers)
             text += " waits here for registers";
+        else if (is_lapped(party))
+            text += formatted(" waits for phase {} of the mbarrier {}, which has gone on to phase {}",
+                              party.awaited_phase.value(), element_of(party.access.value()),
+                              party.mbarrier.value().phase);
         else if (party.mbarrier)
             text += formatted(" waits on the mbarrier {}, whose {}", element_of(party.access.value()),
                               phase_text(*party.mbarrier));

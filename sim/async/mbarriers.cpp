@@ -11,6 +11,12 @@ namespace {
 
 constexpr u32 largest_count = (1U << 20) - 1; ///< Of arrivals, and of bytes.
 
+std::optional<s64> awaited_phase_of(const Warp& warp, Lane lane, const Instruction& instruction) {
+    const Register number = instruction.operands[awaited_phase_slot];
+    if (instruction.role != Role::mbarrier_wait || number == no_register) return std::nullopt;
+    return static_cast<s32>(warp.read(number)[lane]);
+}
+
 } // namespace
 
 Mbarrier::Mbarrier(Block& block, Address address)
@@ -20,6 +26,7 @@ Party Mbarrier::party(const User& user) const {
     Party party = party_of(user.warp, user.lane, user.instruction,
                            mbarrier_access(address_, peer_rank(user.warp.block(), &block_)));
     party.mbarrier = state_;
+    party.awaited_phase = awaited_phase_of(user.warp, user.lane, user.instruction);
     return party;
 }
 
@@ -82,17 +89,22 @@ Mbarrier::Deed Mbarrier::deed_of(const User& user) const {
     return {block.number(), user.warp.thread(user.lane), block.ordering().now(), party(user)};
 }
 
+/// Whether the wait comes before this phase's end. Any lane may answer for its warp, and after a wgmma
+/// instruction any thread for its warpgroup.
+bool Mbarrier::is_answered(const Deed& wait) const {
+    const Warpgroup& warpgroup = block_.warpgroup_of(block_.warp(wait.thread / warp_size));
+    const u32 group = warpgroup.last_meeting() >= wait.time ? warpgroup_size : warp_size;
+    for (u32 member = 0; member < group; ++member)
+        if (gathered_.knows(wait.block, wait.thread / group * group + member, wait.time)) return true;
+    return false;
+}
+
 void Mbarrier::check_deeds() {
     for (const Deed& expectation : std::exchange(expectations_, {}))
         if (!gathered_.knows(expectation.block, expectation.thread, expectation.time))
             block_.cluster().suspect({FaultKind::late_expectation, {expectation.party}});
-    // One thread may answer for its warp or warpgroup, after an operation that they all made together.
-    for (const auto& [warpgroup, wait] : std::exchange(last_waits_, {})) {
-        bool is_answered = false;
-        for (u32 member = 0; member < warpgroup_size && !is_answered; ++member)
-            is_answered = gathered_.knows(wait.block, warpgroup * warpgroup_size + member, wait.time);
-        if (!is_answered) block_.cluster().suspect({FaultKind::late_wait, {wait.party}});
-    }
+    for (const auto& [warp, wait] : std::exchange(last_waits_, {}))
+        if (!is_answered(wait)) block_.cluster().suspect({FaultKind::late_wait, {wait.party}});
 }
 
 void Mbarrier::settle() {
@@ -109,13 +121,24 @@ void Mbarrier::settle() {
     }
 }
 
+/// A thread that waits for a phase must know that the one before has ended.
+void Mbarrier::check_earliness(const User& user, s64 phase) {
+    const s64 lead = phase - static_cast<s64>(state_.phase);
+    if (lead < -1 || (lead <= 0 && has_seen(user, lead == 0 ? last_end_ : end_before_last_))) return;
+    Party waiter = party(user);
+    waiter.awaited_phase = phase;
+    block_.cluster().suspect({FaultKind::early_wait, {waiter}});
+}
+
 void Mbarrier::acquire(const User& user) {
-    if (!has_seen(user, end_before_last_)) block_.cluster().suspect({FaultKind::early_wait, {party(user)}});
-    last_waits_[user.warp.index() / warps_per_warpgroup] = deed_of(user);
+    check_earliness(user, static_cast<s64>(state_.phase) - 1);
+    last_waits_[user.warp.index()] = deed_of(user);
     block_.ordering().learn(user.warp.index(), only(user.lane), handed_over_);
 }
 
 bool Mbarrier::test(const User& user, u32 parity) {
+    if (const auto phase = awaited_phase_of(user.warp, user.lane, user.instruction))
+        check_earliness(user, *phase);
     if (state_.phase % 2 == parity % 2) return false;
     acquire(user);
     return true;
@@ -149,12 +172,13 @@ Mbarrier* Mbarriers::use(const Mbarrier::User& user, Address address) {
     return nullptr;
 }
 
-void Mbarriers::explain_wait(Address address, Party& party) const {
-    const auto found = barriers_.find(within_block(address));
+void Mbarriers::explain_wait(const Warp& warp, Lane lane, const Instruction& wait, Party& party) const {
+    const auto found = barriers_.find(within_block(warp.address(lane, wait.memory)));
     if (found == barriers_.end()) return;
     party.wait = Wait::mbarrier;
     party.access = mbarrier_access(found->first);
     party.mbarrier = found->second.state();
+    party.awaited_phase = awaited_phase_of(warp, lane, wait);
 }
 
 u64 Mbarriers::state_hash(u64 hash) const {

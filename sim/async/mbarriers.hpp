@@ -19,6 +19,10 @@ inline Access mbarrier_access(Address address, std::optional<u32> peer = {}) {
     return {AccessKind::read, Space::shared, address, mbarrier_size, Engine::thread, true, peer};
 }
 
+/// A wait has only a parity. But where its scope declares `%awaited_phase`, that holds the whole number, and
+/// is this operand.
+inline constexpr std::size_t awaited_phase_slot = 2;
+
 class Mbarrier {
 public:
     /// One thread's operation.
@@ -58,7 +62,9 @@ private:
     void enter_phase(const User& user);
     void add_bytes(const User& user, s64 bytes);
     Deed deed_of(const User& user) const;
+    bool is_answered(const Deed& wait) const;
     void check_deeds();
+    void check_earliness(const User& user, s64 phase);
     void settle();
     void acquire(const User& user);
 
@@ -69,7 +75,7 @@ private:
     Time last_end_ = 0, end_before_last_ = 0; ///< 0 for phases that there have not been.
     Clock gathered_, handed_over_;            ///< By the arrivals so far, and by those of the ended phases.
     std::vector<Deed> expectations_;          ///< In this phase.
-    std::map<u32, Deed> last_waits_;          ///< For the phase before this one, by each warpgroup.
+    std::map<u32, Deed> last_waits_;          ///< For the phase before this one, by each warp.
     std::vector<User> waiters_;
 };
 
@@ -84,8 +90,7 @@ public:
     /// gives null.
     Mbarrier* use(const Mbarrier::User& user, Address address);
 
-    /// `address` may be generic.
-    void explain_wait(Address address, Party& party) const;
+    void explain_wait(const Warp& warp, Lane lane, const Instruction& wait, Party& party) const;
     u64 state_hash(u64 hash) const;
 
 private:

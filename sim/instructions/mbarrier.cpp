@@ -13,6 +13,7 @@ namespace mbarriers {
 using User = Mbarrier::User;
 
 enum Slot : u8 { value_slot, result_slot };
+static_assert(awaited_phase_slot == result_slot + 1);
 
 u32 value_of(const User& user) {
     return static_cast<u32>(user.warp.read(user.instruction.operands[value_slot])[user.lane]);
@@ -114,7 +115,8 @@ void decode(Decoder& decoder) {
     decoder.resolve_address(decoder.operand(value - 1), memory);
     Instruction& instruction = decoder.emit(
         row->run, {value < decoder.operand_count() ? decoder.source(value, word_type) : decoder.constant(1),
-                   row->has_result ? decoder.destination(0) : no_register});
+                   row->has_result ? decoder.destination(0) : no_register,
+                   decoder.register_if_declared("%awaited_phase")});
     instruction.memory = memory;
     if (row->name.ends_with("wait")) instruction.role = Role::mbarrier_wait;
     decoder.kernel().is_asynchronous = true;

@@ -80,20 +80,25 @@ public:
             fail(FaultKind::negative_store, static_cast<u64>(least));
         const SharedPlace tile = place_of(warp_.address(lane_, instruction_.memory));
         CopyGroups& groups = warp_.block().copy_groups();
-        std::vector<std::byte> box(std::size_t{rows_} * row_bytes_);
-        const bool is_written =
-            for_pieces(tile, groups.agent_of(warp_, Series::store_reads),
-                       [&](u32 offset, std::byte* piece) { std::memcpy(&box[offset], piece, piece_size); });
-        if (!is_written) return warp_.suspend(only(lane_));
-
-        RangeAccess access(
-            warp_, instruction_,
-            {.kind = AccessKind::write, .agent = groups.agent_of(warp_, Series::store_writes)});
+        const Agent reader = groups.agent_of(warp_, Series::store_reads);
+        RangeAccess from(warp_, instruction_, {.owner = &tile.owner, .agent = reader});
+        RangeAccess to(warp_, instruction_,
+                       {.kind = AccessKind::write, .agent = groups.agent_of(warp_, Series::store_writes)});
+        start_on(tile, from, reader);
+        // What the store drops need not have been written.
+        bool is_written = true;
         for_rows_inside([&](u32 offset, Address address, u32 size) {
-            std::byte* bytes = access.touch(lane_, address, size);
-            if (std::memcmp(bytes, &box[offset], size) != 0) warp_.grid().note_global_change();
-            std::memcpy(bytes, &box[offset], size);
+            std::byte* row = to.touch(lane_, address, size);
+            for (u32 at = 0; at < size; at += piece_size) {
+                const u32 part = std::min(size - at, piece_size);
+                const std::byte* piece = from.touch(lane_, piece_at(tile, offset + at), part);
+                is_written &= piece != nullptr;
+                if (piece == nullptr || std::memcmp(row + at, piece, part) == 0) continue;
+                std::memcpy(row + at, piece, part);
+                warp_.grid().note_global_change();
+            }
         });
+        if (!is_written) warp_.suspend(only(lane_));
     }
 
 private:
@@ -131,23 +136,15 @@ private:
         }
     }
 
-    /// Calls `visit` with each 16 bytes' offset in the box, and their place in the tile. Says whether all of
-    /// them are written.
-    template <class Visit>
-    bool for_pieces(const SharedPlace& tile, const Agent& agent, Visit visit) {
-        RangeAccess access(warp_, instruction_,
-                           {.kind = instruction_.memory.kind, .owner = &tile.owner, .agent = agent});
+    void start_on(const SharedPlace& tile, const RangeAccess& access, const Agent& agent) const {
         access.require_alignment(lane_, tile.address, tile_alignment);
         tile.owner.departure().note_flight(agent.first + lane_, access.party(lane_, tile.address, 1));
-        const u32 pitch = std::max(row_bytes_, map_.swizzle_bytes);
-        bool are_written = true;
-        for (u32 offset = 0; offset < rows_ * row_bytes_; offset += piece_size) {
-            const Address address = tile.address + Address{offset / row_bytes_} * pitch + offset % row_bytes_;
-            std::byte* piece = access.touch(lane_, swizzled(address, map_.swizzle_bytes), piece_size);
-            if (piece != nullptr) visit(offset, piece);
-            are_written &= piece != nullptr;
-        }
-        return are_written;
+    }
+
+    /// Where the 16 bytes at this offset in the box lie in the tile.
+    Address piece_at(const SharedPlace& tile, u32 offset) const {
+        const Address pitch = std::max(row_bytes_, map_.swizzle_bytes);
+        return swizzled(tile.address + offset / row_bytes_ * pitch + offset % row_bytes_, map_.swizzle_bytes);
     }
 
     std::vector<std::byte> read_box(const Agent& agent) {
@@ -160,8 +157,12 @@ private:
     }
 
     void deliver(const std::vector<std::byte>& box, const SharedPlace& tile, Mbarrier& barrier) {
-        for_pieces(tile, barrier.agent_for(lane_),
-                   [&](u32 offset, std::byte* piece) { std::memcpy(piece, &box[offset], piece_size); });
+        const Agent agent = barrier.agent_for(lane_);
+        RangeAccess access(warp_, instruction_,
+                           {.kind = AccessKind::write, .owner = &tile.owner, .agent = agent});
+        start_on(tile, access, agent);
+        for (u32 offset = 0; offset < box.size(); offset += piece_size)
+            std::memcpy(access.touch(lane_, piece_at(tile, offset), piece_size), &box[offset], piece_size);
         barrier.complete_bytes(user(), static_cast<u32>(box.size()));
     }
 

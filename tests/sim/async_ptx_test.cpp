@@ -93,7 +93,7 @@ TEST_F(AsyncPtx, AWrongByteCountNeverEnds) {
                        formatted("@%p1 mbarrier.arrive.expect_tx.shared.b64 _, [%bar], {}; @%p1 ", bytes) +
                        load + wait);
     };
-    EXPECT_THAT(announcing(48), faults("deadlock", {"phase 0 lacks 0 of its 1 arrival and 32 bytes"}));
+    EXPECT_THAT(announcing(48), faults("deadlock", {"phase 0 lacks 32 bytes"}));
     EXPECT_THAT(announcing(12), faults("deadlock", {"4 bytes too many"}));
 }
 
@@ -117,7 +117,7 @@ TEST_F(AsyncPtx, ACopyNeedsValidOperands) {
 TEST_F(AsyncPtx, OnlyAClusterAddressReachesAPeer) {
     const HopperLaunch pair{.blocks = 2};
     EXPECT_THAT(running("mapa.shared::cluster.u32 %r0, %tile, 1; ld.shared.u32 %x0, [%r0];", pair),
-                faults("out-of-bounds"));
+                faults("address-space", {"tile[0] in the block of rank 1", "only its own block's"}));
     EXPECT_THAT(running("barrier.cluster.arrive;", pair), faults("divergent-barrier", {"twice"}));
 }
 

@@ -70,7 +70,8 @@ TEST_F(Async, ATileIsReadBeforeItsLoadIsWaitedFor) {
         for (const char* flaw : {"", "wait(full, -1);"})
             EXPECT_THAT(launching("block(64)", with(body, flaw)), testing::Throws<dslc::Fault>()) << flaw;
         check("block(64)", body, "wait(full, 0);", "async-hazard",
-              {"t[1][6][13]", "a TMA load by thread (" + loader, "wait() for the phase of the mbarrier"});
+              {"t[1][6][13]", "a TMA load by thread (" + loader,
+               loader == "0" ? "wait() " : "wait() for the phase of the mbarrier"});
     }
 }
 
@@ -168,7 +169,7 @@ TEST_F(Async, AWaitCanNeverEnd) {
         "shared tile<i32, 16, 16> both;\n"
         "if (cluster_rank() == 0 || @) { if (me == 0) tma_multicast(both, map, 0, 0, full); wait(full, 0); }"
         " sync_cluster();",
-        "true", "deadlock", {"line 3", "lacks 0 of its 1 arrival and 512 bytes"}, "false");
+        "true", "deadlock", {"line 3", "phase 0 lacks 512 bytes"}, "false");
 }
 
 TEST_F(Async, RegistersThatNoOneGivesUpNeverCome) {
@@ -187,16 +188,69 @@ TEST_F(Async, PhasesMustNotBeLeftToChance) {
     check("block(1)", "arrive(full); @\n arrive(full);", "wait(full, 0);", "race",
           {"line 3", "signals phase 1 of the mbarrier full"});
     // Which of the two threads runs first decides only the words.
-    for (const std::string signaller : {"0", "128"}) {
-        const std::string waiter = "if (me == 128 - " + signaller + ") ";
+    for (const std::string signaller : {"0", "32"}) {
+        const std::string waiter = "if (me == 32 - " + signaller + ") ";
         const std::string signals = "if (me == " + signaller + ") { arrive(full); wait(full, 0); ";
-        check("block(160)", signals + "arrive(full); } @\n" + waiter + "wait(full, 1);", "sync();", "race",
-              {"line 3", "the mbarrier full", "by their parity alone"});
+        check("block(64)", signals + "arrive(full); } @\n" + waiter + "wait(full, 1);", "sync();", "race",
+              {"line 3", "waits for phase 1 of the mbarrier full", "after the end of phase 0"});
         const std::string late =
             waiter + "{ wait(full, 0); arrive(empty); }\n" + signals + "arrive(empty); @ arrive(full); }";
-        check("block(160)", late, "wait(empty, 0);", signaller == "0" ? "race" : "deadlock",
-              {"line 2", "the mbarrier full"});
+        check("block(64)", late, "wait(empty, 0);", signaller == "0" ? "race" : "deadlock",
+              {"line 2", "waits for phase 0 of the mbarrier full", "by their parity alone"});
     }
+}
+
+TEST_F(Async, AWaitNamesTheWrongPhase) {
+    check("block(1)", "wait(full, @);", "-1", "race", {"line 2", "waits for phase 1 of the mbarrier full"},
+          "1");
+    check("block(1)", "arrive(full); wait(full, 0);\n wait(full, @);", "0", "race",
+          {"line 3", "waits for phase 2", "after the end of phase 1"}, "2");
+    check("block(1)", "tma_load(t[0], map, 0, 0, full);\n wait(full, @);", "0", "race",
+          {"line 3", "waits for phase 1", "after the end of phase 0"}, "1");
+    check("block(1)", "for (i32 i = 0; i < 2; i++) { arrive(full); wait(full, i); }\n wait(full, @);", "1",
+          "deadlock", {"line 3", "waits for phase 0 of the mbarrier full, which has gone on to phase 2"},
+          "0");
+    // CUDA's habit of giving just the parity does no harm.
+    EXPECT_NO_THROW(
+        launching("block(1)", "for (i32 i = 0; i < 5; i++) { arrive(full); wait(full, i % 2); }")());
+}
+
+TEST_F(Async, OneThreadAnswersForItsWarpgroupOnlyAfterAWgmma) {
+    check("block(160)",
+          factors +
+              "if (me == 128) { arrive(full); wait(full, 0); arrive(empty); wait(empty, 0); arrive(full); }\n"
+              "if (me < 128) { wait(full, 0); @ if (me == 0) arrive(empty); }",
+          "wgmma(sums, a, b); wgmma_commit(); wgmma_wait<0>();", "race",
+          {"line 5", "before the end of phase 1"});
+}
+
+TEST_F(Async, LanesGiveDifferentSlices) {
+    for (const std::string move :
+         {"load_matrix(f, slice<8, 16>(a, 8 * @, 0));", "store_matrix(slice<8, 8>(t[1], 0, 8 * @), g);"})
+        check("block(128)", factors + "fragment<f16, 8, 16> f; fragment<i32, 8, 8> g; if (me < 32) " + move,
+              "(me / 32)", "inactive-lane", {"line 4", "is not the same in all lanes"}, "(me % 2)");
+}
+
+TEST_F(Async, CuresNameTheRightReach) {
+    const std::string pair = "block(1) cluster(2) grid(2)";
+    check(
+        pair,
+        "shared i32 v; v = 0; sync_cluster(); atomic_add(&peer(v, 0), 1, order.relaxed, @); sync_cluster();",
+        "scope.cluster", "race", {"use scope.cluster"}, "scope.block");
+    const std::string store = "for (i32 i = 0; i < 128; i++) t[0][i / 16][i % 16] = blockIdx.x; "
+                              "proxy_fence(); tma_store(map, @, 0, t[0]); tma_commit(); tma_wait<0>();";
+    check("block(1) grid(2)", store, "8 * blockIdx.x", "async-hazard", {"nothing orders two blocks"}, "0");
+    check(pair, store, "8 * blockIdx.x", "async-hazard", {"a part of its own", "sync_cluster()"}, "0");
+}
+
+TEST_F(Async, ACopyDoesNotReachAPeer) {
+    const std::string pair = "block(1) cluster(2) grid(2)",
+                      rest = ", &y[0][0]); copy_commit(); copy_wait<0>(); sync_cluster();";
+    EXPECT_THAT(launching(pair, "shared i32 a[2]; copy_async(&peer(a, 1)[0]" + rest),
+                dslc::test::throws("type", {"only to its own block's"}));
+    EXPECT_THAT(
+        launching(pair, "shared i32 a[2]; i32* p = &peer(a, 1 - cluster_rank())[1]; copy_async(p" + rest),
+        faults("address-space", {"a[1] in the block of rank", "only its own block's"}));
 }
 
 TEST_F(Async, ABlockLeavesWithWorkInFlight) {
@@ -242,15 +296,20 @@ TEST_F(Async, AMulticastOverwritesAPeersStage) {
           "shared tile<i32, 16, 16> both; tma_multicast(both, map, 0, 0, full); wait(full, 0);\n"
           "printf(\"%.0d\", both[15][1] + both[0][1]); @\n"
           "tma_multicast(both, map, 0, 0, full); wait(full, 1); sync_cluster();",
-          "arrive(empty, 0); arrive(empty, 1); wait(empty, 0);", "async-hazard", {"both[", "a TMA load by"},
+          "arrive(empty, 0); arrive(empty, 1); wait(empty, 0);", "async-hazard",
+          {"both[", "a TMA load by", "arrive(b, rank)", "sync_cluster()"},
           "arrive(empty); arrive(empty); wait(empty, 0);");
 }
 
 TEST_F(Async, ATileIsNotFilled) {
+    check("block(4)",
+          "t[0][0][me] = 1; proxy_fence(); sync(); if (me == 0) { tma_store(map, 7, @, t[0]); tma_commit(); "
+          "tma_wait<0>(); }",
+          "12", "uninitialized", {"t[0][0][4]"}, "8");
     check("block(16)",
           "for (i32 row = 0; row < @; row++) t[0][row][me] = 1; proxy_fence(); sync();\n"
           "if (me == 0) { tma_store(map, 0, 0, t[0]); tma_commit(); tma_wait<0>(); }",
-          "8", "uninitialized", {"line 3", "t[0][7][0]", "fill all of it first"}, "7");
+          "8", "uninitialized", {"line 3", "t[0][7][0]", "fill that first"}, "7");
 }
 
 TEST_F(Async, PartOfAGroupIsMissing) {

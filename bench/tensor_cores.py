@@ -68,7 +68,8 @@ def random(*shape: int) -> torch.Tensor:
 def judge(what: str, rate: float, error: float, ratio: float, peer: str, target: float) -> bool:
     verdict = "WRONG" if error > TOLERANCE else "missed" if ratio < target else "met"
     print(
-        f"  {what:10} {rate:5.0f} TFLOP/s  error {error:.4f}  {ratio:.3f} of {peer}; target {target} {verdict}"
+        f"  {what:10} {rate:5.0f} TFLOP/s  error {error:.4f}  "
+        f"{ratio:.3f} of {peer}; target {target} {verdict}"
     )
     return verdict == "met"
 
@@ -121,7 +122,8 @@ def compare_attention(module: dslc.Module, causal: bool) -> bool:
     print(f"Attention, batch {batch}, {heads} heads, length {length}{', causal' if causal else ''}")
     for name in ("Flash-2", "cuDNN"):
         print(
-            f"  {name:10} {rates[name]:5.0f} TFLOP/s  error {errors[name]:.4f}  ours is {ours / rates[name]:.3f}"
+            f"  {name:10} {rates[name]:5.0f} TFLOP/s  error {errors[name]:.4f}  "
+            f"ours is {ours / rates[name]:.3f}"
         )
     return judge("attention", ours, errors["attention"], ours / rates["Flash-2"], "Flash-2", ATTENTION_TARGET)
 

@@ -9,9 +9,10 @@ target_compile_options(dslc_flags INTERFACE
 if(DSLC_WARNINGS_AS_ERRORS AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   target_compile_options(dslc_flags INTERFACE -Wno-restrict)
 endif()
-# In a unity build g++ takes each source for a header, where a file-local type in a class would be a mistake.
+# In a unity build g++ takes each source for a header, where a file-local type in a class would be a mistake,
+# and one file's locals would shadow another's constants.
 if(CMAKE_UNITY_BUILD AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
-  target_compile_options(dslc_flags INTERFACE -Wno-subobject-linkage)
+  target_compile_options(dslc_flags INTERFACE -Wno-subobject-linkage -Wno-shadow -Wshadow=local)
 endif()
 
 if(DSLC_SANITIZE)

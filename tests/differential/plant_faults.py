@@ -33,6 +33,8 @@ OFFSETS = "dsl/opt/fold_address_offsets.cpp"
 DIVISIONS = "dsl/opt/expand_divisions.cpp"
 LOCALS = "dsl/opt/promote_locals.cpp"
 
+# One fault a line, however long.
+# ruff: noqa: E501
 # fmt: off
 FAULTS = [
     Fault("a negative number is divided by shifting", SIMPLIFY, "inst_.has(flag::is_unsigned) || dividend.is_non_negative()", "true"),
@@ -82,7 +84,9 @@ def patched(file: str) -> str:
         if fault.file != file:
             continue
         pattern = r"\s+".join(map(re.escape, fault.right.split()))
-        text, count = re.subn(pattern, f"(planted_fault == {number} ? ({fault.wrong}) : ({fault.right}))", text)
+        text, count = re.subn(
+            pattern, f"(planted_fault == {number} ? ({fault.wrong}) : ({fault.right}))", text
+        )
         if count != 1:
             sys.exit(f"{file} has `{fault.right}` {count} times; bring the fault '{fault.what}' up to date")
     return text
@@ -90,14 +94,18 @@ def patched(file: str) -> str:
 
 def build(build_folder: str, folder: Path) -> Path:
     """Links the tester as the build does, with the patched code in front of the library's."""
-    commands = subprocess.check_output(["ninja", "-C", build_folder, "-t", "commands", "differential_tests"], text=True)
+    commands = subprocess.check_output(
+        ["ninja", "-C", build_folder, "-t", "commands", "differential_tests"], text=True
+    )
     link = shlex.split(commands.splitlines()[-1].split("&&")[1])
     # The files of dsl/ir are compiled as one, and so must all be replaced.
     files = {fault.file for fault in FAULTS} | {str(path) for path in Path("dsl/ir").glob("*.cpp")}
     objects = []
     for layer in sorted({Path(file).parent for file in files}):
         source = folder / f"{layer.name}.cpp"
-        source.write_text(SWITCH + "".join(patched(file) for file in sorted(files) if Path(file).parent == layer))
+        source.write_text(
+            SWITCH + "".join(patched(file) for file in sorted(files) if Path(file).parent == layer)
+        )
         objects.append(str(source.with_suffix(".o")))
         flags = ["-std=c++20", "-O1", "-w", "-ffp-contract=off", "-I.", "-Iinclude"]
         subprocess.check_call([link[0], *flags, "-c", source, "-o", objects[-1]])
@@ -109,7 +117,9 @@ def build(build_folder: str, folder: Path) -> Path:
 
 def first_catch(command: list[str], number: int) -> str | None:
     environment = {**os.environ, "PLANTED_FAULT": str(number)}
-    done = subprocess.run([*command, "--max-failures=1"], env=environment, capture_output=True, text=True, check=False)
+    done = subprocess.run(
+        [*command, "--max-failures=1"], env=environment, capture_output=True, text=True, check=False
+    )
     if done.returncode < 0:
         return "a crash"
     if done.returncode > 1:

@@ -21,18 +21,17 @@ public:
     void wait(std::string_view action);
 
 private:
-    /// One stream covers the common case. For any other, the whole device is waited for.
-    struct Uses {
-        std::shared_ptr<backend::Stream> stream;
-        bool is_scattered = false;
-        std::uint64_t count = 0;
-    };
-
     std::shared_ptr<DeviceState> device_;
     std::unique_ptr<backend::Memory> memory_;
     std::atomic<bool> has_escaped_ = false;
+
+    // The work since the last wait. One stream covers the common case; for any other, the whole device is
+    // waited for.
     std::mutex mutex_;
-    Uses uses_;
+    std::shared_ptr<backend::Stream> stream_;
+    std::atomic<const backend::Stream*> noted_stream_ = nullptr; ///< The same, to be read without the lock.
+    std::atomic<bool> is_scattered_ = false;
+    std::mutex waiting_mutex_; ///< A second wait must not return while the first has taken its work.
 };
 
 } // namespace dslc::runtime

@@ -168,6 +168,18 @@ TEST_F(Neighbours, AWaitCoversEachReplayOfAForeignGraph) {
     EXPECT_NO_THROW(y.download());
 }
 
+TEST_F(Neighbours, AWaitThatFailsLeavesTheBuffersWorkToTheNext) {
+    const Device device = Device::gpu();
+    auto y = device.zeros<float>(1);
+    device.load(program).kernel("plain")(1, y, 1);
+    constexpr int refused_in_capture = 900;
+    fake.failures = {{"cuStreamSynchronize", refused_in_capture}};
+    EXPECT_THROW(y.download(), DeviceError);
+    fake.failures = {};
+    y.download();
+    EXPECT_EQ(fake.calls["cuCtxSynchronize"], 1);
+}
+
 TEST_F(Neighbours, AfterAResetOfTheDeviceNothingIsFreedAgain) {
     const Device device = Device::gpu();
     const auto kept = std::tuple(device.zeros<int>(1), device.load(program).kernel("plain"),

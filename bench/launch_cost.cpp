@@ -63,14 +63,17 @@ public:
         compare("the same through a Launcher", add, own, [&] { launcher.launch(wrapped, x, y, z); });
         compare("buffers, restrict, requires, dynamic shared", staged, own,
                 [&] { staged.launch(own, x_, y_, z_); });
+        const bool is_met = is_met_;
+        print_line("At most {} times the bare launch, and no allocation: {}", target_ratio, verdict(is_met));
+
+        print_line("With new sizes, every launch expression is evaluated again:");
         const std::array<std::array<View<float>, 3>, 2> by_turns{slices(length - 4), slices(length)};
         std::size_t next = 0;
         compare("another length at each launch", add, own, [&] {
             const auto& [from_x, from_y, to_z] = by_turns.at(++next % 2);
             add.launch(own, from_x, from_y, to_z);
         });
-        print_line("At most {} times the bare launch, and no allocation: {}", target_ratio, verdict(is_met_));
-        return is_met_;
+        return is_met;
     }
 
 private:

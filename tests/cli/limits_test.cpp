@@ -10,8 +10,13 @@ using CliLimits = InWorkspace;
 TEST_F(CliLimits, TheDeepestLaunchRunsOnASmallStack) {
     write("k.dsl", "kernel k(i32 y[1], i32 n) block(1) { extern shared { u8 first[" + repeated("~", 990) +
                        "n];" + repeated("f64 b#[n]; u8 a#[n];\n", 127) + "} a126[0] = 7; y[0] = a126[0]; }");
-    EXPECT_THAT(shell("ulimit -s 512; dslc run k.dsl --device sim n=1 --print y"), prints("y = [7]\n"));
-    EXPECT_THAT(shell("ulimit -s 512; dslc layout k.dsl n=1"), prints(HasSubstr("2,033 of")));
+#ifdef __SANITIZE_ADDRESS__ // Its frames are several times as large.
+    const std::string small_stack = "ulimit -s 4096; ";
+#else
+    const std::string small_stack = "ulimit -s 512; ";
+#endif
+    EXPECT_THAT(shell(small_stack + "dslc run k.dsl --device sim n=1 --print y"), prints("y = [7]\n"));
+    EXPECT_THAT(shell(small_stack + "dslc layout k.dsl n=1"), prints(HasSubstr("2,033 of")));
 }
 
 TEST_F(CliLimits, ArraysThatDoNotFitTogetherAreRefusedBeforeTheyAreFilled) {

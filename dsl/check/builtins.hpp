@@ -94,15 +94,17 @@ const Expr* warp_id(const BuiltinCall& call);
 const Expr* barrier(const BuiltinCall& call);
 const Expr* shuffle(const BuiltinCall& call);
 const Expr* vote(const BuiltinCall& call);
-const Expr* atomic(const BuiltinCall& call);
-const Expr* atomic_subtract(const BuiltinCall& call);
-const Expr* fence(const BuiltinCall& call);
-const Expr* hinted_access(const BuiltinCall& call);
 const Expr* clock(const BuiltinCall& call);
 const Expr* sleep(const BuiltinCall& call);
 const Expr* assertion(const BuiltinCall& call);
 const Expr* warpgroup_id(const BuiltinCall& call);
+
+// builtin_memory.cpp
+const Expr* atomic(const BuiltinCall& call);
+const Expr* atomic_subtract(const BuiltinCall& call);
+const Expr* fence(const BuiltinCall& call);
 const Expr* proxy_fence(const BuiltinCall& call);
+const Expr* hinted_access(const BuiltinCall& call);
 
 // builtin_matrices.cpp
 const Expr* transposed(const BuiltinCall& call);

@@ -80,6 +80,10 @@ const Kernel* instantiate_kernel(Scope& scope, Node use, const std::map<std::str
 /// The kernel that a name, with or without generic arguments, stands for.
 const Global* find_kernel(Scope& scope, Node use);
 
+// ---- clauses.cpp
+
+void check_clauses(Scope& scope, Node clauses);
+
 // ---- patterns.cpp
 
 std::vector<ParameterPattern> read_patterns(Scope& scope, Node use);

@@ -20,11 +20,6 @@ Int128 integer_value(const Type* type, ir::Bits bits);
 inline Int128 integer_value(const Expr& constant) { return integer_value(constant.type, constant.number); }
 Scalar scalar_value(const Type* type, ir::Bits bits);
 
-const Expr* check_integer_literal(Scope& scope, Node literal);
-const Expr* check_float_literal(Scope& scope, Node literal);
-/// Rounds a float literal's digits, once, to f32 or f64.
-const Expr* round_literal(Scope& scope, const Expr& literal, const Type* type);
-
 /// An operation or conversion as a constant; itself if an operand is no constant, or if it would fault.
 const Expr* fold(Scope& scope, const Expr* expr);
 /// The constant at a place in a table, or null.
@@ -33,6 +28,13 @@ const Expr* read_table(Scope& scope, const Expr& place);
 bool write_constant(const Expr& value, std::uint8_t* bytes);
 /// Reports why an expression is not a constant. `what` names the role: "an array's extent".
 void report_not_constant(Scope& scope, const Expr& expr, std::string_view what);
+
+// ---- literals.cpp
+
+const Expr* check_integer_literal(Scope& scope, Node literal);
+const Expr* check_float_literal(Scope& scope, Node literal);
+/// Rounds a float literal's digits, once, to f32 or f64.
+const Expr* round_literal(Scope& scope, const Expr& literal, const Type* type);
 
 // ---- conversions.cpp
 

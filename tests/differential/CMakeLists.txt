@@ -8,9 +8,11 @@ target_include_directories(differential_tests PRIVATE ${PROJECT_SOURCE_DIR}/test
 target_link_options(differential_tests PRIVATE -static-libstdc++ -static-libgcc)
 set_target_properties(differential_tests PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-set_source_files_properties(main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-# It compiles several times faster unoptimised, and dslc and the oracle take most of a seed's time.
-target_compile_options(differential_tests PRIVATE -O0)
+set_source_files_properties(main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O0)
+# Optimising the generator pays only in long runs.
+if(DSLC_SANITIZE)
+  target_compile_options(differential_tests PRIVATE -O0)
+endif()
 
 add_test(NAME Differential.RandomPrograms COMMAND differential_tests --count 300 --compiler ${CMAKE_CXX_COMPILER}
   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

@@ -111,7 +111,7 @@ std::optional<Expr> Generator::operation(const Type& type, int depth) {
     const Expr b = second_operand(op, type, depth);
     if (type.is_scalar() && type.is_float() && !type.is_half() && a.varies && random_.percent(10)) {
         // A literal with no suffix takes the type of what stands beside it.
-        const std::string digits = random_.one_of({"0.1", "3.3", "1e-3", "16777217.0", "4.0"});
+        const std::string digits = random_.one_of({"0.1", "3.3", "1e-3", "16777217.1", "4.0"});
         return operate(op, a,
                        {.text = {digits, digits + (type == f32 ? "f" : "")}, .type = type, .varies = false});
     }

@@ -259,10 +259,9 @@ bool Generator::declare_view() {
             lengths.emplace_back(extent = length);
         }
         view.alignment = view.type.alignment();
-        const Text start = extents.size() == 1 ? spell("$0 + $1", {array->text, firsts[0]})
-                                               : spell("($0(*)$1)&$2[$3][$4]",
-                                                       {pointer_type(view), array->type.row().brackets(),
-                                                        array->text, firsts[0], firsts[1]});
+        const Text start = extents.size() == 1
+                               ? spell("$0 + $1", {array->text, firsts[0]})
+                               : spell("(decltype(+$0))&$0[$1][$2]", {array->text, firsts[0], firsts[1]});
         line({"auto $0 = slice<$1>($2, $3);", "auto $0 = $4;"},
              {view.text, listed(lengths), array->text, listed(firsts), start});
     } else {

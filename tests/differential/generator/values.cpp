@@ -63,7 +63,7 @@ Expr Generator::leaf(const Type& type, int depth) {
     if (type.is_number() && random_.percent(12)) return constant(type);
     if (std::optional<Place> found = find([&](const Place& place) { return place.type == type; }, depth))
         if (!type.is_number() || random_.percent(90)) return *found;
-    if (type.record != nullptr) return {spell("$0{$1}", {type.name(), initializer(type, 0)}), type};
+    if (type.record != nullptr) return *aggregate(type, 0);
     return cast(cast(scalar(std::min(depth, 0)), type.lane()), type);
 }
 
@@ -180,7 +180,9 @@ std::optional<Expr> Generator::guarded(const Type& type, int depth) {
 }
 
 std::optional<Expr> Generator::aggregate(const Type& type, int depth) {
-    if (type.record != nullptr) return Expr{spell("$0{$1}", {type.name(), initializer(type, depth)}), type};
+    // nvcc 13.0 crashes on a choice between bare initializers inside another.
+    if (type.record != nullptr)
+        return Expr{spell({"$0{$1}", "to<$0>($0{$1})"}, {type.name(), initializer(type, depth)}), type};
     if (!type.is_vector() || type.lanes > 8) return std::nullopt;
     std::vector<Text> lanes(type.lanes);
     for (Text& lane : lanes) lane = value(type.lane(), type.lanes > 2 ? 0 : depth).text;

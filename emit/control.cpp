@@ -3,6 +3,7 @@
 // A construct's results have registers of their own, which nothing reads before its end. So they may be
 // written ahead of a conditional branch, and the branch needs no block of its own.
 #include "emit/body.hpp"
+#include "emit/miscounted_loops.hpp"
 
 #include "emit/coalesce.hpp"
 #include "support/format.hpp"
@@ -168,7 +169,8 @@ void BodyEmitter::emit_loop(Value header) {
             out_.move(define(ir::Function::argument(header, number)), operand(header, number));
     const std::string top = new_label(header, "loop");
     out_.label(top);
-    if (function_[header].kind == ir::unroll::never) out_.directive(".pragma \"nounroll\";");
+    if (function_[header].kind == ir::unroll::never || may_be_miscounted(function_, header))
+        out_.directive(".pragma \"nounroll\";");
 
     const Value repeat = function_.repeat_of(header);
     emit_range(ir::Function::argument(header, count),

@@ -59,6 +59,12 @@ TEST(Emit, TheRegisterTiledSgemmHasWhatMakesItFast) {
     EXPECT_EQ(occurrences(ptx, "_loop_"), 2); // One label, and one branch to it.
 }
 
+TEST(Emit, PtxasMayNotUnrollOnlyTheLoopsThatItMiscounts) {
+    const Program program = compile_file("tests/execution/kernels/control.dsl", {.optimize = false});
+    EXPECT_EQ(occurrences(program.ptx({"past_the_bound"}), "nounroll"), 4);
+    EXPECT_EQ(occurrences(program.ptx({"strided_copy"}), "nounroll"), 0);
+}
+
 TEST(Emit, AKernelThatReachesNoSharedMemoryPaysForNone) {
     const Program program =
         compile("extern shared f32 pool[64]; shared f32 fixed[8]; void use() { pool[0] = fixed[0]; }"

@@ -145,3 +145,18 @@ kernel dead_division(i64 y[1], i32 zero) {
     y[0] = 7;
     if (zero != 0) y[0] = 1 / 0 + 5 % zero + (1 << 40);
 }
+
+// Each counter is past its bound after one trip, though few more would bring it there by wrapping.
+//$ past_the_bound
+//> 1 1 1 1
+kernel past_the_bound(i64 y[4]) {
+    u32 up = -6, down = 5, broken = -6;
+    i64 wide = max_of<i64> - 1;
+    do y[0]++; while (++up < 3);
+    do y[1]++; while (--down > u32(-3));
+    do y[2]++; while (++wide < min_of<i64> + 2);
+    for (;;) {
+        y[3]++;
+        if (++broken >= 3) break;
+    }
+}

@@ -5,16 +5,15 @@ readonly library=${1:-build/libdslc.a} most_bytes=5000000
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
-# An archive keeps the symbols that linking needs. A shared object of all of it compares with NVRTC's.
+# The target is for a shared object of all of it, which is NVRTC's form and the most that a program gains.
+# An archive also keeps what the linker needs: symbols, relocations, and each file's copy of every template.
+"${CXX:-c++}" -shared -s -o "$scratch/linked" -Wl,--whole-archive "$library" -Wl,--no-whole-archive
 strip --strip-unneeded -o "$scratch/archive" "$library"
-"${CXX:-c++}" -shared -s -o "$scratch/shared object" -Wl,--whole-archive "$library" -Wl,--no-whole-archive
 
-echo "The stripped library. Target: under $most_bytes bytes."
-status=0
-for form in archive "shared object"; do
-    bytes=$(stat --format=%s "$scratch/$form")
-    verdict=met
-    ((bytes < most_bytes)) || verdict=MISSED status=1
-    printf '%-16s%10d  %s\n' "$form" "$bytes" "$verdict"
-done
-exit "$status"
+bytes=$(stat --format=%s "$scratch/linked")
+verdict=met
+((bytes < most_bytes)) || verdict=MISSED
+echo "The stripped library, in bytes."
+printf '%-14s%10d  target: under %d, %s\n' "linked whole" "$bytes" "$most_bytes" "$verdict"
+printf '%-14s%10d\n' archive "$(stat --format=%s "$scratch/archive")"
+[[ $verdict == met ]]

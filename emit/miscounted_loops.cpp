@@ -1,28 +1,64 @@
 #include "emit/miscounted_loops.hpp"
 
 namespace dslc::emit {
+namespace {
 
 using ir::Op;
 using ir::Value;
 
+/// A value without the constants that are added to it.
+struct Sum {
+    Value base;
+    std::uint64_t offset = 0;
+};
+
+Sum taken_apart(const ir::Function& function, Value value) {
+    constexpr int max_terms = 8;
+    Sum sum{value};
+    for (int term = 0; term < max_terms; ++term, sum.base = function.operand(sum.base, 0)) {
+        const Op op = function[sum.base].op;
+        if (op == Op::to_generic) continue;
+        if (op != Op::add && op != Op::pointer_add) break;
+        const ir::Inst& added = function[function.operand(sum.base, 1)];
+        if (added.op != Op::constant) break;
+        sum.offset += static_cast<std::uint64_t>(added.imm);
+    }
+    return sum;
+}
+
+/// ptxas counts trips by a difference that wraps, so it gives nine to `u32 i = -6; do ... while (++i < 3);`.
+/// That takes a start or a bound that is this far out.
+bool is_far(const ir::Inst& end, const ir::Inst& test) {
+    constexpr std::int64_t far = std::int64_t{1} << 62;
+    return end.op == Op::constant &&
+           (test.has(ir::flag::is_unsigned) ? end.imm < 0 : end.imm >= far || end.imm <= -far);
+}
+
+/// It may unroll `for (p = s; p < s + 8; p++)` by ten, and then run the unrolled part once all the same.
+bool has_few_trips(Sum start, Sum bound, std::uint64_t step) {
+    constexpr std::uint64_t few = 64;
+    const auto size = [](std::uint64_t difference) { return std::min(difference, -difference); };
+    return start.base == bound.base && step != 0 && size(bound.offset - start.offset) / size(step) <= few;
+}
+
+} // namespace
+
 bool may_be_miscounted(const ir::Function& function, Value loop) {
+    if (function.repeat_of(loop) == Value::none) return false;
     for (Value test = loop + 1; test != function.end_of(loop); ++test) {
-        const ir::Inst& inst = function[test];
-        if (inst.op != Op::less && inst.op != Op::less_equal) continue;
-        // The difference of two numbers can wrap only if one of them is this far out.
-        const auto is_far = [&](Value value) {
-            constexpr std::int64_t far = std::int64_t{1} << 62;
-            const ir::Inst& end = function[value];
-            return end.op == Op::constant && ir::is_integer(end.type) &&
-                   (inst.has(ir::flag::is_unsigned) ? end.imm < 0 : end.imm >= far || end.imm <= -far);
-        };
+        if (!ir::is_comparison(function[test].op) ||
+            !ir::is_integer(function[function.operand(test, 0)].type))
+            continue;
         for (const std::size_t side : {0U, 1U}) {
-            const Value tested = function.operand(test, side);
-            const ir::Inst& counter =
-                function[function[tested].op == Op::add ? function.operand(tested, 0) : tested];
-            if (counter.op == Op::argument && counter.link == loop &&
-                (is_far(function.operand(loop, static_cast<std::size_t>(counter.imm))) ||
-                 is_far(function.operand(test, 1 - side))))
+            const ir::Inst& counter = function[taken_apart(function, function.operand(test, side)).base];
+            if (counter.op != Op::argument || counter.link != loop) continue;
+            const auto number = static_cast<std::size_t>(counter.imm);
+            const Value start = function.operand(loop, number);
+            const Value bound = function.operand(test, 1 - side);
+            const std::uint64_t step = taken_apart(function, function.next_argument(loop, number)).offset;
+            if (is_far(function[start], function[test]) || is_far(function[bound], function[test]) ||
+                (function[start].op != Op::constant &&
+                 has_few_trips(taken_apart(function, start), taken_apart(function, bound), step)))
                 return true;
         }
     }

@@ -4,8 +4,7 @@
 
 namespace dslc::emit {
 
-/// Whether ptxas must be kept from unrolling this loop. Version 13.0 counts trips by a difference that wraps,
-/// so it gives six to `u32 i = -6; do ... while (++i < 0);`, which has one.
+/// Whether ptxas must be kept from unrolling this loop, since version 13.0 may give it too many trips.
 bool may_be_miscounted(const ir::Function& function, ir::Value loop);
 
 } // namespace dslc::emit

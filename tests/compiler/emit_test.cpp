@@ -62,6 +62,7 @@ TEST(Emit, TheRegisterTiledSgemmHasWhatMakesItFast) {
 TEST(Emit, PtxasMayNotUnrollOnlyTheLoopsThatItMiscounts) {
     const Program program = compile_file("tests/execution/kernels/control.dsl", {.optimize = false});
     EXPECT_EQ(occurrences(program.ptx({"past_the_bound"}), "nounroll"), 4);
+    EXPECT_EQ(occurrences(program.ptx({"short_walk"}), "nounroll"), 1);
     EXPECT_EQ(occurrences(program.ptx({"strided_copy"}), "nounroll"), 0);
 }
 

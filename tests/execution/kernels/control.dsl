@@ -160,3 +160,18 @@ kernel past_the_bound(i64 y[4]) {
         if (++broken >= 3) break;
     }
 }
+
+// Its trips are few and certain, though its ends are not known.
+//$ short_walk 1
+//> 0*8 3*8 0*8
+kernel short_walk(i64 y[24], i32 row) {
+    shared i32 s[24];
+    i32x8 v = 30;
+    v[row] = 0;
+    for (i32 i = 0; i < 24; i++) s[i] = 0;
+    for (i32 *p = &s[8 * row], *end = p + 8; p < end; p++) {
+        *p = ceil_div(abs(v[7]), 12);
+        v <<= 0;
+    }
+    for (i32 i = 0; i < 24; i++) y[i] = s[i];
+}

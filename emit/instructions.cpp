@@ -81,25 +81,33 @@ void BodyEmitter::emit_by_pattern(Value value, std::string_view pattern) {
     if (in[0].is_constant && (inst.operand_count == 1 || in[1].is_constant) && inst.operand_count < 3)
         in[0] = in_register(function_.operand(value, 0));
 
-    mnemonic_.clear();
+    // No character of a pattern stands for more than four.
+    constexpr std::size_t longest_pattern =
+        std::ranges::max(ir::op_table, {}, [](const ir::OpInfo& row) { return row.ptx.size(); }).ptx.size();
+    std::array<char, 4 * longest_pattern> letters; // NOLINT(cppcoreguidelines-pro-type-member-init)
+    char* end = letters.data();
+    const auto add = [&](std::string_view text) {
+        for (const char c : text) *end++ = c;
+    };
     for (const char c : pattern) {
         if (c == '#')
-            mnemonic_ += typed_suffix(in[0].type, inst.has(ir::flag::is_unsigned));
+            add(typed_suffix(in[0].type, inst.has(ir::flag::is_unsigned)));
         else if (c == '@')
-            mnemonic_ += bits_suffix(in[0].type);
+            add(bits_suffix(in[0].type));
         else if (c == '~')
-            mnemonic_ += ir::is_float(inst.type) ? ".rn" : inst.op == Op::multiply ? ".lo" : "";
+            add(ir::is_float(inst.type) ? ".rn" : inst.op == Op::multiply ? ".lo" : "");
         else
-            mnemonic_ += c;
+            *end++ = c;
     }
+    const std::string_view mnemonic(letters.data(), end);
     if (inst.type == Type::none)
-        out_.op(mnemonic_, in[0]);
+        out_.op(mnemonic, in[0]);
     else if (inst.operand_count == 1)
-        out_.op(mnemonic_, define(value), in[0]);
+        out_.op(mnemonic, define(value), in[0]);
     else if (inst.operand_count == 2)
-        out_.op(mnemonic_, define(value), in[0], in[1]);
+        out_.op(mnemonic, define(value), in[0], in[1]);
     else
-        out_.op(mnemonic_, define(value), in[0], in[1], in[2]);
+        out_.op(mnemonic, define(value), in[0], in[1], in[2]);
 }
 
 void BodyEmitter::emit_conversion(Value value) {

@@ -83,6 +83,10 @@ Listing Writer::take() {
     return std::move(listing_);
 }
 
+[[gnu::noinline]] void Writer::grow(std::size_t count) {
+    listing_.text.resize(2 * (written_ + count) + 2048);
+}
+
 void Writer::put_number(std::int64_t number) {
     constexpr std::size_t longest = 20;
     char* const first = room_for(longest);

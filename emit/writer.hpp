@@ -104,14 +104,15 @@ private:
     }
 
     /// Makes room for that many characters, and returns where they go. Appending to a string is far slower.
-    char* room_for(std::size_t count) {
-        if (listing_.text.size() - written_ < count) listing_.text.resize(2 * (written_ + count) + 2048);
+    [[gnu::always_inline]] char* room_for(std::size_t count) {
+        if (listing_.text.size() - written_ < count) grow(count);
         return listing_.text.data() + written_;
     }
     [[gnu::always_inline]] void put(std::string_view text) {
         std::char_traits<char>::copy(room_for(text.size()), text.data(), text.size());
         written_ += text.size();
     }
+    void grow(std::size_t count);
     void put(Operand operand);
     void put(Address address);
     void put(Lanes lanes);

@@ -30,11 +30,11 @@ private:
         Value parted; ///< As it stood at the header.
     };
 
-    bool varies(Value value) const { return varies_[index(value)]; }
+    bool varies(Value value) const { return varies_[index(value)] != 0; }
 
     void set_varying(Value value) {
         changed_ = changed_ || !varies(value);
-        varies_[index(value)] = true;
+        varies_[index(value)] = 1;
     }
 
     /// Notes that some threads leave a construct while others stay in it, and those between it and here.
@@ -134,7 +134,7 @@ private:
 
     const ir::Function& function_;
     const ir::Liveness& live_;
-    std::vector<bool> varies_;
+    std::vector<std::uint8_t> varies_;
     ir::Values parted_;
     ir::Values left_early_; ///< For a construct: why its threads don't all leave it together.
     std::vector<Open> open_;

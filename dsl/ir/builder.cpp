@@ -82,7 +82,7 @@ void Builder::put_in_order(Op op, std::span<Value> operands) const {
     if (rank(operands[1]) < rank(operands[0])) std::swap(operands[0], operands[1]);
 }
 
-Value Builder::make_as_is(const Inst& inst, std::span<Value> operands, Range range) {
+[[gnu::flatten]] Value Builder::make_as_is(const Inst& inst, std::span<Value> operands, Range range) {
     if (!reachable_) return constant(inst.type, 0);
     put_in_order(inst.op, operands);
     return numbered(inst, operands, range);
@@ -101,6 +101,11 @@ Value Builder::make_pure(Inst inst, std::span<const Value> operands) {
     // The bulk of an unrolled kernel, and nothing simplifies it.
     if (inst.op == Op::fma && !ranges[0].is_single())
         return numbered({inst.op, inst.type}, {values.data(), count}, {});
+    // The counters of unrolled loops come next.
+    if (count == 2 && is_integer(from) && ranges[0].is_single() && ranges[1].is_single())
+        if (const std::optional<Bits> folded =
+                fold(inst, from, std::array{ranges[0].lowest, ranges[1].lowest}))
+            return constant(inst.type, *folded);
     normalize_flags(inst, from, {ranges.data(), count});
     const Range result = range_of(function_.context(), inst, from, {ranges.data(), count});
     if (result.is_single()) return constant(inst.type, result.lowest);

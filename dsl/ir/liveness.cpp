@@ -36,9 +36,13 @@ bool is_root(const Inst& inst) {
 
 void Liveness::find_structure() {
     Value open = Value::none;
-    for (Value value = Function::first(); value != function_.last(); ++value) {
+    for (Value value = Function::first(), last = function_.last(); value != last; ++value) {
         const Inst& inst = function_[value];
-        parent_[index(value)] = inst.op == Op::constant ? Value::none : open;
+        if (inst.op == Op::nop || inst.op == Op::constant) {
+            parent_[index(value)] = inst.op == Op::nop ? open : Value::none;
+            continue;
+        }
+        parent_[index(value)] = open;
         live_[index(value)] = is_root(inst) ? State::live : State::dead;
         if (inst.op < Op::if_then) continue;
         if (is_header(inst.op)) open = value;

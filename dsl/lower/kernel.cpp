@@ -12,6 +12,7 @@ using contract::ExprOp;
 
 constexpr std::size_t max_instructions = 4'000'000;
 constexpr std::size_t max_steps = 4 * max_instructions;
+constexpr std::size_t typical_instructions = 2048;
 constexpr int max_inlined_depth = 2048;
 constexpr std::int64_t max_constant_bytes = 64 * 1024;
 
@@ -54,7 +55,9 @@ ir::Function lower_kernel(const check::Kernel& kernel, Settings settings, ir::Co
 Lowering::Lowering(const check::Kernel& kernel, Settings settings, ir::Context& context,
                    const Sources& sources, Diagnostics& diagnostics)
     : kernel_(kernel), settings_(settings), context_(context), sources_(sources), diagnostics_(diagnostics),
-      b_(context) {}
+      b_(context, typical_instructions) {
+    context.origins.reserve(typical_instructions);
+}
 
 ir::Function Lowering::run() && {
     context_.functions.push_back(kernel_.function.name);

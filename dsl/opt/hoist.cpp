@@ -17,10 +17,10 @@ public:
     Hoister(const ir::Function& function, const ir::Liveness& live)
         : Rewriter(function, live), next_moved_(function.size()), last_moved_(function.size()) {
         Levels levels;
-        levels.update(function);
+        if (function.contains(Op::loop)) levels.update(function);
         Values loops;
         Value branch = Value::none; // The short `if` that we are in.
-        for (Value value = ir::Function::first(); value != function.last(); ++value) {
+        for (Value value = ir::Function::first(), last = function.last(); value != last; ++value) {
             const ir::Inst& inst = function[value];
             if (!live[value] || inst.op == Op::constant) continue;
             if (inst.op == Op::loop) loops.push_back(value);
@@ -28,8 +28,8 @@ public:
             if (inst.op == Op::if_then || inst.op == Op::end)
                 branch = inst.op == Op::if_then && is_short(value) ? value : Value::none;
             if (!ir::is_pure(inst.op)) continue;
-            if (const auto level = static_cast<std::size_t>(levels[value]); level < loops.size())
-                move(value, loops[level]);
+            if (!loops.empty() && levels[value] < std::ssize(loops))
+                move(value, loops[static_cast<std::size_t>(levels[value])]);
             else if (branch != Value::none && can_leave(value, branch))
                 move(value, branch);
         }

@@ -9,6 +9,7 @@ class Levels {
 public:
     /// Takes in the instructions that `function` has gained since the last call.
     void update(const ir::Function& function) {
+        if (levels_.empty()) levels_.reserve(function.size());
         for (auto value = static_cast<ir::Value>(levels_.size()); value != function.last(); ++value) {
             const ir::Inst& inst = function[value];
             if (inst.op == ir::Op::loop) ++depth_;

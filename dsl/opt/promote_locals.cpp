@@ -23,7 +23,7 @@ class Cells {
 public:
     Cells(const ir::Function& function, const ir::Liveness& live)
         : function_(function), variable_of_(function.size()) {
-        for (Value value = ir::Function::first(); value != function.last(); ++value)
+        for (Value value = ir::Function::first(), last = function.last(); value != last; ++value)
             if (live[value]) note_uses(value, live);
         for (Variable& variable : variables_) number_cells(variable);
     }

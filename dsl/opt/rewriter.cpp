@@ -27,7 +27,7 @@ void Rewriter::visit(Value value) {
 }
 
 /// Most of a function is none of a pass's business, and the builder has already made the most of that.
-void Rewriter::copy_pure(Value value) {
+[[gnu::flatten]] void Rewriter::copy_pure(Value value) {
     const ir::Inst& inst = source_[value];
     std::array<Value, 3> all{};
     const std::span operands(all.data(), inst.operand_count);
@@ -66,13 +66,19 @@ void Rewriter::copy(Value value, const ir::Inst& inst, Value address) {
 void Rewriter::copy_range(Value first, Value last) {
     for (Value value = first; value < last && b_.is_reachable();) {
         const ir::Inst& inst = source_[value];
+        if (inst.op < Op::if_then) {
+            if (live_[value] && inst.op != Op::constant) {
+                b_.set_origin(inst.origin);
+                visit(value);
+            }
+            ++value;
+            continue;
+        }
         const Value next = ir::is_header(inst.op) ? source_.after(value) : value + 1;
-        if (live_[value] && inst.op != Op::constant && inst.op != Op::result) {
+        if (live_[value] && inst.op != Op::result) {
             if (ir::is_header(inst.op)) before_construct(value);
             b_.set_origin(inst.origin);
-            if (inst.op < Op::if_then)
-                visit(value);
-            else if (inst.op == Op::loop)
+            if (inst.op == Op::loop)
                 visit_loop(value);
             else if (inst.op == Op::ret)
                 b_.ret();

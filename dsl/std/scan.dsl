@@ -10,8 +10,9 @@ i32 _block_warps() { return ceil_div(_block_threads(), warpSize); }
 
 // A block's last warp may be short. The first test lets a constant block make this a constant.
 i32 _last_lane() {
-    if (_block_threads() % warpSize == 0) return warpSize - 1;
-    return min(_block_threads() - warp_id() * warpSize, warpSize) - 1;
+    i32 threads = _block_threads();
+    if (threads % warpSize == 0) return warpSize - 1;
+    return min(threads - warp_id() * warpSize, warpSize) - 1;
 }
 
 // Scans the first `lanes` lanes, and leaves the others' values alone.
@@ -42,8 +43,8 @@ T _first_warps<op, T>(T scanned, i32 count) {
     sync();
     // The first warp is short only if it is the only one, so it has a lane for each total.
     if (warp_id() == 0) {
-        T total = totals[min(lane_id(), _block_warps() - 1)];
-        prefixes[lane_id()] = _scan_lanes<op>(total, _block_warps());
+        i32 warps = _block_warps();
+        prefixes[lane_id()] = _scan_lanes<op>(totals[min(lane_id(), warps - 1)], warps);
     }
     sync();
     return prefixes[max(count - 1, 0)];

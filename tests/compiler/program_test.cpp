@@ -1,4 +1,5 @@
 // The Program API, imports, and damaged sources.
+#include "common/errors.hpp"
 #include "common/files.hpp"
 
 #include <dslc/program.hpp>
@@ -14,17 +15,8 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-std::string refusal_of(auto action) {
-    try {
-        action();
-    } catch (const Error& error) {
-        return error.what();
-    }
-    return "no error";
-}
-
-std::string refusal(const std::string& source, const Options& options = {}) {
-    return refusal_of([&] { compile(source, options).ptx(); });
+auto compiling(const std::string& source, const Options& options = {}) {
+    return [=] { compile(source, options).ptx(); };
 }
 
 TEST(Program, TheHostLearnsGenericArgumentsFromParameters) {
@@ -49,12 +41,12 @@ TEST(Program, TheHostLearnsGenericArgumentsFromParameters) {
     const Signature signature = program.signature("k<3>", {{"T", "f16"}});
     EXPECT_EQ(signature.name, "k<3, f16, 2, 6>");
     EXPECT_EQ(signature.parameters.at(1).type.name, "f16x2");
-    EXPECT_THAT(refusal_of([&] { program.signature("k<3>"); }), HasSubstr("needs an argument for 'T'"));
-    EXPECT_THAT(refusal_of([&] {
+    EXPECT_THAT([&] { program.signature("k<3>"); }, throws("type", {"needs an argument for 'T'"}));
+    EXPECT_THAT(([&] {
                     program.signature("k<3, f32>", {{"T", "f16"}});
                 }),
-                HasSubstr("no generic parameter 'T' that lacks an argument"));
-    EXPECT_THAT(refusal_of([&] { program.patterns("j"); }), HasSubstr("there is no kernel 'j'"));
+                throws("name", {"no generic parameter 'T' that lacks an argument"}));
+    EXPECT_THAT([&] { program.patterns("j"); }, throws("name", {"there is no kernel 'j'"}));
 }
 
 TEST(Program, TheHostReadsAndOverridesConstants) {
@@ -66,18 +58,19 @@ TEST(Program, TheHostReadsAndOverridesConstants) {
     EXPECT_EQ(program.constant<double>("HALF"), 0.5);
     EXPECT_THAT(program.constants()[3].shape, ElementsAre(3));
     EXPECT_EQ(program.constants()[3].values[2], Scalar(std::uint64_t{5}));
-    EXPECT_THAT(refusal_of([&] { program.constant<std::uint8_t>("AREA"); }), HasSubstr("does not fit"));
-    EXPECT_THAT(refusal_of([&] { program.constant<int>("HALF"); }), HasSubstr("does not fit"));
-    EXPECT_THAT(refusal_of([&] { program.constant<int>("TILES"); }), HasSubstr("it has TILE, AREA"));
+    EXPECT_THAT([&] { program.constant<std::uint8_t>("AREA"); }, throws("type", {"does not fit"}));
+    EXPECT_THAT([&] { program.constant<int>("HALF"); }, throws("type", {"does not fit"}));
+    EXPECT_THAT([&] { program.constant<int>("TILES"); }, throws("name", {"it has TILE, AREA"}));
 }
 
 TEST(Program, ABadDefineIsNamed) {
     const char* source = "const i32 TILE = 32;";
-    EXPECT_THAT(refusal(source, {.defines = {{"TILES", "1"}}}), HasSubstr("can't set 'TILES'"));
-    EXPECT_THAT(refusal(source, {.defines = {{"TILE", "1.5"}}}), HasSubstr("<value of TILE>:1:1: error"));
-    EXPECT_THAT(refusal(source, {.defines = {{"TILE", ""}}}), HasSubstr("expected a value"));
-    EXPECT_THAT(refusal(source, {.defines = {{"TILE", "1; }"}}}), HasSubstr("[syntax]"));
-    EXPECT_THAT(refusal(source, {.defines = {{"TILE", "5000000000"}}}), HasSubstr("without a cast"));
+    EXPECT_THAT(compiling(source, {.defines = {{"TILES", "1"}}}), throws("name", {"can't set 'TILES'"}));
+    EXPECT_THAT(compiling(source, {.defines = {{"TILE", "1.5"}}}),
+                testing::ThrowsMessage<CompileError>(HasSubstr("<value of TILE>:1:1: error")));
+    EXPECT_THAT(compiling(source, {.defines = {{"TILE", ""}}}), throws("syntax", {"expected a value"}));
+    EXPECT_THAT(compiling(source, {.defines = {{"TILE", "1; }"}}}), throws("syntax"));
+    EXPECT_THAT(compiling(source, {.defines = {{"TILE", "5000000000"}}}), throws("type", {"without a cast"}));
 }
 
 TEST(Program, ListsAndInstantiatesKernels) {
@@ -89,10 +82,10 @@ TEST(Program, ListsAndInstantiatesKernels) {
     EXPECT_EQ(program.build(" b< u8,(1+2) >", target).name(), "b<u8, 3>");
     // A failed instantiation fails each time, and harms nothing.
     for (int attempt = 0; attempt < 2; ++attempt)
-        EXPECT_THAT(refusal_of([&] { program.build("b<f32, 0>", target); }), HasSubstr("[static-assert]"));
-    EXPECT_THAT(refusal_of([&] { program.build("c", target); }), HasSubstr("the program has a, b"));
-    EXPECT_THAT(refusal_of([&] { program.build("b", target); }), HasSubstr("needs an argument for 'T'"));
-    EXPECT_THAT(refusal_of([&] { program.build("b<", target); }), HasSubstr("[syntax]"));
+        EXPECT_THAT([&] { program.build("b<f32, 0>", target); }, throws("static-assert"));
+    EXPECT_THAT([&] { program.build("c", target); }, throws("name", {"the program has a, b"}));
+    EXPECT_THAT([&] { program.build("b", target); }, throws("type", {"needs an argument for 'T'"}));
+    EXPECT_THAT([&] { program.build("b<", target); }, throws("syntax"));
     EXPECT_EQ(program.build("a", target).symbol(), "k_a");
 }
 
@@ -100,8 +93,7 @@ TEST(Program, EachTargetSeesItsOwnArch) {
     const Program program = compile("kernel k<T>(i32 y[1]) { static_assert(arch != 90); y[0] = arch; }");
     EXPECT_THAT(program.build("k<f32>", Target::named("sm_80")).ptx(), HasSubstr("], 80;"));
     EXPECT_THAT(program.build("k<f32>", Target::named("sm_75")).ptx(), HasSubstr("], 75;"));
-    EXPECT_THAT(refusal_of([&] { program.build("k<f32>", Target::named("sm_90")); }),
-                HasSubstr("[static-assert]"));
+    EXPECT_THAT([&] { program.build("k<f32>", Target::named("sm_90")); }, throws("static-assert"));
 }
 
 TEST(Program, SeveralThreadsMayBuild) {
@@ -125,9 +117,9 @@ TEST(Program, ImportsAreRelativeAndReadOnce) {
     std::ofstream(folder / "lib/b.dsl") << R"(import "../main.dsl"; const i32 B = 2;)";
     EXPECT_EQ(compile_file(folder / "main.dsl").constant<int>("SUM"), 3);
     std::ofstream(folder / "lib/b.dsl") << "\nimport \"gone.dsl\";";
-    EXPECT_THAT(refusal_of([&] { compile_file(folder / "main.dsl"); }),
-                HasSubstr("b.dsl:2:8: error: can't read"));
-    EXPECT_THAT(refusal_of([&] { compile_file(folder); }), HasSubstr("Is a directory [file]"));
+    EXPECT_THAT([&] { compile_file(folder / "main.dsl"); },
+                testing::ThrowsMessage<CompileError>(HasSubstr("b.dsl:2:8: error: can't read")));
+    EXPECT_THAT([&] { compile_file(folder); }, throws("file", {"Is a directory"}));
     std::filesystem::remove_all(folder);
 }
 
@@ -135,10 +127,10 @@ TEST(Program, TheLibraryAndTheProgramKeepTheirNamesApart) {
     const std::string use = "kernel k(f32 y[2]) { y[0] = sin(y[1]); }";
     const auto length = [](const std::string& source) { return compile(source).ptx().size(); };
     EXPECT_EQ(length(use + "f32 sin_f32(f32 x) { return x; } const i32 fma = 1;"), length(use));
-    EXPECT_THAT(refusal(use + "void f() { sin_f32(1); }"), HasSubstr("'sin_f32' is not declared"));
-    EXPECT_THAT(refusal(use + "void f() { _rcp_ftz(1); }"), HasSubstr("'_rcp_ftz' is not declared"));
-    EXPECT_THAT(refusal(R"(import "std/sorting.dsl";)"),
-                HasSubstr("the standard library has no 'std/sorting.dsl'"));
+    EXPECT_THAT(compiling(use + "void f() { sin_f32(1); }"), throws("name", {"'sin_f32' is not declared"}));
+    EXPECT_THAT(compiling(use + "void f() { _rcp_ftz(1); }"), throws("name", {"'_rcp_ftz' is not declared"}));
+    EXPECT_THAT(compiling(R"(import "std/sorting.dsl";)"),
+                throws("file", {"the standard library has no 'std/sorting.dsl'"}));
 }
 
 /// No piece of a real program makes the compiler do anything worse than refuse it.

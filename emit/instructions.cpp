@@ -7,6 +7,11 @@
 #include <bit>
 
 namespace dslc::emit {
+namespace {
+
+bool is_minus_zero(Operand operand) { return operand == Operand{ir::Type::f32, true, 0x80000000}; }
+
+} // namespace
 
 using ir::Op;
 using ir::Type;
@@ -39,7 +44,10 @@ void BodyEmitter::emit_instruction(Value value) {
     case Op::not_equal:
         return emit_by_pattern(value, ir::is_float(operand(value, 0).type) ? "setp.neu.#" : "setp.ne.#");
     case Op::select:
-        mnemonic_.assign("selp.").append(typed_suffix(inst.type, false));
+        // In a choice of floats between 1 and -0, ptxas 13.0 takes -0 for 0.
+        mnemonic_.assign("selp.").append(is_minus_zero(operand(value, 1)) || is_minus_zero(operand(value, 2))
+                                             ? "b32"
+                                             : typed_suffix(inst.type, false));
         return out_.op(mnemonic_, define(value), operand(value, 1), operand(value, 2), operand(value, 0));
     case Op::extend:
     case Op::narrow:

@@ -66,6 +66,11 @@ TEST(Emit, PtxasMayNotUnrollOnlyTheLoopsThatItMiscounts) {
     EXPECT_EQ(occurrences(program.ptx({"strided_copy"}), "nounroll"), 0);
 }
 
+TEST(Emit, MinusZeroIsChosenByItsBits) {
+    EXPECT_THAT(compile("kernel k(f32 y[1]) { y[0] = y[0] < 2 ? -0.0f : 1.0f; }").ptx(),
+                HasSubstr("selp.b32"));
+}
+
 TEST(Emit, AKernelThatReachesNoSharedMemoryPaysForNone) {
     const Program program =
         compile("extern shared f32 pool[64]; shared f32 fixed[8]; void use() { pool[0] = fixed[0]; }"

@@ -187,3 +187,16 @@ kernel bits(i64 y[13], u32 x, f32 real) {
     y[11] = i32(round(real));
     y[12] = i32(rint(real));
 }
+
+//$ chosen_zero 1
+//> -inf -inf -inf
+kernel chosen_zero(f64 y[3], f32 x) {
+    y[0] = 1 / (x < 2 ? -0.0f : 1.0f);
+    y[1] = 1 / (x > 2 ? -1.0f : -0.0f);
+    f32 kept = -0.0f;
+    if (x > 3) {
+        kept = 1;
+        y[2] = 5;
+    }
+    y[2] = 1 / kept;
+}

@@ -31,6 +31,10 @@ function(dslc_add_kernels target)
   file(MAKE_DIRECTORY "${folder}")
 
   foreach(source IN LISTS arg_UNPARSED_ARGUMENTS)
+    if(NOT source MATCHES "[./]")
+      message(FATAL_ERROR "dslc_add_kernels: '${source}' is neither a file nor one of NAMESPACE, ARCH, KERNELS, "
+        "DEFINES and OPTIONS. NAMESPACE and ARCH take one value.")
+    endif()
     cmake_path(ABSOLUTE_PATH source NORMALIZE)
     cmake_path(GET source FILENAME name)
     get_property(names TARGET ${target} PROPERTY DSLC_KERNEL_FILES)

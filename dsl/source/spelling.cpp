@@ -144,6 +144,12 @@ constexpr Respelling cuda_words[] = {
     {"__dp4a", "dp4a"},
     {"clock64", "clock"},
     {"__half2float", "f32(x)"},
+    {"__half22float2", "f32x2(x)"},
+    {"__hadd", "a + b"},
+    {"__hmul", "a * b"},
+    {"__hfma", "fma(a, b, c)"},
+    {"__float2int_rn", "i32(rint(x))"},
+    {"__saturatef", "clamp(x, 0, 1)"},
     {"__float2half", "f16(x)"},
     {"__bfloat162float", "f32(x)"},
     {"__float2bfloat16", "bf16(x)"},
@@ -200,8 +206,8 @@ constexpr Respelling stand_ins[] = {
     {"atanh", "(log1p(x) - log1p(-x)) / 2"},
     {"log10", "log(x) / log(10.0)"},
     {"exp10", "pow(10, x)"},
-    {"erfc", "1 - erf(x)"},
-    {"cbrt", "pow(x, 1.0 / 3)"},
+    {"cbrt", "copysign(pow(abs(x), 1.0 / 3), x)"},
+    {"hypot", "sqrt(x * x + y * y)"},
     {"M_PI", "3.141592653589793"},
     {"enum", "const i32 A = 0, B = 1;"},
     {"class", "struct"},
@@ -223,6 +229,10 @@ std::optional<std::string> cuda_hint(std::string_view word) {
     for (const std::string_view name : {word, word.substr(0, word.size() - (word.ends_with('f') ? 1 : 0))})
         if (const Respelling* row = find_word(stand_ins, name))
             return formatted("dslc has no '{}'; '{}' may serve", word, row->dslc);
+    for (const std::string_view file : {"reduce", "scan"})
+        if ((word.starts_with("warp_") || word.starts_with("block_")) && word.ends_with(file))
+            return formatted("'import \"std/{}.dsl\";' brings the library's {}", file,
+                             file == "scan" ? "scans" : "reductions");
     const Respelling* row = find_word(c_types, word);
     if (row == nullptr) row = find_word(cuda_words, word);
     if (row == nullptr) return std::nullopt;

@@ -9,3 +9,8 @@ kernel k(f32 y[4], f32 x) __launch_bounds__(32) { // name
     y[3] = 010; // syntax
     y[3] = 2f; // syntax
 }
+
+kernel from_libraries(f32 y[1]) {
+    y[0] = block_reduce(y[0]); // name
+    y[0] = cbrtf(y[0]); // name
+}

@@ -53,7 +53,7 @@ std::string compile_and_run(const std::string& compiler, const std::string& sour
     write_file(folder.path() + "/oracle.cpp", source);
     write_file(folder.path() + "/input", input);
     const std::string command = formatted(
-        "{0} -I{1} '{2}/oracle.cpp' -o '{2}/oracle' && timeout 600 '{2}/oracle' <'{2}/input' >'{2}/output'",
+        "{0} -I{1} '{2}/oracle.cpp' -o '{2}/oracle' && timeout 30 '{2}/oracle' <'{2}/input' >'{2}/output'",
         compiler, headers, folder.path());
     std::ignore = std::system(command.c_str());
     return test::read_file(folder.path() + "/output");
@@ -113,7 +113,7 @@ Oracle host_oracle(const std::string& compiler) {
     return {"the host's compiler", compiler + " -std=c++20 -O0 -w -pipe -fno-exceptions -ffp-contract=off"};
 }
 
-// Without -G, nvcc 13.0 crashes on some programs and gets others wrong.
+// Without -G, nvcc 13.0 gets some programs wrong.
 Oracle gpu_oracle(const std::string& nvcc, const Device& gpu) {
     return {"nvcc", formatted("{0} -x cu -std=c++20 -G -w -fmad=false -gencode arch=compute_{1},code=sm_{1}",
                               nvcc, gpu.info().capability)};

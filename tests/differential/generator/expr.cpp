@@ -102,7 +102,8 @@ Expr real_literal(const Type& scalar, double value) {
 
 Expr cast(const Expr& value, const Type& to) {
     if (value.type == to) return value;
-    const Text pattern("$0($1)", is_native(value.type, to) ? "$0($1)" : "to<$0>($1)");
+    // g++ takes some nests of `u8(a)` for declarations.
+    const Text pattern("$0($1)", is_native(value.type, to) ? "static_cast<$0>($1)" : "to<$0>($1)");
     return {spell(pattern, {to.name(), value.text}), to, converted_range(value, to), value.varies};
 }
 

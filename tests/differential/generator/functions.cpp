@@ -28,8 +28,7 @@ Function::Parameter Generator::random_parameter(const Function& function, std::v
     }
     if (kind == 5) {
         generics.push_back(spell("i32 $0", {name}));
-        // g++ takes `(u8(a) & b)` for the start of a cast, and complains if `a` is a template's parameter.
-        return {Passing::constant, {{{name, "(+" + name + ")"}, i32, {1, 4}, false}, false, false, true}};
+        return {Passing::constant, {{name, i32, {1, 4}, false}, false, false, true}};
     }
     if (kind == 6) {
         // The body is right for any scalar type, since it takes this parameter only through a cast.

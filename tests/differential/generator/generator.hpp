@@ -32,6 +32,7 @@ struct Place : Expr {
     Text subscript = "$0[$1]"; ///< How an array is indexed. Other forms than this have no pointer to them.
     Text of_peer;              ///< The same array of the block's thread $0.
 
+    const Expr& read() const { return *this; }
     bool is_contiguous() const { return subscript.dsl == "$0[$1]"; }
     /// Whether it may be given any value of its type.
     bool is_free() const { return is_writable && type.range().is_within(range); }

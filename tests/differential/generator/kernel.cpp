@@ -170,7 +170,7 @@ Expr Generator::add_scalar_parameter(const Type& type, std::optional<Exact> valu
     sample_.inputs.push_back(input);
     parameters_.push_back(spell({"$0 $1", "$0 $1 = $2;"}, {type.name(), name, given}));
     frame_.places.push_back(place);
-    return place;
+    return place.read();
 }
 
 void Generator::add_value_parameter() {

@@ -33,7 +33,7 @@ Expr Generator::scalar(int depth) {
     if (depth <= 0)
         if (const std::optional<Place> found =
                 find([](const Place& place) { return place.type.is_scalar(); }, depth))
-            return *found;
+            return found->read();
     return value(random_scalar(), depth);
 }
 
@@ -42,7 +42,7 @@ Expr Generator::integer(int depth) {
         return place.type.is_scalar() && place.type.is_integer();
     };
     if (depth <= 0)
-        if (const std::optional<Place> found = find(is_integer, depth)) return *found;
+        if (const std::optional<Place> found = find(is_integer, depth)) return found->read();
     return value(random_integer(), depth);
 }
 
@@ -62,7 +62,7 @@ Expr Generator::constant(const Type& type) {
 Expr Generator::leaf(const Type& type, int depth) {
     if (type.is_number() && random_.percent(12)) return constant(type);
     if (std::optional<Place> found = find([&](const Place& place) { return place.type == type; }, depth))
-        if (!type.is_number() || random_.percent(90)) return *found;
+        if (!type.is_number() || random_.percent(90)) return found->read();
     if (type.record != nullptr) return *aggregate(type, 0);
     return cast(cast(scalar(std::min(depth, 0)), type.lane()), type);
 }
@@ -71,7 +71,7 @@ Expr Generator::leaf(const Type& type, int depth) {
 Expr Generator::condition(int depth) {
     const auto is_truth = [](const Place& place) { return place.type == boolean; };
     if (const std::optional<Place> known = random_.percent(20) ? find(is_truth, is_truth, 0) : std::nullopt)
-        return *known;
+        return known->read();
     const int kind = random_.below(20);
     if (kind < 4 && depth > 0) {
         const Expr a = cast(condition(depth - 1), boolean);
@@ -85,7 +85,7 @@ Expr Generator::condition(int depth) {
         const Expr a = condition(depth - 1);
         return {.text = spell("(!$0)", {coerced(a, boolean)}), .type = boolean, .varies = a.varies};
     }
-    const Expr a = kind < 10 ? integer(depth - 1) : scalar(depth - 1);
+    Expr a = kind < 10 ? integer(depth - 1) : scalar(depth - 1);
     if (kind < 8) return operate("&", a, literal(i32, random_.one_of({1, 2, 3, 4})));
     if (kind < 9)
         return comparison("==", operate("%", a, literal(i32, random_.between(2, 4))),

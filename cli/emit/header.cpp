@@ -175,8 +175,9 @@ private:
 
     /// A name that C++ takes as it stands is never displaced by one that had to be changed.
     void name_all(std::vector<Naming> namings, CppScope& scope) {
-        std::ranges::stable_partition(
-            namings, [](const Naming& naming) { return cpp_identifier(naming.first) == naming.first; });
+        std::stable_partition(namings.begin(), namings.end(), [](const Naming& naming) {
+            return cpp_identifier(naming.first) == naming.first;
+        });
         for (const auto& [name, identifier] : namings) used_.insert(*identifier = scope.add(name));
     }
 

@@ -50,7 +50,7 @@ struct Matrix {
     std::int64_t swizzle = 0;
     bool is_transposed = false;
 
-    auto operator<=>(const Matrix&) const = default;
+    auto operator<=>(const Matrix&) const = default; // NOLINT(modernize-use-nullptr): there is no 0.
     std::int64_t seen_rows() const { return is_transposed ? columns : rows; }
     std::int64_t seen_columns() const { return is_transposed ? rows : columns; }
     std::int64_t row_bytes() const;

@@ -51,7 +51,7 @@ class Matrices : public InEachBuild {
 protected:
     void check_moves(const std::string& name, int rows, int columns, const std::string& arch = "") {
         const Shape shape{rows, columns};
-        const Numbers x = random_numbers(shape.count(), name);
+        const Numbers x = random_numbers(std::int64_t{rows} * columns, name);
         const auto check = [&](const Kernel& kernel) {
             auto loaded = device().zeros<int>(shape), stored = device().zeros<int>(shape);
             kernel(device().upload(x, shape), loaded, stored);

@@ -86,7 +86,7 @@ TEST_P(StoredLaunch, Format1CarriesTensorMapsAndClusters) {
 
     swap_tiles(x, y);
     std::vector<float> swapped = values;
-    std::ranges::rotate(swapped, swapped.begin() + 8L * 32);
+    std::rotate(swapped.begin(), swapped.begin() + 8L * 32, swapped.end());
     EXPECT_EQ(y.download(), swapped);
     auto back = device().zeros<float>({16, 32});
     format1_hopper_dsl::swap_tiles(y, back);

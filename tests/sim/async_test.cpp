@@ -1,5 +1,6 @@
 // The faults of copies, wgmmas, mbarriers and clusters, each beside the kernel that mends it.
 #include "source.hpp"
+#include "support/format.hpp"
 
 namespace dslc::sim::test {
 namespace {
@@ -191,10 +192,10 @@ TEST_F(Async, PhasesMustNotBeLeftToChance) {
     for (const std::string signaller : {"0", "32"}) {
         const std::string waiter = "if (me == 32 - " + signaller + ") ";
         const std::string signals = "if (me == " + signaller + ") { arrive(full); wait(full, 0); ";
-        check("block(64)", signals + "arrive(full); } @\n" + waiter + "wait(full, 1);", "sync();", "race",
-              {"line 3", "waits for phase 1 of the mbarrier full", "after the end of phase 0"});
-        const std::string late =
-            waiter + "{ wait(full, 0); arrive(empty); }\n" + signals + "arrive(empty); @ arrive(full); }";
+        check("block(64)", formatted("{}arrive(full); }} @\n{}wait(full, 1);", signals, waiter), "sync();",
+              "race", {"line 3", "waits for phase 1 of the mbarrier full", "after the end of phase 0"});
+        const std::string late = formatted(
+            "{}{{ wait(full, 0); arrive(empty); }}\n{}arrive(empty); @ arrive(full); }}", waiter, signals);
         check("block(64)", late, "wait(empty, 0);", signaller == "0" ? "race" : "deadlock",
               {"line 2", "waits for phase 0 of the mbarrier full", "by their parity alone"});
     }
@@ -268,11 +269,11 @@ TEST_F(Async, APeerHasLeft) {
         const std::string start =
             "shared i32 own[4]; own[3] = 1; sync_cluster();\n if (cluster_rank() != " + rank + ") ";
         const std::string where = " in the block of rank " + rank + ", which may have exited";
-        check("block(1) cluster(2) grid(2)", start + "y[0][0] = peer(own, " + rank + ")[3]; @",
+        check("block(1) cluster(2) grid(2)", formatted("{}y[0][0] = peer(own, {})[3]; @", start, rank),
               "sync_cluster();", "async-hazard",
               {"line 3", "reads own[3]" + where, "end the kernel with a sync_cluster()"});
-        check("block(1) cluster(2) grid(2)", start + "arrive(full, " + rank + "); @", "else wait(full, 0);",
-              "async-hazard", {"line 3", "the mbarrier full" + where});
+        check("block(1) cluster(2) grid(2)", formatted("{}arrive(full, {}); @", start, rank),
+              "else wait(full, 0);", "async-hazard", {"line 3", "the mbarrier full" + where});
     }
 }
 

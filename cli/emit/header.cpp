@@ -185,6 +185,7 @@ private:
     std::vector<std::string> name_each(const std::vector<Named>& items, CppScope& scope) {
         std::vector<std::string> identifiers(items.size());
         std::vector<Naming> namings;
+        namings.reserve(items.size());
         for (const Named& item : items) namings.emplace_back(item.name, &identifiers[namings.size()]);
         name_all(std::move(namings), scope);
         return identifiers;

@@ -8,7 +8,6 @@ namespace {
 
 constexpr std::int64_t max_groups_left = 7;
 constexpr std::int64_t max_arrivals = (1 << 20) - 1;
-constexpr std::int64_t tma_column_bytes = 16;
 
 const Expr* statement(const BuiltinCall& call, Exprs operands) {
     return call.intrinsic(call.scope.types.nothing(), std::move(operands));

@@ -6,9 +6,6 @@
 namespace dslc::check::rules {
 namespace {
 
-/// What one instruction of the tensor cores reads of a row of the left operand.
-constexpr std::int64_t step_bytes = 32;
-
 const Expr* check_held(const BuiltinCall& call, std::size_t number) {
     return check_operand(call, number, {Role::fragment, Role::accumulator}, "a fragment or an accumulator");
 }

@@ -64,6 +64,11 @@ struct Matrix {
 inline constexpr std::int64_t block_rows = 8;
 inline constexpr std::int64_t runs_in_block = 4;
 inline constexpr std::int64_t warps_in_warpgroup = 4;
+inline constexpr std::int64_t threads_in_warpgroup = warps_in_warpgroup * 32;
+/// What one instruction of the tensor cores reads of a row of the left operand.
+inline constexpr std::int64_t step_bytes = 32;
+/// A tensor map's copy starts at a multiple of this in its row.
+inline constexpr std::int64_t tma_column_bytes = 16;
 
 struct Member {
     std::string name;

@@ -6,10 +6,9 @@
 namespace dslc::lower {
 namespace {
 
+using check::threads_in_warpgroup;
+using check::tma_column_bytes;
 using ir::Space;
-
-constexpr std::int64_t tma_column_bytes = 16;
-constexpr int warpgroup_size = 128;
 
 int blocks_in(const std::array<int, 3>& cluster) { return cluster[0] * cluster[1] * cluster[2]; }
 
@@ -120,11 +119,11 @@ void Lowering::mbarrier_init(const Expr& expr) {
 void Lowering::check_register_count(const Expr& expr) {
     constexpr int registers_in_sm = 65'536, most_at_start = 248, granule = 8;
     const int threads = kernel_.block[0] * kernel_.block[1] * kernel_.block[2];
-    if (threads == 0 || threads % warpgroup_size != 0)
+    if (threads == 0 || threads % threads_in_warpgroup != 0)
         return diagnostics_.error(Code::type, expr.span,
                                   formatted("registers move between warpgroups, so '{}' needs a constant "
                                             "block of a multiple of {} threads",
-                                            kernel_.function.name, warpgroup_size));
+                                            kernel_.function.name, threads_in_warpgroup));
     const int share = registers_in_sm / (threads * kernel_.contract.min_blocks.value_or(1));
     const int at_start =
         std::min({share, most_at_start, kernel_.contract.max_registers.value_or(share)}) / granule * granule;

@@ -10,10 +10,10 @@ namespace {
 
 using check::block_rows;
 using check::Matrix;
+using check::step_bytes;
+using check::threads_in_warpgroup;
 
-constexpr std::int64_t step_bytes = 32;
 constexpr std::int64_t descriptor_unit = 16; ///< A descriptor's addresses and strides count these bytes.
-constexpr int threads_in_warpgroup = 128;
 
 std::int64_t steps_in(const Matrix& left) { return left.seen_columns() * left.element->size / step_bytes; }
 

@@ -9,6 +9,7 @@
 #include <dslc/target.hpp>
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <ranges>
@@ -47,6 +48,14 @@ struct SimulatorOptions {
     /// Called on the launching thread with the text of each `printf`. Left empty, the text goes to standard
     /// output, as a GPU's does.
     std::function<void(std::string_view)> on_print{};
+    /// The seed that picks the order in which blocks, warps and the sides of a branch run. With 0 they run
+    /// in the order of their numbers.
+    std::uint64_t schedule = 0;
+    /// A launch whose warps have run this many instructions in all ends with a Fault that says where each
+    /// warp stood. 0 sets no limit.
+    std::uint64_t max_steps = 0;
+    /// Whether a launch goes on after a fault. Its Fault then has a diagnostic for each distinct one.
+    bool keep_going = false;
 };
 
 /// A handle, and its copies refer to the same device. It and all that it makes may be used from several

@@ -64,23 +64,14 @@ void BodyEmitter::emit_queue_operation(Value value) {
     out_.op(mnemonics.at(inst.kind)[1], operand(value, 0));
 }
 
-/// Ordering memory across a cluster is slow, and only a kernel that reaches into other blocks needs it.
-bool BodyEmitter::shares_across_cluster() {
-    if (!uses_peers_) {
-        uses_peers_ = false;
-        for (Value value = ir::Function::first(); value != function_.last(); ++value)
-            if (function_[value].op == Op::peer && function_[value].space == ir::Space::generic)
-                uses_peers_ = true;
-    }
-    return *uses_peers_;
-}
-
 void BodyEmitter::emit_arrival(Value value) {
     const ir::Inst& inst = function_[value];
     const Address barrier = address_at(value, 0);
+    const std::string_view order = cluster_mbarriers_.contains(inst.imm) ? ".release.cluster" : "";
     if (inst.operand_count > 1)
-        return out_.op("mbarrier.arrive.expect_tx.shared::cta.b64", "_", barrier, operand(value, 1));
-    out_.op(formatted("mbarrier.arrive{}.shared::{}.b64", shares_across_cluster() ? ".release.cluster" : "",
+        return out_.op(formatted("mbarrier.arrive.expect_tx{}.shared::cta.b64", order), "_", barrier,
+                       operand(value, 1));
+    out_.op(formatted("mbarrier.arrive{}.shared::{}.b64", order,
                       inst.scope == ir::Scope::cluster ? "cluster" : "cta"),
             "_", barrier);
 }
@@ -97,8 +88,8 @@ void BodyEmitter::emit_phase_wait(Value value) {
         out_.op("mov.b32", "%awaited_phase", operand(value, 2));
     }
     out_.label(again);
-    out_.op(shares_across_cluster() ? "mbarrier.try_wait.parity.acquire.cluster.shared::cta.b64"
-                                    : "mbarrier.try_wait.parity.shared::cta.b64",
+    out_.op(cluster_mbarriers_.empty() ? "mbarrier.try_wait.parity.shared::cta.b64"
+                                       : "mbarrier.try_wait.parity.acquire.cluster.shared::cta.b64",
             is_over, barrier, operand(value, 1));
     if (has_checks_) {
         // The thread that should arrive may have faulted.

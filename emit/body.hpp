@@ -105,7 +105,6 @@ private:
     void emit_asynchronous(Value value);
     void emit_tma(Value value);
     void emit_queue_operation(Value value);
-    bool shares_across_cluster();
     void emit_arrival(Value value);
     void emit_phase_wait(Value value);
     void emit_peer(Value value);
@@ -147,7 +146,7 @@ private:
     ir::Values checks_;
     bool has_checks_;
     bool has_groups_; ///< Whether a checked kernel has barriers that count their threads.
-    std::optional<bool> uses_peers_;
+    std::set<std::int64_t> cluster_mbarriers_;
     std::string mnemonic_;
     int label_count_ = 0;
     Span located_;

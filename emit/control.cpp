@@ -5,6 +5,7 @@
 #include "emit/body.hpp"
 #include "emit/miscounted_loops.hpp"
 
+#include "emit/cluster_order.hpp"
 #include "emit/coalesce.hpp"
 #include "support/format.hpp"
 
@@ -27,7 +28,10 @@ BodyEmitter::BodyEmitter(const Entry& entry, const Sources& sources, BodySetting
     : contract_(*entry.contract), function_(*entry.function), sources_(sources),
       settings_(std::move(settings)), live_(function_),
       shared_registers_(find_shared_registers(function_, live_)), operands_(function_.size()),
-      has_checks_(function_.contains(Op::check)), has_groups_(has_checks_ && has_group_barrier(function_)) {}
+      has_checks_(function_.contains(Op::check)), has_groups_(has_checks_ && has_group_barrier(function_)) {
+    if (contract_.cluster != std::array{1, 1, 1})
+        cluster_mbarriers_ = find_cluster_mbarriers(function_, live_);
+}
 
 Body BodyEmitter::run() && {
     emit_range(ir::Function::first(), function_.last(), Value::none);

@@ -130,7 +130,7 @@ enum class Trait : std::uint8_t {
     ROW(commit,         signals, plain,    "")           /* kind: Queue */                                      \
     ROW(await,          signals, plain,    "")           /* how many groups may be left; kind: Queue */         \
     ROW(mbarrier_init,  signals, plain,    "")           /* address, arrivals */                                \
-    ROW(arrive,         signals, plain,    "")           /* address[, bytes to come]; scope: whose it is */     \
+    ROW(arrive,         signals, plain,    "")           /* address[, bytes]; scope: whose; imm: its array */   \
     ROW(wait_phase,     signals, plain,    "")           /* address, parity */                                  \
     ROW(init_fence,     signals, plain,    "")           /* shows new mbarriers to the cluster */               \
     ROW(proxy_fence,    signals, plain,    "")                                                                  \

@@ -24,10 +24,15 @@ void Lowering::asynchronous(const Expr& expr) {
     if (expr.op == Op::proxy_fence) inst.scope = expr.scope;
     const bool is_remote = expr.op == Op::arrive && expr.operands.size() > 1;
     Values operands;
-    for (const Expr* operand : expr.operands)
-        operands.push_back(operand->is_place() ? place(*operand).address
-                           : is_remote         ? rank_in_cluster(*operand)
-                                               : value(*operand));
+    for (const Expr* operand : expr.operands) {
+        if (operand->is_place()) {
+            const Place barrier = place(*operand);
+            inst.imm = barrier.shared_array;
+            operands.push_back(barrier.address);
+        } else {
+            operands.push_back(is_remote ? rank_in_cluster(*operand) : value(*operand));
+        }
+    }
     at(expr.span);
     if (expr.op == Op::wait_phase) {
         if (settings_.checked) operands.push_back(operands[1]);
@@ -87,8 +92,10 @@ void Lowering::tma(const Expr& expr) {
                            formatted("the cluster's {} bring {} rows each, and '{}' has {}",
                                      counted(static_cast<std::uint64_t>(blocks), "block"), box.rows,
                                      sources_.quote(expr[0].span), tile.type->matrix.rows));
-    if (loads) b_.make({Op::arrive}, {final.address, b_.i32(tile.type->size)});
+    if (loads)
+        b_.make({.op = Op::arrive, .imm = final.shared_array}, {final.address, b_.i32(tile.type->size)});
     if (blocks > 1) {
+        multicast_tiles_.insert(tile.shared_array);
         const Value share = b_.binary(Op::multiply, b_.special(ir::Special::cluster_rank), box.rows);
         tile = tile_part(tile, share, b_.i32(0));
         indices[1] = b_.binary(Op::add, indices[1], share);

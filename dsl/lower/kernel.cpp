@@ -69,6 +69,8 @@ ir::Function Lowering::run() && {
     bind_shared();
     statement(*kernel_.function.body);
     b_.ret();
+    context_.touches_multicast_tiles = std::ranges::any_of(
+        multicast_tiles_, [&](std::int64_t array) { return touched_tiles_.contains(array); });
     return std::move(b_).finish();
 }
 
@@ -122,6 +124,7 @@ void Lowering::bind_shared() {
                                       .imm = static_cast<std::int64_t>(placed.region)});
         const Value offset = b_.resize(launch_value(placed.offset), ir::Type::i32);
         Place array = array_place(variable, ir::Space::shared, b_.binary(Op::add, region, offset));
+        array.shared_array = static_cast<std::int64_t>(number);
         if (variable.is_unsized) {
             const Value room = b_.binary(Op::subtract, b_.special(ir::Special::dynamic_shared_bytes), offset);
             const Value row = b_.binary(Op::max, b_.resize(launch_value(placed.bytes), ir::Type::i32), 1);

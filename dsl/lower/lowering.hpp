@@ -5,6 +5,7 @@
 #include "dsl/lower/fixed_variables.hpp"
 #include "dsl/lower/lower.hpp"
 
+#include <set>
 #include <unordered_map>
 
 namespace dslc::lower {
@@ -43,6 +44,7 @@ struct Place {
     /// Of a tile's slice: the byte of a panel's row that it starts at, and how far apart the panels are.
     Value column = Value::none;
     std::int64_t panel_bytes = 0;
+    std::int64_t shared_array = -1; ///< The number of the shared variable that holds a tile or an mbarrier.
 };
 
 /// A scalar, and its type in the language.
@@ -226,6 +228,8 @@ private:
     std::vector<Target> targets_;
     Frame frame_;
     RegisterCounts register_counts_;
+    std::set<std::int64_t> multicast_tiles_; ///< By Place::shared_array.
+    std::set<std::int64_t> touched_tiles_;   ///< Those that threads read or write themselves.
     int depth_ = 0;
     std::size_t steps_spent_ = 0;
     std::size_t atomic_count_ = 0;

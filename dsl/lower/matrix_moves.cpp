@@ -24,6 +24,7 @@ void Lowering::move_matrix(const Expr& expr) {
     const Place& held = loads ? to : from;
     const Place& tile = loads ? from : to;
     at(expr.span);
+    touched_tiles_.insert(tile.shared_array);
     if (settings_.checked) {
         const Value start =
             tile.column == Value::none ? tile.address : b_.binary(Op::add, tile.address, tile.column);

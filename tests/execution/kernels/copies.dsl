@@ -104,6 +104,7 @@ kernel summed_tiles<i32 BLOCKS>(const tensor_map<i32, (32 / BLOCKS), 64> x[m][64
             wait(full[step % 2], step / 2);
             for (i32 at = threadIdx.x - 128; at < 32 * 64; at += 128)
                 y[blockIdx.x][at / 64][at % 64] += stages[step % 2][at / 64][at % 64];
+            proxy_fence();
             for (i32 rank = 0; rank < BLOCKS; rank++) arrive(empty[step % 2], rank);
         }
     }

@@ -1,0 +1,34 @@
+#include "emit/cluster_order.hpp"
+
+namespace dslc::emit {
+
+std::set<std::int64_t> find_cluster_mbarriers(const ir::Function& function, const ir::Liveness& live) {
+    using ir::Op;
+    std::set<std::int64_t> remote;
+    bool may_conflict = function.context().touches_multicast_tiles;
+    bool reads_global = false;
+    bool stores_tiles = false;
+    for (ir::Value value = ir::Function::first(); value != function.last(); ++value) {
+        if (!live[value]) continue;
+        const ir::Inst& inst = function[value];
+        const bool may_be_global = inst.space <= ir::Space::global;
+        switch (inst.op) {
+        case Op::arrive:
+            if (inst.scope == ir::Scope::cluster) remote.insert(inst.imm);
+            break;
+        case Op::store:
+        case Op::atomic: may_conflict = may_conflict || may_be_global; break;
+        case Op::peer: may_conflict = may_conflict || inst.space == ir::Space::generic; break;
+        case Op::await: may_conflict = may_conflict || inst.is(ir::Queue::tma_stores); break;
+        case Op::assembly: may_conflict = true; break;
+        case Op::load: reads_global = reads_global || may_be_global; break;
+        case Op::copy_async: reads_global = true; break;
+        case Op::tma_store: stores_tiles = true; break;
+        default: break;
+        }
+    }
+    if (!may_conflict && !(reads_global && stores_tiles)) remote.clear();
+    return remote;
+}
+
+} // namespace dslc::emit

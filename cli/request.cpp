@@ -1,6 +1,7 @@
 // The flags and their help. The only file that sees CLI11.
 #include "cli/request.hpp"
 
+#include "cli/data/scalars.hpp"
 #include "cli/errors.hpp"
 #include "support/format.hpp"
 
@@ -41,6 +42,18 @@ std::optional<std::int64_t> parse_count(std::string_view text) {
 std::size_t parse_bytes(const std::string& text) {
     if (const std::optional<std::int64_t> bytes = parse_count(text)) return static_cast<std::size_t>(*bytes);
     throw UsageError(formatted("--shared takes a count of bytes, not '{}'", text));
+}
+
+/// Takes what a u64 parameter does, such as 1e9 and 0xff.
+std::uint64_t parse_u64(std::string_view flag, std::string_view what, std::uint64_t least,
+                        const std::string& text) {
+    std::uint64_t number = 0;
+    try {
+        parse_scalar(ScalarType::u64, text, reinterpret_cast<std::byte*>(&number));
+        if (number >= least) return number;
+    } catch (const DataError&) { // The message below names the flag.
+    }
+    throw UsageError(formatted("{} takes {} from {} to 2^64 - 1, not '{}'", flag, what, least, text));
 }
 
 Dim3 parse_dim3(std::string_view flag, const std::string& text) {
@@ -263,9 +276,24 @@ private:
                  [this](const std::string& text) {
                      request_.outputs.push_back(parse_assignment("--out NAME=FILE.npy", text));
                  });
+        add_simulator_options(command);
+    }
+
+    void add_simulator_options(CLI::App& command) {
         command.add_flag_callback(
             "--profile", [this] { request_.profiles = true; },
             "Show each line's bank conflicts and coalescing; runs on the simulator");
+        once(command, "--schedule", "SEED", "Interleave the threads in another order; runs on the simulator",
+             [this](const std::string& text) {
+                 request_.schedule = parse_u64("--schedule", "an integer seed", 0, text);
+             });
+        once(command, "--max-steps", "N", "Stop after N instructions of warps; runs on the simulator",
+             [this](const std::string& text) {
+                 request_.max_steps = parse_u64("--max-steps", "a count of instructions", 1, text);
+             });
+        command.add_flag_callback(
+            "--keep-going", [this] { request_.keeps_going = true; },
+            "Report each distinct fault, not only the first; runs on the simulator");
     }
 
     void add_bench() {
@@ -304,11 +332,20 @@ void check_consistency(const Request& request) {
         throw UsageError(formatted("`dslc {}` takes one --kernel", times ? "bench" : "run"));
     if (times && request.device.kind == DeviceChoice::Kind::simulator)
         throw UsageError("`dslc bench` needs a GPU; on the simulator, use `dslc run --profile`");
-    if (request.profiles && request.device.kind == DeviceChoice::Kind::gpu)
-        throw UsageError("--profile runs on the simulator; on a GPU, use --line-info and Nsight Compute");
+    if (!request.simulator_flag().empty() && request.device.kind == DeviceChoice::Kind::gpu)
+        throw UsageError(formatted("{} runs on the simulator, but --device asks for a GPU{}",
+                                   request.simulator_flag(),
+                                   request.profiles ? "; there, use --line-info and Nsight Compute" : ""));
 }
 
 } // namespace
+
+std::string_view Request::simulator_flag() const {
+    if (profiles) return "--profile";
+    if (schedule) return "--schedule";
+    if (max_steps) return "--max-steps";
+    return keeps_going ? "--keep-going" : "";
+}
 
 Request parse_request(std::vector<std::string> arguments) {
     if (arguments.empty()) throw UsageError("expected a command or a file; see `dslc --help`");

@@ -9,6 +9,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace dslc::cli {
@@ -56,6 +57,12 @@ struct Request {
     std::vector<std::string> prints;
     std::vector<Assignment> outputs;
     bool profiles = false;
+    std::optional<std::uint64_t> schedule;
+    std::optional<std::uint64_t> max_steps;
+    bool keeps_going = false;
+
+    /// A flag of the request that only the simulator can serve; empty if there is none.
+    std::string_view simulator_flag() const;
 };
 
 /// Reads the arguments that follow the program's name. Throws UsageError.

@@ -19,13 +19,17 @@ namespace {
 
 Device open_device(const Request& request, ProgressBar& bar) {
     if (request.device.kind == DeviceChoice::Kind::gpu) return Device::gpu(request.device.gpu_index);
-    if (request.device.kind == DeviceChoice::Kind::automatic && !request.profiles)
+    if (request.device.kind == DeviceChoice::Kind::automatic && request.simulator_flag().empty())
         if (Device best = Device::best(); !best.is_simulator()) return best;
-    return Device::simulator(
-        {.arch = options_for_simulated_target(request).arch, .on_progress = [&bar](const Progress& progress) {
-             bar.show(progress);
-             return !was_interrupted();
-         }});
+    const auto show_progress = [&bar](const Progress& progress) {
+        bar.show(progress);
+        return !was_interrupted();
+    };
+    return Device::simulator({.arch = options_for_simulated_target(request).arch,
+                              .on_progress = show_progress,
+                              .schedule = request.schedule.value_or(0),
+                              .max_steps = request.max_steps.value_or(0),
+                              .keep_going = request.keeps_going});
 }
 
 /// Finds misspelt names and unwritable files before the run, which may be long.

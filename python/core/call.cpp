@@ -63,6 +63,7 @@ Call::Call(const Callee& callee, const nb::args& positional, const nb::kwargs& k
                        std::to_string(positional.size()));
     for (std::size_t index = 0; const nb::handle value : positional) slots_[index++].value = value;
     for (const auto& [name, value] : keywords) read_keyword(text_of(name), value);
+    device_.check();
 }
 
 void Call::read_keyword(std::string_view name, nb::handle value) {
@@ -77,9 +78,7 @@ void Call::read_keyword(std::string_view name, nb::handle value) {
         const auto index = static_cast<std::size_t>(parameter - callee_.parameters.begin());
         if (slots_[index].value.is_valid()) culprit(index).refuse("is given twice, by position and by name");
         slots_[index].value = value;
-    } else if (name == "device") {
-        if (is_given(value)) device_ = DeviceChoice::parse(value);
-    } else {
+    } else if (!device_.read(name, value)) {
         std::string known;
         for (const ParameterPattern& one : callee_.parameters)
             known += (known.empty() ? "; it has " : ", ") + one.name;
@@ -124,16 +123,18 @@ std::optional<std::size_t> Call::first_array(const std::vector<Parameter>& param
 
 std::optional<int> Call::choose_gpu(const std::vector<Parameter>& parameters, Gpus& gpus) {
     using Kind = DeviceChoice::Kind;
+    const char* const simulator_keyword = device_.simulator_keyword();
     std::optional<int> gpu;
     if (const std::optional<std::size_t> first = first_array(parameters)) {
         const int place = array(*first)->gpu();
         if (place != Array::on_host) gpu = place;
-        if (device_.kind == (gpu ? Kind::simulator : Kind::gpu) || device_.index.value_or(place) != place)
+        if (gpu && simulator_keyword != nullptr)
+            culprit(*first).refuse("is on " + place_name(place) + ", but '" + simulator_keyword +
+                                   "' asks for the simulator");
+        if ((!gpu && device_.kind == Kind::gpu) || device_.index.value_or(place) != place)
             culprit(*first).refuse("is on " + place_name(place) + ", but 'device' asks for " +
-                                   (device_.kind == Kind::simulator ? "the simulator"
-                                    : device_.index                 ? place_name(*device_.index)
-                                                                    : "a GPU"));
-    } else if (device_.kind != Kind::simulator) {
+                                   (device_.index ? place_name(*device_.index) : "a GPU"));
+    } else if (simulator_keyword == nullptr) {
         gpu = device_.index ? device_.index : gpus.first();
         if (device_.kind == Kind::gpu && !gpu) gpu = 0; // Opening it will say why there is none.
     }

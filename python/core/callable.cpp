@@ -19,7 +19,7 @@ void Callable::launch(const nb::args& positional, const nb::kwargs& keywords) {
     Instance& instance = instance_for(call);
     const std::optional<int> gpu = call.choose_gpu(instance.signature.parameters, gpus_);
     if (!gpu) {
-        if (call.device().kind != DeviceChoice::Kind::simulator)
+        if (call.device().simulator_keyword() == nullptr)
             nb::module_::import_("dslc._errors").attr("announce_simulator")();
         return simulate(instance, call, [&](const Kernel& kernel, std::span<const Argument> arguments) {
             kernel.launch_with(call.options(), arguments);
@@ -80,13 +80,14 @@ const Kernel& Callable::on_gpu(Instance& instance, int gpu) {
 
 void Callable::simulate(Instance& instance, Call& call, const Simulate& work) {
     std::unique_ptr<Simulation> simulation;
-    if (instance.idle.empty()) {
-        simulation =
-            unlocked([&] { return std::make_unique<Simulation>(program_, instance.signature.name); });
-    } else {
+    if (!instance.idle.empty()) {
         simulation = std::move(instance.idle.back());
         instance.idle.pop_back();
     }
+    if (const SimulatorKeywords& keywords = call.device().simulator;
+        !simulation || simulation->keywords() != keywords)
+        simulation = unlocked(
+            [&] { return std::make_unique<Simulation>(program_, instance.signature.name, keywords); });
     const Kernel& kernel = simulation->kernel();
     report_warnings(instance, kernel);
     const std::vector<Argument> arguments = call.arguments(kernel.image().parameters());

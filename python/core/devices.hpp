@@ -10,19 +10,34 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace dslc::python {
 
-/// What `device=` asks for.
+/// The keywords that only the simulator can serve.
+struct SimulatorKeywords {
+    std::optional<std::uint64_t> schedule;
+    std::optional<std::uint64_t> max_steps;
+    bool keep_going = false;
+
+    bool operator==(const SimulatorKeywords&) const = default;
+};
+
+/// What `device=` and the simulator's keywords ask for.
 struct DeviceChoice {
     enum class Kind : std::uint8_t { automatic, simulator, gpu };
 
     Kind kind = Kind::automatic;
     std::optional<int> index;
+    SimulatorKeywords simulator;
 
-    /// From "auto", "sim", "gpu" or "gpu:N". Anything else is a ValueError.
-    static DeviceChoice parse(nb::handle text);
+    /// False if the keyword is none of these. None changes nothing, and a wrong value is a ValueError.
+    bool read(std::string_view keyword, nb::handle value);
+    /// Throws ValueError if one keyword asks for a GPU and another for the simulator.
+    void check() const;
+    /// A keyword that asks for the simulator, or null.
+    const char* simulator_keyword() const;
 };
 
 /// The GPUs that the process has used.
@@ -51,11 +66,12 @@ private:
 class Simulation {
 public:
     /// Needs no lock.
-    Simulation(const Program& program, const std::string& kernel);
+    Simulation(const Program& program, const std::string& kernel, const SimulatorKeywords& keywords);
     Simulation(const Simulation&) = delete;
     Simulation& operator=(const Simulation&) = delete;
 
     const Kernel& kernel() const { return kernel_; }
+    const SimulatorKeywords& keywords() const { return keywords_; }
     /// Calls `launch` without the lock, and waits for it. A signal's handler may stop it by raising.
     void run(const std::function<void()>& launch);
 
@@ -64,6 +80,7 @@ private:
     /// Runs Python from within the simulator. False once that has raised.
     bool call_back(const std::function<void()>& work);
 
+    SimulatorKeywords keywords_;
     const Unlocked* unlocked_ = nullptr;
     std::exception_ptr raised_;
     Device device_;

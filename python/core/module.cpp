@@ -105,12 +105,12 @@ void bind_devices(nb::module_& module) {
     module.def("gpus", [] { return unlocked(list_gpus).gpus; });
     nb::class_<Gpus>(module, "Gpus").def(nb::init<>());
     nb::class_<DeviceChoice>(module, "DeviceChoice")
-        .def(
-            "__init__",
-            [](DeviceChoice* choice, nb::handle text) {
-                new (choice) DeviceChoice(DeviceChoice::parse(text));
-            },
-            nb::arg().none());
+        .def("__init__", [](DeviceChoice* made, const nb::dict& options) {
+            DeviceChoice choice;
+            for (const auto& [name, value] : options) choice.read(text_of(name), value);
+            choice.check();
+            new (made) DeviceChoice(choice);
+        });
 }
 
 void bind_kernels(nb::module_& module) {

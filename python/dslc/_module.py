@@ -30,6 +30,12 @@ class Options(TypedDict, total=False):
     """Whether the code checks for faults as it runs. Left out, it does on the simulator alone."""
     line_info: bool
     """Whether the PTX names source lines, for profilers."""
+    schedule: int | None
+    """The seed of the order in which threads interleave. Like the next two, it asks for the simulator."""
+    max_steps: int | None
+    """A launch whose warps have run this many instructions in all raises a Fault, "step-limit"."""
+    keep_going: bool
+    """Whether a launch goes on after a fault. Its Fault then has a diagnostic for each distinct one."""
 
 
 class Module:
@@ -107,7 +113,7 @@ def _spell(name: str, value: object) -> str:
 def _compile(source: bytes | None, file: str | os.PathLike[str], options: Options) -> Module:
     if unknown := sorted(options.keys() - Options.__optional_keys__):
         raise TypeError(f"there is no option '{unknown[0]}'; there are {', '.join(Options.__annotations__)}")
-    device = _core.DeviceChoice(options.get("device", "auto"))
+    device = _core.DeviceChoice(options)
     checked = options.get("checked")
     program = _core.compile(
         source,

@@ -2,12 +2,14 @@
 
 import contextlib
 import io
+import re
 import signal
 import subprocess
 import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 import numpy as np
 import pytest
@@ -51,6 +53,36 @@ def test_a_fault_is_raised_by_its_launch() -> None:
     assert raised.value.code == "race"
     kernels.poke(x, 3)
     assert x.tolist() == [0, 0, 0, 1]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"schedule": -1}, "schedule takes an integer from 0 to 2**64 - 1, not -1"),
+        ({"schedule": 2**64}, "schedule takes an integer"),
+        ({"schedule": "7"}, "not '7'"),
+        ({"schedule": True}, "not True"),
+        ({"max_steps": 0}, "max_steps takes an integer from 1"),
+        ({"max_steps": 2.5}, "not 2.5"),
+        ({"schedule": 0, "device": "gpu"}, "schedule runs on the simulator, but device asks for a GPU"),
+        ({"device": "gpu:1", "max_steps": 9}, "max_steps runs on the simulator"),
+        ({"keep_going": True, "device": "gpu"}, "keep_going runs on the simulator"),
+    ],
+)
+def test_a_wrong_keyword_of_the_simulator_is_refused(options: dict[str, Any], message: str) -> None:
+    with pytest.raises(ValueError, match=re.escape(message)):
+        dslc.compile(SOURCE, **options)
+    with pytest.raises(ValueError, match=re.escape(message)):
+        kernels.greet(1, **options)
+
+
+def test_its_keywords_ask_for_the_simulator_unless_they_name_parameters() -> None:
+    done = run_python("""
+dslc.compile(source, schedule=2**64 - 1).greet(1)
+dslc.compile(source).greet(2, max_steps=1000, schedule=None)
+dslc.compile('kernel k(i32 max_steps) { printf("%d", max_steps); }').k(max_steps=-3, keep_going=True)
+""")
+    assert (done.stdout, done.stderr) == ("n is 1\nn is 2\n-3", "")
 
 
 def test_printf_writes_to_sys_stdout() -> None:

@@ -70,6 +70,16 @@ TEST_F(CliUsage, WrongUsageIsStatusTwoAndNamesTheCause) {
         {"run k.dsl --device cpu", "--device takes auto, gpu, gpu:N or sim"},
         {"run k.dsl --checked --unchecked", "excludes"},
         {"run k.dsl --profile --device gpu", "--profile runs on the simulator"},
+        {"run k.dsl --schedule 0 --device gpu", "--schedule runs on the simulator, but --device asks"},
+        {"run k.dsl --device gpu:1 --max-steps 1e6", "--max-steps runs on the simulator"},
+        {"run k.dsl --keep-going --device gpu", "--keep-going runs on the simulator"},
+        {"run k.dsl --schedule random", "--schedule takes an integer seed from 0 to 2^64 - 1, not 'random'"},
+        {"run k.dsl --schedule -1", "not '-1'"},
+        {"run k.dsl --schedule 18446744073709551616", "--schedule takes"},
+        {"run k.dsl --schedule ''", "--schedule"},
+        {"run k.dsl --max-steps 0", "--max-steps takes a count of instructions from 1"},
+        {"run k.dsl --max-steps 2.5", "not '2.5'"},
+        {"run k.dsl --max-steps", "--max-steps"},
         {"run k.dsl --kernel a --kernel b", "takes one --kernel"},
     };
     for (const auto& [arguments, message] : cases)
@@ -235,6 +245,15 @@ TEST_F(CliDevices, AutoFallsBackOnTheSimulatorAndSaysSo) {
     const Outcome outcome = shell("CUDA_VISIBLE_DEVICES= dslc run examples/saxpy.dsl a=2 x=1 --print y");
     EXPECT_THAT(outcome, prints("y = [2]\n"));
     EXPECT_EQ(outcome.err, "dslc: note: running saxpy on the simulator (sm_90)\n");
+}
+
+TEST_F(CliDevices, TheSimulatorsFlagsChooseItOverAGpu) {
+    const std::string run =
+        "LD_LIBRARY_PATH=$1/tests/fake_cuda dslc run examples/saxpy.dsl a=2 x=1 --print y ";
+    EXPECT_THAT(shell(run).err, HasSubstr("Fake H100"));
+    for (const char* flag :
+         {"--schedule 0", "--schedule 18446744073709551615", "--max-steps 1e6", "--keep-going"})
+        EXPECT_THAT(shell(run + flag), prints("y = [2]\n")) << flag;
 }
 
 TEST_F(CliDevices, AMissingGpuIsStatusThree) {

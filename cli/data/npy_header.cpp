@@ -22,11 +22,11 @@ constexpr std::size_t longest_header = 1 << 20;
 constexpr std::size_t largest_record = 1 << 30;
 constexpr std::size_t highest_rank = 64; // As in NumPy.
 
-/// NumPy has no bf16.
 bool is_numpy_float(ScalarType type) { return is_float(type) || type == ScalarType::f16; }
 
 /// NumPy's code for a type, without the byte order: "f4".
 std::string type_code(ScalarType type) {
+    if (type == ScalarType::bf16) return "V2"; // NumPy saves ml_dtypes' bfloat16 as raw bytes.
     const char kind = is_numpy_float(type) ? 'f' : is_signed(type) ? 'i' : is_unsigned(type) ? 'u' : 'b';
     return formatted("{}{}", kind, size_of(type));
 }
@@ -48,12 +48,13 @@ Extents parse_shape(const PythonLiteral& literal) {
 
 Dtype parse_scalar_dtype(std::string_view descr) {
     const bool has_order = descr.find_first_of("<>|=") == 0;
-    for (auto at = static_cast<int>(ScalarType::boolean); at <= static_cast<int>(ScalarType::f16); ++at) {
+    for (auto at = static_cast<int>(ScalarType::boolean); at <= static_cast<int>(ScalarType::bf16); ++at) {
         const auto type = static_cast<ScalarType>(at);
         if (descr.substr(has_order ? 1 : 0) == type_code(type))
             return {.size = size_of(type), .scalar = type, .is_big_endian = descr.starts_with('>')};
     }
-    throw DataError(formatted("its dtype '{}' is not bool, an integer, float16, float32 or float64", descr));
+    throw DataError(
+        formatted("its dtype '{}' is not bool, an integer, float16, bfloat16, float32 or float64", descr));
 }
 
 /// The bytes of a record's padding, which NumPy writes as a nameless field of raw bytes: ('', '|V4').
@@ -170,6 +171,7 @@ std::string descr_of(const ValueType& type) {
 
 std::string numpy_name(ScalarType type) {
     if (type == ScalarType::boolean) return "bool";
+    if (type == ScalarType::bf16) return "bfloat16";
     return formatted("{}{}",
                      is_numpy_float(type) ? "float"
                      : is_signed(type)    ? "int"

@@ -295,6 +295,27 @@ TEST_F(Npy, EveryHalfReadsBackFromItsText) {
                 prints(" 8 wrong = [0]\n"));
 }
 
+// The headers and bytes are those of numpy.save with ml_dtypes 0.7.
+TEST_F(Npy, TheBfloat16OfMlDtypesIsRead) {
+    const std::vector<std::uint16_t> bits{0x3fc0, 0xc000};
+    for (const std::string& file : {npy_file(npy_header("'<V2'", "(2,)"), little_endian(bits)),
+                                    npy_file(npy_header("'|V2'", "(2,)"), little_endian(bits)),
+                                    npy_file(npy_header("'>V2'", "(2,)"), big_endian(bits))}) {
+        EXPECT_THAT(pass("bf16", file), AllOf(prints("x = [1.5, -2]\n"),
+                                              testing::Field(&Outcome::err, Not(HasSubstr("converted")))));
+        EXPECT_THAT(pass("f32", file), AllOf(prints("x = [1.5, -2]\n"),
+                                             testing::Field(&Outcome::err, HasSubstr("bfloat16 to f32"))));
+    }
+    EXPECT_THAT(pass("u16", npy_file(npy_header("'<V2'", "(2,)"), little_endian(bits))),
+                fails(1, "the bfloat16 value 1.5, which does not fit u16"));
+    EXPECT_THAT(pass("u8", npy_file(npy_header("'<V1'", "(1,)"), "\1")), fails(1, "its dtype '<V1' is not"));
+
+    write("k.dsl", "struct S { i16 tag; bf16x2 v; }; kernel any<T>(T* x) block(1) {}");
+    EXPECT_THAT(pass("S", npy_file(npy_header("[('tag', '<i2'), ('', '|V2'), ('v', '<V2', (2,))]", "(1,)"),
+                                   little_endian<std::uint16_t>({7, 0, 0x3fc0, 0xc000}))),
+                prints("x = [[7, [1.5, -2]]]\n"));
+}
+
 TEST_F(Npy, F16IsFloat16AndBf16IsWrittenAsFloat32) {
     const std::string halves =
         npy_file(npy_header("'<f2'", "(2,)"), little_endian<std::uint16_t>({0x3c00, 0xc100}));

@@ -1,5 +1,6 @@
 // dslc compile
 #include "cli/commands/commands.hpp"
+#include "cli/commands/outputs.hpp"
 #include "cli/commands/source.hpp"
 #include "cli/emit/cubin.hpp"
 #include "cli/emit/depfile.hpp"
@@ -20,29 +21,6 @@ namespace dslc::cli {
 namespace {
 
 using Emit = Request::Emit;
-
-bool is_same_file(const std::string& a, const std::string& b) {
-    std::error_code error;
-    if (std::filesystem::equivalent(a, b, error)) return true;
-    const auto resolved = [&](const std::string& path) {
-        return std::filesystem::weakly_canonical(std::filesystem::absolute(path, error), error);
-    };
-    return !std::filesystem::exists(a, error) && resolved(a) == resolved(b) && !error;
-}
-
-void refuse_overwriting(const Request& request, const std::string& input) {
-    for (const std::string& output : {request.output, request.depfile})
-        if (std::error_code ignored; output != "-" && std::filesystem::equivalent(input, output, ignored))
-            throw UsageError(formatted("the output '{}' would overwrite the source", output));
-}
-
-void check_destinations(const Request& request) {
-    refuse_overwriting(request, request.files.front());
-    if (!request.depfile.empty() && is_same_file(request.depfile, request.output))
-        throw UsageError(formatted("-o and --depfile both name '{}'", request.output));
-    if (request.emit == Emit::cubin && request.output == "-" && isatty(STDOUT_FILENO) != 0)
-        throw UsageError("a cubin is not text; give -o FILE");
-}
 
 /// The program's own warnings don't cover an instantiation that only --kernel asks for.
 void check_new_instantiations(const Request& request, const Program& program, Reporter& reporter) {
@@ -96,11 +74,12 @@ void save(const Request& request, const Program& program, const std::string& con
 } // namespace
 
 void compile_command(const Request& request, Reporter& reporter) {
-    check_destinations(request);
+    if (request.emit == Emit::cubin && request.output == "-" && isatty(STDOUT_FILENO) != 0)
+        throw UsageError("a cubin is not text; give -o FILE");
     Options options = request.options;
     if (options.arch.empty()) options.arch = "sm_80";
     const Program program = load_program(request.files.front(), options, reporter);
-    for (const std::string& imported : program.imports()) refuse_overwriting(request, imported);
+    check_outputs(request, program);
     check_new_instantiations(request, program, reporter);
     if (reporter.has_errors()) return;
     if (request.kernels.empty() && program.kernels().empty())

@@ -2,6 +2,7 @@
 #include "cli/commands/commands.hpp"
 #include "cli/commands/device_arguments.hpp"
 #include "cli/commands/launch_arguments.hpp"
+#include "cli/commands/outputs.hpp"
 #include "cli/commands/profile_report.hpp"
 #include "cli/commands/source.hpp"
 #include "cli/data/npy.hpp"
@@ -32,14 +33,11 @@ Device open_device(const Request& request, ProgressBar& bar) {
                               .keep_going = request.keeps_going});
 }
 
-/// Finds misspelt names and unwritable files before the run, which may be long.
-void check_names_and_outputs(const Request& request, const KernelImage& kernel) {
+/// Finds misspelt names before the run, which may be long.
+void check_names(const Request& request, const KernelImage& kernel) {
     for (const Assignment& value : request.values) require_parameter({&kernel, 1}, value.name);
     for (const std::string& name : request.prints) require_parameter({&kernel, 1}, name);
-    for (const Assignment& output : request.outputs) {
-        require_parameter({&kernel, 1}, output.name);
-        OutputFile::check_writable(output.value);
-    }
+    for (const Assignment& output : request.outputs) require_parameter({&kernel, 1}, output.name);
 }
 
 /// The profile is empty unless the request asks for it.
@@ -81,12 +79,13 @@ void save_outputs(const std::vector<Assignment>& outputs, DeviceArguments& argum
 void run_command(const Request& request, Reporter& reporter) {
     const Program program = load_program(request.files.front(), request.options, reporter);
     const std::string& name = the_kernel(request, program);
+    check_outputs(request, program); // Before the driver opens files, which /dev/fd/N could then name.
 
     ProgressBar bar(!reporter.writes_json());
     const Device device = open_device(request, bar);
     const Kernel kernel = device.load(program).kernel(name);
     reporter.report(kernel.image().warnings());
-    check_names_and_outputs(request, kernel.image());
+    check_names(request, kernel.image());
     DeviceArguments arguments(device, kernel.image(),
                               host_arguments(kernel.image(), request, device, reporter));
 

@@ -1,11 +1,13 @@
 #include "cli/system/output_file.hpp"
 
 #include "cli/errors.hpp"
+#include "cli/system/paths.hpp"
 #include "support/format.hpp"
 
 #include <cerrno>
 #include <cstring>
 
+#include <fcntl.h>
 #include <unistd.h>
 
 namespace dslc::cli {
@@ -13,13 +15,15 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Renaming onto a link would replace the link and leave its target as it was.
-fs::path follow_links(fs::path path) {
-    constexpr int most_links = 40;
-    std::error_code ignored;
-    for (int hop = 0; hop < most_links && fs::is_symlink(path, ignored); ++hop)
-        path = path.parent_path() / fs::read_symlink(path, ignored);
-    return path;
+/// Shares the descriptor's position and mode. Opening its name anew would start at the file's beginning.
+FileHandle open_descriptor(int descriptor) {
+    const int flags = fcntl(descriptor, F_GETFL);
+    if (flags < 0 || (flags & O_ACCMODE) == O_RDONLY) {
+        errno = EBADF;
+        return nullptr;
+    }
+    const int copy = dup(descriptor);
+    return FileHandle(copy < 0 ? nullptr : fdopen(copy, "wb"));
 }
 
 } // namespace
@@ -27,16 +31,18 @@ fs::path follow_links(fs::path path) {
 OutputFile::OutputFile(fs::path path) : path_(std::move(path)) {
     std::error_code ignored;
     const fs::file_status old = fs::status(path_, ignored);
-    if (old.type() == fs::file_type::not_found) {
+    if (const std::optional<int> descriptor = own_descriptor(path_)) {
+        file_ = open_descriptor(*descriptor);
+    } else if (old.type() == fs::file_type::not_found) {
         open_draft();
-    } else if (old.type() == fs::file_type::regular) {
+    } else if (old.type() == fs::file_type::regular && !names_open_file(path_)) {
         if (access(path_.c_str(), W_OK) != 0) fail();
         open_draft();
         fs::permissions(draft_, old.permissions(), ignored);
     } else {
-        file_.reset(std::fopen(path_.c_str(), "wb"));
-        if (!file_) fail();
+        file_.reset(std::fopen(path_.c_str(), "ab"));
     }
+    if (!file_) fail();
 }
 
 OutputFile::~OutputFile() {
@@ -50,7 +56,7 @@ void OutputFile::check_writable(const fs::path& path) {
 }
 
 void OutputFile::open_draft() {
-    destination_ = follow_links(path_);
+    destination_ = follow_links(path_); // Renaming onto a link would leave its target as it was.
     for (int attempt = 0; !file_; ++attempt) {
         draft_ = destination_.parent_path() / formatted(".dslc-{}-{}.tmp", getpid(), attempt);
         file_.reset(std::fopen(draft_.c_str(), "wbx"));

@@ -11,7 +11,8 @@
 namespace dslc::cli {
 
 /// A file that is written whole or not at all. The bytes go to a draft beside it, which `commit` renames and
-/// the destructor otherwise removes. A device or a pipe can't be replaced, and is written directly.
+/// the destructor otherwise removes. A device, a pipe or an open file such as /dev/stdout can't be replaced,
+/// and is written directly, after what it holds.
 class OutputFile {
 public:
     explicit OutputFile(std::filesystem::path path);

@@ -41,11 +41,22 @@ WarpAccess::WarpAccess(Warp& warp, const Instruction& instruction, Agent agent)
 
 inline std::byte* WarpAccess::locate(Lane lane) {
     const Address address = (bases_[lane] + instruction_.memory.offset) & instruction_.memory.address_mask;
-    if (address - window_.first >= window_.positions) enter_area(lane, address);
+    if (address - window_.first >= window_.positions || (address & (size_ - 1)) != 0)
+        move_window(lane, address);
     const u64 offset = address - window_.first;
     addresses_[lane] = window_.origin + offset;
-    if ((address & (size_ - 1)) != 0) fail(FaultKind::misaligned, lane, window_.space, addresses_[lane]);
     return window_.bytes + offset + lane * window_.lane_stride;
+}
+
+/// If the launch outlives an access that leads nowhere, that reads zeros and writes nothing.
+void WarpAccess::move_window(Lane lane, Address address) {
+    try {
+        enter_area(lane, address);
+    } catch (Fault& fault) {
+        block_.cluster().report(std::move(fault));
+        nowhere_.fill(std::byte{});
+        window_ = {.first = address, .space = Space::local, .bytes = nowhere_.data()};
+    }
 }
 
 void WarpAccess::enter_area(Lane lane, Address address) {
@@ -65,6 +76,7 @@ void WarpAccess::enter_area(Lane lane, Address address) {
     const bool is_allowed = operand.kind == AccessKind::read || is_visible_to_others ||
                             (space == Space::local && operand.kind == AccessKind::write);
     if (!is_allowed) fail(FaultKind::wrong_space, lane, space, address - window);
+    if ((address & (size_ - 1)) != 0) fail(FaultKind::misaligned, lane, space, address - window);
 
     window_ = {window + area->address, area->size - size_ + 1, area->address, space, area->bytes};
     if (space == Space::shared) {
@@ -121,8 +133,10 @@ void WarpAccess::check_races(Lane lane, const std::byte* old, const std::byte* v
                     ? touch.bytes
                     : static_cast<ByteMask>(differing_bytes(old + at, value + at, std::min(size_, word_size))
                                             << address % word_size);
-        if (const Conflict conflict = window_.trace->history.record(*cell, window_.trace->event, touch))
-            fail_race(lane, (address + at) / word_size * word_size, conflict);
+        History& history = window_.trace->history;
+        if (const Conflict conflict = history.find_conflict(*cell, window_.trace->event, touch))
+            report_race(lane, (address + at) / word_size * word_size, conflict);
+        history.record(*cell, window_.trace->event, touch);
     }
 }
 
@@ -135,17 +149,17 @@ inline bool WarpAccess::is_initialized(Lane lane) {
     for (u32 at = 0; at < size_; at += word_size, ++written) {
         const Mask missing = bytes_in_word(address, size_) & ~*written;
         if (missing == 0) continue;
-        stop_at_unwritten(lane, (address + at) / word_size * word_size + first_of(missing));
-        return false;
+        return outlives_unwritten(lane, (address + at) / word_size * word_size + first_of(missing));
     }
     return true;
 }
 
-void WarpAccess::stop_at_unwritten(Lane lane, Address address) {
+bool WarpAccess::outlives_unwritten(Lane lane, Address address) {
     Access unwritten = access_at(Space::shared, address);
     unwritten.size = 1;
     block_.cluster().suspect({FaultKind::uninitialized, {party_of(warp_, lane, instruction_, unwritten)}});
-    warp_.suspend(only(lane));
+    if (!grid_.log().keeps_going()) warp_.suspend(only(lane));
+    return grid_.log().keeps_going();
 }
 
 void WarpAccess::commit(Lane lane, std::byte* bytes, const std::byte* value) {
@@ -154,7 +168,10 @@ void WarpAccess::commit(Lane lane, std::byte* bytes, const std::byte* value) {
         ByteMask* written = window_.owner->shared().written_at(address);
         for (u32 at = 0; at < size_; at += word_size) *written++ |= bytes_in_word(address, size_);
     } else if (window_.cells != nullptr && grid_.kernel().makes_shared_pointers) {
-        if (holds_shared_pointer(value, size_)) fail(FaultKind::shared_escape, lane, Space::global, address);
+        if (holds_shared_pointer(value, size_))
+            block_.cluster().report(
+                {FaultKind::shared_escape,
+                 {party_of(warp_, lane, instruction_, access_at(Space::global, address))}});
     }
     // With a constant for the commonest size, the comparison and the copy need no calls.
     if (!(size_ == word_size ? replace(bytes, value, word_size) : replace(bytes, value, size_))) return;
@@ -257,7 +274,7 @@ std::optional<u64> WarpAccess::update(Lane lane, u64 first, u64 second) {
 
     if (window_.is_stop_record) {
         if (old == 0) warp_.run_alone(lane);
-    } else {
+    } else if (window_.cells != nullptr) {
         const AccessKind kind = instruction_.memory.kind;
         check_races(lane, bytes, value);
         if (kind != AccessKind::atomic_write && !is_initialized(lane)) return std::nullopt;
@@ -288,9 +305,9 @@ void WarpAccess::fail(FaultKind kind, Lane lane, Space space, Address address) c
     throw Fault{kind, {party_of(warp_, lane, instruction_, access_at(space, address))}};
 }
 
-void WarpAccess::fail_race(Lane lane, Address word, Conflict conflict) {
-    throw race_between(warp_, party_of(warp_, lane, instruction_, access_at(window_.space, word)),
-                       window_.trace->history, conflict);
+void WarpAccess::report_race(Lane lane, Address word, const Conflict& conflict) {
+    block_.cluster().report(
+        race_between(warp_, party_of(warp_, lane, instruction_, access_at(window_.space, word)), conflict));
 }
 
 } // namespace dslc::sim

@@ -8,7 +8,7 @@
 
 namespace dslc::sim {
 
-/// The lanes take their turns in order; each call throws Fault if the lane's access is one.
+/// The lanes take their turns in order; each call reports to the log if the lane's access is a fault.
 class WarpAccess {
 public:
     WarpAccess(Warp& warp, const Instruction& instruction, Agent agent = {});
@@ -44,6 +44,7 @@ private:
     };
 
     std::byte* locate(Lane lane);
+    void move_window(Lane lane, Address address);
     void enter_area(Lane lane, Address address);
     void visit_peer(Lane lane);
     void watch(Trace& trace, Cell* cells);
@@ -52,7 +53,7 @@ private:
     bool put_off_read(Mask lanes, std::array<const std::byte*, warp_size>& places);
     void check_races(Lane lane, const std::byte* old, const std::byte* value);
     bool is_initialized(Lane lane);
-    void stop_at_unwritten(Lane lane, Address address);
+    bool outlives_unwritten(Lane lane, Address address);
     void commit(Lane lane, std::byte* bytes, const std::byte* value);
     void observe(Lane lane, bool is_poll);
     void publish(Lane lane, bool continues_sequence);
@@ -61,7 +62,7 @@ private:
     Address generic_address(Lane lane) const;
     Access access_at(Space space, Address address) const;
     [[noreturn]] void fail(FaultKind kind, Lane lane, Space space, Address address) const;
-    [[noreturn]] void fail_race(Lane lane, Address word, Conflict conflict);
+    void report_race(Lane lane, Address word, const Conflict& conflict);
 
     Warp& warp_;
     Block& block_;
@@ -73,6 +74,7 @@ private:
     Window window_;
     Trace shared_, global_;
     std::array<Address, warp_size> addresses_{}; ///< Within their spaces.
+    std::array<std::byte, 32> nowhere_;          ///< As wide as any access.
 };
 
 } // namespace dslc::sim

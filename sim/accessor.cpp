@@ -45,12 +45,12 @@ std::optional<u32> peer_rank(const Block& own, const Block* owner) {
     return owner == nullptr || owner == &own ? std::nullopt : std::optional(owner->rank());
 }
 
-Fault race_between(const Warp& warp, Party later, const History& history, Conflict conflict) {
+Fault race_between(const Warp& warp, Party later, const Conflict& conflict) {
     Access& now = later.access.value();
     now.address += first_of(conflict.bytes);
     now.size = count_of(conflict.bytes);
 
-    const Event& then = history.event(conflict.event);
+    const Event& then = *conflict.event;
     Party earlier{
         .line = then.line,
         .thread = warp.grid().thread(then.block, then.warp, conflict.lane),

@@ -28,6 +28,6 @@ SharedPlace shared_place_of(const Warp& warp, Lane lane, const Instruction& inst
 std::optional<u32> peer_rank(const Block& own, const Block* owner);
 
 /// The race, or hazard, of a party whose access is at the start of the word in dispute.
-Fault race_between(const Warp& warp, Party later, const History& history, Conflict conflict);
+Fault race_between(const Warp& warp, Party later, const Conflict& conflict);
 
 } // namespace dslc::sim

@@ -41,7 +41,7 @@ struct Party {
     Thread thread;
     std::optional<Access> access; ///< For a thread in a loop, what it polls.
     Wait wait = Wait::nothing;
-    u64 threads = 1; ///< In a deadlock: how many wait at this line, this one included.
+    u64 threads = 1; ///< In a deadlock, or at the step limit: how many it stands for.
     /// In a race: it returned, and the rest of its block then passed a barrier without it.
     bool missed_barrier = false;
     std::optional<MbarrierState> mbarrier; ///< The one that it waits at or misuses.
@@ -64,7 +64,9 @@ enum class FaultKind : u8 {
     source_exited,
     source_absent, ///< The block ends before the source lane.
     deadlock,      ///< A party for each line at which threads wait.
+    step_limit,    ///< A party for each place at which lanes of a warp stand. `value` is the limit.
     trap,
+    recorded, ///< A thread has filled the stop symbol. `value` is the first word of that.
 
     // An access by an engine, against another. The parties are as in a race.
     async_hazard,
@@ -103,12 +105,13 @@ enum class FaultKind : u8 {
     bad_register_count, ///< `value` is the number of registers that the threads have.
 };
 
-/// Thrown inside the simulator to end a launch, and returned from `run`.
+/// Thrown inside the simulator when a cluster cannot go on, and returned from `run`.
 struct Fault {
     FaultKind kind = FaultKind::trap;
     std::vector<Party> parties;
     u64 value = 0;
     Mask mask = 0;
+    std::vector<std::byte> record; ///< What the stop symbol held.
 };
 
 } // namespace dslc::sim

@@ -24,6 +24,7 @@ Triple index_in(const Triple& size, u32 number) {
 Grid::Grid(const Kernel& kernel, const Launch& launch)
     : kernel_(kernel), launch_(launch),
       block_count_(checked_count(launch.grid, 0xffffffff, "blocks in a launch")),
+      steps_left_(launch.max_steps == 0 ? ~u64{0} : launch.max_steps), log_(launch.keeps_going),
       memory_(kernel, launch, horizons_) {
     const u32 threads = checked_count(launch.block, warp_size * warp_size, "threads in a block");
     for (u32 thread = 0; thread < threads; ++thread)

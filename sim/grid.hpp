@@ -1,6 +1,7 @@
 // What all the blocks of one launch share.
 #pragma once
 
+#include "sim/fault_log.hpp"
 #include "sim/memory.hpp"
 #include "sim/races/ordering.hpp"
 #include "sim/simulator.hpp"
@@ -21,6 +22,11 @@ public:
     /// Those of a warp's first lane.
     ThreadFacts facts(u32 block, u32 warp) const;
 
+    u64 schedule() const { return launch_.schedule; }
+    u64 steps_left() const { return steps_left_; }
+    void spend(u64 steps) { steps_left_ -= std::min(steps, steps_left_); }
+
+    FaultLog& log() { return log_; }
     Memory& memory() { return memory_; }
     Horizons& horizons() { return horizons_; }
     Releases& device_releases() { return device_releases_; }
@@ -43,6 +49,8 @@ private:
     const Launch& launch_;
     u32 block_count_;
     std::vector<Triple> thread_indices_;
+    u64 steps_left_;
+    FaultLog log_;
     Horizons horizons_;
     Memory memory_;
     Releases device_releases_;

@@ -111,10 +111,12 @@ void Memory::require_room() {
     next_room_check_ = entries + room_check_interval;
 }
 
-std::vector<std::byte> Memory::stop_record() const {
-    if (!kernel_.stop_symbol) return {};
-    const auto record = std::span(globals_).subspan(kernel_.stop_symbol->offset, kernel_.stop_symbol->size);
-    return {record.begin(), record.end()};
+std::vector<std::byte> Memory::take_stop_record() {
+    const Variable& symbol = kernel_.stop_symbol.value();
+    const auto bytes = std::span(globals_).subspan(symbol.offset, symbol.size);
+    std::vector<std::byte> record(bytes.begin(), bytes.end());
+    std::ranges::fill(bytes, std::byte{});
+    return record;
 }
 
 } // namespace dslc::sim

@@ -37,7 +37,8 @@ public:
 
     /// For each word of a block's shared memory, the bytes that may be read before they are written.
     const std::vector<ByteMask>& shared_padding() const { return shared_padding_; }
-    std::vector<std::byte> stop_record() const;
+    /// The bytes of the stop symbol, which become zeros.
+    std::vector<std::byte> take_stop_record();
 
 private:
     std::vector<Area>& areas_of(Space space) { return areas_[static_cast<std::size_t>(space)]; }

@@ -1,13 +1,13 @@
-// Runs the clusters of a launch. They start in order, and nearly all finish in their first turn. One that
-// does not stays resident and takes turns with the others, while further ones start: it may be waiting for
-// one.
+// Runs the clusters of a launch. Unless a schedule says otherwise they start in order, and nearly all finish
+// in their first turn. One that does not stays resident and takes turns with the others, while further ones
+// start: it may be waiting for one.
 #include "sim/cluster.hpp"
 #include "sim/grid.hpp"
 #include "sim/simulator.hpp"
+#include "support/float_mode.hpp"
 #include "support/format.hpp"
 
 #include <algorithm>
-#include <cfenv>
 #include <memory>
 
 namespace dslc::sim {
@@ -17,19 +17,28 @@ constexpr u64 most_resident_bytes = u64{2} << 30;
 
 struct Cancellation {};
 
-/// The caller may have changed the rounding, or had subnormals flushed.
-class DefaultFloatEnvironment {
+/// The order in which clusters start. A schedule draws each from the next few hundred, since a kernel whose
+/// blocks wait for earlier ones must hold all those that start too soon.
+class StartOrder {
 public:
-    DefaultFloatEnvironment() {
-        std::fegetenv(&saved_);
-        std::fesetenv(FE_DFL_ENV);
+    StartOrder(u32 count, u64 schedule)
+        : count_(count), window_(schedule == 0 ? 1 : 256), chance_(schedule) {}
+
+    bool is_over() const { return drawn_from_.empty() && next_ == count_; }
+
+    u32 take() {
+        while (next_ < count_ && drawn_from_.size() < window_) drawn_from_.push_back(next_++);
+        std::swap(drawn_from_[chance_.below(drawn_from_.size())], drawn_from_.back());
+        const u32 drawn = drawn_from_.back();
+        drawn_from_.pop_back();
+        return drawn;
     }
-    DefaultFloatEnvironment(const DefaultFloatEnvironment&) = delete;
-    DefaultFloatEnvironment& operator=(const DefaultFloatEnvironment&) = delete;
-    ~DefaultFloatEnvironment() { std::fesetenv(&saved_); }
 
 private:
-    std::fenv_t saved_{};
+    u32 count_, next_ = 0;
+    std::size_t window_;
+    std::vector<u32> drawn_from_;
+    Chance chance_;
 };
 
 /// Brent's cycle detection over a cluster's states between turns. One that comes back to a state while
@@ -83,14 +92,15 @@ private:
 
     /// Starts clusters until `wanted` of them have stayed resident.
     void start_clusters(std::size_t wanted) {
-        while (wanted > 0 && started_ < grid_.block_count()) {
+        while (wanted > 0 && !order_.is_over()) {
             Resident resident{spare_ ? std::move(spare_) : new_cluster()};
-            resident.cluster->start(started_);
-            started_ += cluster_size_;
-            take_turn(resident);
-            if (!resident.cluster) continue;
+            resident.cluster->start(order_.take() * cluster_size_);
             residents_.push_back(std::move(resident));
-            --wanted;
+            take_turn(residents_.back());
+            if (residents_.back().cluster)
+                --wanted;
+            else
+                residents_.pop_back();
         }
     }
 
@@ -110,43 +120,70 @@ private:
             any_ran = true;
         }
         std::erase_if(residents_, [](const Resident& resident) { return !resident.cluster; });
-        if (!any_ran && !residents_.empty() && started_ == grid_.block_count()) fail_all();
+        if (any_ran || residents_.empty() || !order_.is_over()) return;
+        // What they wait for may have been left undone by a thread that could not go on.
+        if (has_given_up_) {
+            finished_ = grid_.block_count();
+            return;
+        }
+        Fault fault{FaultKind::deadlock};
+        for (const Resident& resident : residents_) resident.cluster->list_waiting(fault.parties);
+        throw Fault(std::move(fault));
     }
 
-    /// A cluster that finishes leaves the resident empty.
+    /// A cluster that finishes, or that a fault ends, leaves the resident empty.
     void take_turn(Resident& resident) {
-        Cluster& cluster = *resident.cluster;
-        resident.state = cluster.take_turn();
-        if (resident.state == Cluster::State::blocked) fail(cluster);
+        try {
+            resident.state = state_after_turn(*resident.cluster);
+        } catch (Fault& fault) {
+            resident.cluster->report(std::move(fault));
+            has_given_up_ = true;
+            return retire(std::move(resident.cluster));
+        }
+        has_given_up_ |= resident.cluster->has_lost_threads();
         if (resident.state == Cluster::State::finished)
             retire(std::move(resident.cluster));
-        else
-            resident.repeats.note_turn(cluster, grid_.global_changes());
-        if (launch_.keep_going && !launch_.keep_going(finished_)) throw Cancellation();
+        else if (grid_.steps_left() == 0)
+            fail_at_step_limit();
+        else if (resident.state != Cluster::State::interrupted)
+            resident.repeats.note_turn(*resident.cluster, grid_.global_changes());
+        if (resident.cluster) tell_progress();
     }
 
-    void retire(std::unique_ptr<Cluster> cluster) {
-        finished_ += cluster_size_;
-        cluster->retire();
-        spare_ = std::move(cluster);
-    }
-
-    [[noreturn]] static void fail(const Cluster& cluster) {
+    static Cluster::State state_after_turn(Cluster& cluster) {
+        const Cluster::State state = cluster.take_turn();
+        if (state != Cluster::State::blocked) return state;
         Fault fault{FaultKind::deadlock};
         cluster.list_waiting(fault.parties);
         throw Fault(std::move(fault));
     }
 
-    [[noreturn]] void fail_all() const {
-        Fault fault{FaultKind::deadlock};
-        for (const Resident& resident : residents_) resident.cluster->list_waiting(fault.parties);
+    void retire(std::unique_ptr<Cluster> cluster) {
+        finished_ += cluster_size_;
+        cluster->retire();
+        // One that a fault has cut off is in no state to start again.
+        if (std::ranges::none_of(cluster->warps(), &Warp::live)) spare_ = std::move(cluster);
+        tell_progress();
+    }
+
+    void tell_progress() const {
+        if (launch_.on_progress && !launch_.on_progress(finished_)) throw Cancellation();
+    }
+
+    [[noreturn]] void fail_at_step_limit() const {
+        Fault fault{.kind = FaultKind::step_limit, .value = launch_.max_steps};
+        for (const Resident& resident : residents_)
+            if (resident.cluster)
+                for (const Warp* warp : resident.cluster->warps()) warp->list_places(fault.parties);
         throw Fault(std::move(fault));
     }
 
     Grid& grid_;
     const Launch& launch_;
     u32 cluster_size_ = grid_.kernel().cluster_size();
-    u32 started_ = 0, finished_ = 0; ///< In blocks.
+    StartOrder order_{grid_.block_count() / cluster_size_, launch_.schedule};
+    u32 finished_ = 0;          ///< In blocks.
+    bool has_given_up_ = false; ///< On some thread, after a fault.
     std::vector<Resident> residents_;
     std::unique_ptr<Cluster> spare_;
 };
@@ -154,19 +191,17 @@ private:
 } // namespace
 
 Outcome run(const Kernel& kernel, const Launch& launch) {
-    const DefaultFloatEnvironment environment;
+    const DefaultFloatMode mode;
     Grid grid(kernel, launch);
     Outcome outcome;
     try {
         Scheduler(grid, launch).run();
     } catch (Fault& fault) {
-        outcome.fault = std::move(fault);
+        grid.log().add(std::move(fault));
     } catch (const Cancellation&) {
         outcome.cancelled = true;
-    } catch (const Stopped&) {
-        // The stop record tells why.
     }
-    outcome.stop_record = grid.memory().stop_record();
+    outcome.faults = grid.log().faults();
     if (const Profiler* profiler = grid.profiler()) outcome.costs = profiler->costs();
     return outcome;
 }

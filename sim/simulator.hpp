@@ -17,7 +17,8 @@
 namespace dslc::sim {
 
 /// Decodes one entry of a module, or throws PtxError. If the module has a global called `stop_symbol`, a
-/// thread that sets out to write it runs alone until it exits, and that ends the launch.
+/// thread that sets out to write it runs alone up to its exit or its next fence, and what it wrote is a
+/// fault.
 Kernel load_kernel(std::string_view ptx, std::string_view entry, std::string_view stop_symbol = {});
 
 /// Global memory: host bytes, and the address at which the kernel finds them.
@@ -44,17 +45,19 @@ struct Launch {
     /// Left unset, every static symbol and all of dynamic memory hold data.
     std::optional<std::vector<SharedRange>> shared_ranges;
     bool profile = false;
+    u64 schedule = 0;  ///< The seed of the order in which things run. With 0, it is that of their numbers.
+    u64 max_steps = 0; ///< The instructions that all the warps together may run; 0 for any number.
+    bool keeps_going = false; ///< After a fault.
     /// Called often, with the number of finished blocks. Returning false cancels the launch.
-    std::function<bool(u64)> keep_going;
+    std::function<bool(u64)> on_progress;
     /// Takes the text of each thread's printf. Left empty, the text is dropped.
     std::function<void(std::string_view)> print;
 };
 
 struct Outcome {
-    std::optional<Fault> fault;
+    std::vector<Fault> faults; ///< One at most, unless the launch keeps going.
     bool cancelled = false;
-    std::vector<std::byte> stop_record; ///< What the stop symbol holds in the end.
-    std::vector<AccessCost> costs;      ///< If the launch asked for a profile.
+    std::vector<AccessCost> costs; ///< If the launch asked for a profile.
 };
 
 /// A launch is larger than the simulator can hold.
@@ -63,8 +66,8 @@ public:
     using std::runtime_error::runtime_error;
 };
 
-/// Runs until every thread has exited, or to the first fault. The same launch always has the same outcome.
-/// The module's globals start each launch with their initial values.
+/// Runs until every thread has exited, or to a fault that ends it. The same launch always has the same
+/// outcome. The module's globals start each launch with their initial values.
 Outcome run(const Kernel& kernel, const Launch& launch);
 
 } // namespace dslc::sim

@@ -1,9 +1,10 @@
 #include "sim/warp.hpp"
 
-#include "sim/block.hpp"
+#include "sim/cluster.hpp"
 #include "sim/grid.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <limits>
 #include <utility>
 
@@ -58,25 +59,34 @@ inline Mask Warp::guarded(const Instruction& instruction) const {
     return active_ & (instruction.guard_is_negated ? ~holds : holds);
 }
 
-void Warp::run() {
-    while (ready_ != 0) {
-        choose_lanes();
+u64 Warp::run(u64 most_steps, Chance* chance) {
+    constexpr u32 odds_against_overtaking = 4;
+    Mask leaders = all_lanes;
+    if (chance != nullptr && chance->below(odds_against_overtaking) == 0)
+        leaders = only(chance->one_of(ready_));
+    u64 steps = 0;
+    while (ready_ != 0 && (steps < most_steps || (alone_ & ready_) != 0)) {
+        choose_lanes(leaders);
         do {
             const Instruction& instruction = code_[pc_++];
             const Mask lanes = instruction.guard == no_register ? active_ : guarded(instruction);
             if (lanes != 0) instruction.run(*this, instruction, lanes);
-        } while (active_ != 0 && pc_ < join_);
+        } while (++steps < most_steps && active_ != 0 && pc_ < join_);
         leave_at(pc_, active_);
     }
+    return steps;
 }
 
-void Warp::choose_lanes() {
+/// The leader that is furthest behind runs, with all the lanes that stand where it does.
+void Warp::choose_lanes(Mask leaders) {
+    const Mask candidates = (alone_ & ready_) != 0 ? alone_ : ready_;
     pc_ = join_ = nowhere;
-    for (const Lane lane : Each(ready_)) pc_ = std::min(pc_, pcs_[lane]);
-    for (const Lane lane : Each(ready_)) {
+    for (const Lane lane : Each((candidates & leaders) != 0 ? candidates & leaders : candidates))
+        pc_ = std::min(pc_, pcs_[lane]);
+    for (const Lane lane : Each(candidates)) {
         if (pcs_[lane] == pc_)
             active_ |= only(lane);
-        else
+        else if (pcs_[lane] > pc_)
             join_ = std::min(join_, pcs_[lane]);
     }
 }
@@ -89,8 +99,8 @@ void Warp::leave_at(Pc pc, Mask lanes) {
 void Warp::branch(const Instruction& instruction, Mask lanes) {
     const Pc target = instruction.target;
     if (instruction.leads_to_stop) {
+        leave_at(target, lanes);
         run_alone(first_of(lanes));
-        pc_ = target;
     } else if (target < pc_ && should_yield(pc_ - target)) {
         leave_at(target, lanes);
         ready_ &= ~lanes;
@@ -117,14 +127,21 @@ void Warp::note_poll(Lane lane, const Instruction& instruction, Space space, Add
 }
 
 void Warp::run_alone(Lane lane) {
-    live_ = ready_ = active_ = only(lane);
-    yielded_ = meeting_ = 0;
-    join_ = nowhere;
-    is_stopping_ = true;
+    alone_ = only(lane);
+    join_ = 0;
+}
+
+void Warp::end_record() {
+    if (std::exchange(alone_, 0) == 0) return;
+    join_ = 0;
+    Fault fault{.kind = FaultKind::recorded, .record = grid_.memory().take_stop_record()};
+    std::memcpy(&fault.value, fault.record.data(), std::min(fault.record.size(), sizeof(u32)));
+    if (fault.value != 0) block_.cluster().report(std::move(fault));
 }
 
 void Warp::exit(Mask lanes) {
-    if (is_stopping_) throw Stopped();
+    if (alone_ != 0) block_.cluster().note_lost_thread();
+    end_record();
     live_ &= ~lanes;
     ready_ &= ~lanes;
     active_ &= ~lanes;
@@ -180,6 +197,7 @@ Party Warp::party(Lane lane, const Instruction& instruction) const {
 }
 
 Party Warp::waiting_party(Lane lane) const {
+    if (has(ready_, lane)) return party(lane, code_[pcs_[lane]]);
     const Poll& poll = last_polls_[lane];
     const bool loops = has(yielded_, lane), polls = loops && poll.instruction != nullptr;
     Party waiter = party(lane, polls ? *poll.instruction : loops ? code_[pcs_[lane]] : waiting_at(lane));
@@ -191,6 +209,17 @@ Party Warp::waiting_party(Lane lane) const {
     if (polls || waiter.wait == Wait::barrier)
         block_.explain_wait(*this, lane, polls ? *poll.instruction : waiting_at(lane), waiter);
     return waiter;
+}
+
+void Warp::list_places(std::vector<Party>& parties) const {
+    for (Mask rest = live_; rest != 0;) {
+        const Lane first = first_of(rest);
+        Mask alike = 0;
+        for (const Lane lane : Each(rest)) alike |= pcs_[lane] == pcs_[first] ? only(lane) : 0;
+        parties.push_back(waiting_party(first));
+        parties.back().threads = count_of(alike);
+        rest &= ~alike;
+    }
 }
 
 u64 Warp::state_hash(u64 hash) const {

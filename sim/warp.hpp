@@ -4,6 +4,7 @@
 // branch meet again where their paths join. Lanes in a loop that waits, or that is long, yield to the others.
 #pragma once
 
+#include "sim/chance.hpp"
 #include "sim/fault.hpp"
 #include "sim/kernel.hpp"
 #include "sim/zeroed_array.hpp"
@@ -13,9 +14,6 @@ namespace dslc::sim {
 class Block;
 class Grid;
 
-/// Thrown when the thread that writes the stop symbol has exited.
-struct Stopped {};
-
 class Warp {
 public:
     Warp(Grid& grid, Block& block, u32 index);
@@ -24,8 +22,9 @@ public:
     void start();
     void begin_turn();
     bool can_run() const { return ready_ != 0; }
-    /// Runs until every lane has exited, waits or has yielded.
-    void run();
+    /// Runs until every lane has exited, waits or has yielded, or for so many instructions. Gives how many
+    /// it ran. With `chance`, lanes that are ahead may run before those behind them.
+    u64 run(u64 most_steps, Chance* chance);
     /// Lets lanes that yielded go on, if the warp has time left in this turn.
     bool wake();
     bool has_yielded() const { return yielded_ != 0; }
@@ -33,6 +32,8 @@ public:
     u64 state_hash(u64 hash) const;
     /// What a live lane is held up by, between turns.
     Party waiting_party(Lane lane) const;
+    /// Adds a party for each place at which live lanes stand.
+    void list_places(std::vector<Party>& parties) const;
 
     // For instructions.
     Grid& grid() const { return grid_; }
@@ -66,8 +67,10 @@ public:
     void meet(const Instruction& instruction, Mask lanes);
     /// The lane made an atomic access that changed nothing: it may be waiting for another thread.
     void note_poll(Lane lane, const Instruction& instruction, Space space, Address address);
-    /// The lane is about to fill the stop symbol. Nothing else runs again.
+    /// The lane is about to fill the stop symbol, and nothing else runs until it has.
     void run_alone(Lane lane);
+    /// An exit or a fence: if a lane has run alone, its record is complete.
+    void end_record();
 
 private:
     struct Poll {
@@ -76,7 +79,7 @@ private:
         Address address = 0;
     };
 
-    void choose_lanes();
+    void choose_lanes(Mask leaders);
     Mask guarded(const Instruction& instruction) const;
     void leave_at(Pc pc, Mask lanes);
     bool should_yield(Pc loop_length);
@@ -100,8 +103,8 @@ private:
 
     Mask active_ = 0; ///< The ready lanes that are running now, all at `pc_`.
     Pc pc_ = 0;
-    Pc join_ = 0; ///< Where the nearest of the other ready lanes stand.
-    bool is_stopping_ = false;
+    Pc join_ = 0;    ///< Where the nearest of the other ready lanes stand.
+    Mask alone_ = 0; ///< The lane that is filling the stop symbol.
 
     s64 time_left_ = 0;                    ///< In instructions; only loops are charged.
     u64 polls_ = 0, polls_last_round_ = 0; ///< Hashes of what one round of a loop polled.

@@ -48,8 +48,7 @@ bool is_readable(std::uint64_t address) {
 
 /// What a device's objects share.
 struct Machine {
-    std::function<bool(const Progress&)> on_progress;
-    std::function<void(std::string_view)> on_print;
+    SimulatorOptions options;
     std::mutex running;
     std::atomic<bool> cancelled = false; ///< Launches are dropped until a wait has reported it.
     std::mutex buffers_mutex;
@@ -176,7 +175,7 @@ private:
                 kept_alive.push_back(bytes);
             }
         }
-        code_->run({launch, regions, machine_->on_progress, machine_->on_print, profile});
+        code_->run({launch, regions, machine_->options, profile});
     }
 
     /// As on a GPU, what goes wrong in a kernel surfaces at the next wait.
@@ -219,8 +218,8 @@ class HostBackend final : public backend::Backend {
 public:
     HostBackend(const SimulatorOptions& options, Loader load)
         : info_(describe_simulator(Target::named(options.arch))), load_(std::move(load)) {
-        machine_->on_progress = options.on_progress;
-        machine_->on_print = options.on_print ? options.on_print : print_as_the_driver_does;
+        machine_->options = options;
+        if (!options.on_print) machine_->options.on_print = print_as_the_driver_does;
     }
 
     const DeviceInfo& info() const override { return info_; }

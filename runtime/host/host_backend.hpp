@@ -23,16 +23,15 @@ struct Run {
     /// Every live buffer of the device, by address; a pointer held in a struct or in memory may lead to one.
     /// An argument that is a foreign view lies in none of them.
     const std::vector<Region>& buffers;
-    /// May be empty. If it returns false, throw Cancelled.
-    const std::function<bool(const Progress&)>& on_progress;
-    const std::function<void(std::string_view)>& on_print;
+    /// If its `on_progress` returns false, throw Cancelled. Its `on_print` is never empty.
+    const SimulatorOptions& options;
     Profile* profile = nullptr; ///< To fill, if not null.
 };
 
 /// A kernel that is ready to run. A device runs one launch at a time.
 class Executable : public backend::Interface {
 public:
-    /// Runs a launch to its end. Throws Fault for the first fault; decode_fault in runtime/fault.hpp makes
+    /// Runs a launch to its end. Throws Fault if it has any; decode_fault in runtime/fault.hpp makes
     /// one of a checked build's record, which starts each run as zeros.
     virtual void run(const Run& run) = 0;
 };

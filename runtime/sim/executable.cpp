@@ -7,7 +7,6 @@
 
 #include <algorithm>
 #include <chrono>
-#include <cstring>
 
 namespace dslc::runtime {
 namespace simulated {
@@ -42,12 +41,12 @@ std::vector<sim::Buffer> reachable_buffers(const host::Run& run) {
 
 /// Passes the simulator's frequent calls on at a pace that suits a progress bar.
 std::function<bool(sim::u64)> paced_progress(const host::Run& run) {
-    if (!run.on_progress) return {};
+    if (!run.options.on_progress) return {};
     using Clock = std::chrono::steady_clock;
     return [&run, due = Clock::now() + progress_interval](sim::u64 done) mutable {
         if (Clock::now() < due) return true;
         due = Clock::now() + progress_interval;
-        return run.on_progress({done, static_cast<std::uint64_t>(run.launch.grid.count())});
+        return run.options.on_progress({done, static_cast<std::uint64_t>(run.launch.grid.count())});
     };
 }
 
@@ -79,16 +78,18 @@ public:
             .buffers = reachable_buffers(run),
             .shared_ranges = arrays.shared_ranges(),
             .profile = run.profile != nullptr,
-            .keep_going = paced_progress(run),
-            .print = std::cref(run.on_print),
+            .schedule = run.options.schedule,
+            .max_steps = run.options.max_steps,
+            .keeps_going = run.options.keep_going,
+            .on_progress = paced_progress(run),
+            .print = std::cref(run.options.on_print),
         });
 
         const Scene scene{*image_, kernel_, arrays};
-        throw_recorded_fault(outcome.stop_record);
-        if (outcome.fault) throw Fault(report_fault(scene, *outcome.fault));
         if (outcome.cancelled)
             throw Cancelled("cancelled",
                             formatted("the simulation of '{}' was stopped", image_->contract.name));
+        if (!outcome.faults.empty()) throw Fault(report_faults(scene, outcome.faults));
         if (run.profile != nullptr) *run.profile = report_costs(scene, outcome.costs);
     }
 
@@ -106,13 +107,6 @@ private:
     Fault limit_fault(std::string message) const {
         return Fault(Diagnostic{
             .code = "limit", .message = std::move(message), .location = image_->contract.location});
-    }
-
-    void throw_recorded_fault(std::span<const std::byte> bytes) const {
-        contract::FaultRecord record;
-        if (bytes.size() < sizeof record) return;
-        std::memcpy(&record, bytes.data(), sizeof record);
-        if (record.site != 0) throw decode_fault(*image_, record);
     }
 
     std::shared_ptr<const contract::Image> image_;

@@ -1,10 +1,14 @@
 // The words for each fault: what happened, to which element, in which threads, and what would mend it.
+#include "runtime/fault.hpp"
 #include "runtime/sim/draft.hpp"
 #include "support/format.hpp"
 
 #include <dslc/error.hpp>
 
 #include <algorithm>
+#include <cstring>
+#include <set>
+#include <tuple>
 
 namespace dslc::runtime::simulated {
 namespace {
@@ -14,8 +18,6 @@ using sim::AccessKind;
 using sim::FaultKind;
 using sim::Party;
 using sim::Space;
-
-constexpr std::size_t most_deadlock_notes = 8;
 
 /// Where an access lies against a run of bytes that does not hold it: "8 bytes past the end of".
 std::string relation_to(sim::Address address, sim::Address start, std::uint64_t bytes) {
@@ -50,37 +52,6 @@ std::string race_cure(const Party& later, const Party& earlier, bool share_clust
     return formatted("put a sync() between the two accesses{}", or_atomic);
 }
 
-/// Whether it waits for a phase of an mbarrier that has ended.
-bool is_lapped(const Party& party) {
-    return party.awaited_phase && party.mbarrier &&
-           *party.awaited_phase < static_cast<sim::s64>(party.mbarrier->phase);
-}
-
-std::string deadlock_cure(const std::vector<Party>& parties) {
-    const auto any_waits_in = [&](sim::Wait wait) {
-        return std::ranges::count(parties, wait, &Party::wait) > 0;
-    };
-    if (std::ranges::any_of(parties, is_lapped))
-        return "a wait tells phases apart by their parity alone, so it must come before the next phase ends; "
-               "wait() for the right phase, and arrive() on an mbarrier that the next phase's signaller "
-               "waits for";
-    if (any_waits_in(sim::Wait::registers))
-        return "a warpgroup can grow only by the registers that the others of its block give up; shrink "
-               "those further, or grow less";
-    if (any_waits_in(sim::Wait::warpgroup))
-        return "all 128 threads of a warpgroup must make the same call together";
-    if (any_waits_in(sim::Wait::mbarrier))
-        return "a phase ends when it has had the arrivals that mbarrier_init() counts, and all their bytes; "
-               "check that count, the phase waited for, and that no arrive() or copy is left out";
-    if (any_waits_in(sim::Wait::loop)) return "no thread that can still run will end the loop";
-    if (any_waits_in(sim::Wait::warp_operation))
-        return "every lane of a mask must make the same call with the same mask; pass the mask of those that "
-               "do";
-    if (any_waits_in(sim::Wait::cluster))
-        return "every thread of the cluster that has not returned must reach a sync_cluster()";
-    return "a barrier needs as many threads as it counts, all naming the same barrier";
-}
-
 class FaultReport : Draft {
 public:
     using Draft::Draft;
@@ -101,7 +72,6 @@ public:
         case FaultKind::source_outside_mask:
         case FaultKind::source_exited:
         case FaultKind::source_absent: inactive_source(); break;
-        case FaultKind::deadlock: deadlock(); break;
         case FaultKind::trap: error("assert", who_ + " runs a trap instruction"); break;
         default: throw InternalError("the simulator found a fault that it has no words for");
         }
@@ -282,48 +252,42 @@ private:
                  ? "let every lane take part in the shuffle, with a neutral value, before any returns"
                  : "add the source lane to the mask, or choose another source or width");
     }
-
-    std::string waiting_text(const Party& party) const {
-        std::string text = thread_text(party.thread);
-        if (party.wait == sim::Wait::barrier)
-            text += " waits at this barrier";
-        else if (party.wait == sim::Wait::warp_operation)
-            text += " waits here for other lanes of its mask";
-        else if (party.wait == sim::Wait::cluster)
-            text += " waits here for the rest of its cluster";
-        else if (party.wait == sim::Wait::warpgroup)
-            text += " waits here for the rest of its warpgroup";
-        else if (party.wait == sim::Wait::registers)
-            text += " waits here for registers";
-        else if (is_lapped(party))
-            text += formatted(" waits for phase {} of the mbarrier {}, which has gone on to phase {}",
-                              party.awaited_phase.value(), element_of(party.access.value()),
-                              party.mbarrier.value().phase);
-        else if (party.mbarrier)
-            text += formatted(" waits on the mbarrier {}, whose {}", element_of(party.access.value()),
-                              phase_text(*party.mbarrier));
-        else if (party.access)
-            text += formatted(" waits for {} to change", element_of(*party.access));
-        else
-            text += " repeats this loop with nothing changing";
-        if (party.threads == 1) return text;
-        return formatted("{}, as {} {}", text, party.threads == 2 ? "does" : "do",
-                         counted(party.threads - 1, "other thread"));
-    }
-
-    void deadlock() {
-        error("deadlock", "the kernel can never finish: " + waiting_text(party_));
-        for (std::size_t at = 1; at < std::min(fault_.parties.size(), most_deadlock_notes); ++at)
-            note_at(fault_.parties[at], waiting_text(fault_.parties[at]));
-        note(deadlock_cure(fault_.parties));
-    }
 };
+
+Diagnostic report_recorded(const Scene& scene, const sim::Fault& fault) {
+    contract::FaultRecord record;
+    std::memcpy(static_cast<void*>(&record), fault.record.data(),
+                std::min(sizeof record, fault.record.size()));
+    return decode_fault(scene.image, record).diagnostics().front();
+}
+
+Diagnostic report_fault(const Scene& scene, const sim::Fault& fault) {
+    if (fault.kind == FaultKind::recorded) return report_recorded(scene, fault);
+    if (fault.kind == FaultKind::deadlock || fault.kind == FaultKind::step_limit)
+        return report_standstill(scene, fault);
+    if (auto report = report_async_fault(scene, fault)) return std::move(*report);
+    return FaultReport(scene, fault).write();
+}
+
+/// The places that a report names, in any order.
+std::set<std::tuple<std::string, int, int>> places_in(const Diagnostic& report) {
+    std::set places{std::tuple(report.location.file, report.location.line, report.location.column)};
+    for (const Note& note : report.notes)
+        if (note.location.line != 0)
+            places.emplace(note.location.file, note.location.line, note.location.column);
+    return places;
+}
 
 } // namespace
 
-Diagnostic report_fault(const Scene& scene, const sim::Fault& fault) {
-    if (auto report = report_async_fault(scene, fault)) return std::move(*report);
-    return FaultReport(scene, fault).write();
+std::vector<Diagnostic> report_faults(const Scene& scene, const std::vector<sim::Fault>& faults) {
+    std::vector<Diagnostic> reports;
+    std::set<std::pair<std::string, decltype(places_in({}))>> told;
+    for (const sim::Fault& fault : faults)
+        if (Diagnostic report = report_fault(scene, fault);
+            told.emplace(report.code, places_in(report)).second)
+            reports.push_back(std::move(report));
+    return reports;
 }
 
 } // namespace dslc::runtime::simulated

@@ -17,7 +17,8 @@ struct Scene {
 /// The chain of calls behind a line of the PTX, innermost first. If it has none, the kernel stands in.
 std::vector<contract::Frame> frames_at(const contract::Image& image, std::uint32_t ptx_line);
 
-Diagnostic report_fault(const Scene& scene, const sim::Fault& fault);
+/// Faults that differ in the PTX alone, as in the rounds of an unrolled loop, are told once.
+std::vector<Diagnostic> report_faults(const Scene& scene, const std::vector<sim::Fault>& faults);
 Profile report_costs(const Scene& scene, const std::vector<sim::AccessCost>& costs);
 
 } // namespace dslc::runtime::simulated

@@ -2,6 +2,7 @@
 
 #include "sim/async/range_access.hpp"
 #include "sim/cluster.hpp"
+#include "sim/grid.hpp"
 
 #include <cstdlib>
 #include <utility>
@@ -167,7 +168,9 @@ Mbarrier* Mbarriers::use(const Mbarrier::User& user, Address address) {
 
     const auto found = barriers_.find(address);
     if (found != barriers_.end() && found->second.is_valid()) return &found->second;
-    block_.cluster().suspect({FaultKind::uninitialized, {access.party(user.lane, address, mbarrier_size)}});
+    Fault fault{FaultKind::uninitialized, {access.party(user.lane, address, mbarrier_size)}};
+    if (block_.grid().log().keeps_going()) throw Fault(std::move(fault));
+    block_.cluster().suspect(std::move(fault));
     user.warp.suspend(only(user.lane));
     return nullptr;
 }

@@ -55,20 +55,19 @@ void RangeAccess::record(Lane lane, Address address, u32 size, Cell* cell) {
         manner_.known != nullptr ? *manner_.known : warp_.block().ordering().known_by(warp_.thread(lane));
     for_words(address, size, [&](Address word, ByteMask bytes) {
         const Touch touch{lane, bytes, writes ? bytes : ByteMask{0}, known};
-        const auto race = [&](Conflict conflict) {
-            return race_between(warp_, party(lane, word, word_size), history_, conflict);
-        };
-        // Recording may make the history forget the write. But if it finds a race, that is the worse fault.
-        std::vector<Party> unfenced;
-        if (manner_.needs_proxy_fence && !cell->is_empty())
-            if (const Conflict conflict = history_.find_unfenced_write(*cell, touch, space_))
-                unfenced = race(conflict).parties;
-        if (const Conflict conflict = history_.record(*cell++, event_, touch)) throw race(conflict);
-        if (!unfenced.empty()) throw Fault{FaultKind::missing_proxy_fence, std::move(unfenced)};
+        if (const Conflict race = history_.find_conflict(*cell, event_, touch)) {
+            warp_.block().cluster().report(race_between(warp_, party(lane, word, word_size), race));
+        } else if (manner_.needs_proxy_fence && !cell->is_empty()) {
+            if (const Conflict unfenced = history_.find_unfenced_write(*cell, touch, space_))
+                warp_.block().cluster().report(
+                    {FaultKind::missing_proxy_fence,
+                     race_between(warp_, party(lane, word, word_size), unfenced).parties});
+        }
+        history_.record(*cell++, event_, touch);
     });
 }
 
-/// Says whether all the bytes are written now.
+/// Says whether the thread goes on: all the bytes are written now, or the launch outlives that fault.
 bool RangeAccess::note_written(Lane lane, Address address, u32 size) {
     bool are_written = true;
     for_words(address, size, [&](Address word, ByteMask bytes) {
@@ -80,7 +79,7 @@ bool RangeAccess::note_written(Lane lane, Address address, u32 size) {
         warp_.block().cluster().suspect(
             {FaultKind::uninitialized, {party(lane, word + first_of(missing), 1)}});
     });
-    return are_written;
+    return are_written || warp_.grid().log().keeps_going();
 }
 
 void RangeAccess::require_alignment(Lane lane, Address address, u32 alignment) const {

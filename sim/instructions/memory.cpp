@@ -1,6 +1,6 @@
 // Loads, stores, atomics and fences. WarpAccess does their checking.
 #include "sim/access.hpp"
-#include "sim/block.hpp"
+#include "sim/cluster.hpp"
 #include "sim/decoder.hpp"
 #include "sim/instructions/float.hpp"
 #include "sim/instructions/half.hpp"
@@ -51,13 +51,19 @@ void read_modify_write(Warp& warp, const Instruction& instruction, Mask lanes) {
     WarpAccess access(warp, instruction);
     const u64* first = warp.read(instruction.operands[1]);
     const u64* second = warp.read(instruction.operands[2]);
-    for (const Lane lane : Each(lanes))
+    // Any lane may win.
+    Chance* chance = warp.block().cluster().chance();
+    while (lanes != 0) {
+        const Lane lane = chance != nullptr ? chance->one_of(lanes) : first_of(lanes);
         if (const auto old = access.update(lane, first[lane], second[lane]))
             warp.write(instruction.operands[0])[lane] = *old;
+        lanes &= ~only(lane);
+    }
     access.finish();
 }
 
 void fence(Warp& warp, const Instruction& instruction, Mask lanes) {
+    warp.end_record();
     warp.block().ordering().fence(warp.index(), lanes, instruction.semantics);
 }
 

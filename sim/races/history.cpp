@@ -66,11 +66,7 @@ void History::close(u32 event) {
     if (--events_[event].references == 0) events_.remove(event);
 }
 
-Conflict History::record(Cell& cell, const OpenEvent& now, const Touch& touch) {
-    if (const Conflict conflict = find_conflict(cell.writes, now, touch)) return conflict;
-    if (cell.others != 0 && (entries_[cell.others].kinds & now.rivals) != 0)
-        if (const Conflict conflict = find_conflict(cell.others, now, touch)) return conflict;
-
+void History::record(Cell& cell, const OpenEvent& now, const Touch& touch) {
     if (now.kind == AccessKind::write && touch.changes != 0) {
         overwrite(cell.writes, touch);
         overwrite(cell.others, touch);
@@ -78,7 +74,6 @@ Conflict History::record(Cell& cell, const OpenEvent& now, const Touch& touch) {
         drop_observed_writes(cell.others, touch.bytes);
     }
     push(now.kind == AccessKind::write ? cell.writes : cell.others, now, touch.lane, touch.bytes);
-    return {};
 }
 
 inline Mask History::unordered_lanes(const Entry& entry, const Event& now, const Touch& touch) const {
@@ -99,7 +94,7 @@ inline bool History::can_conflict(const Event& a, const Event& b) const {
     return scope == Scope::block && a.block != b.block;
 }
 
-inline Conflict History::find_conflict(u32 list, const Event& now, const Touch& touch) const {
+Conflict History::find_conflict(u32 list, const Event& now, const Touch& touch) const {
     // An overwritten access happens before the write that replaced it, and that write stands for it. Not so
     // against a store of the same value, which would not race with that write.
     const ByteMask replaced_matters = is_store(now.kind) ? touch.changes : touch.bytes;
@@ -116,7 +111,7 @@ inline Conflict History::find_conflict(u32 list, const Event& now, const Touch& 
         if (is_atomic_write(then.kind)) disputed &= ~observed;
         if (disputed != 0 && can_conflict(then, now)) {
             if (const Mask lanes = unordered_lanes(entry, now, touch); lanes != 0)
-                return {entry.event, static_cast<u8>(first_of(lanes)), disputed};
+                return {&then, static_cast<u8>(first_of(lanes)), disputed};
         }
         if (is_observation(then.kind) && unordered_lanes(entry, now, touch) != entry.lanes)
             observed |= entry.bytes;
@@ -134,7 +129,7 @@ Conflict History::find_unfenced_write(const Cell& cell, const Touch& touch, Spac
             if (bytes == 0 || is_load(then.kind) || is_in_async_proxy(then.engine)) continue;
             const Mask lanes =
                 lanes_beyond(touch.known.times_of(fenced_view_of(then.block, space)), then, entry.lanes);
-            if (lanes != 0) return {entry.event, static_cast<u8>(first_of(lanes)), bytes};
+            if (lanes != 0) return {&then, static_cast<u8>(first_of(lanes)), bytes};
         }
     }
     return {};

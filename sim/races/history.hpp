@@ -57,11 +57,11 @@ struct Touch {
 
 /// The earlier side of a race.
 struct Conflict {
-    u32 event = 0; ///< 0 if there is no race.
+    const Event* event = nullptr; ///< Null if there is no race. It lasts until the history changes.
     u8 lane = 0;
     ByteMask bytes = 0;
 
-    explicit operator bool() const { return event != 0; }
+    explicit operator bool() const { return event != nullptr; }
 };
 
 /// A word's two lists of accesses, newest first. A word of zeros has no past.
@@ -91,10 +91,16 @@ public:
     /// An event lasts until it is closed and no word remembers it.
     OpenEvent open(Event event);
     void close(u32 event);
-    const Event& event(u32 index) const { return events_[index]; }
 
-    /// Checks an access against the word's past and, unless it races, adds it.
-    Conflict record(Cell& cell, const OpenEvent& now, const Touch& touch);
+    /// Checks an access against the word's past.
+    Conflict find_conflict(const Cell& cell, const OpenEvent& now, const Touch& touch) const {
+        Conflict conflict = cell.writes == 0 ? Conflict() : find_conflict(cell.writes, now, touch);
+        if (!conflict && cell.others != 0 && (entries_[cell.others].kinds & now.rivals) != 0)
+            conflict = find_conflict(cell.others, now, touch);
+        return conflict;
+    }
+    /// Adds it to that past.
+    void record(Cell& cell, const OpenEvent& now, const Touch& touch);
     /// The short way for a plain read of a word that has only been read. Says whether that was so.
     bool record_harmless_read(Cell& cell, const OpenEvent& now, Lane lane, ByteMask bytes) {
         if (cell.writes != 0 || (cell.others != 0 && (entries_[cell.others].kinds & now.rivals) != 0))

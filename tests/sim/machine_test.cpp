@@ -65,10 +65,10 @@ TEST_F(Machine, SurvivesDamagedText) {
         text[random() % text.size()] = "0123456789-+%.,;{}[]@!|\" \n"[random() % 26];
         if (round % 10 == 0) text.resize(random() % text.size());
         Launch launch = sized(2, 64);
-        launch.keep_going = [turns = 0](u64) mutable { return ++turns < 3; };
+        launch.on_progress = [turns = 0](u64) mutable { return ++turns < 3; };
         data.assign(data.size(), 0);
         try {
-            ++(Arguments().array(data).run(load_kernel(text, "k"), launch).fault ? faulted : clean);
+            ++(fault_of(Arguments().array(data).run(load_kernel(text, "k"), launch)) ? faulted : clean);
         } catch (const PtxError&) {
             ++refused;
         }
@@ -191,9 +191,9 @@ TEST_F(Machine, TheThreadThatFillsTheStopRecordRunsFirstAndLast) {
                  "failed: mov.u32 %r1, 9; bra report;"
                  "report: atom.global.cas.b32 %r0, [stop], 0, %r1; st.global.u32 [stop+4], %t; exit;",
                  sized(2, 64));
-    EXPECT_FALSE(outcome.fault);
+    ASSERT_EQ(fault_of(outcome), FaultKind::recorded);
     const std::array<u32, 2> expected{9, 7};
-    EXPECT_TRUE(std::ranges::equal(outcome.stop_record, std::as_bytes(std::span(expected))));
+    EXPECT_TRUE(std::ranges::equal(outcome.faults[0].record, std::as_bytes(std::span(expected))));
 }
 
 TEST_F(Machine, RefusesAGridThatItCannotCount) {

@@ -38,8 +38,8 @@ protected:
             for (u32 p = 0; p < k; ++p)
                 expected[at] = std::fma(a[at / n * k + p], b[p * n + at % n], expected[at]);
         const Launch launch{.grid = {(n + tile - 1) / tile, (m + tile - 1) / tile, 1}, .block = block};
-        EXPECT_FALSE(
-            Arguments().array(a).array(b).array(c).value(m).value(n).value(k).run(load(name), launch).fault);
+        EXPECT_FALSE(fault_of(
+            Arguments().array(a).array(b).array(c).value(m).value(n).value(k).run(load(name), launch)));
         EXPECT_EQ(c, expected);
     }
 
@@ -52,7 +52,7 @@ TEST_F(NvccPtx, Saxpy) {
     auto x = random_values(1000), y = random_values(1000), expected = y;
     for (std::size_t at = 0; at < x.size(); ++at) expected[at] = std::fma(0.3F, x[at], y[at]);
     EXPECT_FALSE(
-        Arguments().value(0.3F).array(x).array(y).value(1000).run(load("saxpy"), sized(4, 256)).fault);
+        fault_of(Arguments().value(0.3F).array(x).array(y).value(1000).run(load("saxpy"), sized(4, 256))));
     EXPECT_EQ(y, expected);
 }
 
@@ -61,7 +61,8 @@ TEST_F(NvccPtx, Transpose) {
     auto a = random_values(rows * cols), b = a, expected = a;
     for (u32 at = 0; at < a.size(); ++at) expected[at % cols * rows + at / cols] = a[at];
     const Launch launch{.grid = {2, 3, 1}, .block = {32, 8, 1}};
-    EXPECT_FALSE(Arguments().array(a).array(b).value(rows).value(cols).run(load("transpose"), launch).fault);
+    EXPECT_FALSE(
+        fault_of(Arguments().array(a).array(b).value(rows).value(cols).run(load("transpose"), launch)));
     EXPECT_EQ(b, expected);
 }
 
@@ -69,7 +70,8 @@ TEST_F(NvccPtx, Reduce) {
     std::vector<f32> x(5000), total(1);
     std::iota(x.begin(), x.end(), 0.0F);
     const Launch launch{.grid = {3, 1, 1}, .block = {128, 1, 1}, .dynamic_shared_bytes = 128 * sizeof(f32)};
-    EXPECT_FALSE(Arguments().array(x).array(total).value(128).value(5000).run(load("reduce"), launch).fault);
+    EXPECT_FALSE(
+        fault_of(Arguments().array(x).array(total).value(128).value(5000).run(load("reduce"), launch)));
     EXPECT_EQ(total[0], 4999 * 2500);
 }
 
@@ -92,7 +94,7 @@ TEST_F(NvccPtx, LastBlockNeedsItsFences) {
 TEST_F(NvccPtx, SpinLock) {
     std::vector<s32> lock(1), count(1);
     EXPECT_FALSE(
-        Arguments().array(lock).array(count).run(load("idioms", "locked_count"), sized(3, 70)).fault);
+        fault_of(Arguments().array(lock).array(count).run(load("idioms", "locked_count"), sized(3, 70))));
     EXPECT_EQ(count[0], 210);
 }
 
@@ -102,7 +104,7 @@ TEST_F(NvccPtx, LocalArraysAndConstants) {
     for (std::size_t at = 0; at < bytes.size(); ++at)
         expected[bytes[at] % 7] += std::array{1, -2, 3, -4}[at % 4];
     EXPECT_FALSE(
-        Arguments().array(bytes).value(500).array(out).run(load("idioms", "tally"), sized(1, 40)).fault);
+        fault_of(Arguments().array(bytes).value(500).array(out).run(load("idioms", "tally"), sized(1, 40))));
     EXPECT_EQ(out, expected);
 }
 

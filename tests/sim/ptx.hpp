@@ -54,7 +54,7 @@ private:
 inline Launch sized(u32 blocks, u32 threads) { return {.grid = {blocks, 1, 1}, .block = {threads, 1, 1}}; }
 
 inline std::optional<FaultKind> fault_of(const Outcome& outcome) {
-    return outcome.fault ? std::optional(outcome.fault->kind) : std::nullopt;
+    return outcome.faults.empty() ? std::nullopt : std::optional(outcome.faults[0].kind);
 }
 
 } // namespace dslc::sim::test

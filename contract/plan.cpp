@@ -1,4 +1,5 @@
 // plan_launch and map_shared: the resolver, given parameters by name and no memory.
+#include "contract/barriers.hpp"
 #include "contract/resolver.hpp"
 #include "contract/shared_sizes.hpp"
 #include "support/format.hpp"
@@ -91,7 +92,8 @@ SharedMap map_shared(const KernelImage& kernel, const PartialLaunch& known) {
     contract::Resolver resolver(image, image.target.limits, std::pmr::get_default_resource());
     contract::give_known(resolver, known);
     resolver.try_geometry(known.grid, known.block);
-    return contract::build_shared_map(resolver.scope(), image.target, known.shared);
+    return contract::build_shared_map(resolver.scope(), image.target, known.shared,
+                                      contract::barriers_used(image.ptx));
 }
 
 } // namespace dslc

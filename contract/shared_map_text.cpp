@@ -1,4 +1,5 @@
 // The map of shared memory as text, for `dslc layout` and the `shared-limit` error.
+#include "contract/barriers.hpp"
 #include "support/format.hpp"
 #include "support/scalar.hpp"
 #include "support/utf8.hpp"
@@ -88,20 +89,29 @@ std::string totals_text(const SharedMap& map) {
         padding > 0 ? formatted(", with {} of padding", with_commas(padding)) : "");
 }
 
-std::string occupancy_text(const SharedMap& map) {
+std::string bound_text(const SharedMap& map) {
     using Bound = SharedMap::Occupancy::Bound;
-    const auto& [blocks, limited_by, threads] = map.occupancy;
     const Limits& limits = map.target.limits;
-    const std::string cause =
-        limited_by == Bound::shared_memory
-            ? formatted("shared memory ({} bytes an SM)", with_commas(limits.shared_per_sm))
-        : limited_by == Bound::threads
-            ? formatted("threads ({} an SM)", with_commas(static_cast<std::uint64_t>(limits.threads_per_sm)))
-            : "its number of block slots";
+    switch (map.occupancy.limited_by) {
+    case Bound::shared_memory:
+        return formatted("shared memory ({} bytes an SM)", with_commas(limits.shared_per_sm));
+    case Bound::threads:
+        return formatted("threads ({} an SM)",
+                         with_commas(static_cast<std::uint64_t>(limits.threads_per_sm)));
+    case Bound::barriers:
+        return formatted("named barriers ({} a block, {} an SM)", map.barriers,
+                         contract::barriers_per_sm(map.target).value_or(0));
+    case Bound::blocks: break;
+    }
+    return "its number of block slots";
+}
+
+std::string occupancy_text(const SharedMap& map) {
+    const auto& [blocks, limited_by, threads] = map.occupancy;
     const std::string size = threads ? " of " + counted(static_cast<std::uint64_t>(*threads), "thread") : "";
     return formatted("  an SM holds {}{}{}, limited by {}\n  ({} may lower that)\n",
                      map.missing.empty() ? "" : "at most ",
-                     counted(static_cast<std::uint64_t>(blocks), "block"), size, cause,
+                     counted(static_cast<std::uint64_t>(blocks), "block"), size, bound_text(map),
                      threads ? "registers" : "the block's size and registers");
 }
 

@@ -1,5 +1,6 @@
 #include "contract/shared_sizes.hpp"
 
+#include "contract/barriers.hpp"
 #include "support/format.hpp"
 
 #include <algorithm>
@@ -112,6 +113,9 @@ SharedMap::Occupancy occupancy_of(const SharedMap& map, const std::optional<Dim3
     }
     bound_by(Bound::shared_memory, map.fits() ? limits.shared_per_sm : 0,
              align_up<std::uint64_t>(map.total_bytes() + limits.reserved_shared_per_block, granule));
+    if (const std::optional<int> barriers = barriers_per_sm(map.target))
+        bound_by(Bound::barriers, static_cast<std::uint64_t>(*barriers),
+                 static_cast<std::uint64_t>(map.barriers));
     return occupancy;
 }
 
@@ -147,10 +151,13 @@ std::uint64_t bind_shared_arrays(const Scope& scope, std::optional<std::size_t> 
     return end - layout.window_start;
 }
 
-SharedMap build_shared_map(const Scope& scope, const Target& target, std::optional<std::size_t> shared) {
+SharedMap build_shared_map(const Scope& scope, const Target& target, std::optional<std::size_t> shared,
+                           int barriers) {
     refuse_needless_bytes(scope.contract, shared);
-    SharedMap map{
-        .kernel = scope.contract.name, .target = target, .static_bytes = scope.contract.shared.window_start};
+    SharedMap map{.kernel = scope.contract.name,
+                  .target = target,
+                  .static_bytes = scope.contract.shared.window_start,
+                  .barriers = barriers};
     std::uint64_t end = 0;
     map_region(scope, SharedRegion::fixed, shared, map, end);
     map_region(scope, SharedRegion::window, shared, map, end);

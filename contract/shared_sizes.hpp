@@ -14,6 +14,7 @@ namespace dslc::contract {
 std::uint64_t bind_shared_arrays(const Scope& scope, std::optional<std::size_t> shared,
                                  ArenaVector<BoundSharedArray>& arrays);
 
-SharedMap build_shared_map(const Scope& scope, const Target& target, std::optional<std::size_t> shared);
+SharedMap build_shared_map(const Scope& scope, const Target& target, std::optional<std::size_t> shared,
+                           int barriers = 0);
 
 } // namespace dslc::contract

@@ -33,7 +33,7 @@ struct SharedMap {
 
     /// Registers may lower it further: only the driver knows how many a kernel takes.
     struct Occupancy {
-        enum class Bound : std::uint8_t { shared_memory, threads, blocks };
+        enum class Bound : std::uint8_t { shared_memory, threads, blocks, barriers };
         int blocks_per_sm = 0;
         Bound limited_by = Bound::blocks;
         std::optional<int> threads_per_block; ///< If absent, threads were not counted.
@@ -47,6 +47,8 @@ struct SharedMap {
     /// What sizes depend on and was not given: parameters' names, "block", "grid", "shared", "sm_count".
     std::vector<std::string> missing;
     Occupancy occupancy;
+    /// The barriers that a block takes: one more than its highest id, or all 16 if an id is no constant.
+    int barriers = 0;
 
     std::uint64_t total_bytes() const { return static_bytes + dynamic_bytes; }
     bool fits() const { return total_bytes() <= target.limits.shared_per_block; }

@@ -3,6 +3,7 @@
 #include "cli/errors.hpp"
 #include "cli/system/interrupt.hpp"
 #include "cli/system/output_file.hpp"
+#include "support/float_mode.hpp"
 
 #include <csignal>
 #include <new>
@@ -57,5 +58,6 @@ ExitStatus execute(const std::vector<std::string>& arguments) {
 int main(int argc, char** argv) {
     // A write past `ulimit -f` then fails as on a full disk, and is cleaned up.
     std::signal(SIGXFSZ, SIG_IGN);
+    const dslc::DefaultFloatMode mode; // A preloaded library that was built with -ffast-math sets another.
     return static_cast<int>(dslc::cli::execute({argv + 1, argv + argc}));
 }

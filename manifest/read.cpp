@@ -1,6 +1,7 @@
 // JSON to kernel images. It checks all that the runtime takes for granted in what the compiler hands it.
 #include "manifest/item.hpp"
 #include "support/deep_stack.hpp"
+#include "support/float_mode.hpp"
 #include "support/format.hpp"
 
 #include <dslc/manifest.hpp>
@@ -310,6 +311,7 @@ Manifest read_manifest(std::string_view json) {
 namespace dslc {
 
 Manifest parse_manifest(std::string_view json) {
+    const DefaultFloatMode mode;
     return with_deep_stack([&] { return manifest::read_manifest(json); });
 }
 

@@ -2,6 +2,7 @@
 #include "contract/evaluate.hpp"
 #include "manifest/vocabulary.hpp"
 #include "support/deep_stack.hpp"
+#include "support/float_mode.hpp"
 #include "support/format.hpp"
 
 #include <dslc/manifest.hpp>
@@ -296,6 +297,7 @@ std::string write_manifest(const Manifest& manifest, const ManifestOptions& opti
 namespace dslc {
 
 std::string to_json(const Manifest& manifest, const ManifestOptions& options) {
+    const DefaultFloatMode mode;
     return with_deep_stack([&] { return manifest::write_manifest(manifest, options); });
 }
 

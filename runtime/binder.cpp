@@ -3,6 +3,7 @@
 #include "contract/shared_sizes.hpp"
 #include "contract/tensor_map.hpp"
 #include "runtime/allocation.hpp"
+#include "runtime/reals.hpp"
 #include "sim/tensor_map.hpp"
 #include "support/format.hpp"
 #include "support/half.hpp"
@@ -180,10 +181,10 @@ void Binder::bind_scalar(std::size_t index, const Scalar& value) {
     if (!is_scalar(parameter)) refuse_kind(parameter, "a scalar");
 
     if (parameter.type.scalar == ScalarType::f32) {
-        const float single = std::visit([](auto held) { return static_cast<float>(held); }, value);
+        const float single = nearest_f32(value);
         store(index, &single);
     } else if (parameter.type.scalar == ScalarType::f64) {
-        const double wide = std::visit([](auto held) { return static_cast<double>(held); }, value);
+        const double wide = nearest_f64(value);
         store(index, &wide);
     } else if (is_half(parameter.type.scalar)) {
         const std::uint16_t bits =

@@ -48,6 +48,10 @@ private:
     Argument(const AnyView& view, bool is_const)
         : content_(Array{&view, &view.owner_, &view.strides_, view.address_, is_const}) {}
 
+    /// Unlike a cast, these don't depend on the thread's floating-point mode.
+    static double as_double(float value);
+    static double as_double(long double value);
+
     template <class T>
     static Argument of(const T& value) {
         static_assert(!std::is_pointer_v<T>, "wrap a device pointer in a dslc::View, which gives its shape");
@@ -56,6 +60,8 @@ private:
             return of(static_cast<std::underlying_type_t<T>>(value));
         else if constexpr (std::is_same_v<T, bool>)
             return Scalar(value);
+        else if constexpr (std::is_same_v<T, float> || std::is_same_v<T, long double>)
+            return Scalar(as_double(value));
         else if constexpr (std::is_floating_point_v<T> || is_half_v<T>)
             return Scalar(static_cast<double>(value));
         else if constexpr (std::is_integral_v<T> && sizeof(T) <= 8)

@@ -8,6 +8,7 @@
 
 #include <dslc/device.hpp>
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <exception>
@@ -50,9 +51,14 @@ public:
 class Stream : public Interface {
 public:
     virtual void* native_handle() const = 0;
+    /// CUDA's legacy default stream has the handles 0 and 1. It can't be captured.
+    bool is_default() const { return std::bit_cast<std::uintptr_t>(native_handle()) <= 1; }
     virtual void synchronize() = 0;
     virtual std::unique_ptr<Event> record() = 0;
     virtual void wait(const Event& event) = 0;
+    /// Holds its later work back until what `other` has so far is done. If `other` is being captured, this
+    /// stream joins the capture. If this one alone is, or in another capture, there is nothing to wait for.
+    virtual void follow(Stream& other) { wait(*other.record()); }
     virtual void begin_capture() = 0;
     /// The capture is over even if this throws.
     virtual std::unique_ptr<Graph> end_capture() = 0;
@@ -98,6 +104,8 @@ public:
     /// `bytes` is not 0. What can't be found out counts as reached.
     virtual Reach reach(std::uint64_t address, std::uint64_t bytes) = 0;
     virtual std::unique_ptr<Stream> create_stream() = 0;
+    /// One whose work is not ordered with the default stream's.
+    virtual std::unique_ptr<Stream> create_unordered_stream() { return create_stream(); }
     /// Null is the default stream.
     virtual std::unique_ptr<Stream> wrap_stream(void* native_handle) = 0;
     virtual void synchronize() = 0;

@@ -19,6 +19,7 @@ namespace dslc::runtime {
 
 class Allocation;
 class DeviceState;
+class StreamState;
 
 /// A backend's stream, and whether it is safe to wait on later.
 struct Queue {
@@ -37,9 +38,8 @@ struct CapturedUses {
 };
 
 struct Capture {
-    const Queue& asked_for;
-    backend::Stream& recording; ///< Another stream if `asked_for` is the default, which CUDA can't capture.
-    CapturedUses uses{};
+    StreamState& stream;
+    CapturedUses& uses;
 };
 
 class DeviceState : public std::enable_shared_from_this<DeviceState> {
@@ -106,11 +106,6 @@ private:
 
     std::mutex watched_mutex_;
     std::vector<std::shared_ptr<backend::Function>> watched_; ///< In the order of their first launches.
-};
-
-struct StreamState {
-    std::shared_ptr<DeviceState> device;
-    Queue queue;
 };
 
 } // namespace dslc::runtime

@@ -1,6 +1,7 @@
 #include "runtime/foreign_views.hpp"
 
 #include "contract/scope.hpp"
+#include "runtime/stream_state.hpp"
 #include "support/format.hpp"
 
 namespace dslc::runtime {
@@ -10,9 +11,10 @@ using backend::Reach;
 
 /// What cudaMallocAsync gives during a capture is unknown to the driver until the graph runs.
 bool may_use_graph_memory(const DeviceState& device, const LaunchOptions& options) {
-    if (options.stream) return options.stream->internal()->queue.stream->may_use_graph_memory();
-    const Capture* capture = device.own_capture();
-    return capture != nullptr && capture->recording.may_use_graph_memory();
+    const StreamState* stream = options.stream ? options.stream->internal().get() : nullptr;
+    if ((stream != nullptr ? *stream->device : device).own_capture() != nullptr)
+        return device.info().index >= 0;
+    return stream != nullptr && stream->queue.stream->may_use_graph_memory();
 }
 
 [[noreturn]] void refuse_unreached(const DeviceState& device, const Parameter& parameter, const AnyView& view,

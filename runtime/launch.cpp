@@ -4,6 +4,7 @@
 #include "runtime/allocation.hpp"
 #include "runtime/foreign_views.hpp"
 #include "runtime/kept_binder.hpp"
+#include "runtime/stream_state.hpp"
 #include "support/format.hpp"
 
 namespace dslc::runtime {
@@ -74,7 +75,7 @@ void queue_launch(const CheckedLaunch& checked, DeviceState& device, const Queue
 }
 
 void capture_launch(const CheckedLaunch& checked, Capture& capture) {
-    checked.function->launch(capture.recording, checked.launch);
+    capture.stream.record_launch(*checked.function, checked.launch);
     capture.uses.add(checked.uses());
 }
 
@@ -89,7 +90,7 @@ void submit(const CheckedLaunch& checked, const LaunchOptions& options, const Ke
     Capture* capture = device.own_capture();
     if (capture == nullptr)
         queue_launch(checked, device, stream != nullptr ? stream->queue : device.default_queue());
-    else if (stream == nullptr || is_same_stream(stream->queue, capture->asked_for))
+    else if (stream == nullptr || is_same_stream(stream->queue, capture->stream.queue))
         capture_launch(checked, *capture);
     else
         throw Error("capture", formatted("can't launch kernel '{}' on one stream while capturing another",

@@ -2,6 +2,7 @@
 #include "runtime/allocation.hpp"
 #include "runtime/cuda/addresses.hpp"
 #include "runtime/launch.hpp"
+#include "runtime/stream_state.hpp"
 #include "support/format.hpp"
 
 #include <dslc/launcher.hpp>

@@ -1,5 +1,5 @@
 #include "runtime/allocation.hpp"
-#include "runtime/device_state.hpp"
+#include "runtime/stream_state.hpp"
 #include "support/format.hpp"
 
 #include <dslc/stream.hpp>
@@ -25,20 +25,6 @@ void check_same_device(const char* what, const DeviceState& its, const char* use
                                         user, users.name_for(users)));
 }
 
-std::unique_ptr<backend::Graph> record_graph(backend::Stream& stream, const std::function<void()>& work) {
-    stream.begin_capture();
-    try {
-        work();
-    } catch (...) {
-        try {
-            stream.end_capture();
-        } catch (const DeviceError&) { // What `work` threw is the cause, and the capture is over anyway.
-        }
-        throw;
-    }
-    return stream.end_capture();
-}
-
 } // namespace
 } // namespace dslc::runtime
 
@@ -56,7 +42,8 @@ double Event::milliseconds_since(const Event& start) const {
 }
 
 void Graph::launch(const Stream& stream) const {
-    const auto& [device, queue] = *stream.internal();
+    const std::shared_ptr<runtime::DeviceState>& device = stream.internal()->device;
+    const runtime::Queue& queue = stream.internal()->queue;
     runtime::check_same_device("graph", *state_->device, "stream", *device);
     const auto entered = device->enter("launch a graph");
     state_->graph->launch(*queue.stream);
@@ -84,21 +71,21 @@ void Stream::wait(const Event& event) const {
     state_->queue.stream->wait(*event.state_->event);
 }
 
-Graph Stream::capture(const std::function<void()>& work) const {
-    const auto& [device, queue] = *state_;
-    const std::shared_ptr<runtime::backend::Stream> recording =
-        queue.stream == device->default_queue().stream ? device->backend().create_stream() : queue.stream;
+void Stream::wait_for(const Stream& other) const {
+    runtime::check_same_device("other stream", *other.state_->device, "stream", *state_->device);
+    const auto entered = state_->device->enter("make a stream wait for another");
+    state_->queue.stream->follow(*other.state_->queue.stream);
+}
 
+Graph Stream::capture(const std::function<void()>& work) const {
     auto graph = std::make_shared<runtime::GraphState>();
-    runtime::Capture capture{queue, *recording};
-    device->while_capturing(capture, [&] { graph->graph = runtime::record_graph(*recording, work); });
-    graph->device = device;
-    graph->uses = std::move(capture.uses);
+    graph->device = state_->device;
+    graph->graph = state_->capture(work, graph->uses);
     return Graph(std::move(graph));
 }
 
 Device Stream::device() const { return Device(state_->device); }
 
-void* Stream::native_handle() const { return state_->queue.stream->native_handle(); }
+void* Stream::native_handle() const { return state_->share_handle(); }
 
 } // namespace dslc

@@ -18,10 +18,14 @@
 namespace dslc::cli {
 namespace {
 
-Device open_device(const Request& request, ProgressBar& bar) {
+Device open_device(const Request& request, ProgressBar& bar, const Reporter& reporter) {
     if (request.device.kind == DeviceChoice::Kind::gpu) return Device::gpu(request.device.gpu_index);
-    if (request.device.kind == DeviceChoice::Kind::automatic && request.simulator_flag().empty())
-        if (Device best = Device::best(); !best.is_simulator()) return best;
+    if (request.device.kind == DeviceChoice::Kind::automatic && request.simulator_flag().empty()) {
+        const GpuChoice choice = choose_gpu();
+        if (choice.index) return Device::gpu(*choice.index);
+        if (!choice.problem.empty())
+            reporter.note("using the simulator, since no GPU can be used: " + choice.problem);
+    }
     const auto show_progress = [&bar](const Progress& progress) {
         bar.show(progress);
         return !was_interrupted();
@@ -82,7 +86,7 @@ void run_command(const Request& request, Reporter& reporter) {
     check_outputs(request, program); // Before the driver opens files, which /dev/fd/N could then name.
 
     ProgressBar bar(!reporter.writes_json());
-    const Device device = open_device(request, bar);
+    const Device device = open_device(request, bar, reporter);
     const Kernel kernel = device.load(program).kernel(name);
     reporter.report(kernel.image().warnings());
     check_names(request, kernel.image());

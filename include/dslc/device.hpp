@@ -12,6 +12,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <ranges>
 #include <span>
 #include <string>
@@ -40,6 +41,17 @@ struct GpuList {
 /// Asks the driver which GPUs there are. A missing or failing driver is a reason, not an exception.
 GpuList list_gpus();
 
+/// What Device::best() goes by.
+struct GpuChoice {
+    std::optional<int> index; ///< Of the first GPU that dslc supports.
+    /// Why there is none, if a driver is there but fails, or its GPUs are too old. It is empty on a machine
+    /// that has no driver or shows no GPU.
+    std::string problem;
+};
+
+/// Opens no GPU, and prints nothing.
+GpuChoice choose_gpu();
+
 struct SimulatorOptions {
     std::string arch = "sm_90"; ///< The architecture whose limits the simulator has.
     /// Called on the launching thread, several times a second during a long launch. Returning false stops
@@ -62,7 +74,8 @@ struct SimulatorOptions {
 /// threads, and destroyed in any order.
 class Device {
 public:
-    /// The first GPU that dslc supports, else the simulator.
+    /// The first GPU that dslc supports, else the simulator. If that is for a problem with the driver or the
+    /// GPU, a line on standard error says so; choose_gpu() gives the same as data.
     static Device best();
     /// Throws DeviceError, which says why, if there is no such GPU.
     static Device gpu(int index = 0);

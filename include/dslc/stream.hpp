@@ -9,7 +9,7 @@ namespace dslc {
 namespace runtime {
 struct EventState;
 struct GraphState;
-struct StreamState;
+class StreamState;
 } // namespace runtime
 
 class Device;
@@ -51,6 +51,9 @@ public:
     Event record() const;
     /// Holds the stream's later work back until the event. The host does not wait.
     void wait(const Event& event) const;
+    /// Likewise, until the work that `other` has so far. Where other code is capturing `other`, this stream
+    /// joins that capture. Where it is capturing this one alone, nothing runs, and so nothing is waited for.
+    void wait_for(const Stream& other) const;
 
     /// Records, and does not run, the launches that `work` makes on this stream or without naming one.
     /// If `work` throws, the exception passes through and the stream stays usable.
@@ -58,6 +61,7 @@ public:
 
     Device device() const;
     /// The CUstream, which is also a cudaStream_t. Null for the default stream and on the simulator.
+    /// Once it has been asked for, any thread's use of CUDA's default stream spoils a capture of this stream.
     void* native_handle() const;
 
     /// For dslc's own use.

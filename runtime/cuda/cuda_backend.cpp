@@ -34,8 +34,8 @@ private:
 
 class CudaEvent final : public backend::Event {
 public:
-    CudaEvent(std::shared_ptr<Context> context, CUstream_st* stream) : event_(std::move(context)) {
-        event_.create("create an event", &Driver::cuEventCreate, 0);
+    CudaEvent(std::shared_ptr<Context> context, CUstream_st* stream, int flags) : event_(std::move(context)) {
+        event_.create("create an event", &Driver::cuEventCreate, flags);
         event_.context().call("record an event", &Driver::cuEventRecord, event_.get(), stream);
     }
 
@@ -78,8 +78,8 @@ private:
 
 class CudaStream final : public backend::Stream {
 public:
-    explicit CudaStream(std::shared_ptr<Context> context) : owned_(std::move(context)) {
-        owned_.create("create a stream", &Driver::cuStreamCreate, stream_blocking);
+    CudaStream(std::shared_ptr<Context> context, int flags) : owned_(std::move(context)) {
+        owned_.create("create a stream", &Driver::cuStreamCreate, flags);
         handle_ = owned_.get();
     }
     CudaStream(std::shared_ptr<Context> context, CUstream_st* foreign)
@@ -91,12 +91,19 @@ public:
     }
 
     std::unique_ptr<backend::Event> record() override {
-        return std::make_unique<CudaEvent>(owned_.shared_context(), handle_);
+        return std::make_unique<CudaEvent>(owned_.shared_context(), handle_, event_timed);
     }
 
     void wait(const backend::Event& event) override {
         context().call("make a stream wait", &Driver::cuStreamWaitEvent, handle_, CudaEvent::handle_of(event),
                        0);
+    }
+
+    void follow(backend::Stream& other) override {
+        const auto& leader = static_cast<const CudaStream&>(other);
+        // A capture can't depend on work outside it, and trying would spoil it.
+        if (is_capturing() && (!leader.is_capturing() || leader.capture_id() != capture_id())) return;
+        wait(CudaEvent(owned_.shared_context(), leader.handle_, event_untimed));
     }
 
     void begin_capture() override {
@@ -115,12 +122,7 @@ public:
         return std::make_unique<CudaGraph>(owned_.shared_context(), captured);
     }
 
-    bool may_use_graph_memory() const override {
-        int status = capture_none;
-        if (handle_ != nullptr)
-            context().call("ask about a capture", &Driver::cuStreamIsCapturing, handle_, &status);
-        return status != capture_none;
-    }
+    bool may_use_graph_memory() const override { return is_capturing(); }
 
     std::uint64_t capture_id() const override { return capture().first; }
 
@@ -146,6 +148,13 @@ public:
 private:
     Context& context() const { return owned_.context(); }
 
+    bool is_capturing() const {
+        int status = capture_none;
+        if (!is_default())
+            context().call("ask about a capture", &Driver::cuStreamIsCapturing, handle_, &status);
+        return status != capture_none;
+    }
+
     /// The number and the graph of the capture under way.
     std::pair<std::uint64_t, CUgraph_st*> capture() const {
         int status = capture_none;
@@ -162,7 +171,7 @@ private:
 int count_gpus(const Driver& driver) {
     int count = 0;
     driver.check(driver.cuDeviceGetCount(&count), "count the GPUs");
-    if (count == 0) throw DeviceError("device", "the NVIDIA driver finds no GPU");
+    if (count == 0) throw NoGpu();
     return count;
 }
 
@@ -221,7 +230,10 @@ public:
         return addresses_.reach(address, bytes);
     }
     std::unique_ptr<backend::Stream> create_stream() override {
-        return std::make_unique<CudaStream>(context_);
+        return std::make_unique<CudaStream>(context_, stream_blocking);
+    }
+    std::unique_ptr<backend::Stream> create_unordered_stream() override {
+        return std::make_unique<CudaStream>(context_, stream_non_blocking);
     }
     std::unique_ptr<backend::Stream> wrap_stream(void* native_handle) override {
         return std::make_unique<CudaStream>(context_, static_cast<CUstream_st*>(native_handle));

@@ -2,10 +2,13 @@
 // without a GPU. A test holds these declarations against cuda.h.
 #pragma once
 
+#include <dslc/error.hpp>
+
 #include <cstddef>
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <utility>
 
 // The driver's own opaque types.
 struct CUctx_st;
@@ -27,13 +30,26 @@ using Address = unsigned long long;
 #define DSLC_CUDA_CONSTANTS(X)                                                                               \
     X(success, CUDA_SUCCESS, 0)                                                                              \
     X(error_out_of_memory, CUDA_ERROR_OUT_OF_MEMORY, 2)                                                      \
+    X(error_not_initialized, CUDA_ERROR_NOT_INITIALIZED, 3)                                                  \
+    X(error_stub_library, CUDA_ERROR_STUB_LIBRARY, 34)                                                       \
     X(error_no_device, CUDA_ERROR_NO_DEVICE, 100)                                                            \
     X(error_unsupported_ptx_version, CUDA_ERROR_UNSUPPORTED_PTX_VERSION, 222)                                \
+    X(error_contained, CUDA_ERROR_CONTAINED, 226)                                                            \
     X(error_illegal_address, CUDA_ERROR_ILLEGAL_ADDRESS, 700)                                                \
+    X(error_launch_timeout, CUDA_ERROR_LAUNCH_TIMEOUT, 702)                                                  \
+    X(error_assert, CUDA_ERROR_ASSERT, 710)                                                                  \
+    X(error_hardware_stack, CUDA_ERROR_HARDWARE_STACK_ERROR, 714)                                            \
     X(error_illegal_instruction, CUDA_ERROR_ILLEGAL_INSTRUCTION, 715)                                        \
     X(error_misaligned_address, CUDA_ERROR_MISALIGNED_ADDRESS, 716)                                          \
     X(error_invalid_address_space, CUDA_ERROR_INVALID_ADDRESS_SPACE, 717)                                    \
+    X(error_invalid_pc, CUDA_ERROR_INVALID_PC, 718)                                                          \
     X(error_launch_failed, CUDA_ERROR_LAUNCH_FAILED, 719)                                                    \
+    X(error_tensor_memory_leak, CUDA_ERROR_TENSOR_MEMORY_LEAK, 721)                                          \
+    X(error_system_not_ready, CUDA_ERROR_SYSTEM_NOT_READY, 802)                                              \
+    X(error_driver_mismatch, CUDA_ERROR_SYSTEM_DRIVER_MISMATCH, 803)                                         \
+    X(error_compat_not_supported, CUDA_ERROR_COMPAT_NOT_SUPPORTED_ON_DEVICE, 804)                            \
+    X(error_mps_client_terminated, CUDA_ERROR_MPS_CLIENT_TERMINATED, 810)                                    \
+    X(error_external_device, CUDA_ERROR_EXTERNAL_DEVICE, 911)                                                \
     X(device_threads_per_block, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 1)                                \
     X(device_sm_count, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 16)                                         \
     X(device_threads_per_sm, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, 39)                         \
@@ -54,6 +70,8 @@ using Address = unsigned long long;
     X(jit_error_log_size, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, 6)                                             \
     X(stream_blocking, CU_STREAM_DEFAULT, 0)                                                                 \
     X(stream_non_blocking, CU_STREAM_NON_BLOCKING, 1)                                                        \
+    X(event_timed, CU_EVENT_DEFAULT, 0)                                                                      \
+    X(event_untimed, CU_EVENT_DISABLE_TIMING, 2)                                                             \
     X(capture_relaxed, CU_STREAM_CAPTURE_MODE_RELAXED, 2)                                                    \
     X(capture_none, CU_STREAM_CAPTURE_STATUS_NONE, 0)                                                        \
     X(user_object_no_sync, CU_USER_OBJECT_NO_DESTRUCTOR_SYNC, 1)                                             \
@@ -147,8 +165,15 @@ DSLC_CUDA_CONSTANTS(DSLC_DECLARE)
 
 inline constexpr const char* driver_library = "libcuda.so.1";
 
+/// The machine has no driver, or shows no GPU. Nothing is broken.
+class NoGpu : public DeviceError {
+public:
+    explicit NoGpu(std::string why = "the NVIDIA driver finds no GPU")
+        : DeviceError("device", std::move(why)) {}
+};
+
 struct Driver {
-    /// Loads and initialises the driver. Throws DeviceError, which says why there is no GPU.
+    /// Loads and initialises the driver. Throws NoGpu, or else a DeviceError that says what failed.
     explicit Driver(const std::string& library);
 
     /// Throws DeviceError unless the result is success. `action` completes "can't ...".

@@ -227,6 +227,20 @@ TEST_F(CliLayout, TakesTheBlockAndTheBytesOfAnUnsizedArray) {
                 prints(AllOf(HasSubstr("[96]"), HasSubstr("4,384"))));
 }
 
+TEST_F(CliLayout, CountsNamedBarriersFromSm90) {
+    write("b.dsl", R"(kernel k<i32 ID>(i32 id) block(32) { sync(); sync_group(ID < 0 ? id : ID, 32); })");
+    const auto layout = [&](const std::string& id, const std::string& arch) {
+        return shell("dslc layout b.dsl --kernel 'k<" + id + ">' --arch " + arch);
+    };
+    EXPECT_THAT(layout("1", "sm_90"), prints(HasSubstr("32 blocks of 32 threads, limited by its number of")));
+    EXPECT_THAT(
+        layout("5", "sm_90"),
+        prints(HasSubstr("10 blocks of 32 threads, limited by named barriers (6 a block, 64 an SM)")));
+    EXPECT_THAT(layout("-1", "sm_100"), prints(HasSubstr("4 blocks")));
+    EXPECT_THAT(layout("1", "sm_120"), prints(HasSubstr("12 blocks")));
+    EXPECT_THAT(layout("15", "sm_80"), prints(HasSubstr("32 blocks")));
+}
+
 TEST_F(CliLayout, RefusesWhatNoLaunchCouldDo) {
     EXPECT_THAT(shell("dslc layout k.dsl --kernel second n=100000"),
                 AllOf(fails(1, "[shared-limit]"), fails(1, "sums")));
@@ -254,6 +268,22 @@ TEST_F(CliDevices, TheSimulatorsFlagsChooseItOverAGpu) {
     for (const char* flag :
          {"--schedule 0", "--schedule 18446744073709551615", "--max-steps 1e6", "--keep-going"})
         EXPECT_THAT(shell(run + flag), prints("y = [2]\n")) << flag;
+}
+
+TEST_F(CliDevices, ADriverThatFailsIsTheStatedReasonForTheSimulator) {
+    const std::string run = " dslc run examples/saxpy.dsl a=2 x=1 --print y";
+    for (const std::string result : {"3", "802", "803"}) {
+        const std::string failing = "LD_LIBRARY_PATH=$1/tests/fake_cuda FAKE_CUDA_INIT=" + result;
+        const Outcome outcome = shell(failing + run + " --diagnostics json");
+        EXPECT_THAT(outcome, prints("y = [2]\n"));
+        EXPECT_THAT(json_lines(outcome.err).at(0)["message"].get<std::string>(),
+                    AllOf(StartsWith("using the simulator"), HasSubstr("error " + result)));
+        EXPECT_THAT(shell(failing + run + " --device gpu"), fails(3, "error " + result));
+        EXPECT_THAT(shell(failing + run + " --device sim").err, Not(HasSubstr("error")));
+    }
+    write("libcuda.so.1", "");
+    EXPECT_THAT(shell("LD_LIBRARY_PATH=$PWD" + run).err,
+                AllOf(HasSubstr("using the simulator"), HasSubstr("can't be loaded")));
 }
 
 TEST_F(CliDevices, AMissingGpuIsStatusThree) {

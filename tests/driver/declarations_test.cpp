@@ -13,7 +13,7 @@
 namespace dslc::runtime::cuda {
 namespace {
 
-#if CUDA_VERSION >= 12000
+#if CUDA_VERSION >= 12080
 
 /// A type with each enum in it replaced by int, which is passed in the same way.
 template <class T>
@@ -28,10 +28,8 @@ struct WithoutEnums<Result(Parameters...)>
     : std::type_identity<typename WithoutEnums<Result>::type(typename WithoutEnums<Parameters>::type...)> {};
 
 // CUDA 12.8 renamed this one. The first symbol has the same signature, and every driver has it.
-#ifdef cuEventElapsedTime
 #undef cuEventElapsedTime
 const auto cuEventElapsedTime = static_cast<decltype(&cuEventElapsedTime_v2)>(nullptr);
-#endif
 
 // CUDA 13 declares only a later form of this one.
 #undef cuStreamGetCaptureInfo
@@ -59,7 +57,7 @@ TEST(Declarations, ConstantsHaveTheValuesOfCudaH) {
 
 #else
 
-TEST(Declarations, AgreeWithCudaH) { GTEST_SKIP() << "cuda.h of CUDA 12.0 or later is not installed"; }
+TEST(Declarations, AgreeWithCudaH) { GTEST_SKIP() << "cuda.h of CUDA 12.8 or later is not installed"; }
 
 #endif
 

@@ -33,11 +33,44 @@ TEST_F(FakeDriver, WithoutAGpuThereIsAReasonAndTheSimulator) {
     EXPECT_THAT(list_gpus().why_none, HasSubstr("finds no GPU"));
     fake.failures["cuInit"] = 1234;
     EXPECT_THAT(list_gpus().why_none, HasSubstr("error 1234"));
-    EXPECT_TRUE(Device::best().is_simulator());
 
     using runtime::cuda::Driver;
     EXPECT_THAT([] { return Driver("libabsent.so.1"); }, throws<DeviceError>("device", {"libabsent.so.1"}));
-    EXPECT_THAT([] { return Driver("libm.so.6"); }, throws<DeviceError>("device", {"too old", "cuInit"}));
+    EXPECT_THAT([] { return Driver("libm.so.6"); },
+                throws<DeviceError>("device", {"too old", "cuInit", "470"}));
+}
+
+/// What Device::best() prints as it gives the simulator.
+std::string fallback_message() {
+    testing::internal::CaptureStderr();
+    EXPECT_TRUE(Device::best().is_simulator());
+    return testing::internal::GetCapturedStderr();
+}
+
+TEST_F(FakeDriver, ADriverThatFailsIsTheStatedReasonForTheSimulator) {
+    const std::map<int, std::string> advice{{3, "forked"},   {34, "stub"},       {802, "fabricmanager"},
+                                            {803, "reboot"}, {804, "container"}, {999, "can't start"}};
+    for (const auto& [result, words] : advice) {
+        fake.failures = {{"cuInit", result}};
+        const std::string problem = choose_gpu().problem;
+        EXPECT_THAT(problem, testing::AllOf(HasSubstr("error " + std::to_string(result)), HasSubstr(words)));
+        EXPECT_EQ(list_gpus().why_none, problem);
+        EXPECT_EQ(fallback_message(),
+                  "dslc: note: using the simulator, since no GPU can be used: " + problem + '\n');
+    }
+    fake.failures = {{"cuDeviceGetCount", 3}};
+    EXPECT_THAT(fallback_message(), HasSubstr("forked"));
+    fake.failures.clear();
+    fake.gpus = {{"Old", 70, 98'304}};
+    EXPECT_THAT(fallback_message(), HasSubstr("compute capability 7.0"));
+}
+
+TEST_F(FakeDriver, AMachineWithoutAGpuHasNoProblem) {
+    fake.gpus.clear();
+    EXPECT_EQ(fallback_message(), "");
+    fake.failures = {{"cuInit", 100}};
+    EXPECT_EQ(fallback_message(), "");
+    EXPECT_THROW(runtime::cuda::Driver("libabsent.so.1"), runtime::cuda::NoGpu);
 }
 
 TEST_F(FakeDriver, AnUnknownNewerGpuGetsTheNewestTargetAndItsOwnLimits) {
@@ -183,8 +216,17 @@ TEST_F(FakeDriver, ObjectsMayOutliveTheDriver) {
 
 TEST_F(FakeDriver, ACrashedKernelIsExplained) {
     const Device device = Device::gpu();
-    fake.failures["cuCtxSynchronize"] = 700;
-    EXPECT_THAT([&] { device.synchronize(); }, throws<DeviceError>("driver", {"crashed", "checked build"}));
+    const auto expect_sticky = [&](std::initializer_list<int> results, const std::string& cause) {
+        for (const int result : results) {
+            fake.failures["cuCtxSynchronize"] = result;
+            EXPECT_THAT([&] { device.synchronize(); },
+                        throws<DeviceError>("driver", {cause, "can't use the GPU again"}))
+                << result;
+        }
+    };
+    expect_sticky({700, 710, 714, 715, 716, 717, 718, 719, 721}, "checked build");
+    expect_sticky({702}, "time limit");
+    expect_sticky({226, 810, 911}, "wait for the GPU");
     fake.failures = {{"cuMemAlloc_v2", 2}};
     EXPECT_THAT([&] { device.zeros<int>(1000); }, throws<DeviceError>("out-of-memory", {"4,000 bytes"}));
     EXPECT_TRUE(device.zeros<int>(0).download().empty());

@@ -28,6 +28,10 @@ public:
     CUstream_st* stream() const { return stream_.get(); }
     View<float> floats(int count) const { return {std::bit_cast<float*>(memory_.get()), count}; }
 
+    void use_default_stream() const {
+        context_->call("clear", &Driver::cuMemsetD8Async, memory_.get(), 0, 1, nullptr);
+    }
+
     Executable capture(const std::function<void()>& work) const {
         context_->call("begin", &Driver::cuStreamBeginCapture, stream(), fake_cuda::capture_global);
         work();
@@ -127,6 +131,75 @@ TEST_F(Neighbours, NothingThatDslcDoesBreaksAForeignCapture) {
         std::thread(come_and_go).join();
     });
     EXPECT_EQ(fake.kernels_run, 2);
+}
+
+TEST_F(Neighbours, OtherThreadsMayUseTheDefaultStreamDuringACapture) {
+    const Neighbour neighbour;
+    const Device device = Device::gpu();
+    const Kernel plain = device.load(program).kernel("plain");
+    auto y = device.zeros<float>(1);
+    void* const legacy = std::bit_cast<void*>(std::uintptr_t{1});
+    for (const Stream& stream : {device.default_stream(), device.create_stream(), device.wrap_stream(legacy),
+                                 device.wrap_stream(neighbour.stream())}) {
+        fake.kernels_run = 0;
+        const Graph graph = stream.capture([&] {
+            plain(1, y, 1);
+            std::thread([&] { EXPECT_NO_THROW(neighbour.use_default_stream()); }).join();
+            plain.launch({.stream = stream}, 1, y, 1);
+        });
+        EXPECT_EQ(fake.kernels_run, 0);
+        graph.launch(device.default_stream());
+        EXPECT_EQ(fake.kernels_run, 2);
+    }
+}
+
+TEST_F(Neighbours, ACaptureRecordsWhatOthersQueueOnTheStreamsHandle) {
+    const Device device = Device::gpu();
+    const Kernel plain = device.load(program).kernel("plain");
+    const Stream stream = device.create_stream();
+    auto y = device.zeros<float>(1);
+    void* handle = nullptr;
+    const auto work = [&] {
+        plain(1, y, 1);
+        if (handle == nullptr) handle = stream.native_handle();
+        EXPECT_TRUE(fake.objects.at(handle)->is_capturing);
+        plain(1, y, 1);
+        EXPECT_EQ(fake.last_launch.stream, handle);
+    };
+    stream.capture(work).launch(stream); // The handle is first asked for in the middle.
+    stream.capture(work).launch(stream);
+    EXPECT_EQ(fake.kernels_run, 4);
+
+    const Stream fresh = device.create_stream();
+    const auto share_and_throw = [&] {
+        fresh.native_handle();
+        throw std::logic_error("the cause");
+    };
+    EXPECT_THROW(fresh.capture(share_and_throw), std::logic_error);
+    EXPECT_NO_THROW(fresh.synchronize());
+}
+
+TEST_F(Neighbours, AStreamWaitsForAnotherWithoutSpoilingACapture) {
+    const Neighbour first, second;
+    const Device device = Device::gpu();
+    const Stream main = device.wrap_stream(first.stream()), side = device.wrap_stream(second.stream());
+    using testing::Pair;
+    side.wait_for(device.default_stream());
+    device.default_stream().wait_for(main);
+    EXPECT_THAT(fake.orders, ElementsAre(Pair(second.stream(), nullptr), Pair(nullptr, first.stream())));
+
+    fake.orders.clear();
+    first.capture([&] {
+        main.wait_for(device.default_stream());
+        main.wait_for(side);
+        second.capture([&] { main.wait_for(side); });
+        EXPECT_THAT(fake.orders, IsEmpty());
+        side.wait_for(main);
+        main.wait_for(side);
+    });
+    EXPECT_EQ(fake.orders.size(), 2);
+    EXPECT_THAT([&] { main.wait_for(Device::gpu(1).default_stream()); },
+                throws<Error>("device", {"GPU 1", "GPU 0"}));
 }
 
 TEST_F(Neighbours, AForeignGraphKeepsItsKernelsAndBuffersAlive) {

@@ -1,6 +1,7 @@
 // The fake's devices, contexts, kernels and memory.
 #include "rules.hpp"
 
+#include <cstdlib>
 #include <cstring>
 
 fake_cuda::State& fake_cuda_state() {
@@ -65,6 +66,7 @@ int device_attribute(const Gpu& gpu, int attribute) {
 extern "C" {
 
 int cuInit(unsigned /*flags*/) {
+    if (const char* result = std::getenv("FAKE_CUDA_INIT")) return std::atoi(result); // For another program.
     return call(__func__, [] {});
 }
 
@@ -177,9 +179,9 @@ int cuLaunchKernel(CUfunc_st* function, unsigned grid_x, unsigned grid_y, unsign
         state().last_launch = {{grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared, stream};
         if (state().on_launch) state().on_launch(parameters, module);
         const double blocks = 1.0 * grid_x * grid_y * grid_z;
-        if (stream != nullptr && find(stream, "stream").is_capturing) {
-            find(stream, "stream").microseconds += blocks;
-            ++find(stream, "stream").captured_launches;
+        if (Object* recording = capturing(stream)) {
+            recording->microseconds += blocks;
+            ++recording->captured_launches;
         } else {
             use_stream(stream);
             ++state().kernels_run;

@@ -12,6 +12,7 @@
 #include <string>
 #include <string_view>
 #include <thread>
+#include <utility>
 #include <vector>
 
 namespace fake_cuda {
@@ -61,7 +62,9 @@ struct Object {
     bool is_blocking = false;
     bool is_capturing = false;
     int capture_mode = capture_global;
-    std::uint64_t capture_id = 0;
+    std::uint64_t capture_id = 0; ///< Of a stream's capture, or of the one in which an event was recorded.
+    CUstream_st* recorded_on = nullptr; ///< Of an event.
+    bool is_unjoined = false;           ///< It was drawn into a capture, and nothing has waited for it since.
     std::vector<std::shared_ptr<void>> user_objects{}; ///< Of a capture, a graph or an executable.
     int captured_launches = 0;
     double microseconds = 0; ///< An event's time, or how long the captured launches take.
@@ -81,6 +84,7 @@ struct State {
     std::map<const void*, std::unique_ptr<Object>> objects;
     std::vector<int> opt_ins;
     std::vector<void*> streams_waited_for;
+    std::vector<std::pair<void*, void*>> orders; ///< A stream, and the one that it was made to wait for.
     Launch last_launch;
     int kernels_run = 0;
     double microseconds = 0; ///< The GPU's clock. Each block of a launch takes one.

@@ -94,6 +94,11 @@ inline void wait_for_context() {
         "a wait for the context during a capture");
 }
 
+/// Null unless the stream is being captured.
+inline Object* capturing(CUstream_st* stream) {
+    return stream != nullptr && find(stream, "stream").is_capturing ? &find(stream, "stream") : nullptr;
+}
+
 /// For work that runs now. The null stream is ordered with every blocking one.
 inline void use_stream(CUstream_st* stream) {
     const auto blocks_null = [](const auto& entry) {

@@ -6,6 +6,11 @@
 namespace fake_cuda {
 extern "C" {
 
+/// For tests that are not in C++.
+int fake_cuda_count_waits(void* stream, void* other) {
+    return static_cast<int>(std::ranges::count(state().orders, std::pair(stream, other)));
+}
+
 int cuStreamCreate(CUstream_st** stream, unsigned flags) {
     return in_context(__func__, [&] { create(stream, "stream").is_blocking = flags == stream_blocking; });
 }
@@ -21,8 +26,19 @@ int cuStreamSynchronize(CUstream_st* stream) {
 }
 int cuStreamWaitEvent(CUstream_st* stream, CUevent_st* event, unsigned /*flags*/) {
     return in_context(__func__, [&] {
-        use_stream(stream);
-        find(event, "event");
+        const Object& point = find(event, "event");
+        state().orders.emplace_back(stream, point.recorded_on);
+        if (point.capture_id == 0) return use_stream(stream);
+        forbid_in_capture(stream == nullptr, "the default stream in a capture");
+        Object& waiting = find(stream, "stream");
+        if (waiting.is_capturing) {
+            forbid_in_capture(waiting.capture_id != point.capture_id, "a wait for another capture");
+            find(point.recorded_on, "stream").is_unjoined = false;
+        } else {
+            waiting.is_capturing = waiting.is_unjoined = true;
+            waiting.capture_id = point.capture_id;
+            waiting.capture_mode = find(point.recorded_on, "stream").capture_mode;
+        }
     });
 }
 int cuStreamBeginCapture_v2(CUstream_st* stream, int mode) {
@@ -54,7 +70,13 @@ int cuStreamEndCapture(CUstream_st* stream, CUgraph_st** graph) {
     return in_context(__func__, [&] {
         Object& recorded = find(stream, "stream");
         require(std::exchange(recorded.is_capturing, false), error_illegal_state, "no capture to end");
-        const int launches = std::exchange(recorded.captured_launches, 0);
+        int launches = std::exchange(recorded.captured_launches, 0);
+        for (const auto& [handle, fork] : state().objects) {
+            if (!fork->is_capturing || fork->capture_id != recorded.capture_id) continue;
+            fork->is_capturing = false;
+            state().capture_is_broken |= std::exchange(fork->is_unjoined, false);
+            launches += std::exchange(fork->captured_launches, 0);
+        }
         const double microseconds = std::exchange(recorded.microseconds, 0);
         auto user_objects = std::exchange(recorded.user_objects, {});
         if (std::exchange(state().capture_is_broken, false)) throw Refusal{error_capture_invalidated};
@@ -73,8 +95,12 @@ int cuEventDestroy_v2(CUevent_st* event) {
 }
 int cuEventRecord(CUevent_st* event, CUstream_st* stream) {
     return in_context(__func__, [&] {
-        use_stream(stream);
-        find(event, "event").microseconds = state().microseconds;
+        Object& point = find(event, "event");
+        const Object* recording = capturing(stream);
+        if (recording == nullptr) use_stream(stream);
+        point.capture_id = recording != nullptr ? recording->capture_id : 0;
+        point.recorded_on = stream;
+        point.microseconds = state().microseconds;
     });
 }
 int cuEventSynchronize(CUevent_st* event) {

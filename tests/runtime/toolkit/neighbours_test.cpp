@@ -93,6 +93,43 @@ TEST_F(BesideCuda, PointersAndStreamsPassBothWays) {
     EXPECT_THAT(y.download(), testing::Each(4));
 }
 
+TEST_F(BesideCuda, OtherThreadsMayUseTheDefaultStreamDuringACapture) {
+    const CudaProgram other;
+    const Kernel add = load(neighbour_source).kernel("add");
+    for (const Stream& stream :
+         {device().default_stream(), device().create_stream(), device().wrap_stream(cudaStreamLegacy)}) {
+        auto y = device().zeros<int>(4);
+        const Graph graph = stream.capture([&] {
+            add(y, 1);
+            std::thread([&] {
+                int value = 0;
+                EXPECT_EQ(cudaMemcpy(&value, other.array().data(), sizeof value, cudaMemcpyDefault),
+                          cudaSuccess);
+            }).join();
+            add(y, 2);
+        });
+        graph.launch(stream);
+        EXPECT_THAT(y.download(), testing::Each(3));
+    }
+}
+
+TEST_F(BesideCuda, ACaptureRecordsWorkOnTheStreamsHandleInOrder) {
+    const Kernel add = load(neighbour_source).kernel("add");
+    const Stream stream = device().create_stream();
+    for (int round = 0; round < 2; ++round) { // In the second, the handle is known from the start.
+        auto y = device().zeros<int>(4), copy = device().zeros<int>(4);
+        const Graph graph = stream.capture([&] {
+            add(y, 1);
+            cuda_ok(cudaMemcpyAsync(copy.data(), y.data(), y.size_bytes(), cudaMemcpyDefault,
+                                    static_cast<cudaStream_t>(stream.native_handle())));
+            add(copy, 10);
+        });
+        graph.launch(stream);
+        graph.launch(stream);
+        EXPECT_THAT(copy.download(), testing::Each(12));
+    }
+}
+
 TEST_F(BesideCuda, EveryKindOfMemoryThatAKernelReachesIsAccepted) {
     const CudaProgram other;
     const Launcher add = adder();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <set>
 
 namespace dslc::python {
 namespace {
@@ -9,7 +10,7 @@ namespace {
 using dlpack::TypeCode;
 
 /// The fields of a Framework in dslc/_frameworks.py.
-enum FrameworkField : std::uint8_t { export_field, stream_field };
+enum FrameworkField : std::uint8_t { export_field, stream_field, writable_field };
 
 std::optional<ScalarType> scalar_type(TypeCode code, std::size_t bits) {
     if (bits < 8 || bits > 64 || !std::has_single_bit(bits)) return std::nullopt;
@@ -54,7 +55,22 @@ const dlpack::ExchangeApi* exchange_api_in(nb::handle capsule) {
     return api;
 }
 
+/// The numbers of elements after which an axis starts again.
+std::set<std::uint64_t> periods_of(const Shape& shape) {
+    std::set<std::uint64_t> periods{1};
+    std::uint64_t period = 1;
+    for (std::size_t axis = shape.rank(); axis-- > 0;)
+        periods.insert(period *= static_cast<std::uint64_t>(shape[axis]));
+    return periods;
+}
+
 } // namespace
+
+bool are_crossed(const Shape& a, const Shape& b) {
+    if (a.rank() < 2 || b.rank() < 2 || a == b || a.count() != b.count() || a.count() == 0) return false;
+    const std::set<std::uint64_t> first = periods_of(a), second = periods_of(b);
+    return !std::ranges::includes(first, second) && !std::ranges::includes(second, first);
+}
 
 Shape folded(const Shape& shape, std::size_t rank) {
     if (shape.rank() == 0 && rank == 1) return 1;
@@ -99,13 +115,14 @@ void Array::read_exported(const Culprit& culprit) {
 
     // A capsule that keeps its name still owns its tensor.
     PyObject* exported = exported_.ptr();
+    is_unversioned_ = PyCapsule_IsValid(exported, "dltensor") != 0;
     if (PyMemoryView_Check(exported))
         read_buffer(*PyMemoryView_GET_BUFFER(exported), culprit);
     else if (PyCapsule_IsValid(exported, "dltensor_versioned") != 0)
         read_managed(
             *static_cast<dlpack::ManagedTensor*>(PyCapsule_GetPointer(exported, "dltensor_versioned")),
             culprit);
-    else if (PyCapsule_IsValid(exported, "dltensor") != 0)
+    else if (is_unversioned_)
         read_tensor(*static_cast<dlpack::Tensor*>(PyCapsule_GetPointer(exported, "dltensor")), false,
                     culprit);
     else
@@ -179,6 +196,7 @@ void Array::order_before(void* stream) const {
 
 void Array::fit(const Parameter& parameter) {
     const ValueType& type = parameter.type;
+    if (is_unversioned_ && !parameter.is_const) require_writable(parameter);
     if (dtype_.is_valid()) {
         const nb::object problem = nb::module_::import_("dslc._layout").attr("mismatch")(dtype_, type);
         if (!problem.is_none())
@@ -191,8 +209,24 @@ void Array::fit(const Parameter& parameter) {
     // PyTorch keeps addresses in int64.
     if (type.kind == ValueType::Kind::pointer && view().element().scalar == ScalarType::i64)
         reinterpret(ElementType::of(ScalarType::u64), view().shape());
-    if (parameter.kind == Parameter::Kind::array && view().shape().rank() != parameter.extents.size())
-        reinterpret(view().element(), folded(view().shape(), parameter.extents.size()));
+    const std::size_t rank = parameter.extents.size();
+    if (parameter.kind != Parameter::Kind::array || view().shape().rank() == rank) return;
+    if (const std::vector<std::int64_t>& extents = view().shape().extents(); extents.size() > rank)
+        folded_axes_ = std::vector(extents.begin(), extents.end() - static_cast<std::ptrdiff_t>(rank - 1));
+    reinterpret(view().element(), folded(view().shape(), rank));
+}
+
+/// Unversioned DLPack has no flag for an array that must not be written.
+void Array::require_writable(const Parameter& parameter) {
+    const nb::object ask = framework_[int{writable_field}];
+    if (ask.is_none()) return;
+    const nb::object answer = ask(value_);
+    may_be_immutable_ = answer.is_none();
+    if (answer.is(Py_False))
+        Culprit{parameter.name, parameter.location}.refuse(
+            "may be written by the kernel, but its argument, " + describe(value_) +
+            ", is read-only or does not say that it is writable; make the parameter const, or pass a mutable "
+            "array");
 }
 
 /// Makes each run of lanes or bytes one vector or struct.

@@ -15,6 +15,10 @@ namespace dslc::python {
 /// One that has too few comes back as it is.
 Shape folded(const Shape& shape, std::size_t rank);
 
+/// Whether neither shape comes from the other by joining neighbouring axes, though they have one size.
+/// So it is for [2][3] and [3][2], and not for [2][3][4] and [6][4].
+bool are_crossed(const Shape& a, const Shape& b);
+
 class Array {
 public:
     static constexpr int on_host = -1;
@@ -36,6 +40,10 @@ public:
     /// Gives the view the parameter's element type and rank, where the array allows that.
     /// What is still wrong with it, the launch will say.
     void fit(const Parameter& parameter);
+    /// The axes that `fit` made the first extent of. None, if it folded nothing.
+    const Shape& folded_axes() const { return folded_axes_; }
+    /// Whether the parameter may be written, and `fit` could not find out if the array allows that.
+    bool may_be_immutable() const { return may_be_immutable_; }
 
 private:
     struct Release {
@@ -46,6 +54,7 @@ private:
     void read_managed(const dlpack::ManagedTensor& managed, const Culprit& culprit);
     void read_tensor(const dlpack::Tensor& tensor, bool is_const, const Culprit& culprit);
     void read_buffer(const Py_buffer& buffer, const Culprit& culprit);
+    void require_writable(const Parameter& parameter);
     void join_last_axis(const Parameter& parameter);
     void reinterpret(ElementType element, Shape shape);
 
@@ -58,6 +67,9 @@ private:
 
     nb::object dtype_; ///< If it is structured.
     bool is_bf16_ = false;
+    bool is_unversioned_ = false;
+    bool may_be_immutable_ = false;
+    Shape folded_axes_;
     std::optional<AnyView> view_;
     int gpu_ = on_host;
 };

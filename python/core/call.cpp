@@ -1,5 +1,6 @@
 #include "call.hpp"
 
+#include "support/float_mode.hpp"
 #include "values.hpp"
 
 #include <algorithm>
@@ -135,7 +136,8 @@ std::optional<int> Call::choose_gpu(const std::vector<Parameter>& parameters, Gp
             culprit(*first).refuse("is on " + place_name(place) + ", but 'device' asks for " +
                                    (device_.index ? place_name(*device_.index) : "a GPU"));
     } else if (simulator_keyword == nullptr) {
-        gpu = device_.index ? device_.index : gpus.first();
+        gpu = device_.index ? device_.index : gpus.choice().index;
+        if (!gpu) gpu_problem_ = gpus.choice().problem;
         if (device_.kind == Kind::gpu && !gpu) gpu = 0; // Opening it will say why there is none.
     }
     if (!gpu && is_given(stream_)) refuse({}, "'stream' is for a GPU, but this launch is on the simulator");
@@ -169,6 +171,20 @@ void Call::choose_stream(int gpu, Gpus& gpus) {
     for (const Slot& slot : slots_)
         if (slot.array && slot.is_memory) slot.array->order_before(stream);
     options_.stream = gpus.wrap_stream(gpu, stream);
+    if (is_given(stream_)) wait_for_current_streams(*options_.stream);
+}
+
+void Call::wait_for_current_streams(const Stream& stream) const {
+    std::vector<PyObject*> asked;
+    for (const Slot& slot : slots_) {
+        if (!slot.array || !slot.is_memory) continue;
+        PyObject* const framework = slot.array->framework().ptr();
+        if (std::ranges::count(asked, framework) > 0) continue;
+        asked.push_back(framework);
+        const std::optional<void*> current = slot.array->current_stream();
+        if (current && !is_same_stream(*current, stream.native_handle()))
+            unlocked([&] { stream.wait_for(stream.device().wrap_stream(*current)); });
+    }
 }
 
 std::vector<Argument> Call::arguments(const std::vector<Parameter>& parameters) {
@@ -181,7 +197,31 @@ std::vector<Argument> Call::arguments(const std::vector<Parameter>& parameters) 
             culprit(index).refuse("is given a value that can't be read: " + reason_for(error));
         }
     }
+    warn_of_doubts(parameters);
     return all;
+}
+
+void Call::warn_of_doubts(const std::vector<Parameter>& parameters) const {
+    for (std::size_t index = 0; index < parameters.size(); ++index) {
+        const std::optional<Array>& array = slots_[index].array;
+        if (!array) continue;
+        const Parameter& parameter = parameters[index];
+        if (array->may_be_immutable())
+            warn_of_launch("'" + parameter.name + "' may be written by the kernel, and its argument, " +
+                           describe(value(index)) +
+                           ", has only unversioned DLPack, which can't say whether it is read-only");
+        for (std::size_t earlier = 0; earlier < index; ++earlier) {
+            const std::optional<Array>& other = slots_[earlier].array;
+            if (!other || !are_crossed(other->folded_axes(), array->folded_axes()) ||
+                parameters[earlier].extents.front() != parameter.extents.front())
+                continue;
+            warn_of_launch("the axes " + to_string(other->folded_axes()) + " of '" +
+                           parameters[earlier].name + "' and " + to_string(array->folded_axes()) + " of '" +
+                           parameter.name + "' both fold into the extent " + parameter.extents.front() +
+                           ", so elements pair up by their place in memory; if that is meant, reshape one");
+            break;
+        }
+    }
 }
 
 Argument Call::argument(std::size_t index, const Parameter& parameter) {
@@ -196,6 +236,7 @@ Argument Call::argument(std::size_t index, const Parameter& parameter) {
     }
     if (parameter.type.kind == ValueType::Kind::scalar)
         if (const std::optional<Scalar> number = number_in(slot.value)) return *number;
+    const DefaultFloatMode mode;
     slot.bytes.resize(parameter.type.size);
     pack(slot.value, parameter.type, slot.bytes, culprit(index)); // It refuses what is no number.
     return {slot.bytes.data(), ElementType::of(parameter.type)};

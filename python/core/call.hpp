@@ -30,6 +30,9 @@ public:
     const LaunchOptions& options() const { return options_; }
     const DeviceChoice& device() const { return device_; }
 
+    /// Why the launch is on the simulator, if it looked for a GPU and the driver failed.
+    const std::string& gpu_problem() const { return gpu_problem_; }
+
     /// Null or None if the call gives no argument.
     nb::handle value(std::size_t parameter) const { return slots_[parameter].value; }
     /// Null if the argument is not an array.
@@ -40,6 +43,7 @@ public:
     /// The GPU that the arrays, or else `device=`, choose; none for the simulator.
     std::optional<int> choose_gpu(const std::vector<Parameter>& parameters, Gpus& gpus);
     /// Settles the stream of a launch on that GPU: the one given, else the current one of the arrays.
+    /// The one given is made to wait for the current ones.
     void choose_stream(int gpu, Gpus& gpus);
     /// The result refers to this call.
     std::vector<Argument> arguments(const std::vector<Parameter>& parameters);
@@ -55,6 +59,8 @@ private:
     void read_keyword(std::string_view name, nb::handle value);
     std::optional<std::size_t> first_array(const std::vector<Parameter>& parameters);
     void* current_stream() const;
+    void wait_for_current_streams(const Stream& stream) const;
+    void warn_of_doubts(const std::vector<Parameter>& parameters) const;
     Argument argument(std::size_t index, const Parameter& parameter);
     Culprit culprit(std::size_t parameter) const;
 
@@ -63,6 +69,7 @@ private:
     LaunchOptions options_;
     DeviceChoice device_;
     nb::handle stream_;
+    std::string gpu_problem_;
 };
 
 } // namespace dslc::python

@@ -20,7 +20,7 @@ void Callable::launch(const nb::args& positional, const nb::kwargs& keywords) {
     const std::optional<int> gpu = call.choose_gpu(instance.signature.parameters, gpus_);
     if (!gpu) {
         if (call.device().simulator_keyword() == nullptr)
-            nb::module_::import_("dslc._errors").attr("announce_simulator")();
+            nb::module_::import_("dslc._errors").attr("announce_simulator")(decode(call.gpu_problem()));
         return simulate(instance, call, [&](const Kernel& kernel, std::span<const Argument> arguments) {
             kernel.launch_with(call.options(), arguments);
         });

@@ -66,13 +66,9 @@ const char* DeviceChoice::simulator_keyword() const {
     return simulator.keep_going ? "keep_going" : nullptr;
 }
 
-std::optional<int> Gpus::first() {
-    if (!first_) {
-        const Device best = unlocked(Device::best);
-        first_.emplace(best.is_simulator() ? std::nullopt : std::optional(best.info().index));
-        if (!best.is_simulator()) gpus_.try_emplace(best.info().index, Gpu{best, best.default_stream()});
-    }
-    return *first_;
+const GpuChoice& Gpus::choice() {
+    if (!choice_) choice_ = unlocked(choose_gpu);
+    return *choice_;
 }
 
 Gpus::Gpu& Gpus::open(int index) {

@@ -43,8 +43,8 @@ struct DeviceChoice {
 /// The GPUs that the process has used.
 class Gpus {
 public:
-    /// The one for a launch that names none, if the machine has any.
-    std::optional<int> first();
+    /// The one for a launch that names none, or why there is none.
+    const GpuChoice& choice();
     /// The kernel then stays loaded, as a framework's own do. Unloading waits for the GPU, and the garbage
     /// collector could ask for that in the middle of anyone's capture.
     Kernel load(int index, const Program& program, const std::string& kernel);
@@ -59,7 +59,7 @@ private:
 
     std::map<int, Gpu> gpus_;
     std::vector<Kernel> loaded_;
-    std::optional<std::optional<int>> first_;
+    std::optional<GpuChoice> choice_;
 };
 
 /// A kernel on a simulator of its own, for one thread at a time.

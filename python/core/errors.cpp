@@ -70,6 +70,8 @@ void warn(const std::vector<Diagnostic>& warnings) {
     if (!warnings.empty()) from_errors("warn")(to_python(warnings));
 }
 
+void warn_of_launch(const std::string& message) { from_errors("warn_of_launch")(decode(message)); }
+
 void translate_errors() {
     nb::register_exception_translator([](const std::exception_ptr& thrown, void* /*payload*/) {
         try {

@@ -38,6 +38,8 @@ nb::object to_python(const SourceLocation& location);
 nb::list to_python(const std::vector<Diagnostic>& diagnostics);
 
 void warn(const std::vector<Diagnostic>& warnings);
+/// Issues a LaunchWarning.
+void warn_of_launch(const std::string& message);
 /// Has nanobind raise each dslc::Error as the Python exception of the same name.
 void translate_errors();
 

@@ -1,5 +1,6 @@
 // The extension module dslc._core. dslc/_core.pyi has its types and its documentation.
 #include "callable.hpp"
+#include "support/float_mode.hpp"
 #include "values.hpp"
 
 #include <dslc/dslc.hpp>
@@ -102,7 +103,12 @@ void bind_devices(nb::module_& module) {
         .def("__repr__", [](const DeviceInfo& gpu) {
             return "<dslc.Gpu " + std::to_string(gpu.index) + ": " + gpu.name + ">";
         });
-    module.def("gpus", [] { return unlocked(list_gpus).gpus; });
+    module.def("gpus", [] {
+        std::vector<DeviceInfo> gpus = unlocked(list_gpus).gpus;
+        if (const std::string problem = gpus.empty() ? unlocked(choose_gpu).problem : ""; !problem.empty())
+            nb::module_::import_("dslc._errors").attr("warn_of_driver")(decode(problem));
+        return gpus;
+    });
     nb::class_<Gpus>(module, "Gpus").def(nb::init<>());
     nb::class_<DeviceChoice>(module, "DeviceChoice")
         .def("__init__", [](DeviceChoice* made, const nb::dict& options) {
@@ -148,6 +154,10 @@ void bind_programs(nb::module_& module) {
                 return new Callable(program, name, device, gpus);
             },
             nb::rv_policy::take_ownership, nb::keep_alive<0, 4>());
+    module.def("in_default_float_mode", [](nb::handle work) {
+        const DefaultFloatMode mode;
+        return work();
+    });
     module.def("compile", compile_program, nb::arg("source").none(), nb::arg("file"), nb::arg("defines"),
                nb::arg("arch"), nb::arg("optimize"), nb::arg("fma"), nb::arg("checked").none(),
                nb::arg("line_info"));

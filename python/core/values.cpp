@@ -1,5 +1,7 @@
 #include "values.hpp"
 
+#include "support/float_mode.hpp"
+
 #include <dslc/half.hpp>
 
 #include <algorithm>
@@ -134,6 +136,7 @@ std::optional<Scalar> number_in(nb::handle value) {
     if (nb::hasattr(value, "__dlpack__")) return std::nullopt;
     if (PyIndex_Check(object) != 0 && !nb::hasattr(value, "dtype")) return integer_in(nb::int_(value));
     if (!is_real(value)) return std::nullopt;
+    const DefaultFloatMode mode; // NumPy widens its float32 here.
     const nb::object plain = nb::hasattr(value, "item") ? value.attr("item")() : nb::float_(value);
     return PyLong_Check(plain.ptr()) || PyFloat_Check(plain.ptr()) ? number_in(plain) : std::nullopt;
 }

@@ -1,10 +1,11 @@
-from collections.abc import Mapping, Sequence
-from typing import Any, Literal, SupportsIndex, TypeAlias, final
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Literal, SupportsIndex, TypeAlias, TypeVar, final
 
 from dslc._errors import Location
 
 __version__: str
 
+_T = TypeVar("_T")
 _Size: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
 
 @final
@@ -74,7 +75,7 @@ class Gpu:
     def shared_per_block(self) -> int: ...
 
 def gpus() -> list[Gpu]:
-    """The machine's GPUs. Without a driver there are none."""
+    """The machine's GPUs. Without a driver there are none, and one that fails gives a RuntimeWarning too."""
 
 @final
 class LineProfile:
@@ -139,6 +140,7 @@ class Program:
     def ptx(self, kernels: Sequence[str], /) -> str: ...
     def kernel(self, name: str, device: DeviceChoice, gpus: Gpus, /) -> Kernel: ...
 
+def in_default_float_mode(work: Callable[[], _T], /) -> _T: ...
 def compile(
     source: bytes | None,
     file: bytes,

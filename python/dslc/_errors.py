@@ -110,6 +110,12 @@ class SimulatorWarning(UserWarning):
     __module__ = "dslc"
 
 
+class LaunchWarning(UserWarning):
+    """A launch goes ahead with an argument that may well be a mistake."""
+
+    __module__ = "dslc"
+
+
 def _warn_the_caller(warning: Warning) -> None:
     level = 1
     frame: FrameType | None = sys._getframe()
@@ -124,12 +130,22 @@ def warn(diagnostics: Iterable[Diagnostic]) -> None:
         _warn_the_caller(CompileWarning(diagnostic))
 
 
+def warn_of_launch(message: str) -> None:
+    _warn_the_caller(LaunchWarning(message))
+
+
+def warn_of_driver(problem: str) -> None:
+    _warn_the_caller(RuntimeWarning(f"no GPU can be used: {problem}"))
+
+
 @functools.cache
-def announce_simulator() -> None:
-    """Warns once in a process."""
+def announce_simulator(problem: str) -> None:
+    """Warns once in a process, and once more for a problem that keeps a launch off the GPU."""
+    cause = (
+        f"no GPU can be used: {problem}"
+        if problem
+        else 'pass CUDA arrays to use one, or device="sim" to ask for the simulator'
+    )
     _warn_the_caller(
-        SimulatorWarning(
-            "this launch runs on the simulator, which is far slower than a GPU; "
-            'pass CUDA arrays to use one, or device="sim" to ask for the simulator'
-        )
+        SimulatorWarning(f"this launch runs on the simulator, which is far slower than a GPU; {cause}")
     )

@@ -1,5 +1,6 @@
 """How each library shares its arrays and names its current stream. None of them is imported here."""
 
+import contextlib
 import functools
 import sys
 from collections.abc import Callable
@@ -13,13 +14,39 @@ class Framework(NamedTuple):
     """Gives a DLPack capsule or a memoryview, or a pair of that and the dtype that it stands for."""
     current_stream: Callable[[int], int] | None
     """Gives the stream's handle for a GPU. Without it, `export` also takes a stream to make wait."""
+    is_writable: Callable[[Any], bool | None] | None = None
+    """For an array in unversioned DLPack, which has no flag for that; None if nothing tells.
+    Without it, all the framework's arrays are mutable."""
+
+
+def _export_version_1(array: Any, stream: int | None = None) -> object:
+    return array.__dlpack__(stream=stream, max_version=(1, 0), copy=False)
 
 
 def _export_dlpack(array: Any, stream: int | None = None) -> object:
     try:
-        return array.__dlpack__(stream=stream, max_version=(1, 0), copy=False)
+        return _export_version_1(array, stream)
     except TypeError:  # A producer from before DLPack 1.
         return array.__dlpack__(stream=stream)
+
+
+def _is_writable(array: Any) -> bool | None:
+    """Goes by the array's other protocols. Each may be missing, or fail for its dtype or its device."""
+    if _derives_from(type(array), "jax", "Array"):
+        return False
+    for interface in ("__cuda_array_interface__", "__array_interface__"):
+        with contextlib.suppress(Exception):
+            _address, is_read_only = getattr(array, interface)["data"]
+            return not is_read_only
+    with contextlib.suppress(Exception), memoryview(array) as view:
+        return not view.readonly
+    if hasattr(array, "__getitem__") and not hasattr(array, "__setitem__"):
+        return False
+    try:
+        _export_version_1(array)
+    except TypeError:  # It is from before there was a way to say.
+        return None
+    return False  # It was offered a way to say so, and did not.
 
 
 def _with_any_dtype(export: Callable[[Any], object]) -> Callable[[Any], object]:
@@ -50,7 +77,7 @@ _TORCH = Framework(lambda tensor: sys.modules["torch"].utils.dlpack.to_dlpack(te
 _CUPY = Framework(_with_any_dtype(lambda array: _export_dlpack(array, _NO_WAIT)), _cupy_stream)
 # Unlike DLPack, a memoryview can be read-only in every version of NumPy.
 _NUMPY = Framework(_with_any_dtype(memoryview), None)
-_OTHER = Framework(_export_dlpack, None)
+_OTHER = Framework(_export_dlpack, None, _is_writable)
 
 
 def _derives_from(kind: type, module: str, name: str) -> bool:

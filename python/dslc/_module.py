@@ -115,10 +115,11 @@ def _compile(source: bytes | None, file: str | os.PathLike[str], options: Option
         raise TypeError(f"there is no option '{unknown[0]}'; there are {', '.join(Options.__annotations__)}")
     device = _core.DeviceChoice(options)
     checked = options.get("checked")
+    defines = options.get("defines") or {}
     program = _core.compile(
         source,
         os.fsencode(file),
-        {name: _spell(name, value) for name, value in (options.get("defines") or {}).items()},
+        _core.in_default_float_mode(lambda: {name: _spell(name, value) for name, value in defines.items()}),
         str(options.get("arch") or ""),
         bool(options.get("optimize", True)),
         bool(options.get("fma", True)),

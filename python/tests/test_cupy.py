@@ -68,6 +68,22 @@ def test_a_launch_is_on_the_stream_that_a_capture_records(is_current: bool) -> N
     assert x.get().tolist() == [8] * 64
 
 
+def test_a_given_stream_waits_for_the_current_one() -> None:
+    slow = dslc.compile("""kernel fill(f32 x[n], i32 n) block(n) {
+        for (i32 i = 0; i < 100; i++) nanosleep(1000000);
+        x[threadIdx.x] = 3;
+    }""")
+    x, total = cupy.zeros((2, 64), "float32")
+    kernels.add(x, x, total)
+    cupy.cuda.Device().synchronize()
+    given = cupy.cuda.Stream(non_blocking=True)
+    with cupy.cuda.Stream(non_blocking=True):
+        slow.fill(x)
+        kernels.add(x, x, total, stream=given)
+    cupy.cuda.Device().synchronize()
+    assert total.get().tolist() == [6] * 64
+
+
 def test_frameworks_mix_while_their_streams_agree() -> None:
     torch = framework("torch")
     x, total = cupy.ones(64, "float32"), torch.zeros(64, device="cuda")

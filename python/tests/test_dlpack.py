@@ -1,8 +1,10 @@
 """DLPack's three forms, from producers that describe NumPy's memory and may misdescribe it."""
 
 import ctypes
+import sys
 from collections.abc import Callable
 from ctypes import c_char_p, c_int, c_int32, c_uint32, c_uint64, c_void_p, py_object
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -100,7 +102,69 @@ def test_a_producer_from_before_versions() -> None:
             return x.__dlpack__()
 
     x = np.zeros(2, "f4")
-    kernels.poke(Old(), 1)
+    with pytest.warns(dslc.LaunchWarning, match="'x' may be written .* unversioned DLPack"):
+        kernels.poke(Old(), 1)
+    assert x.tolist() == [0, 1]
+
+
+class Unversioned:
+    """As JAX does, it takes DLPack 1's keywords and answers in the older form."""
+
+    def __init__(self, array: Any, **attributes: object) -> None:
+        self.array = array
+        vars(self).update(attributes)
+
+    def __dlpack__(self, **_: object) -> object:
+        return self.array.__dlpack__()
+
+
+class OldSequence:
+    """As Arrow's arrays do, it has items that can't be set."""
+
+    def __init__(self, array: Any) -> None:
+        self.array = array
+
+    def __getitem__(self, index: int) -> object:
+        return self.array[index]
+
+    def __dlpack__(self, stream: object = None) -> object:
+        return self.array.__dlpack__()
+
+
+@pytest.mark.filterwarnings("error::dslc.LaunchWarning")
+def test_unversioned_dlpack_is_not_taken_as_writable() -> None:
+    x, total = np.ones((2, 4), "f4")
+    read_only = Unversioned(x, __cuda_array_interface__={"data": (x.ctypes.data, True)})
+    for array in [Unversioned(x), OldSequence(x), read_only]:
+        with refused("'x' may be written", type(array).__name__, "make the parameter const"):
+            kernels.poke(array, 0)
+        kernels.add(array, total, total)
+    assert total.tolist() == [4] * 4
+
+
+@pytest.mark.filterwarnings("error::dslc.LaunchWarning")
+def test_another_protocol_may_show_that_it_is_writable() -> None:
+    class Bytes(bytearray):
+        def __dlpack__(self, **_: object) -> object:
+            return x.__dlpack__()
+
+    x = np.zeros(3, "f4")
+    kernels.poke(Unversioned(x, __array_interface__=x.__array_interface__), 0)
+    kernels.poke(Unversioned(x, __cuda_array_interface__=x.__array_interface__), 1)
+    kernels.poke(Bytes(), 2)
+    assert x.tolist() == [1, 1, 1]
+
+
+@pytest.mark.filterwarnings("error::dslc.LaunchWarning")
+@pytest.mark.parametrize(("name", "class_name"), [("torch", "Tensor"), ("cupy", "ndarray")])
+def test_pytorch_and_cupy_are_writable_in_any_version(
+    name: str, class_name: str, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    kind = type(class_name, (Unversioned,), {"dtype": np.dtype("f4")})
+    utils = SimpleNamespace(dlpack=SimpleNamespace(to_dlpack=Unversioned.__dlpack__))
+    monkeypatch.setitem(sys.modules, name, SimpleNamespace(**{class_name: kind}, utils=utils))
+    x = np.zeros(2, "f4")
+    kernels.poke(kind(x), 1)
     assert x.tolist() == [0, 1]
 
 

@@ -85,6 +85,36 @@ def test_leading_dimensions_fold(given: tuple[int, ...], seen: list[int]) -> Non
     assert into.tolist() == seen
 
 
+@pytest.mark.parametrize(
+    ("first", "second"), [((2, 3), (3, 2)), ((2, 6), (4, 3)), ((2, 3, 4), (2, 4, 3)), ((2, 1, 3), (3, 2))]
+)
+def test_axes_that_fold_in_different_ways_give_a_warning(
+    first: tuple[int, ...], second: tuple[int, ...]
+) -> None:
+    x, y = np.ones(first, "f4"), np.ones(second, "f4")
+    total = np.zeros(x.size, "f4")
+    with pytest.warns(dslc.LaunchWarning) as caught:
+        kernels.add(x, y, total)
+    (warning,) = (one for one in caught if one.category is dslc.LaunchWarning)
+    spelled = ["".join(f"[{extent}]" for extent in shape) for shape in (first, second)]
+    assert "{} of 'x' and {} of 'y' both fold into the extent n".format(*spelled) in str(warning.message)
+    assert warning.filename == __file__
+    assert (total == 2).all()
+
+
+@pytest.mark.filterwarnings("error::dslc.LaunchWarning")
+def test_only_axes_that_cross_in_one_extent_give_that_warning() -> None:
+    for shapes in [((2, 3, 4), (6, 4), (24,)), ((1, 6), (6, 1), (2, 3)), ((0, 2), (3, 0), (0,))]:
+        kernels.add(*(np.zeros(shape, "f4") for shape in shapes))
+    unrelated = dslc.compile("kernel k(f32 x[n], f32 y[m], i32 n, i32 m) {}")
+    unrelated.k(np.zeros((2, 3), "f4"), np.zeros((3, 2), "f4"))
+
+    y = np.zeros((3, 2, 5), "f4")
+    with pytest.raises(dslc.LaunchWarning, match=r"\[3\]\[2\] of 'y' both fold into the extent rows"):
+        kernels.copy(np.ones((2, 3, 5), "f4"), y)
+    assert not y.any()
+
+
 def test_no_dimensions_fit_one_element() -> None:
     into = np.zeros((), "i4")
     probes.store(into, 7)

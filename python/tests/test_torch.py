@@ -111,6 +111,36 @@ def test_a_launch_follows_the_work_of_its_stream(way: str) -> None:
 
 
 @needs_gpu
+@pytest.mark.parametrize("way", ["side to side", "default to side", "side to default"])
+def test_a_given_stream_waits_for_the_current_one(way: str) -> None:
+    x, total = torch.zeros(2, 64, device="cuda")
+    kernels.add(x, x, total)
+    current, given = (
+        torch.cuda.Stream() if name == "side" else torch.cuda.default_stream() for name in way.split(" to ")
+    )
+    torch.cuda.synchronize()
+    with torch.cuda.stream(current):
+        torch.cuda._sleep(DELAY_CYCLES)
+        x.fill_(3)
+        kernels.add(x, x, total, stream=given)
+    torch.cuda.synchronize()
+    assert total.tolist() == [6] * 64
+
+
+@needs_gpu
+def test_a_given_stream_joins_the_capture_of_the_current_one() -> None:
+    x, total = torch.zeros(2, 64, device="cuda")
+    graph, side = torch.cuda.CUDAGraph(), torch.cuda.Stream()
+    with torch.cuda.graph(graph):
+        x.add_(1)
+        kernels.add(x, x, total, stream=side)
+        torch.cuda.current_stream().wait_stream(side)
+    for _ in range(3):
+        graph.replay()
+    assert total.tolist() == [6] * 64
+
+
+@needs_gpu
 def test_new_threads_launch_at_once() -> None:
     fresh = dslc.compile(KERNELS)
     ones = torch.ones(64, device="cuda")

@@ -76,6 +76,52 @@ def test_a_wrong_keyword_of_the_simulator_is_refused(options: dict[str, Any], me
         kernels.greet(1, **options)
 
 
+def test_keep_going_raises_every_fault() -> None:
+    source = "kernel k(i32 x[1], i32 y[1]) block(64) {\n x[0] = threadIdx.x;\n y[0] = threadIdx.x;\n}"
+    kernel = dslc.compile(source, keep_going=True).k
+    for keep_going, lines in [(None, [2, 3]), (False, [2]), (True, [2, 3])]:
+        with pytest.raises(dslc.Fault) as raised:
+            kernel(*np.zeros((2, 1), "i4"), keep_going=keep_going)
+        assert [one.location and one.location.line for one in raised.value.diagnostics] == lines
+        assert str(raised.value).count("[race]") == len(lines)
+
+
+def test_max_steps_ends_an_endless_kernel() -> None:
+    flags = np.zeros(2, "i4")
+    with pytest.raises(dslc.Fault, match="atomic_") as raised:
+        kernels.wait_for_host(flags, max_steps=np.int64(10_000))
+    assert raised.value.code == "step-limit"
+
+
+def test_a_schedule_is_another_order_and_the_same_each_time() -> None:
+    module = dslc.compile(
+        "kernel k(i32 next[1], i32 y[8]) block(1) grid(8) { y[blockIdx.x] = atomic_add(&next[0], 1); }"
+    )
+
+    def order(seed: int) -> tuple[int, ...]:
+        y = np.zeros(8, "i4")
+        module.k(np.zeros(1, "i4"), y, schedule=seed)
+        return tuple(y.tolist())
+
+    assert len({order(seed) for seed in range(1, 5)}) > 1
+    assert order(7) == order(7)
+
+
+def test_a_forked_child_compiles_and_simulates() -> None:
+    done = run_python("""
+import os
+x = array.array("f", [0, 0])
+kernels = dslc.compile(source, device="sim")
+kernels.poke(x, 0, grid=64)
+if os.fork() == 0:
+    kernels.poke(x, 1, grid=64)
+    dslc.compile(source, device="sim").greet(int(sum(x)))
+else:
+    os.wait()
+""")
+    assert (done.stdout, done.stderr) == ("n is 2\n", "")
+
+
 def test_its_keywords_ask_for_the_simulator_unless_they_name_parameters() -> None:
     done = run_python("""
 dslc.compile(source, schedule=2**64 - 1).greet(1)

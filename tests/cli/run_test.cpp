@@ -211,6 +211,46 @@ TEST_F(CliSimulator, TheProfileShowsStridedGlobalAccess) {
                 prints(HasSubstr("1 request, 32 sectors, 28 wasted (12% coalesced)")));
 }
 
+constexpr const char* faulty_kernels = R"(kernel races(i32 x[1], i32 y[1]) block(64) {
+    x[0] = threadIdx.x;
+    y[0] = threadIdx.x;
+}
+kernel endless(u64 y[1]) block(1) {
+    printf("started\n");
+    for (u64 x = 2; x != 1; x += 2) y[0] = x;
+})";
+
+TEST_F(CliSimulator, KeepGoingShowsEveryFaultAsTextAndAsJson) {
+    write("k.dsl", faulty_kernels);
+    const std::string run = "dslc run k.dsl --kernel races --print x --out y=y.npy --device sim";
+    EXPECT_THAT(shell(run), AllOf(fails(1, "k.dsl:2:5: error"), Not(fails(1, "k.dsl:3:5: error"))));
+    EXPECT_THAT(shell(run + " --keep-going"),
+                AllOf(fails(1, "k.dsl:2:5: error"), fails(1, "k.dsl:3:5: error")));
+    EXPECT_THAT(shell(run + R"( --keep-going --diagnostics json 2>&1 | grep -c '"code":"race"')"),
+                prints("2\n"));
+    EXPECT_THAT(files(), ElementsAre("k.dsl"));
+}
+
+TEST_F(CliSimulator, AnEndlessKernelStopsAtItsLimitOrOnCtrlC) {
+    write("k.dsl", faulty_kernels);
+    const Outcome limited = shell("dslc run k.dsl --kernel endless --max-steps 1e4");
+    EXPECT_EQ(limited.status, 1);
+    EXPECT_THAT(limited.err, AllOf(HasSubstr("[step-limit]"), HasSubstr("k.dsl:7:")));
+    EXPECT_THAT(shell("mkfifo pipe; (read -r line; kill -INT $$) < pipe & "
+                      "exec dslc run k.dsl --kernel endless --keep-going --schedule 3 > pipe"),
+                fails(128 + SIGINT, "interrupted"));
+}
+
+TEST_F(CliSimulator, AScheduleIsAnotherOrderAndTheSameEachTime) {
+    write("k.dsl",
+          "kernel k(i32 next[1], i32 y[8]) block(1) grid(8) { y[blockIdx.x] = atomic_add(&next[0], 1); }");
+    EXPECT_THAT(
+        shell("for seed in 1 2 3 4; do dslc run k.dsl --print y --schedule $seed; done | sort -u | wc -l"),
+        prints(Not("1\n")));
+    EXPECT_THAT(simulate("k.dsl --print y --schedule 7"),
+                prints(simulate("k.dsl --print y --schedule 7").out));
+}
+
 class PseudoTerminal {
 public:
     PseudoTerminal() : master_(posix_openpt(O_RDWR | O_NOCTTY)) {

@@ -1,6 +1,6 @@
 find_package(CLI11 2.1 REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp generator/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp generator/*.cpp sync/*.cpp)
 add_executable(differential_tests ${sources})
 target_link_libraries(differential_tests PRIVATE dslc_support dslc dslc_flags CLI11::CLI11)
 target_include_directories(differential_tests PRIVATE ${PROJECT_SOURCE_DIR}/tests)
@@ -16,3 +16,4 @@ endif()
 
 add_test(NAME Differential.RandomPrograms COMMAND differential_tests --count 300 --compiler ${CMAKE_CXX_COMPILER}
   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+add_test(NAME Differential.SynchronisingPrograms COMMAND differential_tests --sync --count 6 --patience 600)

@@ -34,7 +34,7 @@ std::string Comparison::complaints(const Sample& sample, const Expected& expecte
             const std::string name =
                 formatted("{} on the {}", to_string(build), device.is_simulator() ? "simulator" : "GPU");
             try {
-                compare(name, result_of(sample, build, device));
+                compare(name, result_of(sample, compiled(sample, build), device));
             } catch (const Error& error) {
                 text += formatted("{}: {}\n", name, error.what());
             }

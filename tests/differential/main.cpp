@@ -1,7 +1,9 @@
-// Compares dslc with other compilers on random programs. docs/testing.md says how to run it.
+// Tests dslc on random programs, against other compilers or against a GPU. docs/testing.md says how to run
+// it.
 #include "comparison.hpp"
 #include "reduce.hpp"
 #include "support/format.hpp"
+#include "sync/campaign.hpp"
 
 #include <CLI/CLI.hpp>
 
@@ -23,6 +25,10 @@ struct Request {
     std::string compiler = "c++";
     std::string nvcc;
     std::string cache;
+
+    bool synchronises = false;
+    sync::Campaign campaign;
+    Workers workers;
 };
 
 Comparison comparison_for(const Request& request) {
@@ -44,7 +50,21 @@ void print(const Sample& sample) {
               << oracle_source({&sample, 1});
 }
 
+int run_campaign(Request request) {
+    request.campaign.uses_gpu = request.uses_gpu;
+    request.campaign.prints = request.prints;
+    request.campaign.reduces = request.reduces;
+    request.workers.first = request.first;
+    request.workers.count = request.prints ? 1 : request.count;
+    request.workers.max_failures = request.max_failures;
+    const Counts counts = request.workers.run(
+        [&](std::uint64_t seed, Journal& journal) { request.campaign.run(seed, journal); });
+    for (const auto& [name, count] : counts) std::cout << formatted("{:>9}  {}\n", with_commas(count), name);
+    return counts.at("failures") == 0 ? 0 : 1;
+}
+
 int run(const Request& request) {
+    if (request.synchronises) return run_campaign(request);
     if (request.prints) {
         print(generate(request.first));
         return 0;
@@ -79,7 +99,7 @@ int run(const Request& request) {
 
 int main(int argc, char** argv) try {
     dslc::differential::Request request;
-    CLI::App app("Compares dslc with other compilers on random programs. Run it from the repository's root.");
+    CLI::App app("Tests dslc on random programs. Run it from the repository's root.");
     app.option_defaults()->always_capture_default();
     app.add_option("--first", request.first, "The first seed");
     app.add_option("--count", request.count, "How many seeds");
@@ -96,6 +116,17 @@ int main(int argc, char** argv) try {
     app.add_option("--cache", request.cache, "A folder that keeps the oracles' results for later runs");
     app.add_flag("--print", request.prints, "Only print the first seed's program");
     app.add_flag("--reduce", request.reduces, "Cut down each program that fails, and print it");
+    CLI::Option* sync = app.add_flag("--sync", request.synchronises,
+                                     "Test the simulator's verdicts on programs that synchronise");
+    const auto add_for_sync = [&](const char* name, auto& value, const char* help) {
+        app.add_option(name, value, help)->check(CLI::PositiveNumber)->needs(sync);
+    };
+    add_for_sync("--schedules", request.campaign.schedules,
+                 "On how many schedules each program is simulated");
+    add_for_sync("--launches", request.campaign.launches, "How often the GPU runs each build of a program");
+    add_for_sync("--jobs", request.workers.jobs, "How many processes share the seeds");
+    add_for_sync("--patience", request.workers.patience, "After how many seconds a step counts as a hang");
+    add_for_sync("--seconds", request.workers.seconds, "Start no seed after this long");
     CLI11_PARSE(app, argc, argv);
     return run(request);
 } catch (const std::exception& error) {

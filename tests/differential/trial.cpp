@@ -23,9 +23,20 @@ bool is_nan(std::uint64_t bits, ScalarType type) {
     }
 }
 
-Bytes launched(const Sample& sample, const Device& device, const Kernel& kernel) {
-    const AnyBuffer memory =
-        device.upload(ElementType::of(ScalarType::u8), std::ssize(sample.memory), sample.memory);
+} // namespace
+
+std::string_view to_string(Build build) {
+    return build == Build::optimised ? "optimised" : build == Build::unoptimised ? "unoptimised" : "checked";
+}
+
+Program compiled(const Sample& sample, Build build) {
+    return compile(sample.dsl, {.arch = sample.arch,
+                                .optimize = build != Build::unoptimised,
+                                .fma = sample.fma,
+                                .checked = build == Build::checked});
+}
+
+void launch(const Kernel& kernel, const Sample& sample, std::byte* memory) {
     std::vector<AnyView> views;
     views.reserve(sample.inputs.size()); // The arguments refer to them.
     std::vector<Argument> arguments;
@@ -35,27 +46,18 @@ Bytes launched(const Sample& sample, const Device& device, const Kernel& kernel)
         else if (input.shape.empty())
             arguments.emplace_back(&sample.memory[input.offset], input.element);
         else
-            arguments.emplace_back(views.emplace_back(static_cast<std::byte*>(memory.data()) + input.offset,
-                                                      input.element, input.shape));
+            arguments.emplace_back(views.emplace_back(memory + input.offset, input.element, input.shape));
     }
     kernel.launch_with({.shared = sample.unsized_bytes}, arguments);
+}
+
+Bytes result_of(const Sample& sample, const Program& program, const Device& device) {
+    const AnyBuffer memory =
+        device.upload(ElementType::of(ScalarType::u8), std::ssize(sample.memory), sample.memory);
+    launch(device.load(program).kernel("k"), sample, static_cast<std::byte*>(memory.data()));
     Bytes after(sample.memory.size());
     memory.download_bytes(after);
     return after;
-}
-
-} // namespace
-
-std::string_view to_string(Build build) {
-    return build == Build::optimised ? "optimised" : build == Build::unoptimised ? "unoptimised" : "checked";
-}
-
-Bytes result_of(const Sample& sample, Build build, const Device& device) {
-    const Program program = compile(sample.dsl, {.arch = sample.arch,
-                                                 .optimize = build != Build::unoptimised,
-                                                 .fma = sample.fma,
-                                                 .checked = build == Build::checked});
-    return launched(sample, device, device.load(program).kernel("k"));
 }
 
 Device impatient_simulator() {

@@ -1,0 +1,37 @@
+// A synchronising program as lines that know how they can be weakened.
+#pragma once
+
+#include "../generator/random.hpp"
+
+#include <string>
+#include <vector>
+
+namespace dslc::differential::sync {
+
+enum class Role : std::uint8_t {
+    fixed,     ///< A declaration or a brace. Nothing moves across it.
+    statement, ///< One that accesses memory, computes or stalls.
+    ordering,  ///< A barrier, fence, commit, signal or wait, which may be dropped, moved or skipped.
+};
+
+/// One whole statement, or a brace. In its text, `kind:a|b|c` between backticks stands for a, and a weakening
+/// of that kind puts a later option in its place.
+struct Line {
+    std::string text;
+    Role role = Role::fixed;
+    /// Threads compete here. If only some of them were weakened, the winner would decide whether they race.
+    bool is_contended = false;
+};
+
+struct Script {
+    std::string head; ///< All that comes before the kernel's first statement.
+    std::vector<Line> lines;
+    int threads = 0, blocks = 0;
+
+    std::string source() const;
+
+    /// Makes one random change, after which the program still compiles, and returns its kind.
+    std::string weaken(Random& random);
+};
+
+} // namespace dslc::differential::sync

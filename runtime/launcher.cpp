@@ -59,10 +59,13 @@ private:
             const auto* array = std::get_if<Argument::Array>(&arguments[index].internal());
             if (array == nullptr || array->view->size() == 0) continue;
             if (const std::optional<int> gpu = gpu_holding(array->address)) return gpu;
+            std::vector<Note> notes{{.message = "device.default_stream() names a device"}};
+            if (const std::string problem = choose_gpu().problem; !problem.empty())
+                notes.push_back({.message = "no GPU can be used: " + problem});
             contract::refuse(parameters[index].location,
                              formatted("'{}' is in no GPU's memory, so the launch must give 'stream'",
                                        parameters[index].name),
-                             {{.message = "device.default_stream() names a device"}});
+                             std::move(notes));
         }
         return std::nullopt;
     }

@@ -290,6 +290,10 @@ TEST_F(Neighbours, ALauncherFindsTheGpuOfAForeignView) {
     EXPECT_THAT([&] { plain(1, View(&host, 1), 1); },
                 throws<LaunchError>("launch", {"'y'", "give 'stream'"}));
     EXPECT_NO_THROW(plain(1, View<float>(nullptr, 0), 1));
+
+    fake.failures["cuInit"] = 803;
+    EXPECT_THAT([&] { launcher()(1, neighbour.floats(4), 1); },
+                throws<LaunchError>("launch", {"'y'", "error 803"}));
 }
 
 TEST_F(Neighbours, StaticObjectsMayOutliveTheDriver) {

@@ -77,7 +77,10 @@ private:
             }
             const Body inner = survey(value, frontier);
             const std::optional<Trips> trips = plan_full(value, inner, frontier);
-            body.size += inner.size * static_cast<std::size_t>(trips ? trips->most : 1);
+            // A loop that is unrolled by a factor may keep one more copy, for the trips left over.
+            const int factor = plan_factor(value, inner);
+            const int copies = trips ? trips->most : factor > 1 ? factor + 1 : 1;
+            body.size += inner.size * static_cast<std::size_t>(copies);
             body.has_loop = body.has_loop || !trips || inner.has_loop;
             value = source_.after(value);
         }

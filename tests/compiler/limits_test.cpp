@@ -5,6 +5,8 @@
 
 #include <dslc/program.hpp>
 
+#include <algorithm>
+
 namespace dslc::test {
 namespace {
 
@@ -50,6 +52,14 @@ TEST(Limits, UnrollingStopsRatherThanFail) {
                                      repeated("unroll for (i32 i = 0; i < 2; i++) ", 40),
                                      repeated("unroll for (i32 i = 0; i < 2000000000; i++) ", 1)})
         EXPECT_LT(compile(in_kernel(loops + "atomic_add(y, i);")).ptx().size(), 10'000'000);
+}
+
+TEST(Limits, UnrollingByAFactorCountsTowardsTheLoopsAroundIt) {
+    const std::string inner = repeated("unroll(4) for (i32 j# = 0; j# < n; j#++) ", 2) + "{" +
+                              repeated("atomic_add(y, i + #);", 100) + "}";
+    for (const char* outer :
+         {"unroll for (i32 i = 0; i < 100; i++) ", "unroll(100) for (i32 i = 0; i < n; i++) "})
+        EXPECT_LT(std::ranges::count(compile(in_kernel(outer + inner)).ptx(), '\n'), 65'536) << outer;
 }
 
 TEST(Limits, UnrollingThatLeavesNothingStopsToo) {

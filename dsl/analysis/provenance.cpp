@@ -1,6 +1,7 @@
 #include "dsl/analysis/provenance.hpp"
 
 #include <optional>
+#include <utility>
 
 namespace dslc::analysis {
 namespace {
@@ -17,8 +18,74 @@ Guess meet(Guess a, Guess b) {
     return a->space == b->space ? Provenance{a->space, a->is_read_only && b->is_read_only} : Provenance{};
 }
 
+/// A sweep takes news once round each loop. Past so many, the worst is assumed of what goes round one.
+constexpr int max_provenance_sweeps = 32;
+
+/// Which values are addresses, or numbers made of them, such as the distance between two arrays. An offset of
+/// that kind may take a pointer out of its own array and into another.
+class AddressTaint {
+public:
+    AddressTaint(const ir::Function& function, const ir::Liveness& live)
+        : function_(function), live_(live), tainted_(function.size()) {
+        for (int sweeps = 0; sweep(sweeps >= max_provenance_sweeps); ++sweeps) {
+        }
+    }
+
+    bool operator[](Value value) const { return tainted_[index(value)] != 0; }
+
+private:
+    /// Returns whether another is needed, for what goes round a loop or through memory.
+    bool sweep(bool gives_up) {
+        const std::pair stored{stores_numbers_, stores_pointers_};
+        ir::Values clean_arguments;
+        for (Value value = ir::Function::first(); value != function_.last(); ++value) {
+            if (!live_[value] || (*this)[value]) continue;
+            const bool is_argument = function_[value].op == Op::argument;
+            if ((gives_up && is_argument) || is_tainted(value))
+                tainted_[index(value)] = 1;
+            else if (is_argument)
+                clean_arguments.push_back(value);
+        }
+        return stored != std::pair{stores_numbers_, stores_pointers_} ||
+               std::ranges::any_of(clean_arguments, [&](Value argument) { return is_tainted(argument); });
+    }
+
+    bool any_of(std::span<const Value> values) const {
+        return std::ranges::any_of(values, [&](Value value) { return (*this)[value]; });
+    }
+
+    bool is_tainted(Value value) {
+        const ir::Inst& inst = function_[value];
+        if (inst.op == Op::to_generic || inst.op == Op::from_generic || inst.op == Op::pointer_bits)
+            return true;
+        if (ir::is_merge(function_, value)) {
+            bool any = false;
+            live_.for_each_source(value, [&](Value source) { any = any || (*this)[source]; });
+            return any;
+        }
+        if (inst.op == Op::result) return (*this)[inst.link];
+        if (inst.op == Op::load || inst.op == Op::store || inst.op == Op::atomic) {
+            if (any_of(function_.operands(value).subspan(1)))
+                (inst.has(ir::flag::pointer) ? stores_pointers_ : stores_numbers_) = true;
+            return inst.op != Op::store &&
+                   (stores_numbers_ || (stores_pointers_ && size_of(inst.scalar) == 8));
+        }
+        // Only a few bits are left of an address in a comparison, or in its excess over an alignment.
+        constexpr ir::Range small{-4096, 4096};
+        return any_of(function_.operands(value)) &&
+               !(ir::is_pure(inst.op) && function_.range(value).lies_within(small));
+    }
+
+    const ir::Function& function_;
+    const ir::Liveness& live_;
+    std::vector<std::uint8_t> tainted_;
+    bool stores_numbers_ = false;
+    bool stores_pointers_ = false;
+};
+
+/// There is a `taint` if anything is read-only.
 Guess derive(const ir::Function& function, const ir::Liveness& live, const std::vector<Guess>& known,
-             Value value) {
+             const std::optional<AddressTaint>& taint, Value value) {
     const ir::Inst& inst = function[value];
     const auto of = [&](Value other) -> Guess {
         // Null is the same number as a generic and as a global address.
@@ -30,6 +97,9 @@ Guess derive(const ir::Function& function, const ir::Liveness& live, const std::
     const auto is_read_only = [&](std::size_t number) {
         return operand(number).value_or(Provenance{.is_read_only = true}).is_read_only;
     };
+    const auto stays_read_only = [&](std::size_t base, std::size_t offset) {
+        return taint && is_read_only(base) && !(*taint)[function.operand(value, offset)];
+    };
 
     if (ir::is_merge(function, value)) {
         Guess merged;
@@ -40,9 +110,11 @@ Guess derive(const ir::Function& function, const ir::Liveness& live, const std::
     case Op::parameter: return Provenance{.is_read_only = inst.kind != 0};
     case Op::to_generic: return Provenance{inst.space, inst.space == Space::global && is_read_only(0)};
     case Op::from_generic: return Provenance{.is_read_only = inst.space == Space::global && is_read_only(0)};
-    // Only addresses are read-only, and no sum holds two of them.
-    case Op::add: return Provenance{.is_read_only = is_read_only(0) || is_read_only(1)};
-    case Op::pointer_add: return operand(0);
+    case Op::add: return Provenance{.is_read_only = stays_read_only(0, 1) || stays_read_only(1, 0)};
+    case Op::pointer_add: {
+        const Guess base = operand(0);
+        return base ? Provenance{base->space, stays_read_only(0, 1)} : base;
+    }
     case Op::select: return meet(operand(1), operand(2));
     default: return Provenance{};
     }
@@ -53,20 +125,21 @@ Guess derive(const ir::Function& function, const ir::Liveness& live, const std::
 std::vector<Provenance> find_provenance(const ir::Function& function, const ir::Liveness& live) {
     std::vector<Guess> known(function.size(), Provenance{});
     ir::Values candidates;
+    std::optional<AddressTaint> taint;
     for (Value value = ir::Function::first(); value != function.last(); ++value) {
         if (!live[value] || function[value].type != ir::Type::i64 || function[value].op == Op::constant)
             continue;
         candidates.push_back(value);
         known[index(value)].reset();
+        if (!taint && function[value].op == Op::parameter && function[value].kind != 0)
+            taint.emplace(function, live);
     }
-    // A sweep takes news once round each loop. Past so many, what goes round a loop may lead anywhere.
-    constexpr int max_sweeps = 32;
     int sweeps = 0;
     for (bool changed = true; changed; ++sweeps) {
         changed = false;
         for (const Value value : candidates) {
-            const bool gives_up = sweeps >= max_sweeps && function[value].op == Op::argument;
-            const Guess guess = gives_up ? Provenance{} : derive(function, live, known, value);
+            const bool gives_up = sweeps >= max_provenance_sweeps && function[value].op == Op::argument;
+            const Guess guess = gives_up ? Provenance{} : derive(function, live, known, taint, value);
             changed = changed || guess != known[index(value)];
             known[index(value)] = guess;
         }

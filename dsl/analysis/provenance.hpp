@@ -8,7 +8,7 @@ namespace dslc::analysis {
 /// What is known of every value that a pointer can have.
 struct Provenance {
     ir::Space space = ir::Space::generic; ///< Generic if it may lead to several, or if it is no pointer.
-    bool is_read_only = false;            ///< It comes from a `restrict const` parameter.
+    bool is_read_only = false;            ///< It is a `restrict const` parameter, plus plain numbers.
 
     bool operator==(const Provenance&) const = default;
 };

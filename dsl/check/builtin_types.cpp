@@ -47,9 +47,11 @@ const Expr* measure(const BuiltinCall& call) {
     if (type->is(TypeKind::open_float)) type = scope.types.scalar(ScalarType::f32);
     if (type->is_error()) return scope.failed(call.span());
     const std::int64_t bytes = call.builtin.name == "sizeof" ? type->size : type->alignment;
-    if (bytes > 0 && fits(bytes, ScalarType::i32))
-        return make_constant(scope, scope.types.i32(), bytes, call.span());
-    return scope.fail(call.span(), formatted("the size of {} is no i32 constant", type->name));
+    if (bytes > 0 && bytes < saturated_size)
+        return make_constant(scope, fits(bytes, ScalarType::i32) ? scope.types.i32() : scope.types.i64(),
+                             bytes, call.span());
+    return scope.fail(call.span(), formatted("the size of {} is {}", type->name,
+                                             bytes > 0 ? "too large to count" : "not a constant"));
 }
 
 const Expr* bit_cast(const BuiltinCall& call) {

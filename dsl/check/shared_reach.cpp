@@ -144,7 +144,7 @@ void bound_layout(Context& context, const Kernel& kernel) {
     for (const Variable* variable : kernel.shared) {
         context.spend(10 + 4 * variable->type->innermost()->nested_fields + offset_nodes, variable->span);
         bytes += variable->type->size;
-        if (!variable->declaration->is_dynamic && bytes < Int128{1} << 60) continue;
+        if (!variable->declaration->is_dynamic && bytes < saturated_size) continue;
         for (const contract::SourceExpr& extent : variable->extents)
             offset_nodes += 8 + node_count(extent.expr);
         if (++chained > max_dynamic_arrays)

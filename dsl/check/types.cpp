@@ -7,8 +7,9 @@
 namespace dslc::check {
 namespace {
 
-/// Sizes stop here, which is past every limit and far from overflow.
-std::int64_t saturated(Int128 amount) { return static_cast<std::int64_t>(std::min(amount, Int128{1} << 60)); }
+std::int64_t saturated(Int128 amount) {
+    return static_cast<std::int64_t>(std::min(amount, Int128{saturated_size}));
+}
 
 } // namespace
 

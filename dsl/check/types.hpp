@@ -79,6 +79,9 @@ struct Member {
 /// The `count` of an array whose extent is only known as the kernel runs.
 inline constexpr std::int64_t runtime_extent = -1;
 
+/// Sizes stop here, which is past every limit and far from overflow.
+inline constexpr std::int64_t saturated_size = std::int64_t{1} << 60;
+
 struct Type {
     TypeKind kind = TypeKind::error;
     ScalarType scalar = ScalarType::i32; ///< A scalar's type, a vector's elements', or an array's extent's.

@@ -127,7 +127,12 @@ void Lowering::bind_shared() {
         array.shared_array = static_cast<std::int64_t>(number);
         if (variable.is_unsized) {
             const Value room = b_.binary(Op::subtract, b_.special(ir::Special::dynamic_shared_bytes), offset);
-            const Value row = b_.binary(Op::max, b_.resize(launch_value(placed.bytes), ir::Type::i32), 1);
+            // As on the host, there is room for no row that is empty, or that takes more than 32 bits to
+            // count.
+            const Value bytes = launch_value(placed.bytes);
+            const Value may_fit =
+                b_.binary(Op::less, b_.binary(Op::add, bytes, -1), INT32_MAX, ir::flag::is_unsigned);
+            const Value row = b_.select(may_fit, b_.resize(bytes, ir::Type::i32), b_.i32(INT32_MAX));
             array.extents.insert(array.extents.begin(),
                                  b_.binary(Op::divide, room, row, ir::flag::is_unsigned));
         }

@@ -45,8 +45,11 @@ Place Lowering::view(const Expr& expr) {
     }
     // Elements that fill no whole vector are left out.
     const check::Type* vector = expr.type->innermost();
-    result.extents.back() =
-        b_.binary(Op::divide, result.extents.back(), vector->count, ir::flag::is_unsigned);
+    const Value vectors = b_.binary(Op::divide, result.extents.back(), vector->count, ir::flag::is_unsigned);
+    // A constant extent that needs 64 bits may need only 32 as a count of vectors.
+    const check::Type* last = expr.type;
+    while (last->element != vector) last = last->element;
+    result.extents.back() = b_.resize(vectors, ir::register_type(last->scalar));
     result.strides.back().bytes = vector->size;
     result.may_be_misaligned = true;
     return result;

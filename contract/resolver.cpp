@@ -3,6 +3,7 @@
 #include "contract/shared_limit.hpp"
 #include "contract/shared_sizes.hpp"
 #include "contract/tensor_map.hpp"
+#include "support/float_mode.hpp"
 #include "support/format.hpp"
 
 #include <algorithm>
@@ -28,6 +29,9 @@ bool is_empty(const Dim3& size) { return size.x == 0 || size.y == 0 || size.z ==
 } // namespace
 
 Int128 integer_for(const Parameter& parameter, const Scalar& value) {
+    // A subnormal could pass for zero. Integers, which most launches give, are spared the change of mode.
+    std::optional<DefaultFloatMode> mode;
+    if (std::holds_alternative<double>(value)) mode.emplace();
     const std::optional<Int128> exact = exact_integer(value);
     if (exact && fits(*exact, parameter.type.scalar)) return *exact;
     refuse(parameter.location,

@@ -3,6 +3,7 @@
 #include <dslc/half.hpp>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 namespace dslc {
@@ -40,8 +41,12 @@ std::uint16_t half_bits(ScalarType type, long double value) {
     const long double size = std::min(std::abs(value), 0x1p200L);
     const int exponent =
         size == 0 ? format.lowest_exponent : std::max(std::ilogb(size), format.lowest_exponent);
+    // Each step is exact, so the thread's rounding direction has no say.
+    long double whole = 0;
+    const long double rest = std::modf(std::ldexp(size, format.fraction_bits - exponent), &whole);
+    const auto below = static_cast<int>(whole);
     // A significand that rounds up to the next power of two carries into the exponent by itself.
-    const auto significand = static_cast<int>(std::lrint(std::ldexp(size, format.fraction_bits - exponent)));
+    const int significand = below + (rest > 0.5L || (rest == 0.5L && below % 2 != 0) ? 1 : 0);
     const int magnitude = std::min(
         ((exponent - format.lowest_exponent) << format.fraction_bits) + significand, format.infinity);
     return static_cast<std::uint16_t>(std::signbit(value) ? magnitude | sign_bit : magnitude);
@@ -53,6 +58,13 @@ Half<format>::Half(long double value) : bits_(half_bits(format, value)) {}
 template <ScalarType format>
 Half<format>::operator double() const {
     return half_value(format, bits_);
+}
+
+template <ScalarType format>
+Half<format>::operator float() const {
+    // A thread that flushes subnormals would lose a bf16's on the way from double.
+    if constexpr (format == ScalarType::bf16) return std::bit_cast<float>(std::uint32_t{bits_} << 16);
+    return static_cast<float>(half_value(format, bits_));
 }
 
 template class Half<ScalarType::f16>;

@@ -1,4 +1,4 @@
-// The two 16-bit float formats, on the host.
+// The two 16-bit float formats, on the host. Neither function depends on the thread's floating-point mode.
 #pragma once
 
 #include <dslc/types.hpp>

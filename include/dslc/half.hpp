@@ -18,7 +18,7 @@ public:
     /// The nearest value, ties to even, rounded once. One that is too large gives infinity.
     explicit Half(long double value);
     explicit operator double() const;
-    explicit operator float() const { return static_cast<float>(static_cast<double>(*this)); }
+    explicit operator float() const;
 
     static constexpr Half from_bits(std::uint16_t bits) {
         Half half{};

@@ -9,6 +9,17 @@
 #include <deque>
 
 namespace dslc::pipeline {
+namespace {
+
+/// The threads of the largest block that a launch is taken to have.
+int largest_block_of(const check::Kernel& kernel) {
+    if (const int threads = kernel.block[0] * kernel.block[1] * kernel.block[2]; threads > 0) return threads;
+    // A requirement may keep a block that depends on the arguments to any size.
+    const bool may_be_bounded = !kernel.contract.block.empty() && !kernel.contract.requirements.empty();
+    return may_be_bounded ? 1 : kernel.contract.max_threads.value_or(1024);
+}
+
+} // namespace
 
 Lowered lower_and_diagnose(const check::Kernel& kernel, lower::Settings settings, const Sources& sources,
                            Diagnostics& diagnostics) {
@@ -19,6 +30,7 @@ Lowered lower_and_diagnose(const check::Kernel& kernel, lower::Settings settings
     const ir::Liveness live(function);
     analysis::report_shared_escapes(function, live, diagnostics);
     analysis::warn_of_divergent_barriers(function, live, diagnostics);
+    analysis::warn_of_partial_masks(function, live, largest_block_of(kernel), diagnostics);
     if (context->register_bytes > 0) {
         for (const auto pass : opt::register_allocation) pass(function);
         analysis::report_indexed_accumulators(function, diagnostics);

@@ -3,9 +3,11 @@
 #include "compile/pipeline.hpp"
 #include "dsl/check/checker.hpp"
 #include "support/deep_stack.hpp"
+#include "support/float_mode.hpp"
 #include "support/format.hpp"
 
 #include <mutex>
+#include <set>
 
 namespace dslc {
 namespace {
@@ -19,13 +21,25 @@ Target target_of(const Options& options, std::string_view otherwise) {
     return Target::named(options.arch.empty() ? otherwise : options.arch);
 }
 
+/// The result of `work()`, whatever stack and floating-point mode the caller has.
+template <class Work>
+auto as_compiler(Work work) {
+    const DefaultFloatMode mode;
+    return with_deep_stack(work);
+}
+
+Options for_file(const std::filesystem::path& path, Options options) {
+    options.file_name = path.string();
+    return options;
+}
+
 /// The program as checked for one architecture.
 class Checked {
 public:
     /// Throws CompileError.
-    Checked(pipeline::Parsed& parsed, int arch, bool fma)
+    Checked(pipeline::Parsed& parsed, int arch, bool fma, check::Coverage coverage = check::Coverage::program)
         : parsed_(parsed), arch_(arch), fma_(fma),
-          checker_(parsed.unit(), parsed.sources(), parsed.diagnostics(), arch) {
+          checker_(parsed.unit(), parsed.sources(), parsed.diagnostics(), {arch, fma, coverage}) {
         parsed.diagnostics().throw_if_failed();
     }
 
@@ -80,6 +94,59 @@ private:
     std::map<std::pair<const check::Kernel*, bool>, Lowered> lowered_;
 };
 
+/// Gathers what is wrong with a source, each thing once.
+class Diagnosis {
+public:
+    Diagnosis(std::string_view source, const Options& options, const std::vector<std::string>& kernels)
+        : options_(options), target_(target_of(options, default_arch_to_check)) {
+        attempt([&] {
+            pipeline::Parsed parsed(source, options);
+            if (kernels.empty()) check_all(parsed);
+            for (const std::string& kernel : kernels) attempt([&] { check_one(parsed, kernel); });
+        });
+    }
+
+    std::vector<Diagnostic> found() && { return std::move(found_); }
+
+private:
+    void check_all(pipeline::Parsed& parsed) {
+        Checked program(parsed, target_.arch, options_.fma, check::Coverage::generics);
+        add(parsed.diagnostics().take_warnings());
+        for (const Lowered* kernel : program.all_lowered(options_.checked.value_or(false)))
+            attempt([&] { build(*kernel, parsed.sources()); });
+    }
+
+    void check_one(pipeline::Parsed& parsed, const std::string& kernel) {
+        Checked program(parsed, target_.arch, options_.fma, check::Coverage::assertions);
+        build(program.lowered(program.kernel(kernel), options_.checked.value_or(false)), parsed.sources());
+    }
+
+    /// Some errors, such as `shared-limit`, show only when a kernel is built for a target.
+    void build(const Lowered& kernel, const Sources& sources) {
+        add(kernel.warnings);
+        pipeline::generate(std::array{&kernel}, target_, sources, options_);
+    }
+
+    template <class Step>
+    void attempt(Step step) {
+        try {
+            step();
+        } catch (const CompileError& error) {
+            add(error.diagnostics());
+        }
+    }
+
+    void add(const std::vector<Diagnostic>& diagnostics) {
+        for (const Diagnostic& diagnostic : diagnostics)
+            if (seen_.insert(to_string(diagnostic)).second) found_.push_back(diagnostic);
+    }
+
+    const Options& options_;
+    Target target_;
+    std::vector<Diagnostic> found_;
+    std::set<std::string> seen_;
+};
+
 } // namespace
 
 class Program::State {
@@ -100,15 +167,14 @@ public:
     template <class Use>
     auto with_kernels(const std::vector<std::string>& names, int arch, bool checked, Use use) {
         const std::scoped_lock lock(mutex_);
-        return with_deep_stack([&] { return use(lower(names, arch, checked), parsed_.sources()); });
+        return as_compiler([&] { return use(lower(names, arch, checked), parsed_.sources()); });
     }
 
     /// Calls `use` with the program as it is checked when there is no device, likewise.
     template <class Use>
     auto inspect(Use use) {
         const std::scoped_lock lock(mutex_);
-        return with_deep_stack(
-            [&] { return with_checked(target_of(options, default_arch_to_check).arch, use); });
+        return as_compiler([&] { return with_checked(target_of(options, default_arch_to_check).arch, use); });
     }
 
     const std::vector<std::string>& imports() const { return parsed_.imports(); }
@@ -164,13 +230,25 @@ private:
 };
 
 Program compile(std::string_view source, const Options& options) {
-    return Program(with_deep_stack([&] { return std::make_shared<Program::State>(source, options); }));
+    return Program(as_compiler([&] { return std::make_shared<Program::State>(source, options); }));
 }
 
 Program compile_file(const std::filesystem::path& path, const Options& options) {
-    Options named = options;
-    named.file_name = path.string();
-    return compile(pipeline::read_source(path), named);
+    return compile(pipeline::read_source(path), for_file(path, options));
+}
+
+std::vector<Diagnostic> diagnose(std::string_view source, const Options& options,
+                                 const std::vector<std::string>& kernels) {
+    return as_compiler([&] { return Diagnosis(source, options, kernels).found(); });
+}
+
+std::vector<Diagnostic> diagnose_file(const std::filesystem::path& path, const Options& options,
+                                      const std::vector<std::string>& kernels) {
+    try {
+        return diagnose(pipeline::read_source(path), for_file(path, options), kernels);
+    } catch (const CompileError& error) {
+        return error.diagnostics();
+    }
 }
 
 const Options& Program::options() const { return state_->options; }
@@ -182,6 +260,7 @@ const std::vector<Constant>& Program::constants() const { return state_->constan
 
 Scalar Program::constant_as(std::string_view name, bool is_float, long double lowest,
                             long double highest) const {
+    const DefaultFloatMode mode;
     const auto found = std::ranges::find(constants(), name, &Constant::name);
     if (found == constants().end()) {
         const std::string known =
@@ -199,6 +278,17 @@ Scalar Program::constant_as(std::string_view name, bool is_float, long double lo
                                   to_string(found->type),
                                   std::visit([](auto held) { return formatted("{}", held); }, value)));
 }
+
+template <class Float>
+Float Program::nearest(const Scalar& value) {
+    const DefaultFloatMode mode;
+    // Being volatile, it is computed before the caller's mode comes back.
+    const volatile Float result = std::visit([](auto held) { return static_cast<Float>(held); }, value);
+    return result;
+}
+
+template float Program::nearest(const Scalar& value);
+template double Program::nearest(const Scalar& value);
 
 std::string Program::ptx(const std::vector<std::string>& kernels) const {
     const Target target = target_of(options(), default_arch_to_emit);

@@ -5,15 +5,8 @@
 namespace dslc::cli {
 
 void check_command(const Request& request, Reporter& reporter) {
-    for (const std::string& file : request.files) {
-        try {
-            const Program program = load_program(file, options_for_simulated_target(request), reporter);
-            // Some errors, such as `shared-limit`, show only when a kernel is built for a target.
-            build_each(program, request.kernels.empty() ? program.kernels() : request.kernels, reporter);
-        } catch (const CompileError& error) {
-            reporter.report(error.diagnostics());
-        }
-    }
+    for (const std::string& file : request.files)
+        reporter.report(SourceFile(file).diagnose(options_for_simulated_target(request), request.kernels));
 }
 
 } // namespace dslc::cli

@@ -7,15 +7,26 @@
 #include <dslc/device.hpp>
 
 namespace dslc::cli {
+namespace {
+
+constexpr std::string_view piped_name = "<stdin>";
+
+} // namespace
 
 SourceFile::SourceFile(std::string path)
     : path_(std::move(path)), piped_text_(path_ == "-" ? read_standard_input() : "") {}
 
 Program SourceFile::load(Options options, Reporter& reporter) const {
-    if (path_ == "-") options.file_name = "<stdin>";
+    if (path_ == "-") options.file_name = piped_name;
     Program program = path_ == "-" ? compile(piped_text_, options) : compile_file(path_, options);
     reporter.report(program.warnings());
     return program;
+}
+
+std::vector<Diagnostic> SourceFile::diagnose(Options options, const std::vector<std::string>& kernels) const {
+    if (path_ != "-") return diagnose_file(path_, options, kernels);
+    options.file_name = piped_name;
+    return dslc::diagnose(piped_text_, options, kernels);
 }
 
 Program load_program(const std::string& file, Options options, Reporter& reporter) {

@@ -14,6 +14,8 @@ public:
     explicit SourceFile(std::string path);
     /// Compiles it, and reports its warnings.
     Program load(Options options, Reporter& reporter) const;
+    /// What is wrong with these kernels or, if none is named, with the whole file.
+    std::vector<Diagnostic> diagnose(Options options, const std::vector<std::string>& kernels) const;
 
 private:
     std::string path_;

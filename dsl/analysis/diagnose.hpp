@@ -15,6 +15,11 @@ void report_shared_escapes(const ir::Function& function, const ir::Liveness& liv
 void warn_of_divergent_barriers(const ir::Function& function, const ir::Liveness& live,
                                 Diagnostics& diagnostics);
 
+/// `inactive-lane`: every lane of a warp reaches a shuffle, a vote or `sync_warp` whose constant mask leaves
+/// some out. A block has at most so many `threads`.
+void warn_of_partial_masks(const ir::Function& function, const ir::Liveness& live, int threads,
+                           Diagnostics& diagnostics);
+
 /// `type`: an accumulator's index is not a constant, though the loops around it have been unrolled.
 void report_indexed_accumulators(const ir::Function& function, Diagnostics& diagnostics);
 

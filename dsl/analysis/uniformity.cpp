@@ -1,9 +1,13 @@
-// Finds which values may differ between the threads of a block, and which barriers only some of them reach.
+// Finds which values may differ between the threads of a block or a warp, and so which threads reach a
+// barrier or a warp operation.
 //
 // Threads part at a condition that differs between them, and are together again at the end of the outermost
 // construct that one of them leaves from there. A thread that returns from the kernel parts from nobody: the
 // others go on without it.
 #include "dsl/analysis/diagnose.hpp"
+#include "support/format.hpp"
+
+#include <bit>
 
 namespace dslc::analysis {
 namespace {
@@ -11,10 +15,15 @@ namespace {
 using ir::Op;
 using ir::Value;
 
+constexpr int warp_lanes = 32;
+
+/// The threads that are compared.
+enum class Among : bool { block, warp };
+
 class Uniformity {
 public:
-    Uniformity(const ir::Function& function, const ir::Liveness& live)
-        : function_(function), live_(live), varies_(function.size()), parted_(function.size()),
+    Uniformity(const ir::Function& function, const ir::Liveness& live, Among among)
+        : function_(function), live_(live), among_(among), varies_(function.size()), parted_(function.size()),
           left_early_(function.size()) {
         // A sweep takes news once round each loop. Stopping early can only lose a warning.
         constexpr int max_sweeps = 32;
@@ -49,7 +58,28 @@ private:
         }
     }
 
+    bool is_special(Value value, ir::Special which) const {
+        return function_[value].op == Op::special && function_[value].imm == static_cast<int>(which);
+    }
+
+    /// Whether it tells only warps apart, as `threadIdx.x / 32` and `threadIdx.x < 64` do.
+    bool follows_warps(Value value) const {
+        if (function_.context().block[0] % warp_lanes != 0) return false;
+        if (is_special(value, ir::Special::thread_y) || is_special(value, ir::Special::thread_z))
+            return function_.context().block[0] > 0;
+        const Op op = function_[value].op;
+        if (op != Op::shift_right && op != Op::less && op != Op::less_equal) return false;
+        const bool is_first = is_special(function_.operand(value, 0), ir::Special::thread_x);
+        if (!is_first && !is_special(function_.operand(value, 1), ir::Special::thread_x)) return false;
+        const ir::Inst& other = function_[function_.operand(value, is_first ? 1 : 0)];
+        if (other.op != Op::constant) return false;
+        if (op == Op::shift_right) return is_first && other.imm >= std::countr_zero(unsigned{warp_lanes});
+        // The first thread on the upper side of the comparison must begin a warp.
+        return (other.imm + ((op == Op::less) == is_first ? 0 : 1)) % warp_lanes == 0;
+    }
+
     bool computes_varying(Value value) {
+        if (among_ == Among::warp && follows_warps(value)) return false;
         const ir::Inst& inst = function_[value];
         const auto any_operand = [&] {
             return std::ranges::any_of(function_.operands(value),
@@ -134,6 +164,7 @@ private:
 
     const ir::Function& function_;
     const ir::Liveness& live_;
+    Among among_;
     std::vector<std::uint8_t> varies_;
     ir::Values parted_;
     ir::Values left_early_; ///< For a construct: why its threads don't all leave it together.
@@ -147,12 +178,22 @@ bool is_block_barrier(const ir::Inst& inst) {
     return inst.op == Op::barrier && inst.kind <= static_cast<int>(ir::Barrier::any);
 }
 
+/// The mask of a warp operation, if it is a constant.
+std::optional<std::uint32_t> constant_mask(const ir::Function& function, Value value) {
+    const ir::Inst& inst = function[value];
+    if (inst.op != Op::shuffle && inst.op != Op::vote &&
+        !(inst.op == Op::barrier && inst.is(ir::Barrier::warp)))
+        return std::nullopt;
+    const ir::Inst& mask = function[function.operands(value).back()];
+    return mask.op == Op::constant ? std::optional(static_cast<std::uint32_t>(mask.imm)) : std::nullopt;
+}
+
 } // namespace
 
 void warn_of_divergent_barriers(const ir::Function& function, const ir::Liveness& live,
                                 Diagnostics& diagnostics) {
     if (!function.contains(Op::barrier)) return;
-    const Uniformity uniformity(function, live);
+    const Uniformity uniformity(function, live, Among::block);
     const ir::Context& context = function.context();
     for (Value value = ir::Function::first(); value != function.last(); ++value) {
         const Value cause = uniformity.parted_at(value);
@@ -162,6 +203,35 @@ void warn_of_divergent_barriers(const ir::Function& function, const ir::Liveness
             {context.origins[function[cause].origin].span, "this condition depends on the thread"});
         diagnostics.warning(Code::divergent_barrier, context.origins[function[value].origin].span,
                             "only some of a block's threads may reach this barrier", notes);
+    }
+}
+
+void warn_of_partial_masks(const ir::Function& function, const ir::Liveness& live, int threads,
+                           Diagnostics& diagnostics) {
+    const int lanes = std::min(threads, warp_lanes);
+    const auto is_partial = [&](Value value) {
+        const std::optional<std::uint32_t> mask = constant_mask(function, value);
+        return mask && std::countr_one(*mask) < lanes;
+    };
+    Value value = ir::Function::first();
+    while (value != function.last() && !is_partial(value)) ++value;
+    if (value == function.last()) return;
+
+    const Uniformity uniformity(function, live, Among::warp);
+    const ir::Context& context = function.context();
+    for (value = ir::Function::first(); value != function.last(); ++value) {
+        const bool is_by_all = uniformity.parted_at(value) == Value::none;
+        // From here on, the lanes that are left may be just those of the mask.
+        if (function[value].op == Op::ret && !is_by_all) return;
+        if (!live[value] || !is_by_all || !is_partial(value)) continue;
+        const std::uint32_t mask = constant_mask(function, value).value_or(0);
+        std::vector<Remark> notes = calls_leading_to(context, function[value].origin);
+        notes.insert(notes.begin(),
+                     {{}, "a mask has one bit for each lane that calls; left out, it is 0xffffffff"});
+        diagnostics.warning(Code::inactive_lane, context.origins[function[value].origin].span,
+                            formatted("the mask {:#x} leaves out lane {}, but the whole warp gets here", mask,
+                                      std::countr_one(mask)),
+                            notes);
     }
 }
 

@@ -14,7 +14,8 @@ const Expr* check_cast(Scope& scope, const Type* type, Node call) {
     if (type->is(TypeKind::nothing)) return scope.fail(call.span(), "there are no values of type void");
     if (arguments.size() == 0) return scope.add(Expr{ExprKind::zero, type, call.span()});
     if (arguments.size() == 1) {
-        Expr cast = *check_as(scope, arguments[0], type, Cast::written);
+        Expr cast = *check_as(scope, arguments[0], type, Cast::written, call[0]);
+        cast.is_cast = true;
         if (!cast.is(ExprKind::operation)) cast.span = call.span();
         return scope.add(std::move(cast));
     }
@@ -57,10 +58,17 @@ const Expr* call_function(Scope& scope, const Global& global, Node call) {
         instance ? instantiate_function(scope.context, *instance, arguments, call[0].span()) : nullptr;
     if (callee == nullptr) return scope.failed(call.span());
 
-    for (std::size_t number = 0; number < arguments.size(); ++number)
-        arguments[number] = pass_argument(scope, arguments[number], *callee->parameters[number]);
+    for (std::size_t number = 0; number < arguments.size(); ++number) {
+        const Variable& parameter = *callee->parameters[number];
+        if (is_literal(*arguments[number]) &&
+            names_generic_parameter(&global, global.parameters()[number][1]))
+            warn_if_literal_changes(scope, *arguments[number], parameter.type, Keeps::value,
+                                    {{call[0].span(), formatted("this calls '{}'", callee->name)}});
+        arguments[number] = pass_argument(scope, arguments[number], parameter);
+    }
     if (Function* caller = scope.function) {
         caller->calls.push_back({callee, call[0].span()});
+        caller->widens_products = caller->widens_products || callee->widens_products;
         caller->inlined_calls =
             std::min<std::uint64_t>(caller->inlined_calls + 1 + callee->inlined_calls, UINT32_MAX);
     }

@@ -112,19 +112,26 @@ Entity resolve_global(Context& context, Global& global, Span use) {
     return global.entity;
 }
 
-Checker::Checker(const syntax::Unit& unit, const Sources& sources, Diagnostics& diagnostics, int arch)
-    : context_(new Context{sources, diagnostics, unit.parse_library, arch}) {
+Checker::Checker(const syntax::Unit& unit, const Sources& sources, Diagnostics& diagnostics,
+                 Settings settings)
+    : context_(new Context{sources, diagnostics, unit.parse_library, settings.arch, settings.fma}) {
     Context& context = *context_;
     for (const Node declaration : unit.declarations)
         collect_names(context, declaration, context.global_names);
     for (const auto& [name, value] : unit.defines) apply_define(context, name, value);
     for (const Node declaration : unit.declarations)
         if (syntax::is_library_import(declaration)) import_library(context, declaration);
+    if (settings.coverage == Coverage::assertions) {
+        for (const Node declaration : unit.declarations)
+            if (declaration.is(Kind::assertion)) check_declaration(context, declaration);
+        return;
+    }
     for (Global& global : context.globals) resolve_global(context, global, global.name.span());
     for (const Global& global : context.globals)
         if (global.entity.is(Is::function) && global.generics().size() == 0)
             instantiate_function(context, {&global}, {}, global.name.span());
     for (const Node declaration : unit.declarations) check_declaration(context, declaration);
+    if (settings.coverage == Coverage::generics) check_unused_generics(context);
 }
 
 Checker::~Checker() = default;

@@ -14,11 +14,23 @@ namespace dslc::check {
 
 struct Context;
 
+/// How much of a program is checked before any kernel is asked for.
+enum class Coverage : std::uint8_t {
+    assertions, ///< Only what the top-level assertions need. The program has no kernels or constants to list.
+    program,    ///< All that is not generic, and what that instantiates.
+    generics,   ///< That, and the names in the generics that nothing instantiates.
+};
+
+struct Settings {
+    int arch = 0;
+    bool fma = true;
+    Coverage coverage = Coverage::program;
+};
+
 class Checker {
 public:
-    /// Checks all that is not generic, and what that instantiates. Errors go to `diagnostics`; after any,
-    /// neither the checker nor what it returns may be used.
-    Checker(const syntax::Unit& unit, const Sources& sources, Diagnostics& diagnostics, int arch);
+    /// Errors go to `diagnostics`; after any, neither the checker nor what it returns may be used.
+    Checker(const syntax::Unit& unit, const Sources& sources, Diagnostics& diagnostics, Settings settings);
     Checker(const Checker&) = delete;
     Checker& operator=(const Checker&) = delete;
     ~Checker();

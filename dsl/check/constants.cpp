@@ -36,21 +36,53 @@ std::optional<Code> fault_of(const Expr& operation) {
     }
 }
 
+/// The constant that an operation comes to.
+const Expr* make_bits(Scope& scope, const Expr& operation, ir::Bits bits) {
+    Expr constant{.kind = ExprKind::constant, .type = operation.type, .span = operation.span, .number = bits};
+    if (operation.op == Op::negate && is_literal(operation[0])) constant.text = operation[0].text;
+    if (operation.op == Op::multiply) {
+        constant.op = operation.op;
+        constant.operands = operation.operands;
+    }
+    return scope.add(std::move(constant));
+}
+
 bool has_constant_operands(const Expr& expr) {
     return std::ranges::all_of(expr.operands,
                                [](const Expr* operand) { return operand->is(ExprKind::constant); });
 }
 
-/// f64 has enough bits that rounding twice changes nothing, except in a fused operation.
+/// If the sum is inexact, the neighbour with an odd significand. That keeps a trace of what was lost, so
+/// rounding it to fewer bits is as good as rounding once.
+double sum_to_odd(double a, double b) {
+    const double sum = a + b;
+    const double part_of_b = sum - a;
+    const double lost = (a - (sum - part_of_b)) + (b - part_of_b);
+    if (!std::isfinite(sum) || lost == 0 || (ir::float_bits(ir::Type::f64, sum) & 1) != 0) return sum;
+    return std::nextafter(sum, std::copysign(HUGE_VAL, lost));
+}
+
+/// f64 holds the exact product of two halves, and has enough bits that rounding twice changes nothing else.
 const Expr* fold_half_operation(Scope& scope, const Expr* expr) {
+    const auto operand_value = [&](std::size_t number) {
+        return real_value((*expr)[number].type, (*expr)[number].number);
+    };
+    if (expr->op == Op::fma)
+        return make_real(scope, expr->type, sum_to_odd(operand_value(0) * operand_value(1), operand_value(2)),
+                         expr->span);
+    // These touch only the sign, even a NaN's.
+    constexpr ir::Bits sign = 0x8000;
+    if (expr->op == Op::negate) return make_bits(scope, *expr, (*expr)[0].number ^ sign);
+    if (expr->op == Op::abs) return make_bits(scope, *expr, (*expr)[0].number & ~sign);
     std::vector<ir::Bits> operands;
     for (const Expr* operand : expr->operands)
         operands.push_back(ir::float_bits(ir::Type::f64, real_value(operand->type, operand->number)));
     const std::optional<ir::Bits> bits = ir::fold({expr->op, ir::Type::f64}, ir::Type::f64, operands);
-    if (!bits || expr->op == Op::fma) return expr;
-    return ir::is_comparison(expr->op)
-               ? make_constant(scope, expr->type, *bits, expr->span)
-               : make_real(scope, expr->type, ir::float_value(ir::Type::f64, *bits), expr->span);
+    if (!bits) return expr;
+    return make_bits(scope, *expr,
+                     ir::is_comparison(expr->op)
+                         ? *bits
+                         : half_bits(expr->type->scalar, ir::float_value(ir::Type::f64, *bits)));
 }
 
 const Expr* fold_operation(Scope& scope, const Expr* expr) {
@@ -62,9 +94,34 @@ const Expr* fold_operation(Scope& scope, const Expr* expr) {
     const ir::Inst inst{expr->op, ir::register_type(expr->type->scalar),
                         is_unsigned(from) ? ir::flag::is_unsigned : ir::Flags{}};
     const std::optional<ir::Bits> bits = ir::fold(inst, ir::register_type(from), operands);
-    return bits ? scope.add(Expr{
-                      .kind = ExprKind::constant, .type = expr->type, .span = expr->span, .number = *bits})
-                : expr;
+    return bits ? make_bits(scope, *expr, *bits) : expr;
+}
+
+/// The term of a float sum that fuses with it, if that is a product which has been folded.
+std::optional<std::size_t> folded_fusing_term(const Scope& scope, const Expr& expr) {
+    if (!expr.is(ExprKind::operation) || (expr.op != Op::add && expr.op != Op::subtract) ||
+        !expr.type->is_float())
+        return std::nullopt;
+    const std::size_t side = is_product(expr[0]) ? 0 : 1;
+    const bool is_folded = is_product(expr[side]) && expr[side].is(ExprKind::constant);
+    return is_folded && scope.context.fma && !scope.is_in_library(expr.span) ? std::optional(side)
+                                                                             : std::nullopt;
+}
+
+/// Takes back the rounding of that product. Lowering fuses the sum, unless all of it is constant.
+const Expr* fuse(Scope& scope, const Expr& sum, std::size_t side) {
+    if (!has_constant_operands(sum)) {
+        Expr product = sum[side];
+        product.kind = ExprKind::operation;
+        Expr unfolded = sum;
+        unfolded.operands[side] = scope.add(std::move(product));
+        return scope.add(std::move(unfolded));
+    }
+    Exprs operands{sum[side].operands[0], sum[side].operands[1], sum.operands[1 - side]};
+    const Expr*& subtracted = operands[side == 0 ? 2 : 0];
+    if (sum.op == Op::subtract)
+        subtracted = make_operation(scope, Op::negate, sum.type, {subtracted}, sum.span);
+    return make_operation(scope, Op::fma, sum.type, std::move(operands), sum.span);
 }
 
 const Expr* fold_conversion(Scope& scope, const Expr& from, const Type* to, Span span) {
@@ -76,8 +133,7 @@ const Expr* fold_conversion(Scope& scope, const Expr& from, const Type* to, Span
     const double value = real_value(from.type, from.number);
     if (to->is_float()) return make_real(scope, to, value, span);
     if (to->is(ScalarType::boolean)) return make_constant(scope, to, value != 0 ? 1 : 0, span);
-    const Int128 whole = std::isnan(value) ? 0 : static_cast<Int128>(std::clamp(value, -0x1p65, 0x1p65));
-    return make_constant(scope, to, std::clamp(whole, lowest_of(to->scalar), highest_of(to->scalar)), span);
+    return make_constant(scope, to, truncated_to(value, to->scalar), span);
 }
 
 std::int64_t part_offset(const Type* whole, std::int64_t number) {
@@ -125,8 +181,16 @@ Scalar scalar_value(const Type* type, ir::Bits bits) {
     return static_cast<std::uint64_t>(integer_value(type, bits));
 }
 
+Int128 truncated_to(long double value, ScalarType type) {
+    const Int128 whole = std::isnan(value) ? 0 : static_cast<Int128>(std::clamp(value, -0x1p65L, 0x1p65L));
+    return std::clamp(whole, lowest_of(type), highest_of(type));
+}
+
 const Expr* fold(Scope& scope, const Expr* expr) {
-    if (!expr->type->is(TypeKind::scalar) || !has_constant_operands(*expr)) return expr;
+    if (!expr->type->is(TypeKind::scalar)) return expr;
+    if (const std::optional<std::size_t> side = folded_fusing_term(scope, *expr))
+        return fuse(scope, *expr, *side);
+    if (!has_constant_operands(*expr)) return expr;
     if (expr->is(ExprKind::operation)) return fold_operation(scope, expr);
     if (expr->is(ExprKind::convert)) return fold_conversion(scope, (*expr)[0], expr->type, expr->span);
     std::array<std::uint8_t, 8> bytes{};

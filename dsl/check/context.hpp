@@ -37,6 +37,8 @@ struct Entity {
     const Variable* variable = nullptr;
     const Global* global = nullptr;
     const Builtin* builtin = nullptr;
+    /// A generic argument's value as it is written, until it is converted to its parameter's type.
+    const Expr* written = nullptr;
 
     static Entity of(const Type* type) { return type->is_error() ? Entity{} : Entity{Is::type, type}; }
     static Entity of(const Variable* variable) { return {.what = Is::variable, .variable = variable}; }
@@ -86,6 +88,7 @@ struct Context {
     Diagnostics& diagnostics;
     std::function<std::optional<Node>(const std::string&)> parse_library;
     int arch = 0;
+    bool fma = true;
     bool depends_on_arch = false;
     int depth = 0;
     std::size_t instance_count = 0;
@@ -134,6 +137,13 @@ public:
     };
     std::vector<Jumps> jumps;
 
+    /// An extent of an `extern shared` array that is no constant.
+    struct DynamicExtent {
+        const Variable* array;
+        const Expr* extent;
+    };
+    std::vector<DynamicExtent> dynamic_extents;
+
     /// Names declared while this lives go out of scope with it.
     class Block {
     public:
@@ -163,6 +173,7 @@ public:
         return {context.depth, Context::max_depth, context.diagnostics, span};
     }
     std::string quote(Span span) const { return context.sources.quote(span); }
+    bool is_in_library(Span span) const { return context.sources.file_of(span).is_library; }
 
     Expr* add(Expr expr) const;
     Stmt* add(Stmt stmt) const;

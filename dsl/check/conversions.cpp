@@ -20,7 +20,7 @@ const Expr* make_conversion(Scope& scope, const Expr* value, const Type* to) {
 const Expr* settle(Scope& scope, const Expr* expr, const Type* type) {
     if (!expr->type->is(TypeKind::open_float)) return expr;
     if (expr->is(ExprKind::float_literal)) return round_literal(scope, *expr, type);
-    if (expr->is(ExprKind::convert)) return make_conversion(scope, expr->operands[0], type);
+    if (expr->is(ExprKind::convert)) return convert(scope, expr->operands[0], type);
     Expr copy = *expr;
     copy.type = type;
     // What a comma discards has its own type already.
@@ -63,6 +63,10 @@ const Expr* convert_number(Scope& scope, const Expr* value, const Type* to, Cast
                           formatted("{} does not become {} without a cast",
                                     from->is_float() ? "a float" : from->name, to->name),
                           {{{}, formatted("write '{}(...)' if the loss is intended", to->name)}});
+    if (is_literal(*value) && from->is_float() && to->is_integer()) warn_if_rounding_shows(scope, *value, to);
+    if (cast == Cast::implicit) warn_if_literal_changes(scope, *value, to, Keeps::bits);
+    if (from->is_integer() && from->size == 4 && to->is_integer() && to->size == 8)
+        note_widening(scope, *value, to);
     return make_conversion(scope, value, to);
 }
 

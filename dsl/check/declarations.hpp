@@ -27,6 +27,7 @@ struct Declared {
     Node name;
     Node extents;
     Node initializer;
+    Node written_type;
 };
 Declared check_declarator(Scope& scope, Node variables, Node declarator);
 /// The greatest `align(N)` in a list of attributes.
@@ -66,6 +67,7 @@ const Stmt* check_statement(Scope& scope, Node node);
 const Stmt* check_body(Scope& scope, Node block);
 /// (assembly.cpp)
 const Expr* check_assembly(Scope& scope, Node node);
+const Expr* check_static_condition(Scope& scope, Node static_if);
 void check_assertion(Scope& scope, Node node);
 Entity check_alias(Scope& scope, Node node);
 
@@ -83,6 +85,16 @@ const Global* find_kernel(Scope& scope, Node use);
 // ---- clauses.cpp
 
 void check_clauses(Scope& scope, Node clauses);
+
+// ---- stale_extents.cpp
+
+/// Warns of extents that read a parameter after the kernel has changed it: they have its value at entry.
+void warn_of_stale_extents(Scope& kernel);
+
+// ---- unused_generics.cpp
+
+/// Reports the undeclared names in the generic kernels, functions and structs that have no instance.
+void check_unused_generics(Context& context);
 
 // ---- patterns.cpp
 

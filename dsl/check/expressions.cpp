@@ -31,6 +31,9 @@ const Expr* check_prefix(Scope& scope, Node node) {
     const std::string_view symbol = node[0].text();
     if (symbol == "&") return check_address(scope, node[1], node.span());
     if (symbol == "++" || symbol == "--") return check_step(scope, node);
+    // No i64 holds these digits without their sign.
+    if (symbol == "-" && node[1].is(Kind::integer) && node[1].text() == "9223372036854775808")
+        return make_constant(scope, scope.types.i64(), lowest_of(ScalarType::i64), node.span());
     const Expr* operand = check_expr(scope, node[1]);
     return symbol == "*" ? make_dereference(scope, operand, node.span())
                          : make_unary(scope, symbol, operand, node.span());
@@ -90,7 +93,7 @@ const Expr* check_expr(Scope& scope, Node node) {
     }
 }
 
-const Expr* check_as(Scope& scope, Node node, const Type* type, Cast cast) {
+const Expr* check_as(Scope& scope, Node node, const Type* type, Cast cast, Node written) {
     if (node.is(Kind::braces)) return check_aggregate(scope, node.children(), type, node.span());
     if (type->is(TypeKind::array))
         return scope.fail(node.span(),
@@ -99,6 +102,9 @@ const Expr* check_as(Scope& scope, Node node, const Type* type, Cast cast) {
     const ScalarType outer = std::exchange(scope.float_destination, destination);
     const Expr* value = check_expr(scope, node);
     scope.float_destination = outer;
+    // Generic code is written with some types in mind, and `T(300)` is how it spells a literal.
+    if (is_literal(*value) && written.is_present() && names_generic_parameter(scope.instance.global, written))
+        warn_if_literal_changes(scope, *value, type, cast == Cast::written ? Keeps::bits : Keeps::value);
     return convert(scope, value, type, cast);
 }
 

@@ -9,8 +9,9 @@ namespace dslc::check {
 
 /// A place or a value.
 const Expr* check_expr(Scope& scope, Node node);
-/// A value, or braces, as a given type.
-const Expr* check_as(Scope& scope, Node node, const Type* type, Cast cast = Cast::implicit);
+/// A value, or braces, as a given type. `written` is that type's syntax, where the source has it at hand.
+const Expr* check_as(Scope& scope, Node node, const Type* type, Cast cast = Cast::implicit,
+                     Node written = {});
 const Expr* check_condition(Scope& scope, Node node);
 /// A value of any integer type. `what` names its role in an error: "an index".
 const Expr* check_integer(Scope& scope, Node node, std::string_view what);
@@ -78,8 +79,10 @@ bool infer_arguments(Scope& scope, const Global& global, Node::Children syntax, 
 /// Fills in defaults, and checks each argument against its parameter.
 std::optional<Instance> complete_arguments(Scope& scope, const Global& global, const Partial& known,
                                            Span use);
-/// "sum<f32, 256>"
-std::string name_of(const Instance& instance);
+/// Whether a type is written as one of a declaration's generic parameters.
+bool names_generic_parameter(const Global* global, Node type);
+/// "sum<f32, 256>". Read as source, it names the same instance.
+std::string name_of(const Context& context, const Instance& instance);
 
 /// While this lives, diagnostics say which instantiation they arose in.
 class Instantiating {

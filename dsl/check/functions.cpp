@@ -90,7 +90,7 @@ const Function* instantiate_function(Context& context, const Instance& instance,
     const Instantiating instantiating(context, instance, use);
     Scope scope(context, instance);
     const DepthGuard guard = scope.nest(use);
-    function.name = name_of(instance);
+    function.name = name_of(context, instance);
     function.span = global.name.span();
     function.is_library = context.sources.file_of(function.span).is_library;
     function.result = check_result_type(scope, global.declaration[0]);

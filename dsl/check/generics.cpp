@@ -2,6 +2,9 @@
 #include "dsl/check/builtins.hpp"
 #include "dsl/check/expressions.hpp"
 #include "support/format.hpp"
+#include "support/half.hpp"
+
+#include <cmath>
 
 namespace dslc::check {
 namespace {
@@ -12,8 +15,26 @@ constexpr std::size_t max_instances = 20'000;
 constexpr std::size_t max_instantiation_depth = 128;
 constexpr std::size_t max_instance_name = 16'384;
 
-std::string spell(const Entity& entity) {
+/// A float that plain digits don't spell. The program may have given a built-in name another meaning.
+std::optional<std::string> spell_unusual(const Context& context, const Type* type, ir::Bits bits) {
+    const double value = real_value(type, bits);
+    if (value == 0 && std::signbit(value)) return "-0.0";
+    if (std::isfinite(value)) return std::nullopt;
+    if (std::isinf(value) && context.global_names.contains("INFINITY"))
+        return value > 0 ? "(1.0 / 0)" : "(-1.0 / 0)";
+    if (std::isinf(value)) return value > 0 ? "INFINITY" : "(-INFINITY)";
+    const ir::Bits named =
+        type->is_half() ? half_bits(type->scalar, NAN) : ir::float_bits(ir::register_type(type->scalar), NAN);
+    if (bits == named && !context.global_names.contains("NAN")) return "NAN";
+    return formatted("(bit_cast<{}>(u{}({:#x})))", type->name, 8 * type->size,
+                     static_cast<std::uint64_t>(bits));
+}
+
+std::string spell(const Context& context, const Entity& entity) {
     if (entity.is(Is::type)) return entity.type->name;
+    if (entity.is(Is::constant) && entity.type->is_float())
+        if (std::optional<std::string> unusual = spell_unusual(context, entity.type, entity.bits))
+            return std::move(*unusual);
     if (entity.is(Is::constant))
         return std::visit([](auto value) { return formatted("{}", value); },
                           scalar_value(entity.type, entity.bits));
@@ -95,11 +116,14 @@ private:
             if (global_.generics()[number][1].text() != name || written_[number]) continue;
             std::optional<Entity>& earlier = known_[number];
             if (!earlier) earlier = actual;
-            if (!may_conflict_ || spell(*earlier) == spell(actual)) return;
-            scope_.fail(span_,
-                        formatted("this argument makes '{}' {}, but an earlier one makes it {}", name,
-                                  spell(actual), spell(*earlier)),
-                        {{{}, formatted("cast one of them, or write '{}<...>(...)'", global_.name.text())}});
+            if (!may_conflict_) return;
+            const std::string first = spell(scope_.context, *earlier);
+            const std::string second = spell(scope_.context, actual);
+            if (first == second) return;
+            scope_.fail(
+                span_,
+                formatted("this argument makes '{}' {}, but an earlier one makes it {}", name, second, first),
+                {{{}, formatted("cast one of them, or write '{}<...>(...)'", global_.name.text())}});
             succeeded_ = false;
         }
     }
@@ -125,33 +149,48 @@ Entity fit_argument(Scope& inner, Node parameter, const Entity& argument, Span u
     }
     const Type* type = check_value_type(inner, parameter[0]);
     if (type->is_error()) return {};
-    if (!argument.is(Is::constant) || !type->is(TypeKind::scalar)) {
+    if ((!argument.is(Is::constant) && argument.written == nullptr) || !type->is(TypeKind::scalar)) {
         inner.fail(use, formatted("'{}' takes a scalar constant, and was given {}", name, describe(argument)),
                    {{parameter.span(), "it is declared here"}});
         return {};
     }
-    if (argument.type->is_integral() && type->is_integral() &&
-        !fits(integer_value(argument.type, argument.bits), type->scalar)) {
-        inner.fail(use, formatted("'{}' is {}, which can't hold {}", name, type->name, spell(argument)));
+    const Expr* given =
+        argument.written != nullptr
+            ? argument.written
+            : inner.add(Expr{
+                  .kind = ExprKind::constant, .type = argument.type, .span = use, .number = argument.bits});
+    if (given->is(ExprKind::constant) && given->type->is_integral() && type->is_integral() &&
+        !fits(integer_value(*given), type->scalar)) {
+        inner.fail(use, formatted("'{}' is {}, which can't hold {}", name, type->name,
+                                  decimal(integer_value(*given))));
         return {};
     }
-    const Expr* value =
-        convert(inner,
-                inner.add(Expr{
-                    .kind = ExprKind::constant, .type = argument.type, .span = use, .number = argument.bits}),
-                type);
-    return value->failed() ? Entity{} : Entity{Is::constant, type, value->number};
+    const Expr* value = convert(inner, given, type);
+    if (value->is(ExprKind::constant)) return {Is::constant, type, value->number};
+    if (!value->failed()) report_not_constant(inner, *value, "a generic argument");
+    return {};
 }
 
 } // namespace
 
-/// A float literal is kept in f64, for the parameter's type is not known yet.
+/// A value is kept as it is written, since its parameter's type may follow from other arguments. It then
+/// converts as the initializer of a constant of that type would.
 Entity check_generic_argument(Scope& scope, Node node) {
-    const bool is_float = node.is(Kind::floating) || (node.is(Kind::prefix) && node[1].is(Kind::floating));
-    if (!is_float) return check_entity(scope, node);
-    const Expr* value =
-        check_constant(scope, node, scope.types.scalar(ScalarType::f64), "a generic argument");
-    return value->failed() ? Entity{} : Entity{Is::constant, value->type, value->number};
+    if (node.is(Kind::name) || node.is(Kind::generic) || node.is(Kind::type)) {
+        Entity entity = check_entity(scope, node);
+        if (entity.is(Is::builtin) && entity.builtin->form == Builtin::Form::value)
+            entity.written = check_expr(scope, node);
+        return entity;
+    }
+    if (const std::optional<Entity> type = try_type(scope, node)) return *type;
+    // An instance's name spells every u64 in plain digits.
+    const Expr* value = node.is(Kind::integer) ? check_integer_literal(scope, node, true)
+                                               : value_of(scope, check_expr(scope, node));
+    if (value->failed()) return {};
+    if (value->is(ExprKind::constant) || value->type->is(TypeKind::open_float))
+        return {.what = Is::constant, .type = value->type, .bits = value->number, .written = value};
+    report_not_constant(scope, *value, "a generic argument");
+    return {};
 }
 
 std::optional<Partial> written_arguments(Scope& scope, const Global& global, Node use) {
@@ -201,15 +240,24 @@ std::optional<Instance> complete_arguments(Scope& scope, const Global& global, c
     return instance;
 }
 
-std::string name_of(const Instance& instance) {
+bool names_generic_parameter(const Global* global, Node type) {
+    if (global == nullptr) return false;
+    const Node base = type.is(Kind::type) ? base_of(type) : type;
+    for (const Node parameter : global->generics().children())
+        if (parameter[1].text() == base.text()) return true;
+    return false;
+}
+
+std::string name_of(const Context& context, const Instance& instance) {
     const std::string name(instance.global->name.text());
-    return instance.arguments.empty() ? name : name + "<" + joined(instance.arguments, ", ", spell) + ">";
+    const auto spelled = [&](const Entity& argument) { return spell(context, argument); };
+    return instance.arguments.empty() ? name : name + "<" + joined(instance.arguments, ", ", spelled) + ">";
 }
 
 Instantiating::Instantiating(Context& context, const Instance& instance, Span use)
     : notes_(context.diagnostics.context()), outer_notes_(notes_.size()) {
     if (instance.arguments.empty()) return;
-    const std::string name = name_of(instance);
+    const std::string name = name_of(context, instance);
     if (++context.instance_count > max_instances)
         context.diagnostics.exceed(
             use, formatted("the program makes more than {} instantiations", with_commas(max_instances)));

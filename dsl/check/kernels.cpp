@@ -99,7 +99,7 @@ const Kernel* check_kernel(Context& context, const Instance& instance, Span use)
 
     const Global& global = *instance.global;
     const Instantiating instantiating(context, instance, use);
-    kernel.function = {name_of(instance), global.name.span(), context.types.nothing()};
+    kernel.function = {name_of(context, instance), global.name.span(), context.types.nothing()};
     kernel.contract.name = kernel.function.name;
     kernel.contract.location = context.sources.locate(global.name.span());
     Scope scope(context, instance);
@@ -109,6 +109,9 @@ const Kernel* check_kernel(Context& context, const Instance& instance, Span use)
     check_clauses(scope, global.declaration[3]);
     kernel.function.body = check_body(scope, global.declaration[4]);
     lay_out_kernel(context, kernel);
+    if (context.diagnostics.error_count() > 0) return &kernel;
+    warn_of_stale_extents(scope);
+    warn_of_widened_products(scope);
     return &kernel;
 }
 

@@ -25,9 +25,28 @@ std::optional<Float> read_float(std::string_view text, bool& is_out_of_range) {
     return static_cast<Float>(wide);
 }
 
+const Expr* make_literal(Scope& scope, const Type* type, ir::Bits bits, Span span, std::string_view text) {
+    return scope.add(
+        Expr{.kind = ExprKind::constant, .type = type, .span = span, .number = bits, .text = text});
+}
+
+/// What an integer becomes in a scalar type, if that is another number.
+std::optional<std::string> changed_value(Scope& scope, Int128 value, const Type* to, Keeps keeps) {
+    if (to->is_float()) {
+        const auto exact = static_cast<long double>(value);
+        const double rounded = real_value(to, make_real(scope, to, exact, {})->number);
+        if (rounded == exact) return std::nullopt;
+        return std::isinf(rounded) ? "infinity" : decimal(static_cast<Int128>(rounded));
+    }
+    const Int128 values = Int128{1} << (8 * to->size);
+    const bool keeps_bits = to->is(ScalarType::boolean) || (value >= -values / 2 && value < values);
+    if (keeps == Keeps::bits ? keeps_bits : fits(value, to->scalar)) return std::nullopt;
+    return decimal(wrap_to(value, to->scalar));
+}
+
 } // namespace
 
-const Expr* check_integer_literal(Scope& scope, Node literal) {
+const Expr* check_integer_literal(Scope& scope, Node literal, bool may_be_u64) {
     const auto refuse = [&](std::string_view why, const std::vector<Remark>& notes = {}) {
         return scope.fail(literal.span(), formatted("'{}' {}", literal.text(), why), notes, Code::syntax);
     };
@@ -50,9 +69,13 @@ const Expr* check_integer_literal(Scope& scope, Node literal) {
         return refuse("has a leading zero, which C would read as octal");
 
     for (const ScalarType type : {ScalarType::i32, ScalarType::u32, ScalarType::i64, ScalarType::u64}) {
-        const bool may_be = is_unsigned(type) ? hex || marked_unsigned : !marked_unsigned;
+        const bool may_be = is_unsigned(type)
+                                ? hex || marked_unsigned || (may_be_u64 && type == ScalarType::u64)
+                                : !marked_unsigned;
         if (error == std::errc{} && may_be && fits(value, type))
-            return make_constant(scope, scope.types.scalar(type), value, literal.span());
+            return make_literal(scope, scope.types.scalar(type),
+                                ir::canonical(ir::register_type(type), value), literal.span(),
+                                literal.text());
     }
     return refuse(error == std::errc{} ? "is too large for i64; the suffix 'u' makes it a u64"
                                        : "does not fit in 64 bits");
@@ -82,7 +105,33 @@ const Expr* round_literal(Scope& scope, const Expr& literal, const Type* type) {
         scope.context.diagnostics.warning(Code::type, literal.span,
                                           formatted("'{}' rounds to {} as an {}", literal.text,
                                                     value == 0 ? "zero" : "infinity", type->name));
-    return make_real(scope, type, value, literal.span);
+    return make_literal(scope, type, ir::float_bits(ir::register_type(type->scalar), value), literal.span,
+                        literal.text);
+}
+
+void warn_if_rounding_shows(Scope& scope, const Expr& value, const Type* integer) {
+    bool is_out_of_range = false;
+    const long double rounded = real_value(value.type, value.number);
+    const long double exact =
+        std::copysign(read_float<long double>(value.text, is_out_of_range).value_or(0), rounded);
+    const Int128 meant = truncated_to(exact, integer->scalar);
+    const Int128 given = truncated_to(rounded, integer->scalar);
+    if (given == meant || scope.is_in_library(value.span)) return;
+    scope.context.diagnostics.warning(Code::type, value.span,
+                                      formatted("'{}' is rounded to {} first, so it gives {} and not {}",
+                                                scope.quote(value.span), value.type->name, decimal(given),
+                                                decimal(meant)),
+                                      {{{}, "an integer literal is exact"}});
+}
+
+void warn_if_literal_changes(Scope& scope, const Expr& value, const Type* to, Keeps keeps,
+                             const std::vector<Remark>& notes) {
+    if (!is_literal(value) || !value.type->is_integer() || !to->lane()->is(TypeKind::scalar)) return;
+    const std::optional<std::string> changed = changed_value(scope, integer_value(value), to->lane(), keeps);
+    if (!changed || scope.is_in_library(value.span)) return;
+    scope.context.diagnostics.warning(
+        Code::type, value.span,
+        formatted("'{}' becomes {} in {}", scope.quote(value.span), *changed, to->lane()->name), notes);
 }
 
 } // namespace dslc::check

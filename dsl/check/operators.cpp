@@ -171,11 +171,13 @@ const Expr* make_conditional(Scope& scope, const Expr* condition, const Expr* if
     a = convert(scope, a, type);
     b = convert(scope, b, type);
     if (a->failed() || b->failed()) return scope.failed(span);
-    if (!condition->is(ExprKind::constant))
+    const Expr& chosen = condition->number != 0 ? *a : *b;
+    // A product does not fuse across '?:', whether or not the condition is a constant.
+    const bool would_fuse = chosen.is(ExprKind::operation) && is_product(chosen) && type->lane()->is_float();
+    if (!condition->is(ExprKind::constant) || would_fuse)
         return scope.add(Expr{ExprKind::conditional, type, span, {condition, a, b}});
-    Expr chosen = condition->number != 0 ? *a : *b;
-    if (chosen.is(ExprKind::constant)) chosen.span = span;
-    return scope.add(std::move(chosen));
+    if (!chosen.is(ExprKind::constant)) return &chosen;
+    return scope.add(Expr{.kind = ExprKind::constant, .type = type, .span = span, .number = chosen.number});
 }
 
 } // namespace dslc::check

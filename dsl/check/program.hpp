@@ -68,6 +68,7 @@ enum class ExprKind : std::uint8_t {
 
     // Values.
     error,
+    /// A literal, negated or not, has its digits in `text`. A product keeps its `op` and its factors.
     constant,
     float_literal, ///< Of type open_float; `text` has the digits.
     zero,
@@ -102,6 +103,7 @@ struct Expr {
     /// last.
     bool right_first = false;
     bool yields_old = false; ///< An update whose value is what the place held before, as in `x++`.
+    bool is_cast = false;    ///< The source spells out its type, as in `i32(a * b)`.
     bool calls = false;      ///< It holds a call, or an intrinsic with effects.
     ir::Order order = ir::Order::relaxed;
     ir::Scope scope = ir::Scope::device;
@@ -204,6 +206,7 @@ struct Function {
     std::vector<SharedUse> shared_uses;
     std::vector<TargetNeed> needs;
     bool is_library = false;
+    bool widens_products = false;    ///< From 32 bits to 64, itself or in a function that it calls.
     std::uint64_t inlined_calls = 0; ///< Its calls, with those that they make. Saturates.
 };
 

@@ -47,15 +47,14 @@ std::optional<Entity> Scope::find(Node name) {
     const std::string_view text = name.text();
     if (const auto local = innermost_.find(text); local != innermost_.end() && local->second > 0)
         return bindings_[local->second - 1].entity;
-    const bool is_in_library = !context.libraries.empty() && context.sources.file_of(name.span()).is_library;
+    const bool is_library = !context.libraries.empty() && is_in_library(name.span());
     // All that the math library's files share starts with an underscore.
-    if (is_in_library && text.starts_with('_') && find_builtin(text) == nullptr)
-        read_imports_for(context, text);
-    const Names& names = is_in_library ? context.library_names : context.global_names;
+    if (is_library && text.starts_with('_') && find_builtin(text) == nullptr) read_imports_for(context, text);
+    const Names& names = is_library ? context.library_names : context.global_names;
     if (const auto global = names.find(text); global != names.end())
         return resolve_global(context, *global->second, name.span());
     if (const Type* type = text == "void" ? types.nothing() : types.named(text)) return Entity::of(type);
-    if (const Builtin* builtin = is_in_library || !text.starts_with('_') ? find_builtin(text) : nullptr)
+    if (const Builtin* builtin = is_library || !text.starts_with('_') ? find_builtin(text) : nullptr)
         return text == "mbarrier" ? Entity::of(types.built_in(Role::mbarrier))
                                   : Entity{.what = Entity::Is::builtin, .builtin = builtin};
     return std::nullopt;

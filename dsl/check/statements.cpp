@@ -66,8 +66,7 @@ const Stmt* check_if_chain(Scope& scope, Node node) {
 }
 
 const Stmt* check_static_if(Scope& scope, Node node) {
-    const Expr* condition =
-        check_constant(scope, node[0], scope.types.boolean(), "the condition of 'static if'");
+    const Expr* condition = check_static_condition(scope, node);
     // Either branch might have returned.
     if (condition->failed()) return scope.add(Stmt{.span = node.span(), .completes = false});
     return check_scoped(scope, node[condition->number != 0 ? 1 : 2]);
@@ -151,7 +150,8 @@ const Stmt* check_return(Scope& scope, Node node) {
     const Expr* value = nullptr;
     if (!function.result->is(TypeKind::nothing)) {
         if (node[0].is_present())
-            value = check_as(scope, node[0], function.result);
+            value = check_as(scope, node[0], function.result, Cast::implicit,
+                             scope.instance.global->declaration[0]);
         else if (!function.result->is_error())
             scope.fail(node.span(), formatted("'{}' must return {}", function.name, function.result->name));
     } else if (node[0].is_present()) {
@@ -189,6 +189,10 @@ const Stmt* check_statement(Scope& scope, Node node) {
 
 const Stmt* check_body(Scope& scope, Node block) {
     return check_sequence(scope, block.children(), block.span());
+}
+
+const Expr* check_static_condition(Scope& scope, Node static_if) {
+    return check_constant(scope, static_if[0], scope.types.boolean(), "the condition of 'static if'");
 }
 
 void check_assertion(Scope& scope, Node node) {

@@ -40,7 +40,7 @@ const Type* instantiate_struct(Scope& scope, const Global& global, Node use) {
     if (cached != nullptr) return cached;
 
     // Known before its fields are, so that they can point to it.
-    Type& structure = *scope.types.begin_struct(name_of(*instance));
+    Type& structure = *scope.types.begin_struct(name_of(context, *instance));
     cached = &structure;
     context.struct_instances[cached] = *instance;
     const Instantiating instantiating(context, *instance, use.span());

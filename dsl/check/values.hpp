@@ -20,7 +20,16 @@ Int128 integer_value(const Type* type, ir::Bits bits);
 inline Int128 integer_value(const Expr& constant) { return integer_value(constant.type, constant.number); }
 Scalar scalar_value(const Type* type, ir::Bits bits);
 
-/// An operation or conversion as a constant; itself if an operand is no constant, or if it would fault.
+/// A float as an integer of this type: truncated and saturated, and 0 for NaN.
+Int128 truncated_to(long double value, ScalarType type);
+
+/// A multiplication, folded or not.
+inline bool is_product(const Expr& expr) {
+    return expr.op == ir::Op::multiply && (expr.is(ExprKind::operation) || expr.is(ExprKind::constant));
+}
+
+/// An operation or conversion as a constant; itself if an operand is no constant, or if it would fault. A sum
+/// fuses with a product of constants as it would with any other.
 const Expr* fold(Scope& scope, const Expr* expr);
 /// The constant at a place in a table, or null.
 const Expr* read_table(Scope& scope, const Expr& place);
@@ -31,10 +40,24 @@ void report_not_constant(Scope& scope, const Expr& expr, std::string_view what);
 
 // ---- literals.cpp
 
-const Expr* check_integer_literal(Scope& scope, Node literal);
+/// A number as the source spells it, negated or not, once it has a type.
+inline bool is_literal(const Expr& expr) {
+    return expr.is(ExprKind::constant) && !expr.text.empty() && !expr.is_cast;
+}
+
+/// With `may_be_u64`, a decimal one that is too large for i64 needs no suffix.
+const Expr* check_integer_literal(Scope& scope, Node literal, bool may_be_u64 = false);
 const Expr* check_float_literal(Scope& scope, Node literal);
 /// Rounds a float literal's digits, once, to f32 or f64.
 const Expr* round_literal(Scope& scope, const Expr& literal, const Type* type);
+/// Warns if a float literal, as it has been rounded, converts to another integer than its digits spell.
+void warn_if_rounding_shows(Scope& scope, const Expr& value, const Type* integer);
+
+/// What an integer literal must keep in its new type. `u32 all = -1` keeps its bits.
+enum class Keeps : bool { bits, value };
+/// Warns if the expression is an integer literal that this type, or its lanes', wraps or rounds.
+void warn_if_literal_changes(Scope& scope, const Expr& value, const Type* to, Keeps keeps,
+                             const std::vector<Remark>& notes = {});
 
 // ---- conversions.cpp
 
@@ -68,6 +91,13 @@ const Expr* make_conditional(Scope& scope, const Expr* condition, const Expr* if
 
 /// A `math` expression, with the function for its type once that is settled. (library.cpp)
 const Expr* bind_math_call(Scope& scope, Expr call);
+
+// ---- widened_products.cpp
+
+/// Looks at a 32-bit integer that becomes a 64-bit one, for products that may have overflowed by then.
+void note_widening(Scope& scope, const Expr& narrow, const Type* wide);
+/// Warns of those in the kernel and what it calls, unless their factors are known to be small.
+void warn_of_widened_products(Scope& kernel);
 
 // ---- launch_expr.cpp
 

@@ -50,7 +50,8 @@ const Expr* check_initializer(Scope& scope, const Declared& declared, Variable& 
                                                 variable.is_const ? "const" : "a reference"));
         return nullptr;
     }
-    if (!is_auto && !declared.base.is_reference) return check_as(scope, declared.initializer, variable.type);
+    if (!is_auto && !declared.base.is_reference)
+        return check_as(scope, declared.initializer, variable.type, Cast::implicit, declared.written_type);
 
     const Expr* source = check_expr(scope, declared.initializer);
     const bool is_view = declared.base.is_reference || source->type->is(TypeKind::array) ||
@@ -92,7 +93,11 @@ std::int64_t check_alignment(Scope& scope, Node attributes) {
 
 Declared check_declarator(Scope& scope, Node variables, Node declarator) {
     Declared declared{check_qualified_type(scope, variables[1], declarator[0]),
-                      check_alignment(scope, variables[0]), declarator[1], declarator[2], declarator[3]};
+                      check_alignment(scope, variables[0]),
+                      declarator[1],
+                      declarator[2],
+                      declarator[3],
+                      variables[1]};
     for (const Node attribute : variables[0].children())
         declared.base.is_restrict = declared.base.is_restrict || attribute.is(Kind::word);
     if (declared.extents.size() > max_rank)
@@ -136,6 +141,8 @@ void check_launch_shape(Scope& scope, const Declared& declared, Variable& variab
                                           extent->type->scalar)
                       : scope.types.error();
         if (!launch) continue;
+        if (!is_constant && variable.storage == Storage::shared)
+            scope.dynamic_extents.push_back({&variable, extent});
         launch->text = scope.quote(node.span());
         variable.extents.insert(variable.extents.begin(), std::move(*launch));
     }

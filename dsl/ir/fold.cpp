@@ -23,6 +23,10 @@ Float decode(Bits bits) {
 Bits encode(float value) { return std::bit_cast<std::uint32_t>(value); }
 Bits encode(double value) { return std::bit_cast<Bits>(value); }
 
+/// What arithmetic gives. A GPU has one f32 NaN, whose sign is not that of every host's.
+Bits computed(float value) { return std::isnan(value) ? 0x7fffffff : encode(value); }
+Bits computed(double value) { return encode(value); }
+
 /// PTX's min and max prefer a number to NaN, and order -0 below +0.
 template <class Float>
 Float extreme(Float a, Float b, bool wants_least) {
@@ -49,21 +53,21 @@ std::optional<Bits> fold_float(const Inst& inst, std::span<const Bits> operands)
     const Float a = operand(0);
     const Float b = operand(1);
     switch (inst.op) {
-    case Op::add: return encode(a + b);
-    case Op::subtract: return encode(a - b);
-    case Op::multiply: return encode(a * b);
-    case Op::divide: return encode(a / b);
+    case Op::add: return computed(a + b);
+    case Op::subtract: return computed(a - b);
+    case Op::multiply: return computed(a * b);
+    case Op::divide: return computed(a / b);
     case Op::negate: return encode(-a);
     case Op::abs: return encode(std::abs(a));
-    case Op::min: return encode(extreme(a, b, true));
-    case Op::max: return encode(extreme(a, b, false));
-    case Op::fma: return encode(std::fma(a, b, operand(2)));
-    case Op::sqrt: return encode(std::sqrt(a));
-    case Op::floor: return encode(std::floor(a));
-    case Op::ceil: return encode(std::ceil(a));
-    case Op::trunc: return encode(std::trunc(a));
-    case Op::rint: return encode(std::nearbyint(a));
-    case Op::round: return encode(std::round(a));
+    case Op::min: return computed(extreme(a, b, true));
+    case Op::max: return computed(extreme(a, b, false));
+    case Op::fma: return computed(std::fma(a, b, operand(2)));
+    case Op::sqrt: return computed(std::sqrt(a));
+    case Op::floor: return computed(std::floor(a));
+    case Op::ceil: return computed(std::ceil(a));
+    case Op::trunc: return computed(std::trunc(a));
+    case Op::rint: return computed(std::nearbyint(a));
+    case Op::round: return computed(std::round(a));
     case Op::with_sign: return encode(std::copysign(b, a));
     case Op::equal: return a == b;
     case Op::not_equal: return a != b;

@@ -299,7 +299,19 @@ private:
         return b_.to_generic(space, b_.binary(Op::add, left(x_), offset));
     }
 
+    /// Where a product of constants needs no rounding, fusing it changes nothing.
+    Value exact_product() {
+        if (!has_constant_ || !is(x_, Op::constant)) return none;
+        const double a = float_value(inst_.type, b_[x_].imm);
+        const double b = float_value(inst_.type, c_);
+        const double product = float_value(inst_.type, float_bits(inst_.type, a * b));
+        // What is left of a tiny product could itself round to zero.
+        const bool is_exact = std::abs(product) > 0x1p-900 && std::fma(a, b, -product) == 0;
+        return is_exact ? b_.binary(Op::add, z_, b_.real(inst_.type, product)) : none;
+    }
+
     Value floating() {
+        if (inst_.op == Op::fma) return exact_product();
         if (inst_.op == Op::round) return expand_round();
         if (inst_.op == Op::negate) return is(x_, Op::negate) ? left(x_) : none;
         if (!has_constant_ || (inst_.op != Op::multiply && inst_.op != Op::divide)) return none;

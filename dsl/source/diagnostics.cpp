@@ -14,7 +14,7 @@ constexpr std::size_t max_errors = 50;
 constexpr std::size_t max_warnings = 50;
 constexpr std::size_t max_context_notes = 6;
 
-constexpr std::array<std::string_view, 15> code_names{"syntax",
+constexpr std::array<std::string_view, 16> code_names{"syntax",
                                                       "name",
                                                       "type",
                                                       "recursion",
@@ -28,6 +28,7 @@ constexpr std::array<std::string_view, 15> code_names{"syntax",
                                                       "overflow",
                                                       "divide-by-zero",
                                                       "divergent-barrier",
+                                                      "inactive-lane",
                                                       "file"};
 
 auto place_of(const Diagnostic& diagnostic) {

@@ -26,6 +26,7 @@ enum class Code : std::uint8_t {
     overflow,
     divide_by_zero,
     divergent_barrier,
+    inactive_lane,
     file,
 };
 

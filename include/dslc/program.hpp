@@ -72,6 +72,9 @@ private:
     class State;
     explicit Program(std::shared_ptr<State> state) : state_(std::move(state)) {}
     Scalar constant_as(std::string_view name, bool is_float, long double lowest, long double highest) const;
+    /// The nearest float or double, whatever floating-point mode the thread is in.
+    template <class Float>
+    static Float nearest(const Scalar& value);
     friend Program compile(std::string_view source, const Options& options);
 
     std::shared_ptr<State> state_;
@@ -81,12 +84,23 @@ private:
 Program compile(std::string_view source, const Options& options = {});
 Program compile_file(const std::filesystem::path& path, const Options& options = {});
 
+/// The errors and warnings that `dslc check` reports, for the options' architecture or else sm_90. Beyond
+/// `compile`, it builds each kernel and finds undeclared names in generics that nothing instantiates. Given
+/// `kernels`, it checks only those, what they use, and the file's syntax and top-level assertions.
+std::vector<Diagnostic> diagnose(std::string_view source, const Options& options = {},
+                                 const std::vector<std::string>& kernels = {});
+std::vector<Diagnostic> diagnose_file(const std::filesystem::path& path, const Options& options = {},
+                                      const std::vector<std::string>& kernels = {});
+
 template <class T>
 T Program::constant(std::string_view name) const {
     static_assert(std::is_arithmetic_v<T>, "a constant is read as an integer, a float or a bool");
     const Scalar value = constant_as(name, std::is_floating_point_v<T>, std::numeric_limits<T>::lowest(),
                                      std::numeric_limits<T>::max());
-    return std::visit([](auto held) { return static_cast<T>(held); }, value);
+    if constexpr (std::is_same_v<T, float> || std::is_same_v<T, double>)
+        return nearest<T>(value);
+    else
+        return std::visit([](auto held) { return static_cast<T>(held); }, value);
 }
 
 } // namespace dslc

@@ -53,7 +53,8 @@ void OperationBudget::spend(std::size_t operations, const Lowered& kernel, const
 
 ir::Function optimized(const Lowered& lowered, const Options& options) {
     ir::Function function = lowered.function;
-    if (options.optimize)
+    // Whether a kernel compiles must not depend on optimisation, which may take its arrays out of memory.
+    if (options.optimize || !emit::fits_local_memory(function))
         for (const auto pass : opt::optimizations) pass(function);
     // One pass over the result is cheap, and a fault in a pass becomes an error rather than wrong code.
     ir::verify(function, "optimisation");

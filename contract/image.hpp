@@ -58,15 +58,15 @@ public:
 
 /// A check in a checked build.
 struct FaultSite {
-    std::string code; ///< "out-of-bounds", "misaligned", "overflow", "divide-by-zero" or "assert".
+    std::string code; ///< Such as "out-of-bounds" or "assert".
     /// `{3}` stands for the record's values[3] as a signed number, `{3u}` for it unsigned; `{{` for a brace.
     std::string message;
     std::uint32_t origin = 0;
 };
 
 /// The module global that the first failing thread of a checked build fills before it exits. It starts as
-/// zeros. The thread claims it with atom.cas on `site`, and fills the rest with ordinary stores. Loops that
-/// wait on atomics poll `site` with ld.relaxed.gpu, and exit once it is set.
+/// zeros. The thread claims it with atom.cas on `site`, fills the rest with ordinary stores, and then runs a
+/// fence or `exit`. On a GPU the other threads poll `site` with ld.relaxed.gpu, and exit once it is set.
 struct FaultRecord {
     std::uint32_t site = 0; ///< 0, or 1 + the index of the fault site.
     std::uint32_t unused = 0;

@@ -123,4 +123,31 @@ SharedLayout lay_out_shared(std::vector<SharedArray> arrays) {
     return layout;
 }
 
+PlacedArray add_shared_bytes(SharedLayout& layout, std::string name, std::uint64_t bytes,
+                             SourceLocation location) {
+    constexpr std::uint64_t alignment = 16;
+    PlacedArray placed{.array = {.name = std::move(name),
+                                 .element = {.name = "u8", .size = 1},
+                                 .alignment = alignment,
+                                 .location = std::move(location)},
+                       .bytes = byte_count(bytes)};
+    // A map lists each region's arrays in this order, and an unsized one stays the last of all.
+    auto place =
+        std::ranges::find_if(layout.arrays, [](const PlacedArray& one) { return one.array.is_dynamic; });
+    if (!place_in_fixed(layout, placed)) {
+        placed.region = SharedRegion::window;
+        placed.offset = byte_count(0);
+        placed.bytes = byte_count(align_up(bytes, layout.window_alignment));
+        for (PlacedArray& other : layout.arrays)
+            if (other.region == SharedRegion::window)
+                other.offset = combine(ExprOp::add, other.offset, placed.bytes);
+        layout.window_bytes = combine(ExprOp::add, layout.window_bytes, placed.bytes);
+        layout.has_window = true;
+        place = layout.arrays.begin();
+    }
+    placed.array.extents = {{placed.bytes, std::to_string(placed.bytes.value), placed.array.location}};
+    layout.window_start = align_up(layout.fixed_bytes, layout.has_window ? layout.window_alignment : 1);
+    return *layout.arrays.insert(place, std::move(placed));
+}
+
 } // namespace dslc::contract

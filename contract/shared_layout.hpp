@@ -55,4 +55,9 @@ struct SharedLayout {
 /// window. The dynamic members follow, in order. `arrays` lists the static ones first.
 SharedLayout lay_out_shared(std::vector<SharedArray> arrays);
 
+/// Adds a static array of bytes to a finished layout, and returns it as placed. It goes at the end of the
+/// fixed region, or else at the start of the window, whose other arrays all move up by its `bytes`.
+PlacedArray add_shared_bytes(SharedLayout& layout, std::string name, std::uint64_t bytes,
+                             SourceLocation location);
+
 } // namespace dslc::contract

@@ -17,19 +17,23 @@ struct Architecture {
     std::size_t reserved_shared_per_block;
     int threads_per_sm;
     int blocks_per_sm;
-    std::string_view specific_ptx_version{}; ///< Of the `a` form, if dslc has a use for it.
+    std::string_view specific_ptx_version{}; ///< Of the `a` form, if there is one.
 };
 
 /// Oldest first. The limits do not grow with the number.
-constexpr std::array<Architecture, 8> architectures{{
+constexpr std::array<Architecture, 12> architectures{{
     {75, "6.3", 65'536, 0, 1024, 16},
     {80, "7.0", 167'936, 1024, 2048, 32},
     {86, "7.1", 102'400, 1024, 1536, 16},
     {87, "7.4", 167'936, 1024, 1536, 16},
+    {88, "9.0", 102'400, 1024, 1536, 16},
     {89, "7.8", 102'400, 1024, 1536, 24},
     {90, "7.8", 233'472, 1024, 2048, 32, "8.0"},
-    {100, "8.6", 233'472, 1024, 2048, 32},
-    {120, "8.7", 102'400, 1024, 1536, 24},
+    {100, "8.6", 233'472, 1024, 2048, 32, "8.6"},
+    {103, "8.8", 233'472, 1024, 2048, 32, "8.8"},
+    {110, "9.0", 233'472, 1024, 1536, 24, "9.0"},
+    {120, "8.7", 102'400, 1024, 1536, 24, "8.7"},
+    {121, "8.8", 102'400, 1024, 1536, 24, "8.8"},
 }};
 
 Limits limits_of(const Architecture& row) {
@@ -59,8 +63,7 @@ const Architecture* find_architecture(std::string_view name) {
     if (name.ends_with('a') || name.ends_with('f')) {
         const std::string_view plain = name.substr(0, name.size() - 1);
         if (find_architecture(plain) != nullptr)
-            throw CompileError("target",
-                               formatted("dslc emits no instruction that needs '{}'; use {}", name, plain));
+            throw CompileError("target", formatted("dslc has no target '{}'; use {}", name, plain));
     }
     throw CompileError("target", formatted("unknown architecture '{}'; dslc knows {}", name,
                                            joined(architectures, ", ", names_of)));

@@ -1,6 +1,7 @@
 // Asynchronous copies, mbarriers, and the way to another block of the cluster.
 #include "emit/body.hpp"
 
+#include "emit/registers.hpp"
 #include "support/format.hpp"
 
 namespace dslc::emit {
@@ -30,10 +31,16 @@ void BodyEmitter::emit_asynchronous(Value value) {
     case Op::proxy_fence:
         return out_.op(inst.scope == ir::Scope::block ? "fence.proxy.async.shared::cta"
                                                       : "fence.proxy.async");
-    default:
-        return out_.op(inst.kind != 0 ? "setmaxnreg.inc.sync.aligned.u32" : "setmaxnreg.dec.sync.aligned.u32",
-                       operand(value, 0));
+    default: return emit_register_move(value);
     }
+}
+
+void BodyEmitter::emit_register_move(Value value) {
+    if (!moves_registers_) moves_registers_ = may_move_registers(function_);
+    if (!*moves_registers_) return;
+    const bool grows = function_[value].kind != 0;
+    wind_down_.before_register_move(operand(value, 0), grows);
+    out_.op(grows ? "setmaxnreg.inc.sync.aligned.u32" : "setmaxnreg.dec.sync.aligned.u32", operand(value, 0));
 }
 
 void BodyEmitter::emit_tma(Value value) {
@@ -46,7 +53,10 @@ void BodyEmitter::emit_tma(Value value) {
     if (!loads) return out_.op(mnemonic_ + ".global.shared::cta.bulk_group", box, tile);
 
     const Address barrier = address_at(value, 2);
-    mnemonic_ += ".shared::cluster.global.mbarrier::complete_tx::bytes";
+    // For sm_120, ptxas makes a call into the driver of a load that may go to another block. Only PTX 8.6 has
+    // the other form, and sm_90 does without it for the sake of older drivers.
+    mnemonic_ += inst.imm == 0 && settings_.target.arch >= 100 ? ".shared::cta" : ".shared::cluster";
+    mnemonic_ += ".global.mbarrier::complete_tx::bytes";
     if (inst.imm == 0) return out_.op(mnemonic_, tile, box, barrier);
     out_.op(mnemonic_ + ".multicast::cluster", tile, box, barrier,
             in_register(Operand{Type::b16, true, inst.imm}));
@@ -60,6 +70,7 @@ void BodyEmitter::emit_queue_operation(Value value) {
         {"wgmma.commit_group.sync.aligned", "wgmma.wait_group.sync.aligned"},
     }};
     const ir::Inst& inst = function_[value];
+    if (inst.is(ir::Queue::wgmmas)) wind_down_.gather_warpgroup();
     if (inst.op == Op::commit) return out_.op(mnemonics.at(inst.kind)[0]);
     out_.op(mnemonics.at(inst.kind)[1], operand(value, 0));
 }
@@ -80,28 +91,25 @@ void BodyEmitter::emit_phase_wait(Value value) {
     const Address barrier = address_at(value, 0);
     const Operand is_over = out_.new_register(Type::pred);
     const std::string again = new_label(value, "wait");
-    const bool names_phase = function_[value].operand_count > 2;
-    if (names_phase) {
-        // The hardware takes only the parity. The simulator reads the whole number here, and ptxas drops it.
-        out_.directive("{");
-        out_.directive(".reg .b32 %awaited_phase;");
-        out_.op("mov.b32", "%awaited_phase", operand(value, 2));
-    }
+    // The hardware takes only the parity. The simulator reads the whole number here, and ptxas drops it.
+    out_.directive("{");
+    out_.directive(".reg .b32 %awaited_phase;");
+    out_.op("mov.b32", "%awaited_phase", operand(value, 2));
     out_.label(again);
     out_.op(cluster_mbarriers_.empty() ? "mbarrier.try_wait.parity.shared::cta.b64"
                                        : "mbarrier.try_wait.parity.acquire.cluster.shared::cta.b64",
             is_over, barrier, operand(value, 1));
-    if (has_checks_) {
+    if (wind_down_.is_active()) {
         // The thread that should arrive may have faulted.
         const std::string over = new_label(value, "over");
         out_.op(Guard{is_over}, "bra", over);
-        emit_poll();
+        wind_down_.poll();
         out_.op("bra", again);
         out_.label(over);
     } else {
         out_.op(Guard{is_over, false}, "bra", again);
     }
-    if (names_phase) out_.directive("}");
+    out_.directive("}");
 }
 
 void BodyEmitter::emit_peer(Value value) {

@@ -3,6 +3,8 @@
 
 #include "dsl/ir/liveness.hpp"
 #include "emit/emit.hpp"
+#include "emit/tables.hpp"
+#include "emit/wind_down.hpp"
 
 #include <bitset>
 #include <map>
@@ -14,7 +16,6 @@ inline constexpr std::string_view window_symbol = "dslc_dynamic_shared";
 /// Every local array has at least this, so that it is zeroed with the widest stores.
 inline constexpr std::int64_t local_alignment = 16;
 std::string parameter_symbol(const Parameter& parameter);
-std::string table_symbol(const ir::Table& table);
 std::string local_symbol(const ir::Context& context, std::size_t slot);
 
 /// The instructions, and what must be declared for them.
@@ -22,7 +23,9 @@ struct Body {
     Listing listing;
     std::string registers;
     std::set<std::size_t> slots;
-    std::set<std::size_t> tables;
+    std::set<std::size_t> assemblies;
+    /// The kernel's layout, if the emitter has added to it.
+    std::optional<contract::SharedLayout> shared;
     std::vector<contract::FaultSite> fault_sites;
     std::bitset<ir::op_table.size()> operations;
 
@@ -31,8 +34,8 @@ struct Body {
 
 struct BodySettings {
     std::string shared_symbol;
-    int arch = 0;
-    int sm_count = 0;
+    Target target;
+    Tables* tables = nullptr;
     /// The files that `.loc` has named so far, which it numbers from 1; null for no line information.
     std::vector<std::size_t>* located_files = nullptr;
 };
@@ -47,6 +50,9 @@ private:
     using Value = ir::Value;
 
     // ---- control.cpp
+    void emit_entry();
+    void emit_return(std::optional<Guard> guard);
+    void place_label(std::string_view name);
     void emit_range(Value first, Value last, Value falls_to);
     void emit_if(Value header);
     void emit_loop(Value header);
@@ -63,11 +69,17 @@ private:
     void emit_by_pattern(Value value, std::string_view pattern);
     void emit_conversion(Value value);
     void emit_special(Value value);
-    void emit_meeting(Value value);
+    void emit_barrier(Value value);
+    void emit_group_barrier(Value value);
+    void emit_lane_exchange(Value value);
+    void emit_mark(Value value);
+    void emit_life_mark(std::string_view name, std::size_t slot);
 
     // ---- memory.cpp
     void emit_parameter(Value value);
     void emit_symbol(Value value);
+    Operand shared_region(contract::SharedRegion region, Operand into);
+    Operand in_overflow(Operand offset);
     void emit_local(Value value);
     void emit_space_conversion(Value value);
     void emit_load(Value value);
@@ -106,6 +118,7 @@ private:
     void emit_tma(Value value);
     void emit_queue_operation(Value value);
     void emit_arrival(Value value);
+    void emit_register_move(Value value);
     void emit_phase_wait(Value value);
     void emit_peer(Value value);
     void emit_tensor_map(Value value);
@@ -116,10 +129,7 @@ private:
 
     // ---- faults.cpp
     void emit_check(Value check);
-    void emit_poll();
     void emit_fault_handlers();
-    void emit_group_barrier(Value barrier);
-    void emit_release();
 
     Operand use(Value value) const;
     Operand operand(Value user, std::size_t number) const { return use(function_.operand(user, number)); }
@@ -144,9 +154,11 @@ private:
     std::vector<Operand> accumulators_;       ///< One for each word of ir::Space::registers.
     std::map<Value, std::string> end_labels_; ///< Of the constructs that something jumps out of.
     ir::Values checks_;
-    bool has_checks_;
-    bool has_groups_; ///< Whether a checked kernel has barriers that count their threads.
+    WindDown wind_down_;
+    std::int64_t window_shift_ = 0; ///< The bytes that the emitter has put before the window's arrays.
+    bool tables_overflow_;          ///< If so, an address in ir::Space::constant is an offset in that array.
     std::set<std::int64_t> cluster_mbarriers_;
+    std::optional<bool> moves_registers_;
     std::string mnemonic_;
     int label_count_ = 0;
     Span located_;

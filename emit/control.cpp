@@ -7,6 +7,7 @@
 
 #include "emit/cluster_order.hpp"
 #include "emit/coalesce.hpp"
+#include "emit/registers.hpp"
 #include "support/format.hpp"
 
 namespace dslc::emit {
@@ -14,31 +15,51 @@ namespace dslc::emit {
 using ir::Op;
 using ir::Value;
 
-namespace {
-
-bool has_group_barrier(const ir::Function& function) {
-    for (Value value = ir::Function::first(); value != function.last(); ++value)
-        if (function[value].op == Op::barrier && function[value].is(ir::Barrier::group)) return true;
-    return false;
-}
-
-} // namespace
-
 BodyEmitter::BodyEmitter(const Entry& entry, const Sources& sources, BodySettings settings)
     : contract_(*entry.contract), function_(*entry.function), sources_(sources),
       settings_(std::move(settings)), live_(function_),
       shared_registers_(find_shared_registers(function_, live_)), operands_(function_.size()),
-      has_checks_(function_.contains(Op::check)), has_groups_(has_checks_ && has_group_barrier(function_)) {
+      wind_down_(function_, live_, !settings_.target.simulated, contract_.cluster != std::array{1, 1, 1},
+                 out_),
+      tables_overflow_(!settings_.tables->has_room_for(function_.context())) {
     if (contract_.cluster != std::array{1, 1, 1})
         cluster_mbarriers_ = find_cluster_mbarriers(function_, live_);
 }
 
 Body BodyEmitter::run() && {
+    emit_entry();
     emit_range(ir::Function::first(), function_.last(), Value::none);
     emit_fault_handlers();
     body_.registers = out_.register_declarations();
     body_.listing = out_.take();
     return std::move(body_);
+}
+
+void BodyEmitter::emit_entry() {
+    Operand words;
+    if (wind_down_.needs_shared_memory()) {
+        const contract::PlacedArray placed =
+            contract::add_shared_bytes(body_.shared.emplace(contract_.shared), "(checked build)",
+                                       WindDown::shared_bytes, contract_.location);
+        words = shared_region(placed.region, out_.new_register(ir::Type::i32));
+        out_.op("add.s32", words, words, Operand::i32(placed.offset.value));
+        if (placed.region == contract::SharedRegion::window) window_shift_ = placed.bytes.value;
+    }
+    wind_down_.enter(words, register_bound(contract_, function_, settings_.target.limits));
+}
+
+void BodyEmitter::emit_return(std::optional<Guard> guard) {
+    if (guard && !wind_down_.keeps_block()) return out_.op(*guard, "ret");
+    const std::string stays = guard ? formatted("$stay_{}", ++label_count_) : "";
+    if (guard) out_.op(Guard{guard->predicate, !guard->when}, "bra", stays);
+    wind_down_.before_return();
+    out_.op("ret");
+    if (guard) out_.label(stays);
+}
+
+void BodyEmitter::place_label(std::string_view name) {
+    out_.label(name);
+    wind_down_.forget_presence();
 }
 
 Operand BodyEmitter::use(Value value) const {
@@ -119,11 +140,11 @@ void BodyEmitter::begin_construct(Value header) {
 }
 
 void BodyEmitter::end_construct(Value header) {
-    if (const auto label = end_labels_.extract(header)) out_.label(label.mapped());
+    if (const auto label = end_labels_.extract(header)) place_label(label.mapped());
 }
 
 void BodyEmitter::emit_jump(Value jump, std::optional<Guard> guard, Value falls_to) {
-    if (function_[jump].op == Op::ret) return guard ? out_.op(*guard, "ret") : out_.op("ret");
+    if (function_[jump].op == Op::ret) return emit_return(guard);
     const Value target = function_[jump].link;
     for (std::size_t number = 0; number < function_[jump].operand_count; ++number)
         if (live_.uses(jump, number)) out_.move(use(function_.result(target, number)), operand(jump, number));
@@ -150,6 +171,7 @@ void BodyEmitter::emit_if(Value header) {
     const Value middle = function_.else_of(header);
     const Value end = function_.end_of(header);
     begin_construct(header);
+    wind_down_.forget_presence();
     if (const Value taken = lone_jump(header + 1, middle); taken != Value::none) {
         emit_jump(taken, Guard{condition, true}, Value::none);
         emit_range(middle + 1, end, header);
@@ -160,7 +182,7 @@ void BodyEmitter::emit_if(Value header) {
         const std::string otherwise = new_label(header, "else");
         out_.op(Guard{condition, false}, "bra", otherwise);
         emit_range(header + 1, middle, Value::none);
-        out_.label(otherwise);
+        place_label(otherwise);
         emit_range(middle + 1, end, header);
     }
     end_construct(header);
@@ -172,7 +194,7 @@ void BodyEmitter::emit_loop(Value header) {
         if (live_.uses(header, number))
             out_.move(define(ir::Function::argument(header, number)), operand(header, number));
     const std::string top = new_label(header, "loop");
-    out_.label(top);
+    place_label(top);
     if (function_[header].kind == ir::unroll::never || may_be_miscounted(function_, header))
         out_.directive(".pragma \"nounroll\";");
 

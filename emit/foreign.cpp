@@ -19,6 +19,8 @@ void BodyEmitter::emit_print(Value value) {
 void BodyEmitter::emit_assembly(Value value) {
     const ir::Assembly& assembly =
         function_.context().assemblies[static_cast<std::size_t>(function_[value].imm)];
+    body_.assemblies.insert(static_cast<std::size_t>(function_[value].imm));
+    if (assembly.mentions({"mma.", "matrix."})) wind_down_.gather_warp();
     std::vector<Operand> bound;
     std::size_t next_input = 0;
     for (const ir::Assembly::Operand& constraint : assembly.operands) {
@@ -40,6 +42,10 @@ void BodyEmitter::emit_assembly(Value value) {
     for (std::size_t number = 0; number < function_[value].kind; ++number)
         if (bound[number].type == Type::b16)
             out_.op("cvt.u32.u16", define(value + (1 + number)), bound[number]);
+    if (assembly.mentions({"bar.", "barrier."}))
+        wind_down_.poll();
+    else if (assembly.mentions({".sync"}))
+        wind_down_.after_lanes_met(Operand::i32(-1));
 }
 
 } // namespace dslc::emit

@@ -62,7 +62,7 @@ Operand BodyEmitter::rounded_by_hand(Operand single) {
 
 Operand BodyEmitter::narrowed(ScalarType half, Operand low, Operand high) {
     const Operand word = out_.new_register(Type::i32);
-    if (settings_.arch >= first_with_packed_conversions) {
+    if (settings_.target.arch >= first_with_packed_conversions) {
         out_.op(formatted("cvt.rn.{}.f32", pair_suffix(half)), word, high, low);
     } else if (half == ScalarType::f16) {
         const std::array<Operand, 2> halves{out_.new_register(Type::b16), out_.new_register(Type::b16)};
@@ -118,7 +118,8 @@ void BodyEmitter::emit_half_arithmetic(Value value) {
         for (Operand* factor : {&in[0], &in[1]}) factor->value ^= signs;
     }
     for (Operand& one : std::span(in).first(inst.operand_count)) one = in_register(one);
-    const bool is_native = inst.scalar == ScalarType::f16 || settings_.arch >= first_with_bf16_arithmetic;
+    const bool is_native =
+        inst.scalar == ScalarType::f16 || settings_.target.arch >= first_with_bf16_arithmetic;
     if (is_native && inst.op != Op::half_fma) {
         const std::string_view name = inst.op == Op::half_add        ? "add"
                                       : inst.op == Op::half_subtract ? "sub"
@@ -130,7 +131,7 @@ void BodyEmitter::emit_half_arithmetic(Value value) {
     if (inst.op == Op::half_add) in = {in[0], both(0x3f80), in[1]};
     if (inst.op == Op::half_subtract) in = {in[1], both(0xbf80), in[0]};
     if (inst.op == Op::half_multiply) in[2] = both(0x8000);
-    if (is_native || settings_.arch >= first_with_bf16_fma)
+    if (is_native || settings_.target.arch >= first_with_bf16_fma)
         return out_.op(formatted("fma.rn.{}", pair_suffix(inst.scalar)), define(value), in[0], in[1], in[2]);
     const Operand low = bf16_fma_by_hand(in, false);
     operands_[index(value)] = narrowed(inst.scalar, low, bf16_fma_by_hand(in, true));

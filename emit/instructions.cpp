@@ -5,6 +5,7 @@
 #include "support/format.hpp"
 
 #include <bit>
+#include <utility>
 
 namespace dslc::emit {
 namespace {
@@ -71,11 +72,12 @@ void BodyEmitter::emit_instruction(Value value) {
     case Op::store: return emit_store(value);
     case Op::atomic: return emit_atomic(value);
     case Op::fence: return emit_fence(inst.order, inst.scope);
-    case Op::barrier:
+    case Op::barrier: return emit_barrier(value);
     case Op::shuffle:
-    case Op::vote: return emit_meeting(value);
+    case Op::vote: return emit_lane_exchange(value);
+    case Op::mark: return emit_mark(value);
     case Op::check: return emit_check(value);
-    case Op::poll: return emit_poll();
+    case Op::poll: return wind_down_.poll();
     default: throw InternalError(formatted("there is no PTX for '{}'", ir::info(inst.op).name));
     }
 }
@@ -139,41 +141,93 @@ void BodyEmitter::emit_special(Value value) {
         "%nsmid",  "%cluster_ctarank"};
     const auto which = static_cast<ir::Special>(function_[value].imm);
     // %nsmid may count SMs that are switched off, so it only serves where there is no device to ask.
-    if (which == ir::Special::sm_count && settings_.sm_count > 0)
-        return out_.move(define(value), Operand::i32(settings_.sm_count));
+    if (which == ir::Special::sm_count && settings_.target.limits.sm_count > 0)
+        return out_.move(define(value), Operand::i32(settings_.target.limits.sm_count));
     if (which == ir::Special::sm_count) return out_.op("mov.u32", define(value), contract::sm_count_operand);
     out_.op("mov.u32", define(value), registers.at(static_cast<std::size_t>(which)));
+    if (which == ir::Special::dynamic_shared_bytes && window_shift_ != 0)
+        out_.op("sub.s32", use(value), use(value), Operand::i32(window_shift_));
 }
 
-void BodyEmitter::emit_meeting(Value value) {
+void BodyEmitter::emit_barrier(Value value) {
+    constexpr std::array<std::string_view, 4> reductions{"", "bar.red.popc.u32", "bar.red.and.pred",
+                                                         "bar.red.or.pred"};
+    const ir::Inst& inst = function_[value];
+    switch (static_cast<ir::Barrier>(inst.kind)) {
+    case ir::Barrier::block:
+        return wind_down_.is_active() ? wind_down_.block_barrier() : out_.op("bar.sync", "0");
+    case ir::Barrier::warp:
+        out_.op("bar.warp.sync", operand(value, 0));
+        // The other lanes may have come by another path, with checks of its own.
+        wind_down_.forget_presence();
+        return wind_down_.after_lanes_met(operand(value, 0));
+    case ir::Barrier::group:
+    case ir::Barrier::pass: return emit_group_barrier(value);
+    case ir::Barrier::cluster:
+        out_.op("barrier.cluster.arrive");
+        out_.op("barrier.cluster.wait");
+        return wind_down_.poll();
+    case ir::Barrier::count:
+    case ir::Barrier::all:
+    case ir::Barrier::any: {
+        const Operand predicate = in_register(function_.operand(value, 0));
+        out_.op(reductions.at(inst.kind), define(value), "0", predicate);
+        if (wind_down_.is_active()) wind_down_.block_barrier();
+    }
+    }
+}
+
+/// The groups of a block may wait at different instructions, which `bar.sync` does not allow.
+void BodyEmitter::emit_group_barrier(Value value) {
+    // ptxas refuses a bad constant, where the language only faults if that is reached.
+    Operand id = operand(value, 0);
+    Operand threads = operand(value, 1);
+    if (id.value < 0 || id.value > 15) id = in_register(id);
+    if (threads.value <= 0 || threads.value > 1024 || threads.value % 32 != 0) threads = in_register(threads);
+    const bool waits = function_[value].is(ir::Barrier::group);
+    wind_down_.gather_group(id, threads, waits);
+    out_.op(waits ? "barrier.sync" : "barrier.arrive", id, threads);
+}
+
+void BodyEmitter::emit_lane_exchange(Value value) {
     constexpr std::array<std::string_view, 4> shuffles{"shfl.sync.idx.b32", "shfl.sync.up.b32",
                                                        "shfl.sync.down.b32", "shfl.sync.bfly.b32"};
     constexpr std::array<std::string_view, 3> votes{"vote.sync.ballot.b32", "vote.sync.any.pred",
                                                     "vote.sync.all.pred"};
-    constexpr std::array<std::string_view, 4> barriers{"bar.sync", "bar.red.popc.u32", "bar.red.and.pred",
-                                                       "bar.red.or.pred"};
     const ir::Inst& inst = function_[value];
-    if (inst.op == Op::barrier && inst.is(ir::Barrier::block)) return out_.op(barriers[0], "0");
-    if (inst.op == Op::barrier && inst.is(ir::Barrier::warp))
-        return out_.op("bar.warp.sync", operand(value, 0));
-    // The groups of a block may wait at different instructions, which `bar.sync` does not allow.
-    if (inst.op == Op::barrier && inst.is(ir::Barrier::group)) return emit_group_barrier(value);
-
-    if (inst.op == Op::barrier && inst.is(ir::Barrier::pass))
-        return out_.op("barrier.arrive", operand(value, 0), operand(value, 1));
-    if (inst.op == Op::barrier && inst.is(ir::Barrier::cluster)) {
-        out_.op("barrier.cluster.arrive");
-        return out_.op("barrier.cluster.wait");
-    }
-
     const Operand first = in_register(function_.operand(value, 0));
-    if (inst.op == Op::barrier)
-        out_.op(barriers.at(inst.kind), define(value), "0", first);
-    else if (inst.op == Op::vote)
-        out_.op(votes.at(inst.kind), define(value), first, operand(value, 1));
+    // The result may take over the register of a loop's argument, and so that of the mask.
+    Operand mask = operand(value, inst.operand_count - 1);
+    if (wind_down_.is_active() && !mask.is_constant) {
+        const Operand copy = out_.new_register(Type::i32);
+        out_.move(copy, std::exchange(mask, copy));
+    }
+    if (inst.op == Op::vote)
+        out_.op(votes.at(inst.kind), define(value), first, mask);
     else
-        out_.op(shuffles.at(inst.kind), define(value), first, operand(value, 1), operand(value, 2),
-                operand(value, 3));
+        out_.op(shuffles.at(inst.kind), define(value), first, operand(value, 1), operand(value, 2), mask);
+    wind_down_.after_lanes_met(mask);
+}
+
+/// The simulator knows these registers by name. Nothing reads them, so ptxas drops them.
+void BodyEmitter::emit_mark(Value value) {
+    const ir::Inst& inst = function_[value];
+    if (inst.is(ir::Mark::local_ends)) {
+        const auto slot = static_cast<std::size_t>(inst.imm);
+        if (body_.slots.contains(slot)) emit_life_mark("%local_ends", slot);
+        return;
+    }
+    out_.directive("{");
+    out_.directive(".reg .b32 %same_in_warp;");
+    out_.op("mov.b32", "%same_in_warp", operand(value, 0));
+    out_.directive("}");
+}
+
+void BodyEmitter::emit_life_mark(std::string_view name, std::size_t slot) {
+    out_.directive("{");
+    out_.directive(formatted(".reg .b64 {};", name));
+    out_.op("mov.u64", name, local_symbol(function_.context(), slot));
+    out_.directive("}");
 }
 
 } // namespace dslc::emit

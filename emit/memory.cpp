@@ -37,7 +37,6 @@ std::string atomic_operation(const ir::Inst& inst) {
 } // namespace
 
 std::string parameter_symbol(const Parameter& parameter) { return symbol_for("p_", parameter.name); }
-std::string table_symbol(const ir::Table& table) { return symbol_for("c_", table.name); }
 std::string local_symbol(const ir::Context& context, std::size_t slot) {
     return symbol_for(formatted("l{}_", slot), context.slots[slot].name);
 }
@@ -56,13 +55,31 @@ void BodyEmitter::emit_parameter(Value value) {
 void BodyEmitter::emit_symbol(Value value) {
     const ir::Inst& inst = function_[value];
     if (inst.space == Space::shared) {
-        const bool is_fixed = static_cast<contract::SharedRegion>(inst.imm) == contract::SharedRegion::fixed;
-        return out_.op("mov.u32", define(value), is_fixed ? settings_.shared_symbol : window_symbol);
+        shared_region(static_cast<contract::SharedRegion>(inst.imm), define(value));
+        return;
     }
-    const auto table = static_cast<std::size_t>(inst.imm);
-    body_.tables.insert(table);
-    out_.op(inst.type == Type::i64 ? "mov.u64" : "mov.u32", define(value),
-            table_symbol(function_.context().tables[table]));
+    const ir::Table& table = function_.context().tables[static_cast<std::size_t>(inst.imm)];
+    if (inst.space == Space::constant && tables_overflow_)
+        return out_.move(define(value), Operand::i32(settings_.tables->add_to_overflow(table)));
+    settings_.tables->add(table);
+    out_.op(inst.type == Type::i64 ? "mov.u64" : "mov.u32", define(value), table_symbol(table));
+}
+
+Operand BodyEmitter::shared_region(contract::SharedRegion region, Operand into) {
+    const bool is_fixed = region == contract::SharedRegion::fixed;
+    out_.op("mov.u32", into, is_fixed ? settings_.shared_symbol : window_symbol);
+    if (!is_fixed && window_shift_ != 0) out_.op("add.s32", into, into, Operand::i32(window_shift_));
+    return into;
+}
+
+/// The global address of what lies at an offset in the tables that overflow.
+Operand BodyEmitter::in_overflow(Operand offset) {
+    const Operand address = out_.new_register(Type::i64);
+    const Operand wide = out_.new_register(Type::i64);
+    out_.op("mov.u64", address, overflow_symbol);
+    out_.op("cvt.s64.s32", wide, offset);
+    out_.op("add.s64", address, address, wide);
+    return address;
 }
 
 void BodyEmitter::emit_local(Value value) {
@@ -72,6 +89,7 @@ void BodyEmitter::emit_local(Value value) {
     body_.slots.insert(number);
     const Operand base = define(value);
     out_.op("mov.u32", base, local_symbol(function_.context(), number));
+    if (slot.is_watched) emit_life_mark("%local_begins", number);
     if (!function_[value].has(ir::flag::zeroed)) return;
 
     const std::int64_t step = std::min<std::int64_t>(slot.size & -slot.size, local_alignment);
@@ -96,6 +114,14 @@ void BodyEmitter::emit_local(Value value) {
 void BodyEmitter::emit_space_conversion(Value value) {
     const ir::Inst& inst = function_[value];
     const Operand from = in_register(function_.operand(value, 0));
+    if (inst.space == Space::constant && tables_overflow_) {
+        if (inst.op == ir::Op::to_generic)
+            return out_.op("cvta.global.u64", define(value), in_overflow(from));
+        const Operand start = in_overflow(in_register(Operand::i32(0)));
+        out_.op("cvta.global.u64", start, start);
+        out_.op("sub.s64", start, from, start);
+        return out_.op("cvt.u32.u64", define(value), start);
+    }
     const std::string convert =
         formatted("cvta{}{}.u64", inst.op == ir::Op::from_generic ? ".to" : "", qualifier(inst.space));
     if (inst.space == Space::global) return out_.op(convert, define(value), from);
@@ -122,8 +148,13 @@ std::string_view BodyEmitter::access_mnemonic(std::string_view stem, const ir::I
 }
 
 void BodyEmitter::emit_load(Value value) {
-    const ir::Inst& inst = function_[value];
-    const Address address = address_of(value);
+    ir::Inst inst = function_[value];
+    Address address = address_of(value);
+    if (inst.space == Space::constant && tables_overflow_) {
+        address.base = in_overflow(address.base);
+        inst.space = Space::global;
+        inst.flags = ir::flag::read_only;
+    }
     std::array<Operand, 4> lanes{};
     for (std::size_t lane = 0; lane < inst.kind; ++lane)
         lanes.at(lane) =
@@ -183,9 +214,16 @@ void BodyEmitter::emit_short_swap(Value value, std::string_view mnemonic, Addres
     out_.op("cvt.u32.u16", define(value), shorts[0]);
 }
 
-/// A fence that only acquires or only releases needs PTX 8.6; the stronger one serves for both.
+/// A fence that only acquires or only releases needs PTX 8.6, so the stronger one serves for both. The name
+/// of a register that ptxas drops tells the simulator which the source asked for.
 void BodyEmitter::emit_fence(Order order, ir::Scope scope) {
+    const bool is_one_way = order == Order::acquire || order == Order::release;
+    if (is_one_way) {
+        out_.directive("{");
+        out_.directive(order == Order::acquire ? ".reg .pred %only_acquires;" : ".reg .pred %only_releases;");
+    }
     out_.op(formatted("fence{}{}", order == Order::seq_cst ? ".sc" : ".acq_rel", qualifier(scope)));
+    if (is_one_way) out_.directive("}");
 }
 
 } // namespace dslc::emit

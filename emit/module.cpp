@@ -1,6 +1,9 @@
 // Everything around the instructions: the module's header, its data, and each entry's declarations.
+#include "contract/shared_limit.hpp"
 #include "contract/targets.hpp"
+#include "emit/assembly_needs.hpp"
 #include "emit/body.hpp"
+#include "emit/registers.hpp"
 #include "emit/symbols.hpp"
 #include "support/format.hpp"
 
@@ -69,17 +72,22 @@ std::string declare_shared(const contract::SharedLayout& layout, const std::stri
     return text;
 }
 
+std::int64_t alignment_of(const ir::Slot& slot) { return std::max(slot.alignment, local_alignment); }
+
+std::int64_t local_bytes(const ir::Context& context, const std::set<std::size_t>& slots) {
+    std::int64_t bytes = 0;
+    for (const std::size_t number : slots)
+        bytes = align_up(bytes, alignment_of(context.slots[number])) + context.slots[number].size;
+    return bytes;
+}
+
 std::string declare_locals(const Entry& entry, const Body& body) {
     const ir::Context& context = entry.function->context();
     std::string text;
-    std::int64_t bytes = 0;
-    for (const std::size_t number : body.slots) {
-        const ir::Slot& slot = context.slots[number];
-        const std::int64_t alignment = std::max(slot.alignment, local_alignment);
-        bytes = align_up(bytes, alignment) + slot.size;
-        text += formatted("    .local .align {} .b8 {}[{}];\n", alignment, local_symbol(context, number),
-                          slot.size);
-    }
+    for (const std::size_t number : body.slots)
+        text += formatted("    .local .align {} .b8 {}[{}];\n", alignment_of(context.slots[number]),
+                          local_symbol(context, number), context.slots[number].size);
+    const std::int64_t bytes = local_bytes(context, body.slots);
     if (bytes <= max_local_bytes) return text;
     throw CompileError(Diagnostic{
         .code = "limit",
@@ -90,23 +98,12 @@ std::string declare_locals(const Entry& entry, const Body& body) {
         .location = entry.contract->location});
 }
 
-std::string declare_table(const ir::Table& table) {
-    constexpr std::size_t bytes_in_line = 16;
-    std::string text = formatted(".{} .align {} .b8 {}[{}] = {{", to_string(table.space), table.alignment,
-                                 table_symbol(table), table.bytes.size());
-    for (std::size_t at = 0; at < table.bytes.size(); ++at)
-        text.append(at == 0 ? "" : ",")
-            .append(at % bytes_in_line == 0 ? "\n    " : " ")
-            .append(std::to_string(table.bytes[at]));
-    return text + "};\n";
-}
-
-/// Operations that need a later PTX than some targets do. What an `asm` holds is not known, so it gets room.
+/// Operations that need a later PTX than some targets do.
 constexpr std::pair<ir::Op, std::string_view> later_versions[] = {
-    {ir::Op::near_tanh, "7.0"},  {ir::Op::assembly, "8.0"},    {ir::Op::load_matrices, "6.5"},
-    {ir::Op::tensor_map, "8.0"}, {ir::Op::arrive, "8.0"},      {ir::Op::wait_phase, "8.0"},
-    {ir::Op::init_fence, "8.0"}, {ir::Op::proxy_fence, "8.0"}, {ir::Op::commit, "8.0"},
-    {ir::Op::await, "8.0"},      {ir::Op::copy_async, "7.4"}};
+    {ir::Op::near_tanh, "7.0"},   {ir::Op::load_matrices, "6.5"}, {ir::Op::tensor_map, "8.0"},
+    {ir::Op::arrive, "8.0"},      {ir::Op::wait_phase, "8.0"},    {ir::Op::init_fence, "8.0"},
+    {ir::Op::proxy_fence, "8.0"}, {ir::Op::commit, "8.0"},        {ir::Op::await, "8.0"},
+    {ir::Op::copy_async, "7.4"}};
 
 class ModuleEmitter {
 public:
@@ -115,17 +112,26 @@ public:
           version_(contract::lowest_ptx_version(target)) {}
 
     void add(const Entry& entry) {
-        const contract::Contract& contract = *entry.contract;
         const ir::Context& context = entry.function->context();
-        const std::string& symbol = module_.symbols.emplace_back(unique_symbol(contract.name));
+        const std::string& symbol = module_.symbols.emplace_back(unique_symbol(entry.contract->name));
         const std::string shared_symbol = symbol + "$shared";
         Body body = BodyEmitter(entry, sources_,
-                                {shared_symbol, target_.arch, target_.limits.sm_count,
-                                 line_info_ ? &located_files_ : nullptr})
+                                {shared_symbol, target_, &tables_, line_info_ ? &located_files_ : nullptr})
                         .run();
+        if (body.has(ir::Op::mma) || body.has(ir::Op::wgmma))
+            check_register_needs(*entry.contract, *entry.function, target_.limits, sources_);
 
-        for (const std::size_t table : body.tables)
-            tables_.try_emplace(context.tables[table].name, &context.tables[table]);
+        module_.contract.reset();
+        if (body.shared) {
+            module_.contract.emplace(*entry.contract).shared = std::move(*body.shared);
+            contract::check_constant_shared_limit(*module_.contract, target_);
+        }
+        const contract::Contract& contract = module_.contract ? *module_.contract : *entry.contract;
+        for (const std::size_t number : body.assemblies) {
+            const AssemblyNeeds needs = needs_of(context.assemblies[number]);
+            version_ = std::max(version_, needs.ptx_version);
+            target_.specific = target_.specific || (needs.specific_target && target_.arch >= 90);
+        }
         if (contract.shared.has_window)
             window_alignment_ = std::max(window_alignment_, contract.shared.window_alignment);
         has_fault_record_ = has_fault_record_ || !body.fault_sites.empty();
@@ -160,7 +166,7 @@ public:
         if (has_fault_record_)
             data += formatted(".visible .global .align 8 .b8 {}[{}];\n", contract::fault_record_symbol,
                               sizeof(contract::FaultRecord));
-        for (const auto& [name, table] : tables_) data += declare_table(*table);
+        data += tables_.declarations();
         module_.listing.append(data.empty() ? text : text + "\n" + data);
         module_.listing.append(entries_);
         module_.target = target_;
@@ -176,14 +182,14 @@ private:
         return earlier == 0 ? symbol : formatted("{}$n{}", symbol, earlier);
     }
 
-    const Target& target_;
+    Target target_;
     const Sources& sources_;
     bool line_info_;
     std::string_view version_; ///< One digit each side of the point, so text compares rightly.
     Module module_;
     Listing entries_;
     std::map<std::string, int> namesakes_;
-    std::map<std::string, const ir::Table*> tables_;
+    Tables tables_;
     std::uint64_t window_alignment_ = 0;
     std::vector<std::size_t> located_files_;
     bool has_fault_record_ = false;
@@ -191,6 +197,13 @@ private:
 };
 
 } // namespace
+
+bool fits_local_memory(const ir::Function& function) {
+    std::set<std::size_t> slots;
+    for (ir::Value value = ir::Function::first(); value != function.last(); ++value)
+        if (function[value].op == ir::Op::local) slots.insert(static_cast<std::size_t>(function[value].imm));
+    return local_bytes(function.context(), slots) <= max_local_bytes;
+}
 
 Module emit_module(std::span<const Entry> entries, const Target& target, const Sources& sources,
                    bool line_info) {

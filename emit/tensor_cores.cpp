@@ -32,6 +32,10 @@ Product product_of(ScalarType type) {
 
 void BodyEmitter::emit_matrix_operation(Value value) {
     const ir::Inst& inst = function_[value];
+    if (inst.op == Op::wgmma || inst.op == Op::wgmma_fence)
+        wind_down_.gather_warpgroup();
+    else
+        wind_down_.gather_warp();
     if (inst.op == Op::mma) return emit_mma(value);
     if (inst.op == Op::wgmma) return emit_wgmma(value);
     if (inst.op == Op::wgmma_fence) return out_.op("wgmma.fence.sync.aligned");

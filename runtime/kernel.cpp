@@ -61,7 +61,7 @@ Kernel Module::kernel(std::string_view name) const {
     const runtime::DeviceState& device = *state_->device;
     const Options& options = program().options();
     const Target target =
-        options.arch.empty() ? device.target() : runtime::target_on(device, Target::named(options.arch));
+        runtime::target_on(device, options.arch.empty() ? device.target() : Target::named(options.arch));
     const KernelImage image =
         program().build(name, target, options.checked.value_or(device.info().index < 0));
 

@@ -106,6 +106,7 @@ bool runs_on(const Target& target, int capability) {
 /// A GPU runs code for an older architecture within its own limits. The simulator plays that architecture.
 Target target_on(const DeviceState& device, Target asked_for) {
     const DeviceInfo& info = device.info();
+    asked_for.simulated = info.index < 0;
     if (info.index < 0 && asked_for.arch != info.capability) {
         asked_for.limits.sm_count = info.limits.sm_count;
         return asked_for;

@@ -134,6 +134,7 @@ struct Slot {
     std::string name;
     std::int64_t size = 0;
     std::int64_t alignment = 1;
+    bool is_watched = false; ///< A pointer may outlive it, so marks say where its life ends.
 };
 
 /// Read-only data.
@@ -159,6 +160,13 @@ struct Assembly {
 
     std::vector<Piece> pieces;
     std::vector<Operand> operands;
+
+    bool mentions(std::initializer_list<std::string_view> words) const {
+        for (const Piece& piece : pieces)
+            for (const std::string_view word : words)
+                if (piece.text.find(word) != std::string::npos) return true;
+        return false;
+    }
 };
 
 /// What a failed check reports. The message's form is that of contract::FaultSite.

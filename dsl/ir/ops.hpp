@@ -131,12 +131,13 @@ enum class Trait : std::uint8_t {
     ROW(await,          signals, plain,    "")           /* how many groups may be left; kind: Queue */         \
     ROW(mbarrier_init,  signals, plain,    "")           /* address, arrivals */                                \
     ROW(arrive,         signals, plain,    "")           /* address[, bytes]; scope: whose; imm: its array */   \
-    ROW(wait_phase,     signals, plain,    "")           /* address, parity */                                  \
+    ROW(wait_phase,     signals, plain,    "")           /* address, parity, phase */                           \
     ROW(init_fence,     signals, plain,    "")           /* shows new mbarriers to the cluster */               \
     ROW(proxy_fence,    signals, plain,    "")                                                                  \
     ROW(set_registers,  meets,   plain,    "")           /* how many; kind: whether that is more */             \
     ROW(check,          faults,  plain,    "")           /* what must hold, numbers to report; imm: site */     \
     ROW(poll,           faults,  plain,    "")           /* ends the thread if another has faulted */           \
+    ROW(mark,           writes,  plain,    "")           /* tells the simulator something; kind: Mark */        \
     ROW(if_then,        pinned,  plain,    "")           /* condition; link: its end; imm: its else */          \
     ROW(if_else,        pinned,  plain,    "")                                                                  \
     ROW(block,          pinned,  plain,    "")           /* link: its end */                                    \
@@ -219,6 +220,8 @@ enum class Atomic : std::uint8_t {
 enum class Barrier : std::uint8_t { block, count, all, any, group, warp, pass, cluster };
 /// Work that a thread starts, commits in groups, and later waits for.
 enum class Queue : std::uint8_t { copies, tma_stores, tma_store_reads, wgmmas };
+/// That the life of slot `imm` is over; that the operand must be the same in all lanes of the warp.
+enum class Mark : std::uint8_t { local_ends, same_in_warp };
 enum class Shuffle : std::uint8_t { index, up, down, butterfly };
 enum class Vote : std::uint8_t { ballot, any, all };
 enum class Order : std::uint8_t { relaxed, acquire, release, acq_rel, seq_cst };

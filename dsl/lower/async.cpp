@@ -35,7 +35,7 @@ void Lowering::asynchronous(const Expr& expr) {
     }
     at(expr.span);
     if (expr.op == Op::wait_phase) {
-        if (settings_.checked) operands.push_back(operands[1]);
+        operands.push_back(operands[1]);
         operands[1] = b_.binary(Op::bit_and, operands[1], 1);
     }
     if (is_remote) {
@@ -113,6 +113,11 @@ void Lowering::mbarrier_init(const Expr& expr) {
     const Place barriers = place(expr[0]);
     const Value arrivals = value(expr[1]);
     at(expr.span);
+    if (settings_.checked)
+        check_number(
+            expr[1], {arrivals, ScalarType::i32},
+            b_.binary(Op::less, b_.binary(Op::add, arrivals, -1), (1 << 20) - 1, ir::flag::is_unsigned),
+            "out-of-bounds", "an mbarrier expects from 1 to 1048575 arrivals");
     const std::int64_t step = barriers.type->innermost()->size;
     for (std::int64_t offset = 0; offset < barriers.type->size; offset += step) {
         const DepthGuard guard = nest(expr.span);

@@ -108,10 +108,16 @@ void Lowering::check_slice(const Place& whole, std::span<const Typed> firsts, co
 
 void Lowering::check_multiple(const Expr& expr, Typed number, std::int64_t unit, std::string_view rule) {
     if (!settings_.checked) return;
+    check_number(expr, number, b_.binary(Op::equal, b_.binary(Op::bit_and, number.value, unit - 1), 0),
+                 "misaligned", formatted("{} a multiple of {}", rule, unit));
+}
+
+void Lowering::check_number(const Expr& expr, Typed number, Value holds, std::string_view code,
+                            std::string_view rule) {
     Report report{formatted("'{}' is ", quote(expr.span))};
     append_number(report, number);
-    report.text += formatted(", and {} a multiple of {}", rule, unit);
-    require(b_.binary(Op::equal, b_.binary(Op::bit_and, number.value, unit - 1), 0), "misaligned", report);
+    report.text += formatted(", and {}", rule);
+    require(holds, code, report);
 }
 
 void Lowering::check_access(const Place& place) {

@@ -22,6 +22,8 @@ Values Lowering::values(const Expr& expr) {
     case ExprKind::address: {
         const Place where = place(expr[0], true);
         at(expr.span);
+        if (settings_.checked && where.slot >= 0 && watched_slots_.insert(where.slot).second)
+            living_slots_.insert(where.slot);
         return {address_in(ir::Space::generic, where, expr.span)};
     }
     case ExprKind::length: return {place(expr[0]).extents[static_cast<std::size_t>(expr.number)]};

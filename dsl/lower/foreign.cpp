@@ -38,6 +38,7 @@ void Lowering::assembly(const Expr& expr) {
 
     at(expr.span);
     spend((expr.span.end - expr.span.begin) / 2);
+    if (expr.assembly->mentions({"atom.", ".volatile", ".relaxed", ".acquire", "_wait"})) ++look_count_;
     context_.assemblies.push_back(*expr.assembly);
     const Values results = b_.make_several({.op = Op::assembly,
                                             .kind = static_cast<std::uint8_t>(types.size()),

@@ -32,7 +32,11 @@ Values Lowering::intrinsic(const Expr& expr) {
         if (settings_.checked) require(scalars[0], "assert", {formatted("'{}' failed", quote(expr.span))});
         return {};
     case Op::print: print(expr, scalars); return {};
+    case Op::barrier:
+        if (settings_.checked && scalars.size() == 2) check_group(expr, scalars[0], scalars[1]);
+        break;
     case Op::fence:
+        ++look_count_;
         if (expr.order == ir::Order::relaxed) return {};
         break;
     default: break;
@@ -47,12 +51,28 @@ Values Lowering::intrinsic(const Expr& expr) {
     return has_result ? Values{result} : Values{};
 }
 
+void Lowering::check_group(const Expr& expr, Value id, Value threads) {
+    check_number(expr[0], {id, ScalarType::i32}, b_.binary(Op::less, id, 16, ir::flag::is_unsigned),
+                 "divergent-barrier", "a barrier's id is from 0 to 15");
+    // Counted from 32, the good ones are the numbers that have only the bits of 992.
+    const Value stray_bits = b_.binary(Op::bit_and, b_.binary(Op::add, threads, -32), ~ir::Bits{992});
+    check_number(expr[1], {threads, ScalarType::i32}, b_.binary(Op::equal, stray_bits, 0),
+                 "divergent-barrier", "a group's threads are a multiple of 32, from 32 to 1024");
+}
+
 Values Lowering::shuffle(const Expr& expr) {
     Values scalars = values(expr[0]);
     const Value lane = value(expr[1]);
     const Value mask = value(expr[2]);
     const Value width = value(expr[3]);
     at(expr.span);
+    if (settings_.checked && b_.constant_value(width) != 32) {
+        const Value below = b_.binary(Op::add, width, -1);
+        const Value is_small = b_.binary(Op::less, below, 32, ir::flag::is_unsigned);
+        const Value is_power = b_.binary(Op::equal, b_.binary(Op::bit_and, width, below), 0);
+        check_number(expr[3], {width, ScalarType::i32}, b_.binary(Op::bit_and, is_small, is_power),
+                     "inactive-lane", "a shuffle's width is a power of two up to 32");
+    }
     // PTX packs the segment's mask above the last lane that may be read; for `up` that is the first.
     const Value segment = b_.binary(Op::shift_left, b_.binary(Op::subtract, b_.i32(32), width), 8);
     const Value clamp =
@@ -79,7 +99,7 @@ Values Lowering::atomic(const Expr& expr) {
         scalars.push_back(value(expr[number]));
     at(expr.span);
     check_access(target);
-    ++atomic_count_;
+    ++look_count_;
 
     const ScalarType type = target.type->scalar;
     const auto kind = static_cast<ir::Atomic>(expr.number);

@@ -214,7 +214,8 @@ Place Lowering::new_local(std::string_view name, const check::Type* type, std::i
             .address = address,
             .type = type,
             .extents = fixed_extents(type),
-            .name = {std::string(name)}};
+            .name = {std::string(name)},
+            .slot = std::ssize(context_.slots) - 1};
 }
 
 Place Lowering::new_registers(std::string_view name, const check::Type* type, bool zeroed) {

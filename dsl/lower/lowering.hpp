@@ -44,6 +44,7 @@ struct Place {
     /// Of a tile's slice: the byte of a panel's row that it starts at, and how far apart the panels are.
     Value column = Value::none;
     std::int64_t panel_bytes = 0;
+    std::int64_t slot = -1;         ///< The local variable that holds it.
     std::int64_t shared_array = -1; ///< The number of the shared variable that holds a tile or an mbarrier.
 };
 
@@ -78,6 +79,7 @@ private:
     // ---- statements.cpp
     void statement(const Stmt& stmt);
     void declare(const Stmt& stmt);
+    void end_lives(std::int64_t first_slot, bool after_jumps);
     void initialize(const Place& place, const Expr& value);
     void if_chain(const Stmt& stmt);
     void loop(const Stmt& stmt);
@@ -133,6 +135,7 @@ private:
 
     // ---- matrix_moves.cpp
     void move_matrix(const Expr& expr);
+    void check_same_in_warp(const Expr& expr, const Place& tile);
     Values converted(Values scalars, const check::Type* from, const check::Type* to);
     void move_blocks(Op op, const Place& held, const Place& tile);
     void move_runs(ir::Inst inst, Value address, std::span<const Place> runs, const check::Type* element);
@@ -173,6 +176,7 @@ private:
 
     // ---- intrinsics.cpp
     Values intrinsic(const Expr& expr);
+    void check_group(const Expr& expr, Value id, Value threads);
     Values shuffle(const Expr& expr);
     Values atomic(const Expr& expr);
     Value atomic_by_swapping(ir::Inst inst, Value address, Value operand);
@@ -187,6 +191,8 @@ private:
     void check_bounds(const Place& array, std::span<const Typed> indices, bool may_be_past_end, Report& name);
     void check_slice(const Place& whole, std::span<const Typed> firsts, const Place& slice);
     void check_multiple(const Expr& expr, Typed number, std::int64_t unit, std::string_view rule);
+    void check_number(const Expr& expr, Typed number, Value holds, std::string_view code,
+                      std::string_view rule);
     void check_access(const Place& place);
     void check_arithmetic(const Expr& expr, std::span<const Typed> operands);
     Value fits(Op op, Value a, Value b);
@@ -228,11 +234,13 @@ private:
     std::vector<Target> targets_;
     Frame frame_;
     RegisterCounts register_counts_;
+    std::set<std::int64_t> watched_slots_;   ///< Those of the functions being inlined whose address is taken.
+    std::set<std::int64_t> living_slots_;    ///< Those of them whose block has not ended.
     std::set<std::int64_t> multicast_tiles_; ///< By Place::shared_array.
     std::set<std::int64_t> touched_tiles_;   ///< Those that threads read or write themselves.
     int depth_ = 0;
     std::size_t steps_spent_ = 0;
-    std::size_t atomic_count_ = 0;
+    std::size_t look_count_ = 0; ///< Of the operations by which a loop may wait for another thread.
     std::int64_t table_bytes_ = 0;
 };
 

@@ -25,20 +25,7 @@ void Lowering::move_matrix(const Expr& expr) {
     const Place& tile = loads ? from : to;
     at(expr.span);
     touched_tiles_.insert(tile.shared_array);
-    if (settings_.checked) {
-        const Value start =
-            tile.column == Value::none ? tile.address : b_.binary(Op::add, tile.address, tile.column);
-        if (!b_.constant_value(start)) {
-            const Value first = b_.make({.op = Op::shuffle,
-                                         .type = ir::Type::i32,
-                                         .kind = static_cast<std::uint8_t>(ir::Shuffle::index)},
-                                        {start, b_.i32(0), b_.i32(31), b_.i32(-1)});
-            require(
-                b_.binary(Op::equal, start, first), "inactive-lane",
-                {formatted("'{}' is not the same in all lanes of the warp, which move one matrix together",
-                           quote(expr[loads ? 1 : 0].span))});
-        }
-    }
+    check_same_in_warp(expr[loads ? 1 : 0], tile);
     const Matrix& stored = tile.type->matrix;
     const bool turns = stored.is_transposed != held.type->matrix.is_transposed;
     const bool has_instruction =
@@ -47,6 +34,23 @@ void Lowering::move_matrix(const Expr& expr) {
         move_blocks(expr.op, held, tile);
     else
         move_elements(expr.op, held, tile);
+}
+
+/// An unchecked build leaves that to the simulator.
+void Lowering::check_same_in_warp(const Expr& expr, const Place& tile) {
+    const Value start =
+        tile.column == Value::none ? tile.address : b_.binary(Op::add, tile.address, tile.column);
+    if (b_.constant_value(start)) return;
+    if (!settings_.checked) {
+        b_.make({.op = Op::mark, .kind = static_cast<std::uint8_t>(ir::Mark::same_in_warp)}, {start});
+        return;
+    }
+    const Value first = b_.make(
+        {.op = Op::shuffle, .type = ir::Type::i32, .kind = static_cast<std::uint8_t>(ir::Shuffle::index)},
+        {start, b_.i32(0), b_.i32(31), b_.i32(-1)});
+    require(b_.binary(Op::equal, start, first), "inactive-lane",
+            {formatted("'{}' is not the same in all lanes of the warp, which move one matrix together",
+                       quote(expr.span))});
 }
 
 Values Lowering::converted(Values scalars, const check::Type* from, const check::Type* to) {

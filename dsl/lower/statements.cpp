@@ -26,9 +26,13 @@ void Lowering::statement(const Stmt& stmt) {
     if (!b_.is_reachable()) return;
     const DepthGuard guard = nest(stmt.span);
     switch (stmt.kind) {
-    case StmtKind::block:
+    case StmtKind::block: {
+        const std::int64_t first_slot = std::ssize(context_.slots);
         for (const Stmt* inner : stmt.body) statement(*inner);
+        // Nothing follows the kernel's body.
+        if (&stmt != kernel_.function.body) end_lives(first_slot, false);
         return;
+    }
     case StmtKind::evaluate: values(*stmt.value); return;
     case StmtKind::declare: return declare(stmt);
     case StmtKind::if_chain: return if_chain(stmt);
@@ -56,6 +60,18 @@ void Lowering::declare(const Stmt& stmt) {
     const Place& local = places_[&variable] = new_local(variable.name, variable.type, variable.alignment,
                                                         stmt.value == nullptr || has_gaps(*stmt.value));
     if (stmt.value != nullptr) initialize(local, *stmt.value);
+}
+
+/// Marks the end of the variables from `first_slot` on that a pointer may outlive. A jump goes past the ends
+/// of the blocks that it leaves, so the place where jumps land marks the variables of those again.
+void Lowering::end_lives(std::int64_t first_slot, bool after_jumps) {
+    const std::set<std::int64_t>& slots = after_jumps ? watched_slots_ : living_slots_;
+    for (auto slot = slots.lower_bound(first_slot); slot != slots.end(); ++slot) {
+        spend(1);
+        context_.slots[static_cast<std::size_t>(*slot)].is_watched = true;
+        b_.make({.op = Op::mark, .kind = static_cast<std::uint8_t>(ir::Mark::local_ends), .imm = *slot});
+    }
+    living_slots_.erase(living_slots_.lower_bound(first_slot), living_slots_.end());
 }
 
 /// Part by part, so that a large array with a short initializer costs what it says.
@@ -91,7 +107,7 @@ void Lowering::if_chain(const Stmt& stmt) {
 
 void Lowering::loop(const Stmt& stmt) {
     const Frame outer = frame_;
-    const std::size_t earlier_atomics = atomic_count_;
+    const std::size_t earlier_looks = look_count_;
     const Span head = stmt.value != nullptr ? stmt.value->span : stmt.span;
     const auto condition = [&] {
         const Value holds = stmt.value != nullptr ? value(*stmt.value) : b_.boolean(true);
@@ -108,18 +124,21 @@ void Lowering::loop(const Stmt& stmt) {
     b_.begin_loop({}, stmt.unrolling);
     if (tests_at_top) b_.exit_if(b_.unary(Op::bit_not, condition()), whole);
     frame_.continues = b_.begin_block();
+    const std::int64_t first_slot = std::ssize(context_.slots);
     statement(*stmt.body[0]);
     b_.exit(frame_.continues);
     b_.end();
+    end_lives(first_slot, true);
     if (stmt.step != nullptr) values(*stmt.step);
     const Value again = tests_at_top ? b_.boolean(true) : condition();
     at(head);
     // The thread that this loop waits for may have faulted.
-    if (settings_.checked && atomic_count_ > earlier_atomics) b_.make({Op::poll});
+    if (settings_.checked && look_count_ > earlier_looks) b_.make({Op::poll});
     b_.repeat(again, {}, {});
     b_.end();
     b_.exit(whole);
     b_.end();
+    end_lives(first_slot, true);
     frame_ = outer;
 }
 
@@ -135,6 +154,7 @@ void Lowering::switch_on(const Stmt& stmt) {
                 b_.binary(Op::bit_and, is_unlisted, b_.binary(Op::not_equal, chosen, arm.test->number));
 
     const Label outer = std::exchange(frame_.breaks, b_.begin_block());
+    const std::int64_t first_slot = std::ssize(context_.slots);
     Value falls_in = b_.boolean(false);
     for (const check::Arm& arm : stmt.arms) {
         at(stmt.value->span);
@@ -151,6 +171,7 @@ void Lowering::switch_on(const Stmt& stmt) {
     }
     b_.exit(std::exchange(frame_.breaks, outer));
     b_.end();
+    end_lives(first_slot, true);
 }
 
 void Lowering::return_from(const Stmt& stmt) {
@@ -175,13 +196,17 @@ Values Lowering::call(const Expr& expr) {
         else
             arguments.emplace_back(values(argument));
     }
+    const std::int64_t first_slot = std::ssize(context_.slots);
     for (std::size_t number = 0; number < arguments.size(); ++number) {
         if (Place* viewed = std::get_if<Place>(&arguments[number]))
             places_[callee.parameters[number]] = std::move(*viewed);
         else
             bind_value(*callee.parameters[number], std::get<Values>(arguments[number]));
     }
-    return inline_body(callee, expr.span);
+    Values results = inline_body(callee, expr.span);
+    end_lives(first_slot, true);
+    watched_slots_.erase(watched_slots_.lower_bound(first_slot), watched_slots_.end());
+    return results;
 }
 
 /// The library has functions of one f32 or f64; halves go through f32.

@@ -18,11 +18,14 @@ ScalarType register_form(ScalarType type) {
     return type == ScalarType::u32 ? ScalarType::i32 : type == ScalarType::u64 ? ScalarType::i64 : type;
 }
 
+bool ends_life(const ir::Inst& inst) { return inst.op == Op::mark && inst.is(ir::Mark::local_ends); }
+
 /// Which locals can be promoted, and their cells.
 class Cells {
 public:
     Cells(const ir::Function& function, const ir::Liveness& live)
-        : function_(function), variable_of_(function.size()) {
+        : function_(function), variable_of_(function.size()),
+          variable_in_slot_(function.context().slots.size()) {
         for (Value value = ir::Function::first(), last = function.last(); value != last; ++value)
             if (live[value]) note_uses(value, live);
         for (Variable& variable : variables_) number_cells(variable);
@@ -38,6 +41,11 @@ public:
 
     bool is_promoted(Value local) const {
         return variable_of_[index(local)] != 0 && variable(local).is_promoted;
+    }
+    /// Whether this marks the end of a variable that needs no place in memory.
+    bool is_needless_mark(Value value) const {
+        return ends_life(function_[value]) &&
+               (variable_of_[index(value)] == 0 || variable(value).is_promoted);
     }
     bool is_promoted_access(Value value) const {
         return (function_[value].op == Op::load || function_[value].op == Op::store) &&
@@ -86,6 +94,7 @@ private:
         Cell first_cell = 0;
         bool is_promoted = true;
         bool holds_pointer = false;
+        bool has_ended = false; ///< By the instruction that is being looked at.
     };
 
     const Variable& variable(Value local) const { return variables_[variable_of_[index(local)] - 1]; }
@@ -94,13 +103,20 @@ private:
         const ir::Inst& inst = function_[user];
         if (inst.op == Op::local) {
             variables_.push_back({user});
-            variable_of_[index(user)] = static_cast<std::uint32_t>(variables_.size());
+            variable_of_[index(user)] = variable_in_slot_[static_cast<std::size_t>(inst.imm)] =
+                static_cast<std::uint32_t>(variables_.size());
+        }
+        if (ends_life(inst)) {
+            const std::uint32_t ended = variable_of_[index(user)] =
+                variable_in_slot_[static_cast<std::size_t>(inst.imm)];
+            if (ended != 0) variables_[ended - 1].has_ended = true;
         }
         for (std::size_t number = 0; number < inst.operand_count; ++number) {
             const std::uint32_t used = variable_of_[index(function_.operand(user, number))];
             if (used == 0 || !live.uses(user, number)) continue;
             Variable& one = variables_[used - 1];
-            if (number == 0 && (inst.op == Op::load || inst.op == Op::store))
+            // The simulator can only report a use after the end if it is an access to memory.
+            if (number == 0 && !one.has_ended && (inst.op == Op::load || inst.op == Op::store))
                 note_access(one, inst);
             else
                 one.is_promoted = false;
@@ -139,7 +155,8 @@ private:
     }
 
     const ir::Function& function_;
-    std::vector<std::uint32_t> variable_of_; ///< For a `local`, counted from 1.
+    std::vector<std::uint32_t> variable_of_;      ///< For a `local` or the mark of its end, counted from 1.
+    std::vector<std::uint32_t> variable_in_slot_; ///< The latest, since unrolling copies a `local`.
     std::vector<Variable> variables_;
     Values owners_;
 };
@@ -185,6 +202,7 @@ public:
 
 private:
     void visit(Value value) override {
+        if (cells_.is_needless_mark(value)) return;
         if (cells_.is_promoted(value))
             return cells_.for_each_cell(
                 value, [&](Cell cell, ir::Type type) { current_[cell] = b_.constant(type, 0); });

@@ -23,6 +23,9 @@ struct Target {
     Limits limits;
     /// True for sm_90a, whose code may use that architecture's own instructions and runs on no other.
     bool specific = false;
+    /// True for code that only the simulator will run. That stops a launch at a fault itself, so a checked
+    /// build for it lacks the code that lets a GPU's other threads end.
+    bool simulated = false;
 
     /// The target called "sm_90" or "sm_90a", with the limits that GPUs of that architecture have.
     /// Throws CompileError (`target`) for a name that dslc does not know.

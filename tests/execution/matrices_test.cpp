@@ -268,6 +268,14 @@ TEST_P(AsyncCopies, BlocksReachTheirPeers) {
     });
 }
 
+TEST_P(AsyncCopies, AnArrivalOrdersGlobalMemoryBetweenBlocks) {
+    check("across_the_cluster", [&](const Kernel& kernel) {
+        auto data = device().zeros<int>(2), y = device().zeros<int>(1);
+        kernel(data, y);
+        EXPECT_EQ(y.download(), Numbers{42});
+    });
+}
+
 TEST_P(AsyncCopies, WarpgroupsTradeRegistersAndValues) {
     Numbers wanted;
     for (int own = 127; own >= 0; --own) wanted.push_back(10 * own);

@@ -152,3 +152,21 @@ kernel handed_over(i32 y[128]) block(384) {
         arrive(full);
     }
 }
+
+// The first block hands global memory to the second, which has just read its neighbour into the cache.
+kernel across_the_cluster(i32 data[2], i32 y[1]) block(1) cluster(2) grid(2) {
+    shared mbarrier ready, seen;
+    mbarrier_init(ready, 1);
+    mbarrier_init(seen, 1);
+    sync_cluster();
+    if (cluster_rank() == 0) {
+        wait(seen, 0);
+        data[0] = 42;
+        arrive(ready, 1);
+    } else {
+        if (data[1] == 0) arrive(seen, 0);
+        wait(ready, 0);
+        y[0] = data[0];
+    }
+    sync_cluster();
+}

@@ -124,3 +124,48 @@ kernel deserts_its_group(i64 y[1], i32 first, i32 last) block(192) grid(300) {
         sync();
     }
 }
+
+//$ bad_width 0
+//! 'width' is 0, and a shuffle's width is a power of two up to 32
+//$ bad_width 12
+//! [inactive-lane]
+//$ bad_width 64
+//! 'width' is 64
+//$ bad_width 8
+//> 24
+kernel bad_width(i64 y[1], i32 width) block(32) {
+    i32 first = shfl(threadIdx.x, 0, 0xffffffff, width);
+    if (threadIdx.x == 31) y[0] = first;
+}
+
+//$ bad_group 16 64
+//! 'id' is 16, and a barrier's id is from 0 to 15
+//$ bad_group -1 64
+//! [divergent-barrier]
+//$ bad_group 1 48
+//! 'threads' is 48, and a group's threads are a multiple of 32, from 32 to 1024
+//$ bad_group 1 0
+//! 'threads' is 0
+//$ bad_group 1 1056
+//! 'threads' is 1056
+//$ bad_group 15 64
+//> 1
+kernel bad_group(i64 y[1], i32 id, i32 threads) block(64) {
+    if (threadIdx.x < 32) arrive_group(id, threads);
+    else sync_group(id, threads);
+    if (threadIdx.x == 32) y[0] = 1;
+}
+
+void meet(i32 id, i32 threads) { sync_group(id, threads); }
+
+// Constants that ptxas would refuse are faults only where they are reached.
+//$ bad_constants 0
+//> 0
+//$ bad_constants 1
+//! 'threads' is 48
+//$ bad_constants 2
+//! 'id' is 99
+kernel bad_constants(i64 y[1], i32 which) block(64) {
+    if (which == 1) meet(1, 48);
+    if (which == 2) meet(99, 0);
+}

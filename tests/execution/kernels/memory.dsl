@@ -171,3 +171,18 @@ kernel index_arithmetic(i64 y[4], i32 low, u32 high) {
     y[(low + 2147483001) * 2] = 3;
     y[u8(high + 4)] = 4;
 }
+
+// These fit constant memory in the order of their use, and not in that of their names. So they go to global memory.
+const u8 CROWDED_A[1] = {7};
+const i64 CROWDED_B[8190] = {1, 2, 3};
+const u8 CROWDED_C[9] = {4, 5, 6};
+
+//$ crowded_tables 2
+//> 3 7 6 2
+kernel crowded_tables(i64 y[4], i32 at) {
+    y[0] = CROWDED_B[at];
+    y[1] = CROWDED_A[at - 2];
+    y[2] = CROWDED_C[at];
+    const i64* p = at > 0 ? &CROWDED_B[at] : y;
+    y[3] = p[-1];
+}

@@ -70,13 +70,14 @@ class Exchanging(Exporter):
     @staticmethod
     @ctypes.PYFUNCTYPE(c_int, py_object, ctypes.POINTER(c_void_p))  # type: ignore[untyped-decorator]
     def lend(owner: "Exchanging", out: Any) -> int:
-        owner.lent = Managed.from_buffer_copy(owner.managed)
-        owner.lent.deleter = ctypes.cast(Exchanging.give_back, c_void_p)
-        out[0] = ctypes.addressof(owner.lent)
+        lent = Managed.from_buffer_copy(owner.managed)
+        lent.deleter = ctypes.cast(Exchanging.give_back, c_void_p)
+        owner.lent += (lent,)  # An array that is passed twice has two loans out at once.
+        out[0] = ctypes.addressof(lent)
         Exchanging.loans += 1
         return 0
 
-    lent: Managed
+    lent: tuple[Managed, ...] = ()
     # Version 1.0, no earlier table, no allocator, and then the one function that host arrays need.
     table = (c_void_p * 7)(1, None, None, ctypes.cast(lend.__func__, c_void_p))  # type: ignore[attr-defined]
     __dlpack_c_exchange_api__ = new_capsule(table, API_NAME, None)

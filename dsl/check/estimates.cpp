@@ -18,6 +18,13 @@ constexpr ir::Bits many_shared_bytes = 1 << 20;
 
 Range any_value_of(const Type* type) { return ir::range_of(type->scalar); }
 
+/// Whether it is in a loop's test, step or body. A `for`'s first statement comes before all of those.
+bool lies_in(Span span, const Stmt* loop) {
+    if (loop == nullptr) return false;
+    return span.begin >= (loop->tests_first ? loop->value->span : loop->span).begin &&
+           span.end <= loop->span.end;
+}
+
 bool is_read_of(const Expr& expr, const Variable* variable) {
     return expr.is(ExprKind::convert) ? is_read_of(expr[0], variable)
                                       : expr.is(ExprKind::load) && expr[0].variable == variable;
@@ -53,16 +60,19 @@ void Estimates::note_statement(const Function& function, const Stmt& stmt) {
     if (stmt.kind == StmtKind::declare && stmt.variable->type->is_integer())
         variables_[stmt.variable].values.push_back(stmt.value);
     if (stmt.kind == StmtKind::return_value) results_[&function].values.push_back(stmt.value);
-    walk_expressions(stmt.step, nullptr, [&](const Expr& expr, const Expr* /*user*/) {
-        if (expr.is(ExprKind::update)) steps_.emplace(&expr, &stmt);
+    if (stmt.kind != StmtKind::loop) return;
+    walk_expressions(stmt.value, nullptr, [&](const Expr& expr, const Expr* /*user*/) {
+        if (!expr.is(ExprKind::variable)) return;
+        // The limit of an inner loop is still the counter of the outer one.
+        const Stmt*& tested_by = variables_[expr.variable].tested_by;
+        if (!lies_in(stmt.span, tested_by)) tested_by = &stmt;
     });
 }
 
 void Estimates::note_change(const Expr& use, const Expr* user) {
     Origins& origins = variables_[use.variable];
-    const auto step = steps_.find(user);
-    if (step != steps_.end() && origins.loop == nullptr)
-        origins.loop = step->second;
+    if (lies_in(use.span, origins.tested_by))
+        origins.loops.push_back(origins.tested_by);
     else if (user != nullptr && user->is(ExprKind::update))
         origins.values.push_back(user->operands[1]);
     else
@@ -132,18 +142,17 @@ Range Estimates::of_origins(Origins& origins, const Expr& use) {
         const Range one = value != nullptr ? of(*value) : Range{0, 0};
         range = ir::either(range.value_or(one), one);
     }
-    if (range && origins.loop != nullptr) range = of_counter(use.variable, *range, origins.loop->value);
+    for (const Stmt* loop : origins.loops)
+        if (range) range = of_counter(use.variable, *range, *loop->value);
     if (range && !origins.is_unknown) origins.range = range;
     return *origins.range;
 }
 
 /// From where a loop's counter starts to where its test stops it.
-std::optional<Range> Estimates::of_counter(const Variable* counter, Range start, const Expr* test) {
-    if (test == nullptr) return std::nullopt;
-    const Expr& holds = *test;
+std::optional<Range> Estimates::of_counter(const Variable* counter, Range start, const Expr& holds) {
     if (holds.is(ExprKind::conditional) && holds[2].is(ExprKind::constant) && holds[2].number == 0) {
-        const std::optional<Range> first = of_counter(counter, start, &holds[0]);
-        return first ? first : of_counter(counter, start, &holds[1]);
+        const std::optional<Range> first = of_counter(counter, start, holds[0]);
+        return first ? first : of_counter(counter, start, holds[1]);
     }
     if (is_read_of(holds, counter)) return ir::either(start, {0, 0});
     if (!holds.is(ExprKind::operation) || !ir::is_comparison(holds.op)) return std::nullopt;
@@ -154,8 +163,7 @@ std::optional<Range> Estimates::of_counter(const Variable* counter, Range start,
     if (!holds[0].type->is_integer() || !reach.lies_within(any_value_of(counter->type))) return std::nullopt;
     if (holds.op == Op::not_equal || (is_unsigned(holds[0].type->scalar) && !reach.is_non_negative()))
         return reach;
-    return is_first ? Range{start.lowest, std::max(start.lowest, limit.highest)}
-                    : Range{std::min(start.highest, limit.lowest), start.highest};
+    return is_first ? Range{start.lowest, reach.highest} : Range{reach.lowest, start.highest};
 }
 
 Range Estimates::of_special(const Expr& expr) const {

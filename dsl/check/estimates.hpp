@@ -27,7 +27,8 @@ private:
     /// Where a variable or a function's result gets its values from.
     struct Origins {
         std::vector<const Expr*> values; ///< Null stands for zero.
-        const Stmt* loop = nullptr;      ///< The loop whose step changes the variable.
+        std::vector<const Stmt*> loops;  ///< Those that both test the variable and change it.
+        const Stmt* tested_by = nullptr; ///< The latest loop to test it, and of nested ones the outermost.
         bool is_unknown = false;
         std::optional<ir::Range> range; ///< Once it is worked out.
     };
@@ -39,7 +40,7 @@ private:
 
     ir::Range by_kind(const Expr& expr);
     ir::Range of_origins(Origins& origins, const Expr& use);
-    std::optional<ir::Range> of_counter(const Variable* counter, ir::Range start, const Expr* test);
+    std::optional<ir::Range> of_counter(const Variable* counter, ir::Range start, const Expr& holds);
     ir::Range of_special(const Expr& expr) const;
     ir::Range of_conversion(const Expr& expr);
     ir::Range of_operation(const Expr& expr);
@@ -50,7 +51,6 @@ private:
     std::vector<const Function*> functions_;
     std::unordered_map<const Variable*, Origins> variables_;
     std::unordered_map<const Function*, Origins> results_;
-    std::unordered_map<const Expr*, const Stmt*> steps_; ///< The loop of each update that is part of a step.
     std::unordered_map<const Variable*, ir::Range> required_;
     int depth_ = 0;
 };

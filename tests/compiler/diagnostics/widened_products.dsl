@@ -22,6 +22,12 @@ kernel small(i64 y[64], const u8 x[64], const f32* p, i32 n, i32 m) block(256) g
     sum += n * n + x[0] * x[1] + (m & 255) * 65536 + m % 8 * 100;
     for (i32 k = 0; k < 16; k++) sum += k * 4096;
     for (i32 k = 16, j = 0; k > 0 && j < 9; k /= 2, j++) sum += k * j * t;
+    i32 round = 0;
+    while (round < 8) {
+        for (i32 k = 0; k < round; k++) sum += k * round * 512;
+        round++;
+    }
+    for (round = 100; round >= 0; round -= 3) sum += round * 512;
     sum += small_offset(tile_row(), 128);
     sum += i64(m) * m + i32(m * m) + u64(u32(m * 2654435761u));
     y[0] = 3 * m;

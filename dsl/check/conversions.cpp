@@ -16,7 +16,7 @@ const Expr* make_conversion(Scope& scope, const Expr* value, const Type* to) {
                              : fold(scope, scope.add(Expr{ExprKind::convert, to, value->span, {value}}));
 }
 
-/// Builds an expression of open float type anew, in f32 or f64.
+/// Builds an expression of open float type anew, in a float type.
 const Expr* settle(Scope& scope, const Expr* expr, const Type* type) {
     if (!expr->type->is(TypeKind::open_float)) return expr;
     if (expr->is(ExprKind::float_literal)) return round_literal(scope, *expr, type);
@@ -40,21 +40,21 @@ bool is_constant_that_fits(const Expr& value, ScalarType to) {
            fits(static_cast<Int128>(number), to);
 }
 
-void warn_if_lost(Scope& scope, const Expr& literal, const Type* half) {
-    const double exact = real_value(literal.type, literal.number);
-    const double rounded = real_value(half, make_real(scope, half, exact, literal.span)->number);
-    if (rounded != exact && (rounded == 0 || std::isinf(rounded)))
-        scope.context.diagnostics.warning(Code::type, literal.span,
-                                          formatted("'{}' rounds to {} in {}", scope.quote(literal.span),
-                                                    rounded == 0 ? "zero" : "infinity", half->name));
+/// An open float that has no arithmetic in it: literals, their negations and choices between them.
+bool is_only_literals(const Expr& open) {
+    if (open.is(ExprKind::conditional)) return is_only_literals(open[1]) && is_only_literals(open[2]);
+    if (open.is(ExprKind::operation)) return open.op == ir::Op::negate && is_only_literals(open[0]);
+    return open.is(ExprKind::float_literal);
 }
 
 const Expr* convert_number(Scope& scope, const Expr* value, const Type* to, Cast cast) {
     if (value->type->is(TypeKind::open_float) && !to->is(TypeKind::open_float)) {
+        if (to->is_half() && is_only_literals(*value)) return settle(scope, value, to);
         // Only a whole number may become an integer unasked, and f32 would make 16777217.0 another one.
         const bool is_wide = to->is(ScalarType::f64) || (to->is_integer() && cast == Cast::implicit);
         value = settle(scope, value, scope.types.scalar(is_wide ? ScalarType::f64 : ScalarType::f32));
-        if (to->is_half() && value->is(ExprKind::constant)) warn_if_lost(scope, *value, to);
+        if (to->is_half() && value->is(ExprKind::constant))
+            warn_if_lost(scope, value->span, real_value(value->type, value->number), to);
     }
     const Type* from = value->type;
     const bool loses = to->is_integer() && (from->is_float() || (from->size == 8 && to->size < 8));

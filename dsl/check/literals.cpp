@@ -1,7 +1,9 @@
 // Numbers and characters as the source spells them.
 #include "dsl/check/values.hpp"
 #include "support/format.hpp"
+#include "support/half.hpp"
 
+#include <array>
 #include <charconv>
 #include <cmath>
 
@@ -25,6 +27,27 @@ std::optional<Float> read_float(std::string_view text, bool& is_out_of_range) {
     return static_cast<Float>(wide);
 }
 
+/// The digits of a decimal number, from the first that is not zero to the last.
+std::string significant_digits(std::string_view text) {
+    std::string digits(text.substr(0, text.find_first_of("eE")));
+    std::erase(digits, '.');
+    digits.erase(digits.find_last_not_of('0') + 1);
+    return digits.erase(0, digits.find_first_not_of('0'));
+}
+
+/// A number that rounds to the same half as the text does. The nearest long double would not, if it were a
+/// tie between two halves and the text lay just beside it.
+long double read_for_half(std::string_view text) {
+    bool is_out_of_range = false;
+    const long double nearest = read_float<long double>(text, is_out_of_range).value_or(0);
+    if (is_hex(text) || !std::isnormal(nearest) || nearest != static_cast<double>(nearest)) return nearest;
+    constexpr int digits_of_any_tie = 100;
+    const std::string written = significant_digits(text);
+    const std::string read =
+        significant_digits(formatted("{:.{}e}", static_cast<double>(nearest), digits_of_any_tie));
+    return written == read ? nearest : std::nextafter(nearest, written < read ? 0 : HUGE_VALL);
+}
+
 const Expr* make_literal(Scope& scope, const Type* type, ir::Bits bits, Span span, std::string_view text) {
     return scope.add(
         Expr{.kind = ExprKind::constant, .type = type, .span = span, .number = bits, .text = text});
@@ -33,6 +56,8 @@ const Expr* make_literal(Scope& scope, const Type* type, ir::Bits bits, Span spa
 /// What an integer becomes in a scalar type, if that is another number.
 std::optional<std::string> changed_value(Scope& scope, Int128 value, const Type* to, Keeps keeps) {
     if (to->is_float()) {
+        constexpr Int128 exact_in_every_float = 256;
+        if (value >= -exact_in_every_float && value <= exact_in_every_float) return std::nullopt;
         const auto exact = static_cast<long double>(value);
         const double rounded = real_value(to, make_real(scope, to, exact, {})->number);
         if (rounded == exact) return std::nullopt;
@@ -97,6 +122,11 @@ const Expr* check_float_literal(Scope& scope, Node literal) {
 }
 
 const Expr* round_literal(Scope& scope, const Expr& literal, const Type* type) {
+    if (type->is_half()) {
+        const long double value = read_for_half(literal.text);
+        warn_if_lost(scope, literal.span, value, type);
+        return make_real(scope, type, value, literal.span);
+    }
     bool is_out_of_range = false;
     const double value = type->is(ScalarType::f32)
                              ? read_float<float>(literal.text, is_out_of_range).value_or(0)
@@ -107,6 +137,14 @@ const Expr* round_literal(Scope& scope, const Expr& literal, const Type* type) {
                                                     value == 0 ? "zero" : "infinity", type->name));
     return make_literal(scope, type, ir::float_bits(ir::register_type(type->scalar), value), literal.span,
                         literal.text);
+}
+
+void warn_if_lost(Scope& scope, Span span, long double exact, const Type* half) {
+    const double rounded = half_value(half->scalar, half_bits(half->scalar, exact));
+    if (rounded != exact && (rounded == 0 || std::isinf(rounded)))
+        scope.context.diagnostics.warning(Code::type, span,
+                                          formatted("'{}' rounds to {} in {}", scope.quote(span),
+                                                    rounded == 0 ? "zero" : "infinity", half->name));
 }
 
 void warn_if_rounding_shows(Scope& scope, const Expr& value, const Type* integer) {

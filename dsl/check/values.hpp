@@ -48,8 +48,10 @@ inline bool is_literal(const Expr& expr) {
 /// With `may_be_u64`, a decimal one that is too large for i64 needs no suffix.
 const Expr* check_integer_literal(Scope& scope, Node literal, bool may_be_u64 = false);
 const Expr* check_float_literal(Scope& scope, Node literal);
-/// Rounds a float literal's digits, once, to f32 or f64.
+/// Rounds a float literal's digits, once, to a float type.
 const Expr* round_literal(Scope& scope, const Expr& literal, const Type* type);
+/// Warns if a half would make zero or infinity of a number that is neither.
+void warn_if_lost(Scope& scope, Span span, long double exact, const Type* half);
 /// Warns if a float literal, as it has been rounded, converts to another integer than its digits spell.
 void warn_if_rounding_shows(Scope& scope, const Expr& value, const Type* integer);
 

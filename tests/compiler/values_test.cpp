@@ -94,8 +94,12 @@ std::vector<EdgesOfType> edge_values() {
           {"(-INFINITY)", 0xfc00},
           {"NAN", 0x7fff},
           {"(-f16(NAN))", 0xffff},
-          // The literal is an f32, which lies on the tie. The f64 lies past it.
-          {"1.000488281251", 0x3c00},
+          // Beside ties, on which an f32 or even a long double would land.
+          {"1.00048828125", 0x3c00},
+          {"1.000488281251", 0x3c01},
+          {"1.000488281251f", 0x3c00},
+          {"-0.01000488281250000000000000000001e2", 0xbc01},
+          {"1.00146484374999999999999999999", 0x3c01},
           {"(f64(1.000488281251))", 0x3c01}}},
         {"bf16",
          16,
@@ -107,7 +111,7 @@ std::vector<EdgesOfType> edge_values() {
           {"INFINITY", 0x7f80},
           {"(-INFINITY)", 0xff80},
           {"NAN", 0x7fff},
-          {"1.003906250001", 0x3f80},
+          {"1.003906250001", 0x3f81},
           {"(f64(1.003906250001))", 0x3f81}}},
     };
 }

@@ -77,7 +77,7 @@ TEST_F(FakeDriver, AnUnknownNewerGpuGetsTheNewestTargetAndItsOwnLimits) {
     fake.gpus = {{"Future", 150, 400'000}};
     const Device device = Device::gpu();
     const Kernel large = device.load(program).kernel("large");
-    EXPECT_THAT(large.image().ptx(), HasSubstr(".target sm_120\n"));
+    EXPECT_THAT(large.image().ptx(), HasSubstr(".target sm_121\n"));
     auto y = device.zeros<std::uint8_t>(1);
     large(y, 400'000 - 1024);
     EXPECT_EQ(fake.kernels_run, 1);

@@ -54,6 +54,7 @@ private:
     void emit_return(std::optional<Guard> guard);
     void place_label(std::string_view name);
     void emit_range(Value first, Value last, Value falls_to);
+    void emit_block(Value header);
     void emit_if(Value header);
     void emit_loop(Value header);
     Operand emit_back_edge(Value header);

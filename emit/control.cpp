@@ -118,13 +118,9 @@ void BodyEmitter::emit_range(Value first, Value last, Value falls_to) {
         if (live_[value] && op != Op::constant && op != Op::result) {
             locate(value);
             switch (op) {
-            case Op::if_then: emit_if(value); break;
-            case Op::loop: emit_loop(value); break;
-            case Op::block:
-                begin_construct(value);
-                emit_range(value + 1, function_.end_of(value), value);
-                end_construct(value);
-                break;
+            case Op::if_then: wind_down_.around_construct([&] { emit_if(value); }); break;
+            case Op::loop: wind_down_.around_construct([&] { emit_loop(value); }); break;
+            case Op::block: wind_down_.around_construct([&] { emit_block(value); }); break;
             case Op::exit:
             case Op::ret: emit_jump(value, std::nullopt, falls_to); break;
             default: emit_instruction(value);
@@ -164,6 +160,12 @@ Value BodyEmitter::lone_jump(Value first, Value last) const {
         if (live_[value] && op != Op::constant) return op == Op::exit || op == Op::ret ? value : Value::none;
     }
     return Value::none;
+}
+
+void BodyEmitter::emit_block(Value header) {
+    begin_construct(header);
+    emit_range(header + 1, function_.end_of(header), header);
+    end_construct(header);
 }
 
 void BodyEmitter::emit_if(Value header) {

@@ -22,7 +22,7 @@ std::string handler_label(std::size_t site) { return formatted("$fault_{}", site
 void BodyEmitter::emit_check(ir::Value check) {
     checks_.push_back(check);
     out_.op(Guard{in_register(function_.operand(check, 0)), false}, "bra", handler_label(checks_.size()));
-    wind_down_.forget_presence();
+    wind_down_.note_way_out();
 }
 
 void BodyEmitter::emit_fault_handlers() {

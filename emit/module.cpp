@@ -12,7 +12,8 @@ namespace {
 
 using contract::SharedRegion;
 
-constexpr std::int64_t max_local_bytes = 512 * 1024;
+/// The driver keeps some of the hardware's 512 KiB for itself.
+constexpr std::int64_t max_local_bytes = 511 * 1024;
 
 std::string declare_parameter(const Parameter& parameter) {
     const std::string symbol = parameter_symbol(parameter);

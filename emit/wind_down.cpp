@@ -11,13 +11,21 @@ namespace {
 using ir::Op;
 using ir::Type;
 
-// The words of shared memory, by offset. Each starts as zero, and is closed by setting its sign. A gate
-// counts the warps that have come in its low byte, and its rounds above that.
+// The words of shared memory, by offset. Each starts as zero.
 constexpr std::int64_t group_gates = 0;      ///< One for each barrier's id.
 constexpr std::int64_t warpgroup_gates = 64; ///< One for each warpgroup.
 constexpr std::int64_t spare_registers = 96; ///< For each thread of one warpgroup.
 constexpr std::int64_t threads_gone = 100;
-constexpr std::string_view closed = "0x80000000";
+/// Set in the last two once a thread has left early.
+constexpr std::string_view sign_bit = "0x80000000";
+
+// A gate counts arrivals in its top 15 bits. Closing it sets bit 0, and copies the count so far below those.
+constexpr int count_shift = 17;
+constexpr int copy_shift = 15;
+constexpr ir::Bits one_arrival = 1 << count_shift;
+/// What a round adds to the count of a group's gate, whatever the group's size.
+constexpr ir::Bits arrivals_in_group_round = 256;
+constexpr ir::Bits arrivals_in_warpgroup_round = 4;
 
 constexpr Operand all_lanes{Type::i32, true, -1};
 
@@ -106,7 +114,7 @@ void WindDown::poll() {
     const Operand site =
         compute(Type::i32, "ld.relaxed.gpu.global.u32", formatted("[{}]", contract::fault_record_symbol));
     out_.op(Guard{compute(Type::pred, "setp.ne.u32", site, "0")}, "bra", exit_label);
-    forget_presence();
+    note_way_out();
 }
 
 /// Reading the record takes hundreds of cycles, and a thread that is missing has mostly just returned.
@@ -138,53 +146,76 @@ void WindDown::gather_warp() {
 
 void WindDown::gather_warpgroup() {
     if (!is_active_ || present_ >= Presence::warpgroup) return;
-    pass_gate(warpgroup_gate_, Operand::i32(4), true);
+    pass_gate(warpgroup_gate_, Operand::i32(arrivals_in_warpgroup_round * one_arrival),
+              arrivals_in_warpgroup_round, true);
     present_ = Presence::warpgroup;
 }
 
 void WindDown::gather_group(Operand id, Operand threads, bool waits) {
     if (!has_groups_) return;
     static_assert(group_gates == 0);
-    pass_gate(compute(Type::i32, "mad.lo.u32", id, "4", words_), compute(Type::i32, "shr.u32", threads, "5"),
-              waits);
-    forget_presence();
+    pass_gate(compute(Type::i32, "mad.lo.u32", id, "4", words_),
+              compute(Type::i32, "mul.lo.u32", threads, Operand::i32(one_arrival / 32)),
+              arrivals_in_group_round, waits);
 }
 
-/// One lane acts for the warp. The arrival that completes a round starts the next in the same step, and none
-/// counts once the gate is closed. So the warps of a round agree on whether they passed.
-void WindDown::pass_gate(Operand gate, Operand warps, bool waits) {
-    const std::string retry = new_label("gate"), decided = new_label("decided");
+/// One lane acts for the warp. A round is complete if its last arrival came before the gate was closed, so
+/// its warps agree on whether they passed. `needed` is what their arrivals add to the word.
+void WindDown::pass_gate(Operand gate, Operand needed, ir::Bits arrivals_in_round, bool waits) {
+    const Operand round = Operand::i32(arrivals_in_round * one_arrival);
+    const std::string decided = new_label("decided");
     const Operand lanes = compute(Type::i32, "vote.sync.ballot.b32", truth_, all_lanes);
     const Operand lower = compute(Type::i32, "and.b32", lanes, compute(Type::i32, "mov.u32", "%lanemask_lt"));
     const Operand is_closed = compute(Type::pred, "mov.pred", "0");
+    const auto test_closed = [&](Operand word) {
+        out_.op("setp.ne.u32", is_closed, compute(Type::i32, "and.b32", word, "1"), "0");
+    };
     out_.op(Guard{compute(Type::pred, "setp.ne.u32", lower, "0")}, "bra", decided);
-    const Operand found = compute(Type::i32, "ld.relaxed.cta.shared.u32", Address{gate});
-
-    out_.label(retry);
-    out_.op("setp.lt.s32", is_closed, found, "0");
+    const Operand before =
+        compute(Type::i32, "atom.relaxed.cta.shared.add.u32", Address{gate}, Operand::i32(one_arrival));
+    test_closed(before);
     out_.op(Guard{is_closed}, "bra", decided);
-    const Operand before = compute(Type::i32, "mov.b32", found);
-    const Operand counted = compute(Type::i32, "add.u32", before, "1");
-    const Operand is_last =
-        compute(Type::pred, "setp.ge.u32", compute(Type::i32, "and.b32", counted, "0xff"), warps);
-    const Operand next_round =
-        compute(Type::i32, "and.b32", compute(Type::i32, "add.u32", before, "0x100"), "0x7fffff00");
-    const Operand after = compute(Type::i32, "selp.b32", next_round, counted, is_last);
-    out_.op("atom.relaxed.cta.shared.cas.b32", found, Address{gate}, before, after);
-    out_.op(Guard{compute(Type::pred, "setp.ne.u32", found, before)}, "bra", retry);
 
+    const Operand start = compute(Type::i32, "and.b32", before, Operand::i32(-round.value));
+    const auto completes = [&](std::string_view test, Operand count) {
+        return compute(Type::pred, test, compute(Type::i32, "sub.u32", count, start), needed);
+    };
+    const Guard is_last{
+        completes("setp.eq.u32", compute(Type::i32, "add.u32", before, Operand::i32(one_arrival)))};
+    if (needed != round)
+        out_.op(is_last, "red.relaxed.cta.shared.add.u32", Address{gate},
+                compute(Type::i32, "sub.u32", round, needed));
     if (waits) {
-        const std::string again = new_label("gate_wait");
+        const std::string again = new_label("gate");
+        out_.op(is_last, "bra", decided);
         out_.label(again);
-        out_.op("ld.relaxed.cta.shared.u32", found, Address{gate});
-        const Operand rounds =
-            compute(Type::i32, "and.b32", compute(Type::i32, "xor.b32", found, before), "0x7fffff00");
-        out_.op(Guard{compute(Type::pred, "setp.ne.u32", rounds, "0")}, "bra", decided);
-        out_.op("setp.lt.s32", is_closed, found, "0");
-        out_.op(Guard{is_closed, false}, "bra", again);
+        const Operand word = compute(Type::i32, "ld.relaxed.cta.shared.u32", Address{gate});
+        test_closed(word);
+        const Operand copy = compute(Type::i32, "shl.b32", word, Operand::i32(copy_shift));
+        const Operand is_complete =
+            completes("setp.ge.u32", compute(Type::i32, "selp.b32", copy, word, is_closed));
+        out_.op(Guard{compute(Type::pred, "or.pred", is_complete, is_closed), false}, "bra", again);
+        out_.op(Guard{is_complete}, "mov.pred", is_closed, "0");
     }
     out_.label(decided);
     out_.op(Guard{compute(Type::pred, "vote.sync.any.pred", is_closed, all_lanes)}, "bra", exit_label);
+    note_way_out();
+}
+
+void WindDown::close_gates() {
+    const Operand gate = compute(Type::i32, "mov.b32", words_);
+    const Operand end = compute(Type::i32, "add.u32", words_, Operand::i32(spare_registers));
+    out_.label("$close");
+    const Operand word = compute(Type::i32, "ld.relaxed.cta.shared.u32", Address{gate});
+    out_.op(Guard{compute(Type::pred, "setp.ne.u32", compute(Type::i32, "and.b32", word, "1"), "0")}, "bra",
+            "$closed");
+    const Operand copy = compute(Type::i32, "shr.u32", word, Operand::i32(copy_shift));
+    const Operand closed = compute(Type::i32, "or.b32", compute(Type::i32, "or.b32", word, copy), "1");
+    const Operand found = compute(Type::i32, "atom.relaxed.cta.shared.cas.b32", Address{gate}, word, closed);
+    out_.op(Guard{compute(Type::pred, "setp.ne.u32", found, word)}, "bra", "$close");
+    out_.label("$closed");
+    out_.op("add.u32", gate, gate, "4");
+    out_.op(Guard{compute(Type::pred, "setp.ne.u32", gate, end)}, "bra", "$close");
 }
 
 /// A warpgroup that has passed its gate is sure to give up what it has promised.
@@ -234,16 +265,10 @@ void WindDown::write_exit() {
         out_.op("cp.async.bulk.commit_group");
         out_.op("cp.async.bulk.wait_group", "0");
     }
-    if (needs_shared_memory()) {
-        // Upwards, so that whoever finds the pool closed finds the gates closed.
-        const Operand word = compute(Type::i32, "mov.b32", words_);
-        const Operand last = compute(Type::i32, "add.u32", words_, Operand::i32(threads_gone));
-        out_.label("$close");
-        out_.directive(".pragma \"nounroll\";");
-        compute(Type::i32, "atom.acq_rel.cta.shared.or.b32", Address{word}, closed);
-        out_.op("add.u32", word, word, "4");
-        out_.op(Guard{compute(Type::pred, "setp.le.u32", word, last)}, "bra", "$close");
-    }
+    if (has_groups_ || has_warpgroups_) close_gates();
+    if (needs_shared_memory())
+        for (const std::int64_t offset : {spare_registers, threads_gone})
+            compute(Type::i32, "atom.acq_rel.cta.shared.or.b32", Address{words_, offset}, sign_bit);
     if (reaches_peers_) out_.op("fence.acq_rel.cluster");
     before_return();
     out_.op("exit");

@@ -34,8 +34,21 @@ public:
     /// At the kernel's start. `words` is the address of the shared memory, if that is needed, and `registers`
     /// how many each thread starts with.
     void enter(Operand words, int registers);
-    /// Says that lanes may have left, or that other paths lead here.
+    /// Says that other paths lead here.
     void forget_presence() { present_ = Presence::unknown; }
+    /// Says that threads may have left here.
+    void note_way_out() {
+        ++ways_out_;
+        forget_presence();
+    }
+    /// Whoever was there before a construct is there after it, unless it has a way out.
+    template <class Emit>
+    void around_construct(const Emit& emit) {
+        const Presence before = present_;
+        const std::size_t earlier_ways = ways_out_;
+        emit();
+        if (ways_out_ == earlier_ways) present_ = before;
+    }
     /// Leaves if any thread has failed.
     void poll();
 
@@ -64,7 +77,8 @@ private:
     Operand compute(ir::Type type, std::string_view mnemonic, const Operands&... operands);
     std::string new_label(std::string_view what);
     void poll_unless_equal(Operand found, Operand expected);
-    void pass_gate(Operand gate, Operand warps, bool waits);
+    void pass_gate(Operand gate, Operand needed, ir::Bits arrivals_in_round, bool waits);
+    void close_gates();
     void trade_registers(Operand count);
     void count_out();
     void keep_block();
@@ -89,6 +103,7 @@ private:
     Operand warpgroup_gate_;
     Operand registers_; ///< How many the thread has.
     Presence present_ = Presence::warpgroup;
+    std::size_t ways_out_ = 0;
     int label_count_ = 0;
 };
 

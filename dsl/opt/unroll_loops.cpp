@@ -23,13 +23,37 @@ constexpr int max_plain_trips = 64;
 constexpr int max_register_trips = 512;
 constexpr int max_trace_depth = 6;
 
+/// Whether an `asm` has a label or a declaration outside braces, which two copies of it would define twice.
+bool declares_names(const ir::Assembly& assembly) {
+    std::string outside = " ";
+    int depth = 0;
+    for (const ir::Assembly::Piece& piece : assembly.pieces) {
+        for (const char c : piece.text) {
+            depth += c == '{' ? 1 : c == '}' ? -1 : 0;
+            if (depth <= 0) outside += c;
+        }
+    }
+    outside += ' ';
+    for (std::size_t at = 1; at + 1 < outside.size(); ++at) {
+        const bool is_label = outside[at] == ':' && outside[at - 1] != ':' && outside[at + 1] != ':';
+        const bool starts_statement = outside[at] == '.' && [&] {
+            const std::size_t before = outside.find_last_not_of(" \t", at - 1);
+            return before == std::string::npos || outside[before] == ';' || outside[before] == '\n' ||
+                   outside[before] == '}';
+        }();
+        if (is_label || starts_statement) return true;
+    }
+    return false;
+}
+
 struct Body {
     std::size_t size = 0; ///< With the inner loops unrolled, where they will be.
     bool has_loop = false;
     bool loads = false;
     bool is_ordered = false;
-    bool meets = false;             ///< Threads meet in it...
-    bool meets_in_branch = false;   ///< ...and perhaps not all in the same trip.
+    bool meets = false;           ///< Threads meet in it...
+    bool meets_in_branch = false; ///< ...and perhaps not all in the same trip.
+    bool declares_names = false;
     bool indexes_local = false;     ///< By something that changes with each trip.
     bool indexes_registers = false; ///< Likewise. Such a loop has no other way to run.
 };
@@ -112,6 +136,10 @@ private:
                 std::ranges::any_of(source_.operands(value).first(ir::register_addresses(inst)), is_changing);
             if (!ir::has_effect(inst.op, ir::effect::convergent)) continue;
             body.meets = true;
+            body.declares_names =
+                body.declares_names ||
+                (inst.op == Op::assembly &&
+                 declares_names(source_.context().assemblies[static_cast<std::size_t>(inst.imm)]));
             for (Value around = live_.parent(value); around != loop; around = live_.parent(around))
                 body.meets_in_branch = body.meets_in_branch || !is_taken_by_all(around, loop);
         }
@@ -142,7 +170,7 @@ private:
 
     /// A checked build keeps each barrier single, so that the simulator sees what the source says.
     bool may_copy(const Body& body) const {
-        return !body.meets_in_branch && !(body.meets && source_.context().is_checked);
+        return !body.declares_names && !body.meets_in_branch && !(body.meets && source_.context().is_checked);
     }
 
     std::optional<Trips> plan_full(Value loop, const Body& body, Value frontier) {

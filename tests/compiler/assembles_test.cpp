@@ -69,6 +69,15 @@ TEST(Assembles, AnAsmGetsTheVersionThatItNeedsAndNoLater) {
     }
 }
 
+TEST(Assembles, UnrollingDefinesNoNameOfAnAsmTwice) {
+    const auto loop = [](const std::string& text) {
+        return assembled("kernel k() { for (i32 i = 0; i < 4; i++) asm(\"" + text + "\"); }", {});
+    };
+    loop(".reg .b32 t; mov.b32 t, 1;");
+    loop("bra over; over: membar.cta;");
+    EXPECT_THAT(loop("{ .reg .b32 t; over: mov.b32 t, 1; }"), Not(HasSubstr("_loop")));
+}
+
 TEST(Assembles, RegistersStayIfAWarpgroupWouldKeepMoreThanAnyGrowsTo) {
     EXPECT_THAT(assembled(R"(
         kernel k() block(256) {

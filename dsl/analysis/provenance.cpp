@@ -1,5 +1,7 @@
 #include "dsl/analysis/provenance.hpp"
 
+#include "dsl/ir/range.hpp"
+
 #include <optional>
 #include <utility>
 
@@ -83,7 +85,7 @@ private:
     bool stores_pointers_ = false;
 };
 
-/// There is a `taint` if anything is read-only.
+/// Without a `taint`, no number is made of an address.
 Guess derive(const ir::Function& function, const ir::Liveness& live, const std::vector<Guess>& known,
              const std::optional<AddressTaint>& taint, Value value) {
     const ir::Inst& inst = function[value];
@@ -97,8 +99,11 @@ Guess derive(const ir::Function& function, const ir::Liveness& live, const std::
     const auto is_read_only = [&](std::size_t number) {
         return operand(number).value_or(Provenance{.is_read_only = true}).is_read_only;
     };
+    const auto is_tainted = [&](std::size_t number) {
+        return taint && (*taint)[function.operand(value, number)];
+    };
     const auto stays_read_only = [&](std::size_t base, std::size_t offset) {
-        return taint && is_read_only(base) && !(*taint)[function.operand(value, offset)];
+        return is_read_only(base) && !is_tainted(offset);
     };
 
     if (ir::is_merge(function, value)) {
@@ -112,6 +117,8 @@ Guess derive(const ir::Function& function, const ir::Liveness& live, const std::
     case Op::from_generic: return Provenance{.is_read_only = inst.space == Space::global && is_read_only(0)};
     case Op::add: return Provenance{.is_read_only = stays_read_only(0, 1) || stays_read_only(1, 0)};
     case Op::pointer_add: {
+        if (is_tainted(1) && ir::may_span_spaces(function.range(function.operand(value, 1))))
+            return Provenance{};
         const Guess base = operand(0);
         return base ? Provenance{base->space, stays_read_only(0, 1)} : base;
     }
@@ -126,13 +133,12 @@ std::vector<Provenance> find_provenance(const ir::Function& function, const ir::
     std::vector<Guess> known(function.size(), Provenance{});
     ir::Values candidates;
     std::optional<AddressTaint> taint;
+    if (function.context().measures_addresses) taint.emplace(function, live);
     for (Value value = ir::Function::first(); value != function.last(); ++value) {
         if (!live[value] || function[value].type != ir::Type::i64 || function[value].op == Op::constant)
             continue;
         candidates.push_back(value);
         known[index(value)].reset();
-        if (!taint && function[value].op == Op::parameter && function[value].kind != 0)
-            taint.emplace(function, live);
     }
     int sweeps = 0;
     for (bool changed = true; changed; ++sweeps) {

@@ -68,6 +68,7 @@ const Expr* call_function(Scope& scope, const Global& global, Node call) {
     }
     if (Function* caller = scope.function) {
         caller->calls.push_back({callee, call[0].span()});
+        caller->measures_addresses = caller->measures_addresses || callee->measures_addresses;
         caller->widens_products = caller->widens_products || callee->widens_products;
         caller->inlined_calls =
             std::min<std::uint64_t>(caller->inlined_calls + 1 + callee->inlined_calls, UINT32_MAX);

@@ -3,7 +3,6 @@
 #include "support/format.hpp"
 #include "support/half.hpp"
 
-#include <array>
 #include <charconv>
 #include <cmath>
 

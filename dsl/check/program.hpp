@@ -206,6 +206,7 @@ struct Function {
     std::vector<SharedUse> shared_uses;
     std::vector<TargetNeed> needs;
     bool is_library = false;
+    bool measures_addresses = false; ///< It, or a function that it calls, makes a number of a pointer.
     bool widens_products = false;    ///< From 32 bits to 64, itself or in a function that it calls.
     std::uint64_t inlined_calls = 0; ///< Its calls, with those that they make. Saturates.
 };

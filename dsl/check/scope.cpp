@@ -8,6 +8,14 @@
 #include <utility>
 
 namespace dslc::check {
+namespace {
+
+bool is_measure_of_address(const Expr& expr) {
+    return expr.is(ExprKind::distance) ||
+           (expr.is(ExprKind::convert) && expr.type->is_integer() && expr[0].type->is_pointer());
+}
+
+} // namespace
 
 void Context::spend(std::size_t steps, Span span) {
     // Code that is checked once stays within the second term, however long it is.
@@ -95,6 +103,7 @@ void Scope::report_unknown(Node name) const {
 Expr* Scope::add(Expr expr) const {
     context.spend(2, expr.span);
     expr.calls = expr.calls || std::ranges::any_of(expr.operands, &Expr::calls);
+    if (function != nullptr && is_measure_of_address(expr)) function->measures_addresses = true;
     return &context.expressions.emplace_back(std::move(expr));
 }
 

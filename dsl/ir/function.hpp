@@ -187,6 +187,7 @@ struct Context {
     std::vector<bool> is_extent; ///< For each parameter: if so, the launch has seen that it is not negative.
     std::array<int, 3> block{};  ///< Each dimension's size, or 0 if it is not a constant.
     bool is_checked = false;
+    bool measures_addresses = false; ///< The source subtracts pointers, or makes integers of them.
     /// Whether threads themselves read or write an array of tiles that a multicast fills.
     bool touches_multicast_tiles = false;
     std::int64_t register_bytes = 0; ///< The size of Space::registers.

@@ -23,6 +23,9 @@ Range range_of(ScalarType scalar);
 /// The range of an instruction's result, from its operands' ranges. `from` is the first operand's type.
 Range range_of(const Context& context, const Inst& inst, Type from, std::span<const Range> operands);
 
+/// Whether an offset in bytes could be the distance between two address spaces. No 32-bit index is so far.
+inline bool may_span_spaces(Range offset) { return !offset.lies_within({-(Bits{1} << 40), Bits{1} << 40}); }
+
 /// Whether an add, subtract or multiply of such operands always gives the exact signed result.
 bool never_overflows(const Inst& inst, Range a, Range b);
 

@@ -292,9 +292,12 @@ private:
         if (!is(x_, Op::to_generic)) return merge_constants();
         const Space space = b_[x_].space;
         // In 32 bits a wild offset could wrap back into the array, and hide the fault from a checked build.
+        // A distance between pointers may even lead to another space, and be right.
         const bool may_wrap =
             address_type(space) == Type::i32 && !b_.range(y_).lies_within({-(1 << 24), 1 << 24});
-        if (may_wrap && b_.function().context().is_checked) return none;
+        const Context& context = b_.function().context();
+        if (may_wrap && (context.is_checked || (context.measures_addresses && may_span_spaces(b_.range(y_)))))
+            return none;
         const Value offset = b_.resize(y_, address_type(space));
         return b_.to_generic(space, b_.binary(Op::add, left(x_), offset));
     }

@@ -39,6 +39,7 @@ ir::Function lower_kernel(const check::Kernel& kernel, Settings settings, ir::Co
                           const Sources& sources, Diagnostics& diagnostics) {
     context.block = kernel.block;
     context.is_checked = settings.checked;
+    context.measures_addresses = kernel.function.measures_addresses;
     for (const Parameter& parameter : kernel.contract.parameters)
         context.parameter_zeros.push_back(
             parameter.kind == Parameter::Kind::value ? 0 : std::countr_zero(parameter.alignment));

@@ -28,6 +28,9 @@ TEST_P(Addresses, AnOffsetMadeOfAddressesMayLeadIntoAnotherArray) {
              "i64 step = 0; const u8* p = x; for (i32 i = n; i < 2; i++) p += step, step = y - x;",
              "i64 steps[2] = {y - x, 0}; const u8* p = x + steps[n];",
              "const u8* p = x + shfl(y - x, 0);",
+             "shared u8 s[1]; const u8* p = s + (y - s);",
+             "u8 mine[1]; const u8* p = mine + (y - mine);",
+             "shared u8 s[1]; const u8* p = s; for (i32 i = n; i < 2; i++) p += y - p;",
          }) {
         for (const Options& options :
              {Options{.checked = false}, Options{.optimize = false, .checked = false},

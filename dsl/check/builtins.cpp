@@ -4,8 +4,6 @@
 #include "dsl/check/matrices.hpp"
 #include "support/format.hpp"
 
-#include <algorithm>
-#include <array>
 #include <cmath>
 
 namespace dslc::check {
@@ -183,13 +181,6 @@ constexpr Builtin builtin_table[] = {
 };
 // clang-format on
 
-constexpr auto builtins_by_name = [] {
-    std::array<const Builtin*, std::size(builtin_table)> rows{};
-    for (std::size_t number = 0; number < rows.size(); ++number) rows[number] = &builtin_table[number];
-    std::sort(rows.begin(), rows.end(), [](const Builtin* a, const Builtin* b) { return a->name < b->name; });
-    return rows;
-}();
-
 const Expr* misuse(Scope& scope, const Builtin& builtin, Span span) {
     if (builtin.form == Form::options)
         return scope.fail(
@@ -227,8 +218,8 @@ Entity vector_of(Scope& scope, const Type* element, Node generic) {
 std::span<const Builtin> builtins() { return builtin_table; }
 
 const Builtin* find_builtin(std::string_view name) {
-    const auto found = std::ranges::lower_bound(builtins_by_name, name, {}, &Builtin::name);
-    return found != builtins_by_name.end() && (*found)->name == name ? *found : nullptr;
+    const Builtin* row = std::ranges::find(builtin_table, name, &Builtin::name);
+    return row == std::end(builtin_table) ? nullptr : row;
 }
 
 Expr* BuiltinCall::intrinsic(const Type* result, Exprs operands) const {

@@ -15,7 +15,6 @@ ByteMask differing_bytes(const std::byte* a, const std::byte* b, u32 count) {
     return static_cast<ByteMask>(differing);
 }
 
-/// A struct that holds a pointer may be stored in pieces of any type, so this looks at bytes.
 /// Says whether the bytes changed.
 bool replace(std::byte* bytes, const std::byte* value, u32 size) {
     if (std::memcmp(bytes, value, size) == 0) return false;
@@ -23,11 +22,12 @@ bool replace(std::byte* bytes, const std::byte* value, u32 size) {
     return true;
 }
 
-bool holds_shared_pointer(const std::byte* value, u32 size) {
+/// A struct that holds a pointer may be stored in pieces of any type, so this looks at bytes.
+bool holds_shared_pointer(const Warp& warp, const std::byte* value, u32 size) {
     for (u32 at = 0; at + sizeof(Address) <= size; at += sizeof(Address)) {
         Address candidate = 0;
         std::memcpy(&candidate, value + at, sizeof(Address));
-        if (space_of(candidate) == Space::shared) return true;
+        if (space_of(candidate) == Space::shared && warp.may_use(0, candidate)) return true;
     }
     return false;
 }
@@ -62,7 +62,7 @@ void WarpAccess::move_window(Lane lane, Address address) {
 void WarpAccess::enter_area(Lane lane, Address address) {
     const MemoryOperand& operand = instruction_.memory;
     const Space space = operand.space == Space::generic ? space_of(address) : operand.space;
-    Address window = operand.space == Space::generic ? window_of(space) : 0;
+    Address window = operand.space == Space::generic ? address - within_space(address) : 0;
     Block* owner = window_.owner = nullptr;
     if (space == Space::shared) {
         const SharedPlace place = shared_place_of(warp_, lane, instruction_, access_at(space, address));
@@ -71,6 +71,10 @@ void WarpAccess::enter_area(Lane lane, Address address) {
     }
     Area* area = grid_.memory().find(space, address - window, size_);
     if (area == nullptr) fail(FaultKind::out_of_bounds, lane, space, address - window);
+    const Mask dead = space == Space::local ? warp_.lanes_past(grid_.memory().number_of_local(*area)) : 0;
+    if (space == Space::local && !warp_.may_use(lane, address))
+        fail(FaultKind::foreign_pointer, lane, space, address - window);
+    if (has(dead, lane)) fail(FaultKind::dead_local, lane, space, address - window);
 
     const bool is_visible_to_others = space == Space::global || space == Space::shared;
     const bool is_allowed = operand.kind == AccessKind::read || is_visible_to_others ||
@@ -86,6 +90,7 @@ void WarpAccess::enter_area(Lane lane, Address address) {
     } else if (space == Space::local) {
         window_.bytes = warp_.local_bytes() + area->offset;
         window_.lane_stride = grid_.kernel().local.size;
+        if (window != 0 || dead != 0) window_.positions = 0; // The next lane needs checks of its own.
     } else if (area->is_stop_record) {
         window_.is_stop_record = true;
     } else if (space == Space::global) {
@@ -149,15 +154,46 @@ inline bool WarpAccess::is_initialized(Lane lane) {
     for (u32 at = 0; at < size_; at += word_size, ++written) {
         const Mask missing = bytes_in_word(address, size_) & ~*written;
         if (missing == 0) continue;
-        return outlives_unwritten(lane, (address + at) / word_size * word_size + first_of(missing));
+        return outlives_unwritten(lane, FaultKind::uninitialized,
+                                  (address + at) / word_size * word_size + first_of(missing));
+    }
+    return !is_atomic(instruction_.memory.kind) || follows_first_store(lane);
+}
+
+FirstStores::Visit WarpAccess::visit_of(Lane lane) const {
+    return {block_.number(), warp_.thread(lane), shared_.event.time, bytes_in_word(addresses_[lane], size_)};
+}
+
+bool WarpAccess::follows_first_store(Lane lane) {
+    const FirstStores& stores = window_.owner->shared().first_stores();
+    const Clock& known = block_.ordering().known_by(warp_.thread(lane));
+    for (u32 at = 0; at < size_ && !stores.is_empty(); at += word_size) {
+        const Address word = (addresses_[lane] + at) / word_size * word_size;
+        if (const ByteMask unordered = stores.find_unordered(word, visit_of(lane), known); unordered != 0)
+            return outlives_unwritten(lane, FaultKind::unordered_first_store, word + first_of(unordered));
     }
     return true;
 }
 
-bool WarpAccess::outlives_unwritten(Lane lane, Address address) {
+void WarpAccess::note_written(Lane lane) {
+    const AccessKind kind = instruction_.memory.kind;
+    const ByteMask bytes = bytes_in_word(addresses_[lane], size_);
+    FirstStores& stores = window_.owner->shared().first_stores();
+    for (u32 at = 0; at < size_; at += word_size) {
+        const Address word = (addresses_[lane] + at) / word_size * word_size;
+        ByteMask& written = *window_.owner->shared().written_at(word);
+        if (kind == AccessKind::atomic_write)
+            stores.note_atomic_store(word, visit_of(lane), is_within(bytes, written));
+        else if (kind == AccessKind::write && !stores.is_empty())
+            stores.note_plain_store(word, bytes);
+        written |= bytes;
+    }
+}
+
+bool WarpAccess::outlives_unwritten(Lane lane, FaultKind kind, Address address) {
     Access unwritten = access_at(Space::shared, address);
     unwritten.size = 1;
-    block_.cluster().suspect({FaultKind::uninitialized, {party_of(warp_, lane, instruction_, unwritten)}});
+    block_.cluster().suspect({kind, {party_of(warp_, lane, instruction_, unwritten)}});
     if (!grid_.log().keeps_going()) warp_.suspend(only(lane));
     return grid_.log().keeps_going();
 }
@@ -165,10 +201,9 @@ bool WarpAccess::outlives_unwritten(Lane lane, Address address) {
 void WarpAccess::commit(Lane lane, std::byte* bytes, const std::byte* value) {
     const Address address = addresses_[lane];
     if (window_.space == Space::shared) {
-        ByteMask* written = window_.owner->shared().written_at(address);
-        for (u32 at = 0; at < size_; at += word_size) *written++ |= bytes_in_word(address, size_);
-    } else if (window_.cells != nullptr && grid_.kernel().makes_shared_pointers) {
-        if (holds_shared_pointer(value, size_))
+        note_written(lane);
+    } else if (window_.cells != nullptr && instruction_.memory.may_hold_shared_pointer) {
+        if (holds_shared_pointer(warp_, value, size_))
             block_.cluster().report(
                 {FaultKind::shared_escape,
                  {party_of(warp_, lane, instruction_, access_at(Space::global, address))}});
@@ -194,12 +229,18 @@ Address WarpAccess::generic_address(Lane lane) const {
 
 void WarpAccess::observe(Lane lane, bool is_poll) {
     if (is_poll) warp_.note_poll(lane, instruction_, window_.space, addresses_[lane]);
-    if (grid_.kernel().releases && instruction_.memory.can_acquire)
+    if (!grid_.kernel().hands_over || !instruction_.memory.can_acquire) return;
+    if (instruction_.polls) block_.ordering().begin_poll(warp_.thread(lane));
+    // A thread that ignores the result cannot tell what it acquires, unless an earlier read has shown that.
+    const Touch touch{lane, bytes_in_word(addresses_[lane], size_), 0,
+                      block_.ordering().known_by(warp_.thread(lane))};
+    if (instruction_.memory.use != Use::none ||
+        window_.trace->history.has_been_looked_at(*cell_of(lane), window_.trace->event, touch))
         block_.ordering().observe(warp_.thread(lane), generic_address(lane), semantics());
 }
 
 void WarpAccess::publish(Lane lane, bool continues_sequence) {
-    if (grid_.kernel().releases)
+    if (grid_.kernel().hands_over)
         block_.ordering().publish(warp_.thread(lane), generic_address(lane), semantics(), continues_sequence);
 }
 

@@ -4,6 +4,7 @@
 
 #include "sim/accessor.hpp"
 #include "sim/memory.hpp"
+#include "sim/races/first_stores.hpp"
 #include "sim/warp.hpp"
 
 namespace dslc::sim {
@@ -53,7 +54,10 @@ private:
     bool put_off_read(Mask lanes, std::array<const std::byte*, warp_size>& places);
     void check_races(Lane lane, const std::byte* old, const std::byte* value);
     bool is_initialized(Lane lane);
-    bool outlives_unwritten(Lane lane, Address address);
+    FirstStores::Visit visit_of(Lane lane) const;
+    bool follows_first_store(Lane lane);
+    bool outlives_unwritten(Lane lane, FaultKind kind, Address address);
+    void note_written(Lane lane);
     void commit(Lane lane, std::byte* bytes, const std::byte* value);
     void observe(Lane lane, bool is_poll);
     void publish(Lane lane, bool continues_sequence);

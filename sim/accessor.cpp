@@ -17,6 +17,7 @@ Event event_of(const Warp& warp, const Instruction& instruction, AccessKind kind
         .first_agent = static_cast<u16>(is_own ? warp.thread(0) : agent.first),
         .agent_block_offset = static_cast<s8>(keeper.rank() - warp.block().rank()),
         .engine = agent.engine,
+        .use = instruction.memory.use,
     };
 }
 
@@ -27,7 +28,11 @@ Party party_of(const Warp& warp, Lane lane, const Instruction& instruction, cons
 }
 
 SharedPlace shared_place_of(const Warp& warp, Lane lane, const Instruction& instruction, Access access) {
-    if (instruction.memory.space == Space::generic) access.address -= window_of(Space::shared);
+    if (instruction.memory.space == Space::generic) {
+        const bool is_foreign = !warp.may_use(lane, access.address);
+        access.address = within_space(access.address);
+        if (is_foreign) throw Fault{FaultKind::foreign_pointer, {party_of(warp, lane, instruction, access)}};
+    }
     Block& own = warp.block();
     const Address tag = access.address >> rank_shift, address = within_block(access.address);
     if (tag == 0 || tag == own.rank() + 1) return {own, address};
@@ -59,7 +64,9 @@ Fault race_between(const Warp& warp, Party later, const Conflict& conflict) {
                           warp.block().barriers().was_missed(then.warp, conflict.lane),
     };
     const bool is_between_threads = now.engine == Engine::thread && then.engine == Engine::thread;
-    return {is_between_threads ? FaultKind::race : FaultKind::async_hazard, {later, earlier}};
+    return {is_between_threads ? FaultKind::race : FaultKind::async_hazard,
+            {later, earlier},
+            conflict.values_differ ? 1U : 0U};
 }
 
 } // namespace dslc::sim

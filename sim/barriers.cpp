@@ -1,6 +1,6 @@
 #include "sim/barriers.hpp"
 
-#include "sim/block.hpp"
+#include "sim/cluster.hpp"
 #include "sim/grid.hpp"
 
 #include <utility>
@@ -77,6 +77,42 @@ void Barriers::check_same_instruction(const Barrier& barrier, Warp& warp, const 
                     {warp.party(lane, instruction), other.party(other_lane, awaited)}};
 }
 
+void Barriers::check_turn(const Barrier& barrier, const Warp& warp, Mask lanes) const {
+    const auto fail = [&](FaultKind kind, u32 other, const Arrival& earlier) {
+        const Lane lane = first_of(lanes);
+        throw Fault{kind,
+                    {warp.party(lane, warp.waiting_at(lane)),
+                     block_.warp(other).party(earlier.lane, *earlier.instruction)},
+                    barrier.threads};
+    };
+    if (has(barrier.warps_arrived, warp.index()))
+        fail(FaultKind::unordered_meeting, warp.index(), barrier.arrivals[warp.index()]);
+    const bool counts_agree = barrier.threads == barrier.earlier_threads;
+    if (has(barrier.earlier_waiters, warp.index()) || (counts_agree && barrier.threads == warp_size)) return;
+
+    for (const u32 other : Each(barrier.earlier_warps & ~only(warp.index()))) {
+        const Arrival& earlier = barrier.earlier_arrivals[other];
+        const u32 thread = block_.warp(other).thread(earlier.lane);
+        bool is_known = false;
+        for (const Lane lane : Each(lanes))
+            is_known =
+                is_known ||
+                block_.ordering().known_by(warp.thread(lane)).has_run(block_.number(), thread, earlier.time);
+        if (!is_known)
+            fail(counts_agree ? FaultKind::unordered_meeting : FaultKind::barrier_counts_vary, other,
+                 earlier);
+    }
+}
+
+void Barriers::remember(Barrier& barrier) {
+    const bool continues_run = barrier.threads == warp_size && barrier.earlier_threads == warp_size;
+    const Mask warps = std::exchange(barrier.warps_arrived, 0);
+    barrier.earlier_threads = barrier.threads;
+    barrier.earlier_waiters = continues_run ? 0 : barrier.warps_waiting;
+    barrier.earlier_warps = warps | (continues_run ? barrier.earlier_warps : 0);
+    for (const u32 index : Each(warps)) barrier.earlier_arrivals[index] = barrier.arrivals[index];
+}
+
 void Barriers::note_exit(Warp& warp) {
     for (const u32 id : Each(ids_in_use_)) settle(barriers_[id], warp);
 }
@@ -84,6 +120,10 @@ void Barriers::note_exit(Warp& warp) {
 void Barriers::settle(Barrier& barrier, Warp& warp) {
     Mask& lanes = barrier.lanes[warp.index()];
     if (lanes != 0 && lanes == warp.live() && !has(barrier.warps_waiting, warp.index())) {
+        check_turn(barrier, warp, lanes);
+        barrier.warps_arrived |= only(warp.index());
+        barrier.arrivals[warp.index()] = {&warp.waiting_at(first_of(lanes)), first_of(lanes),
+                                          block_.ordering().now()};
         block_.ordering().arrive(barrier.meeting, warp.index(), lanes);
         barrier.arrived += warp_size;
         if (BarrierOperands::of(warp.waiting_at(first_of(lanes))).action == BarrierAction::arrive) {
@@ -98,10 +138,8 @@ void Barriers::settle(Barrier& barrier, Warp& warp) {
 
 bool Barriers::is_complete(const Barrier& barrier) const {
     if (barrier.arrived == 0) return false;
-    if (barrier.threads != 0 && barrier.arrived >= barrier.threads) return true;
-    // A barrier that lacks only threads that have exited is released.
-    const u32 exited = (block_.warp_count() - count_of(block_.live_warps())) * warp_size;
-    return barrier.warps_waiting == block_.live_warps() && barrier.arrived + exited >= barrier.threads;
+    return barrier.threads != 0 ? barrier.arrived >= barrier.threads
+                                : barrier.warps_waiting == block_.live_warps();
 }
 
 void Barriers::give_results(const Barrier& barrier) {
@@ -128,6 +166,7 @@ void Barriers::give_results(const Barrier& barrier) {
 
 void Barriers::release(Barrier& barrier) {
     give_results(barrier);
+    remember(barrier);
     const Clock known = block_.ordering().conclude(barrier.meeting);
     for (const u32 index : Each(barrier.warps_waiting)) {
         const Mask lanes = std::exchange(barrier.lanes[index], 0);

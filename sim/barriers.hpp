@@ -23,7 +23,8 @@ struct BarrierOperands {
     void store_in(Instruction& instruction) const;
 };
 
-/// As on the GPU, a warp arrives once all its live lanes have, and counts as 32 threads.
+/// As on the GPU, a warp arrives once all its live lanes have, and counts as 32 threads. A barrier for the
+/// whole block does not wait for warps that have left, but one with a count does.
 class Barriers {
 public:
     explicit Barriers(Block& block) : block_(block) {}
@@ -39,6 +40,12 @@ public:
 private:
     static constexpr u32 barrier_count = 16;
 
+    struct Arrival {
+        const Instruction* instruction = nullptr;
+        Lane lane = 0;
+        Time time = 0;
+    };
+
     struct Barrier {
         u32 threads = 0;        ///< How many it waits for; 0 for the whole block.
         u32 arrived = 0;        ///< How many have come, in whole warps.
@@ -46,11 +53,20 @@ private:
         Mask warps_waiting = 0; ///< Those of them that have arrived.
         std::array<Mask, warp_size> lanes{};
         Meeting meeting;
+
+        // Who meets whom must not be left to the schedule, so each warp must come after the last meeting.
+        Mask warps_arrived = 0;
+        u32 earlier_threads = 0;  ///< The count of the last meeting.
+        Mask earlier_warps = 0;   ///< Those of that meeting, or of a run of meetings for one warp each.
+        Mask earlier_waiters = 0; ///< Those who saw its end.
+        std::array<Arrival, warp_size> arrivals{}, earlier_arrivals{};
     };
 
     void join(Warp& warp, const Instruction& instruction, Mask lanes, u32 id, u32 threads);
     void check_same_instruction(const Barrier& barrier, Warp& warp, const Instruction& instruction,
                                 Lane lane) const;
+    void check_turn(const Barrier& barrier, const Warp& warp, Mask lanes) const;
+    static void remember(Barrier& barrier);
     void settle(Barrier& barrier, Warp& warp);
     bool is_complete(const Barrier& barrier) const;
     void give_results(const Barrier& barrier);

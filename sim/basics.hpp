@@ -56,15 +56,32 @@ using Address = u64;
 
 enum class Space : u8 { global, shared, local, constant, parameter, generic };
 
-/// Where a space lies among generic addresses. A global address is its own generic one. The others have
-/// windows of 4 GiB at an improbable place, so that a pointer to shared memory can be told from data.
-constexpr Address window_of(Space space) {
-    return space == Space::global ? 0 : (Address{0xd51c5a70} + static_cast<Address>(space)) << 32;
+// A global address is its own generic one. The other spaces have windows of 4 GiB, at improbable places. Each
+// block has its own for shared memory, and each thread for local memory, so a pointer tells whose it is.
+inline constexpr Address window_mark = 0x35;
+inline constexpr u32 window_mark_shift = 58, space_shift = 56, owner_shift = 32;
+inline constexpr u32 owner_mask = (1U << (space_shift - owner_shift)) - 1;
+inline constexpr u32 any_owner = 1; ///< Of an address that leads to the memory of whoever uses it.
+
+/// What a window holds of the number of a block, or of a thread. One step to either side changes no other
+/// bit.
+constexpr u32 owner_numbered(u64 number) {
+    return any_owner + 1 + static_cast<u32>(number % (owner_mask - 2));
+}
+
+constexpr Address window_of(Space space, u32 owner = any_owner) {
+    if (space == Space::global) return 0;
+    return window_mark << window_mark_shift | (static_cast<Address>(space) - 1) << space_shift |
+           Address{owner} << owner_shift;
 }
 
 constexpr Space space_of(Address generic) {
-    const Address index = (generic >> 32) - (window_of(Space::shared) >> 32);
-    return index < 4 ? static_cast<Space>(index + 1) : Space::global;
+    return generic >> window_mark_shift == window_mark ? static_cast<Space>((generic >> space_shift & 3) + 1)
+                                                       : Space::global;
+}
+constexpr u32 owner_of(Address generic) { return generic >> owner_shift & owner_mask; }
+constexpr Address within_space(Address generic) {
+    return space_of(generic) == Space::global ? generic : static_cast<u32>(generic);
 }
 
 /// The address of a block's first static shared byte, as on Hopper.
@@ -98,10 +115,13 @@ constexpr bool is_load(AccessKind kind) {
 constexpr bool is_store(AccessKind kind) {
     return kind == AccessKind::write || kind == AccessKind::atomic_write;
 }
-/// Whether the thread learns what other threads' atomics left in memory.
-constexpr bool is_observation(AccessKind kind) {
-    return kind == AccessKind::atomic_read || kind == AccessKind::update;
-}
+
+/// What a thread can do with the result of an atomic. The more, the more it can know of who came before it.
+enum class Use : u8 {
+    none,
+    value,    ///< It reaches memory, or an address.
+    steering, ///< It is compared with something, and so can decide what the thread does.
+};
 
 /// What makes an access: a thread, or a unit that works on while the thread goes its way.
 enum class Engine : u8 {
@@ -122,6 +142,7 @@ struct Semantics {
     bool acquires = false;
     bool releases = false;
     Scope scope = Scope::device;
+    bool is_sequential = false; ///< A seq_cst fence.
 };
 
 /// Folds a value into a running hash.

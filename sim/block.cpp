@@ -14,7 +14,7 @@ u32 warps_in(u32 threads) { return (threads + warp_size - 1) / warp_size; }
 
 Block::Block(Grid& grid, Cluster& cluster, u32 rank)
     : grid_(grid), cluster_(cluster), rank_(rank), shared_(grid.memory()),
-      ordering_(grid.threads_per_block(), grid.kernel().cluster_size(), cluster.releases(),
+      ordering_(grid.threads_per_block(), grid.kernel().cluster_size(), cluster.order(),
                 grid.device_releases()),
       barriers_(*this), mbarriers_(*this), copy_groups_(*this), departure_(*this) {
     const u32 count = warps_in(grid.threads_per_block());

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <utility>
 
 namespace dslc::sim {
 namespace {
@@ -19,6 +20,7 @@ bool may_follow_from_absence(const Fault& fault) {
     case FaultKind::race:
     case FaultKind::async_hazard: return fault.parties.at(1).missed_barrier;
     case FaultKind::uninitialized:
+    case FaultKind::unordered_meeting:
     case FaultKind::source_exited:
     case FaultKind::deadlock:
     case FaultKind::partial_group:
@@ -39,7 +41,6 @@ Cluster::Cluster(Grid& grid) : grid_(grid), barrier_(*this) {
 }
 
 void Cluster::start(u32 first_block) {
-    releases_.clear();
     barrier_.start();
     short_turns_left_ = short_turns + 1;
     has_lost_threads_ = false;
@@ -114,6 +115,7 @@ void Cluster::retire() {
                              peers_may_publish ? ordering.now() : ordering.published_until());
         block->shared().forget_history();
     }
+    grid_.retire(blocks_[0]->number(), std::exchange(order_, {}).outlets);
 }
 
 void Cluster::report(Fault fault) {

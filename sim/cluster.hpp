@@ -38,7 +38,7 @@ public:
     /// Those of each block in turn.
     std::span<Warp* const> warps() const { return warps_; }
     ClusterBarrier& barrier() { return barrier_; }
-    Releases& releases() { return releases_; }
+    ClusterOrder& order() { return order_; }
 
     /// Memory or an mbarrier has a new value, which a polling warp may be waiting for.
     void note_change() { has_changed_ = true; }
@@ -61,7 +61,7 @@ private:
     bool wake_warps();
 
     Grid& grid_;
-    Releases releases_;
+    ClusterOrder order_;
     std::vector<std::unique_ptr<Block>> blocks_;
     std::vector<Warp*> warps_;
     ClusterBarrier barrier_;

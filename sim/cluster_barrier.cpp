@@ -33,7 +33,7 @@ void ClusterBarrier::arrive(Warp& warp, const Instruction& instruction, Mask lan
     const Scope scope = cluster_.size() > 1 ? Scope::cluster : Scope::block;
     if (!instruction.semantics.releases)
         for (const Lane lane : Each(lanes))
-            ordering.fenced_by(warp.thread(lane), scope).add_to(meeting.known);
+            ordering.fenced_by(warp.thread(lane), scope).add_to(meeting.known, scope);
     settle();
 }
 
@@ -54,6 +54,7 @@ void ClusterBarrier::settle() {
     has_arrivals_ = false;
     for (u32 rank = 0; rank < cluster_.size(); ++rank)
         known_.join(cluster_.block(rank).ordering().conclude(meetings_[rank]));
+    if (cluster_.size() > 1) known_ = known_.beyond(Scope::cluster);
     for (Warp* warp : cluster_.warps()) {
         const Lanes over = std::exchange(lanes_of(*warp), {});
         lanes_of(*warp).free = over.arrived & ~over.waiting;

@@ -7,21 +7,58 @@
 #include <algorithm>
 
 namespace dslc::sim {
+namespace {
+
+Operation operation_of(std::string_view opcode) {
+    constexpr auto rows = std::to_array<std::pair<std::string_view, Operation>>({
+        {"mov.", Operation::copy},
+        {"cvt.u", Operation::copy},
+        {"cvt.s", Operation::copy},
+        {"setp.eq.", Operation::equality},
+        {"setp.ne.", Operation::equality},
+        {"setp.", Operation::comparison},
+        {"selp.", Operation::selection},
+        {"and.pred", Operation::conjunction},
+        {"or.pred", Operation::disjunction},
+    });
+    const auto* row =
+        std::ranges::find_if(rows, [&](const auto& one) { return opcode.starts_with(one.first); });
+    return row == rows.end() ? Operation::other : row->second;
+}
+
+} // namespace
 
 void Decoder::decode(const ptx::Statement& statement) {
     statement_ = &statement;
     scratch_used_ = 0;
     touched_.clear();
+    sources_.clear();
+    results_.clear();
+    const std::size_t first = kernel_.code.size();
     split_opcode(statement.opcode);
     common_ = {.line = statement.line};
     if (statement.guard) {
-        common_.guard = read_register(statement.guard->name).index;
+        common_.guard = named_register(statement.guard->name).index;
         common_.guard_is_negated = statement.guard->is_negated;
     }
     instruction_table().decoder_of(name_)(*this);
     if (!modifiers_.empty()) reject();
+    describe(first);
+    // To those who follow values, a touch is a copy of the register to itself.
     if (name_ != "wgmma")
-        for (const Register touched : touched_) compute(touch_wgmma_register, {touched});
+        for (const Register touched : touched_) compute(touch_wgmma_register, {touched, touched});
+}
+
+void Decoder::describe(std::size_t first) {
+    const Operation operation = operation_of(statement_->opcode);
+    for (Instruction& instruction : std::span(kernel_.code).subspan(first)) {
+        // The steps before the last only prepare operands, but a comparison may be any of them.
+        if (operation != Operation::other && (&instruction == &kernel_.code.back() || name_ == "setp"))
+            instruction.operation = operation;
+        if (instruction.role == Role::computation) continue;
+        instruction.sources = keep_list(sources_);
+        keep_list(results_);
+    }
 }
 
 void Decoder::find_wgmma_registers(const ptx::Statement& statement) {
@@ -110,7 +147,7 @@ Symbols::NamedRegister Decoder::named_register(std::string_view name) {
 
 Symbols::NamedRegister Decoder::read_register(std::string_view name) {
     const auto found = named_register(name);
-    read_registers_.insert(found.index);
+    sources_.push_back(found.index);
     return found;
 }
 
@@ -133,6 +170,7 @@ Register Decoder::destination(const ptx::Operand& operand) {
     if (operand.name == "_") return scratch();
     const auto found = named_register(operand.name);
     if (found.is_read_only) reject(formatted("'{}' cannot be written", operand.name));
+    results_.push_back(found.index);
     return found.index;
 }
 
@@ -216,6 +254,7 @@ Instruction& Decoder::emit(Handler run, std::span<const Register> operands) {
     if (operands.size() > common_.operands.size()) reject("it has too many operands");
     Instruction& instruction = kernel_.code.emplace_back(common_);
     instruction.run = run;
+    instruction.operand_count = static_cast<u8>(operands.size());
     std::ranges::copy(operands, instruction.operands.begin());
     return instruction;
 }

@@ -24,8 +24,6 @@ public:
     void decode(const ptx::Statement& statement);
     /// Comes before all decoding, for each statement: finds the registers that a wgmma may have in flight.
     void find_wgmma_registers(const ptx::Statement& statement);
-    /// Whether any statement so far has read the register.
-    bool is_read(Register index) const { return read_registers_.contains(index); }
 
     // The opcode is a name and modifiers. A row takes those that it knows; one left over is an error.
     std::string_view name() const { return name_; }
@@ -95,13 +93,15 @@ public:
 
 private:
     std::span<const ptx::Operand> list_of(std::size_t index, std::size_t count) const;
+    /// Tells those who follow values about the instructions from `first` on, which are the statement's.
+    void describe(std::size_t first);
     void split_opcode(std::string_view opcode);
     Symbols::NamedRegister named_register(std::string_view name);
     Symbols::NamedRegister read_register(std::string_view name);
 
     Kernel& kernel_;
     Symbols symbols_;
-    std::unordered_set<Register> read_registers_, wgmma_registers_;
+    std::unordered_set<Register> wgmma_registers_;
     std::vector<Register> scratch_registers_;
 
     const ptx::Statement* statement_ = nullptr;
@@ -109,6 +109,7 @@ private:
     std::vector<std::string_view> modifiers_;
     Instruction common_;
     std::vector<Register> touched_; ///< The statement's registers that are among `wgmma_registers_`.
+    std::vector<Register> sources_, results_; ///< The registers that the statement names.
     std::size_t scratch_used_ = 0;
 };
 

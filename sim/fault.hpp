@@ -50,8 +50,12 @@ struct Party {
 
 enum class FaultKind : u8 {
     race,          ///< Two parties, the later first. Their accesses are cut down to the bytes in dispute.
+                   ///< `value` is 1 if they store different values.
     uninitialized, ///< The access is cut down to its first unwritten byte.
+    unordered_first_store, ///< An atomic reads bytes that only an atomic has written, and may come before it.
     out_of_bounds,
+    dead_local,
+    foreign_pointer, ///< To another thread's local memory, or to another block's shared memory.
     misaligned,
     wrong_space, ///< An atomic on local memory, or a write to constants or parameters.
     shared_escape,
@@ -59,7 +63,11 @@ enum class FaultKind : u8 {
     bad_barrier_id,      ///< `value` is the id.
     bad_barrier_count,   ///< `value` is no positive multiple of the warp size.
     barrier_counts_vary, ///< `value` is this thread's count; 0 stands for the whole block.
+    /// A warp may come in time for an earlier meeting, whose party is the second. `value` is the count.
+    unordered_meeting,
     caller_outside_mask, ///< `mask` is the operation's.
+    bad_shuffle_width,   ///< `value` is the width.
+    // The parties are the shuffle, and what acts on its result.
     source_outside_mask, ///< `value` is the source lane.
     source_exited,
     source_absent, ///< The block ends before the source lane.

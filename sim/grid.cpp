@@ -45,6 +45,29 @@ Triple Grid::block_index(u32 block) const {
     return index;
 }
 
+void Grid::retire(u32 first_block, const std::unordered_map<Address, Outlet>& outlets) {
+    memory_.global_history().thin(first_block, outlets);
+    outlets_until_sifting_ -= std::min<u64>(outlets.size(), outlets_until_sifting_);
+    if (outlets_until_sifting_ == 0) sift_releases();
+}
+
+/// No one will ask about a block that has ended and that the history has forgotten.
+void Grid::sift_releases() {
+    const History& history = memory_.global_history();
+    const std::unordered_set<u32> remembered = history.remembered_clusters();
+    const auto matters = [&](u32 block) {
+        return remembered.contains(block / kernel_.cluster_size()) ||
+               horizons_.of(block) == Horizons::running;
+    };
+    Clock::Sieve sieve(matters);
+    for (auto& [address, sequence] : device_releases_)
+        for (Clock* clock : {&sequence.earlier, &sequence.last.known, &sequence.offered}) sieve.sift(*clock);
+    horizons_.keep_only(matters);
+    // The next one waits until there is about as much that is new as this one had to go through.
+    outlets_until_sifting_ = fewest_outlets_to_sift + sieve.nodes_kept() / 2 + device_releases_.size() +
+                             history.event_capacity() / 8;
+}
+
 Thread Grid::thread(u32 block, u32 warp, Lane lane) const {
     return {block_index(block), thread_index(warp * warp_size + lane), warp, lane};
 }

@@ -33,6 +33,9 @@ public:
     /// Null unless the launch is profiled.
     Profiler* profiler() { return profiler_ ? &*profiler_ : nullptr; }
 
+    /// A cluster has ended, and these are the only ways in which others can learn of its accesses.
+    void retire(u32 first_block, const std::unordered_map<Address, Outlet>& outlets);
+
     void print(std::string_view text) const {
         if (launch_.print) launch_.print(text);
     }
@@ -43,7 +46,10 @@ public:
     u64 advance_clock(u64 ticks) { return clock_ += ticks; }
 
 private:
+    static constexpr u64 fewest_outlets_to_sift = 1U << 13;
+
     Triple block_index(u32 block) const;
+    void sift_releases();
 
     const Kernel& kernel_;
     const Launch& launch_;
@@ -54,6 +60,7 @@ private:
     Horizons horizons_;
     Memory memory_;
     Releases device_releases_;
+    u64 outlets_until_sifting_ = fewest_outlets_to_sift;
     std::optional<Profiler> profiler_;
     u64 global_changes_ = 0;
     u64 clock_ = 0;

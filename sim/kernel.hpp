@@ -30,10 +30,12 @@ struct MemoryOperand {
     Space space = Space::generic;
     AccessKind kind = AccessKind::read;
     AccessKind kind_if_unused = AccessKind::reduction; ///< What an update is when nothing reads its result.
+    Use use = Use::none;                               ///< Of an atomic's result.
     u8 element_size = 0;
     u8 elements = 1;
-    bool can_acquire = true;    ///< False for `red`, whose read no fence turns into an acquire.
-    bool reaches_peers = false; ///< Whether a shared address may be another block's.
+    bool can_acquire = true;              ///< False for `red`, whose read no fence turns into an acquire.
+    bool reaches_peers = false;           ///< Whether a shared address may be another block's.
+    bool may_hold_shared_pointer = false; ///< Whether the value stored can be one.
     Register base = no_register;
     Address offset = 0;
     Address address_mask = 0; ///< A sum with a 32-bit register wraps in 32 bits.
@@ -45,6 +47,8 @@ struct MemoryOperand {
 enum class Role : u8 {
     computation, ///< It writes no register but its first operand.
     access,
+    fence,
+    pause,
     branch,
     barrier, ///< For a block, or a group of its warps.
     mbarrier_wait,
@@ -53,18 +57,37 @@ enum class Role : u8 {
     other,
 };
 
+/// What those who follow values need to know of it.
+enum class Operation : u8 {
+    other,
+    copy,
+    equality,
+    comparison,
+    selection,
+    conjunction, ///< Of predicates.
+    disjunction,
+    shared_pointer, ///< It makes a generic address of shared memory.
+    compare_and_swap,
+    exchange, ///< The lanes of a mask shuffle, vote or reduce.
+};
+
 struct Instruction {
     Handler run = nullptr;
     Role role = Role::other;
+    Operation operation = Operation::other;
+    u8 operand_count = 0;
     Register guard = no_register;
     bool guard_is_negated = false;
-    bool leads_to_stop = false; ///< It writes the stop symbol, or branches to code that will.
+    bool leads_to_stop = false; ///< It uses the stop symbol, or branches to code that will write it.
     bool heads_loop = false;    ///< A later branch leads to it.
+    bool polls = false; ///< It is the read, or the backward branch, of a loop that keeps only its last read.
     Semantics semantics;
     u32 variant = 0; ///< Its meaning is the handler's own.
     Pc target = 0;
     u32 line = 0;
     u32 list = 0; ///< If its registers are too many for `operands`: which of the kernel's lists has them.
+    u32 sources =
+        0; ///< Unless it is a computation: the list of what its statement reads. That of its results follows.
     std::array<Register, 6> operands{};
     MemoryOperand memory;
     Handler inner = nullptr; ///< For a handler that is a wrapper, or that first waits for other lanes.
@@ -112,9 +135,18 @@ struct Kernel {
     std::optional<Variable> stop_symbol;
 
     // What the code never does needs no watching.
-    bool releases = false;
-    bool makes_shared_pointers = false;
+    bool hands_over = false; ///< Whether one thread's atomic can acquire what another's releases.
+    u32 narrowest_shared_store = 4, narrowest_global_store = 4; ///< In bytes, and 4 for any wider.
     bool is_asynchronous = false; ///< Whether any engine but its threads makes accesses.
+
+    std::span<const Register> sources_of(const Instruction& instruction) const {
+        if (instruction.role != Role::computation) return register_lists[instruction.sources];
+        return std::span(instruction.operands).subspan(1, instruction.operand_count - 1);
+    }
+    std::span<const Register> results_of(const Instruction& instruction) const {
+        if (instruction.role != Role::computation) return register_lists[instruction.sources + 1];
+        return std::span(instruction.operands).first(1);
+    }
 
     u32 cluster_size() const { return cluster[0] * cluster[1] * cluster[2]; }
     bool has_peers() const { return cluster_size() > 1; }

@@ -1,5 +1,6 @@
 // From PTX text to a Kernel: decodes each statement, then settles what depends on the whole body.
 #include "sim/decoder.hpp"
+#include "sim/flow.hpp"
 #include "sim/simulator.hpp"
 #include "support/format.hpp"
 #include "support/scalar.hpp"
@@ -9,10 +10,8 @@
 namespace dslc::sim {
 namespace {
 
-/// Whether the statement is an unconditional write to the symbol, or takes its address for one.
-bool starts_stop(const ptx::Statement& statement, std::string_view symbol) {
-    return !symbol.empty() && !statement.guard && !statement.opcode.starts_with("ld.") &&
-           std::ranges::count(statement.operands, symbol, &ptx::Operand::name) > 0;
+bool names(const ptx::Statement& statement, std::string_view symbol) {
+    return !symbol.empty() && std::ranges::count(statement.operands, symbol, &ptx::Operand::name) > 0;
 }
 
 /// The values of an entry's directive, with 1 for those left out.
@@ -61,7 +60,10 @@ public:
         link_branches();
         // ptxas starts with the largest count of any setmaxnreg, as far as the bounds allow.
         kernel_.registers_at_start = std::min(kernel_.registers_at_start, register_bound_);
-        demote_unused_updates();
+        find_uses_of_atomics(kernel_);
+        find_shared_pointer_stores(kernel_);
+        survey_accesses();
+        if (kernel_.hands_over) find_polling_loops(kernel_);
         const auto stop = std::ranges::find(kernel_.globals.variables, stop_symbol_, &Variable::name);
         if (stop != kernel_.globals.variables.end()) kernel_.stop_symbol = *stop;
         return std::move(kernel_);
@@ -85,19 +87,32 @@ private:
                 if (first.target <= starts_[at]) kernel_.code[first.target].heads_loop = true;
                 stops[at] = first.leads_to_stop && !statement.guard;
             } else if (statement.opcode != "exit" && statement.opcode != "ret") {
-                first.leads_to_stop = starts_stop(statement, stop_symbol_);
-                stops[at] = stops[at + 1] || first.leads_to_stop;
+                first.leads_to_stop = names(statement, stop_symbol_);
+                const bool writes = first.leads_to_stop && !statement.opcode.starts_with("ld.");
+                stops[at] = stops[at + 1] || (writes && !statement.guard);
             }
         }
     }
 
-    /// A thread learns nothing from an atomic whose result it never reads.
-    void demote_unused_updates() {
-        for (Instruction& instruction : kernel_.code) {
-            MemoryOperand& memory = instruction.memory;
-            if (memory.kind == AccessKind::update && !decoder_.is_read(instruction.operands[0]))
-                memory.kind = memory.kind_if_unused;
+    void survey_accesses() {
+        bool releases = false, acquires = false, looks = false;
+        for (const Instruction& instruction : kernel_.code) {
+            const MemoryOperand& memory = instruction.memory;
+            if ((instruction.role != Role::access && instruction.role != Role::fence) ||
+                instruction.leads_to_stop)
+                continue;
+            releases |= instruction.semantics.releases;
+            acquires |= instruction.semantics.acquires;
+            looks |= memory.use != Use::none;
+            if (instruction.role != Role::access || !is_store(memory.kind)) continue;
+            const auto narrow = [&](Space space, u32& size) {
+                if (memory.space == space || memory.space == Space::generic)
+                    size = std::min(size, memory.size());
+            };
+            narrow(Space::shared, kernel_.narrowest_shared_store);
+            narrow(Space::global, kernel_.narrowest_global_store);
         }
+        kernel_.hands_over = releases && acquires && looks;
     }
 
     const std::vector<ptx::Statement>& statements_;

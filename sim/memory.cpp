@@ -9,7 +9,7 @@
 namespace dslc::sim {
 namespace {
 
-/// The global history may hold this many entries, and one more for each byte of the buffers touched.
+/// The global history is compacted at this many entries, and one more for each byte of the buffers touched.
 constexpr u64 base_history_budget = 1U << 18;
 /// An entry, with its usual share of the cells and the events.
 constexpr u64 bytes_for_each_entry = 32;
@@ -32,7 +32,8 @@ std::vector<SharedRange> shared_ranges_of(const Kernel& kernel, const Launch& la
 Memory::Memory(const Kernel& kernel, const Launch& launch, const Horizons& horizons)
     : kernel_(kernel), parameters_(launch.parameters.begin(), launch.parameters.end()),
       constants_(kernel.constants.initial_bytes), globals_(kernel.globals.initial_bytes),
-      global_history_(horizons, kernel.cluster_size()), shared_history_(horizons, kernel.cluster_size()),
+      global_history_(horizons, kernel.cluster_size(), kernel.narrowest_global_store),
+      shared_history_(horizons, kernel.cluster_size(), kernel.narrowest_shared_store),
       history_budget_(base_history_budget), next_compaction_(base_history_budget) {
     if (parameters_.size() < kernel.parameters.size)
         throw std::invalid_argument("the launch has fewer bytes of parameters than the kernel");
@@ -90,12 +91,8 @@ Cell* Memory::cells_of(Area& area) {
 }
 
 void Memory::compact_history() {
-    for (const bool is_short_of_room : {false, true}) {
-        for (const Area& area : areas_of(Space::global))
-            global_history_.compact(area.cells.items(), is_short_of_room);
-        if (global_history_.entry_count() < history_budget_ / 4 * 3) break;
-    }
-    // Leave some room, or every access would compact again; more if running blocks need more than the budget.
+    for (const Area& area : areas_of(Space::global)) global_history_.compact(area.cells.items());
+    // Leave some room, or every access would compact again; more if what is needed passes the budget.
     const u64 kept = global_history_.entry_count();
     next_compaction_ = std::max(history_budget_, kept + kept / (kept > history_budget_ ? 4 : 64));
 }

@@ -24,6 +24,11 @@ public:
     /// The area that holds all of the bytes, or null.
     Area* find(Space space, Address address, u32 size);
 
+    /// Which of the kernel's local variables the area is.
+    std::size_t number_of_local(const Area& area) {
+        return static_cast<std::size_t>(&area - areas_of(Space::local).data());
+    }
+
     /// The cell of the word that holds a global area's first byte; the rest follow.
     Cell* cells_of(Area& area);
     History& global_history() { return global_history_; }

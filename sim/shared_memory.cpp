@@ -36,6 +36,7 @@ void SharedMemory::forget_history() {
     for (Cell* cell : used_cells_) memory_.shared_history().forget(*cell);
     used_cells_.clear();
     put_off_.clear();
+    first_stores_.clear();
     users_.fill(0);
 }
 

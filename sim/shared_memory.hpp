@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sim/memory.hpp"
+#include "sim/races/first_stores.hpp"
 
 namespace dslc::sim {
 
@@ -17,6 +18,7 @@ public:
     std::span<const std::byte> bytes() const { return bytes_; }
     Cell* cell_at(Address address) { return &cells_[(address - shared_base) / word_size]; }
     ByteMask* written_at(Address address) { return &written_[(address - shared_base) / word_size]; }
+    FirstStores& first_stores() { return first_stores_; }
 
     /// Reads cannot race with each other. So while there has been nothing else, they are only noted down,
     /// and most are never looked at before a barrier makes them irrelevant.
@@ -52,6 +54,7 @@ private:
     std::vector<std::byte> bytes_;
     std::vector<ByteMask> written_; ///< One a word.
     std::vector<Cell> cells_;       ///< One a word.
+    FirstStores first_stores_;
     std::vector<Cell*> used_cells_;
     std::vector<Read> put_off_;
     std::array<Mask, warp_size> users_{}; ///< For each warp, the lanes with an access in the history.

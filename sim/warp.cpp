@@ -24,12 +24,14 @@ Warp::Warp(Grid& grid, Block& block, u32 index)
     : grid_(grid), block_(block), index_(index), code_(grid.kernel().code.data()),
       constants_(grid.kernel().constant_registers.data()),
       registers_(std::size_t{grid.kernel().register_count} * warp_size),
-      local_(grid.kernel().local.size * warp_size),
+      local_(grid.kernel().local.size * warp_size), lanes_past_(grid.kernel().local.variables.size()),
       present_(lanes_below(grid.threads_per_block() - index * warp_size)) {}
 
 void Warp::start() {
     live_ = ready_ = present_;
     pcs_.fill(0);
+    std::ranges::fill(lanes_past_, 0);
+    undefined_.clear();
     ThreadFacts facts = grid_.facts(block_.number(), index_);
     for (const Lane lane : Each(present_)) {
         facts.lane = lane;
@@ -69,7 +71,8 @@ u64 Warp::run(u64 most_steps, Chance* chance) {
         choose_lanes(leaders);
         do {
             const Instruction& instruction = code_[pc_++];
-            const Mask lanes = instruction.guard == no_register ? active_ : guarded(instruction);
+            Mask lanes = instruction.guard == no_register ? active_ : guarded(instruction);
+            if (!undefined_.is_empty()) lanes = undefined_.follow(*this, instruction, active_, lanes);
             if (lanes != 0) instruction.run(*this, instruction, lanes);
         } while (++steps < most_steps && active_ != 0 && pc_ < join_);
         leave_at(pc_, active_);
@@ -98,6 +101,7 @@ void Warp::leave_at(Pc pc, Mask lanes) {
 
 void Warp::branch(const Instruction& instruction, Mask lanes) {
     const Pc target = instruction.target;
+    if (instruction.polls) block_.ordering().repeat_poll(index_, lanes);
     if (instruction.leads_to_stop) {
         leave_at(target, lanes);
         run_alone(first_of(lanes));
@@ -183,9 +187,29 @@ void Warp::conclude_meetings() {
         rest &= ~come;
         if (come != (mask & live_)) continue;
         instruction.inner(*this, instruction, come);
+        block_.ordering().converge(index_, 1, come);
         meeting_ &= ~come;
         resume(come);
     }
+}
+
+Address Warp::window(Lane lane, Space space) const {
+    const u64 block = block_.number();
+    if (space == Space::local)
+        return window_of(space, owner_numbered(block * grid_.threads_per_block() + thread(lane)));
+    return window_of(space, space == Space::shared ? owner_numbered(block) : any_owner);
+}
+
+bool Warp::may_use(Lane lane, Address generic) const {
+    const Space space = space_of(generic);
+    const Address address = within_space(generic);
+    // One that has stepped below the start of its window is out of bounds, whoever owns it.
+    if (owner_of(generic) == any_owner || generic - address == window(lane, space) || address >> 31 != 0)
+        return true;
+    if (space != Space::shared || address == within_block(address)) return false;
+    for (u32 rank = 0; rank < block_.cluster().size(); ++rank)
+        if (owner_of(generic) == owner_numbered(block_.cluster().block(rank).number())) return true;
+    return false;
 }
 
 std::span<const Register> Warp::list(const Instruction& instruction) const {

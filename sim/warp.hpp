@@ -7,6 +7,7 @@
 #include "sim/chance.hpp"
 #include "sim/fault.hpp"
 #include "sim/kernel.hpp"
+#include "sim/undefined_values.hpp"
 #include "sim/zeroed_array.hpp"
 
 namespace dslc::sim {
@@ -55,6 +56,14 @@ public:
         return (read(memory.base)[lane] + memory.offset) & memory.address_mask;
     }
     std::byte* local_bytes() { return local_.data(); }
+    /// The lanes in which this local variable's life has ended.
+    Mask& lanes_past(std::size_t variable) { return lanes_past_[variable]; }
+    /// Where the space lies among the lane's generic addresses.
+    Address window(Lane lane, Space space) const;
+    /// False for a generic address in another thread's local memory, or in another block's shared memory
+    /// unless `mapa` has made it one for the whole cluster.
+    bool may_use(Lane lane, Address generic) const;
+    UndefinedValues& undefined() { return undefined_; }
 
     void branch(const Instruction& instruction, Mask lanes);
     void exit(Mask lanes);
@@ -93,6 +102,8 @@ private:
     const u64* constants_;
     ZeroedArray<u64> registers_;
     ZeroedArray<std::byte> local_;
+    std::vector<Mask> lanes_past_;
+    UndefinedValues undefined_;
 
     Mask present_; ///< The lanes that the block has threads for.
     Mask live_ = 0;

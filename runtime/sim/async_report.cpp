@@ -152,12 +152,21 @@ private:
     }
 
     void missing_proxy_fence() {
+        const std::string_view scope = access().space == sim::Space::global ? "scope.device" : "";
+        if (!writes(other())) {
+            error("race", deed() + ", and may overtake a read of it: a proxy fence is missing");
+            note_at(other(), actor_text(other()) + " reads it here");
+            return note(formatted(
+                "TMA follows other reads only after a fence; let each reader call proxy_fence({}) before "
+                "it hands the memory back, or the thread that starts the copy after it has waited for them",
+                scope));
+        }
         error("race", formatted("{}, and may {} what was written there: a proxy fence is missing", deed(),
                                 writes(party_) ? "land before" : "not see"));
         note_at(other(), actor_text(other()) + " writes it here");
         note(formatted("TMA and wgmma follow other writes only after a fence; let the writer call "
                        "proxy_fence({}) once its write is done, before the barrier that hands the data over",
-                       access().space == sim::Space::global ? "scope.device" : ""));
+                       scope));
     }
 
     void mbarrier_race() {

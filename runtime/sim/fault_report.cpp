@@ -60,6 +60,11 @@ public:
         switch (fault_.kind) {
         case FaultKind::race: race(); break;
         case FaultKind::uninitialized: uninitialized(); break;
+        case FaultKind::unordered_first_store: unordered_first_store(); break;
+        case FaultKind::dead_local: dead_local(); break;
+        case FaultKind::foreign_pointer: foreign_pointer(); break;
+        case FaultKind::unordered_meeting: unordered_meeting(); break;
+        case FaultKind::bad_shuffle_width: bad_shuffle_width(); break;
         case FaultKind::out_of_bounds: out_of_bounds(); break;
         case FaultKind::misaligned: misaligned(); break;
         case FaultKind::wrong_space: wrong_space(); break;
@@ -81,12 +86,11 @@ public:
 private:
     void race() {
         const Party& earlier = fault_.parties.at(1);
-        const bool both_store = is_store(access().kind) && is_store(earlier.access.value().kind);
         error("race", formatted("{} {} {} in a race with another thread", who_, verb_of(access().kind),
                                 element_of(access())));
-        note_at(earlier,
-                formatted("{} {} {} here, and nothing orders the two", thread_text(earlier.thread),
-                          verb_of(earlier.access.value().kind), both_store ? "another value to it" : "it"));
+        note_at(earlier, formatted("{} {} {} here, and nothing orders the two", thread_text(earlier.thread),
+                                   verb_of(earlier.access.value().kind),
+                                   fault_.value != 0 ? "another value to it" : "it"));
         const auto arrays = scene_.arrays.holding(access().space, access().address);
         if (arrays.size() > 1)
             note(formatted("the arguments overlap: {} is also {}", element_of(access()),
@@ -152,6 +156,34 @@ private:
         report_.notes.push_back({array != nullptr ? array->location : SourceLocation(),
                                  "shared memory starts undefined in every block; write it first, and put a "
                                  "sync() before other threads read it"});
+    }
+
+    void unordered_first_store() {
+        error("uninitialized", formatted("{} {} {}, and nothing orders that after its first store", who_,
+                                         verb_of(access().kind), element_of(access())));
+        note("shared memory starts undefined, and atomics come in any order; put a sync() after the store");
+    }
+
+    void dead_local() {
+        error("out-of-bounds",
+              formatted("{} {} a local variable that no longer exists", who_, verb_of(access().kind)));
+        note("a pointer to a local variable is valid until the braces that declare the variable end; declare "
+             "it "
+             "further out, or pass its value");
+    }
+
+    void foreign_pointer() {
+        if (access().space == Space::local) {
+            error("out-of-bounds", formatted("{} {} through a pointer to another thread's local variable",
+                                             who_, verb_of(access().kind)));
+            return note("in each thread that address means the thread's own memory; pass the value, or put "
+                        "it in shared memory");
+        }
+        error("shared-escape",
+              formatted("{} {} through a pointer that another block made to its shared memory", who_,
+                        verb_of(access().kind)));
+        note("in each block that address means the block's own memory; pass an index, or within a cluster "
+             "use peer()");
     }
 
     /// The place of an address that is in no local variable or constant table.
@@ -232,6 +264,29 @@ private:
         error("divergent-barrier", formatted("{} waits at {}", who_, what));
     }
 
+    void unordered_meeting() {
+        const Party& earlier = fault_.parties.at(1);
+        const bool is_same_warp = earlier.thread.warp == party_.thread.warp;
+        error("race",
+              formatted("warp {} of block ({}) reaches a barrier for {} threads, and may count towards an "
+                        "earlier meeting there",
+                        party_.thread.warp, joined(party_.thread.block, ", "), fault_.value));
+        note_at(earlier,
+                is_same_warp
+                    ? std::string("the same warp has arrived here for that meeting, which has not ended")
+                    : formatted("warp {} arrives here for that meeting, and nothing orders the two",
+                                earlier.thread.warp));
+        note("a barrier opens for whichever warps come first; give each group an id of its own, and let a "
+             "warp that "
+             "only arrives wait at a second barrier before it arrives again");
+    }
+
+    void bad_shuffle_width() {
+        error("inactive-lane",
+              formatted("{} shuffles with a width of {}, which is no power of two from 1 to 32", who_,
+                        static_cast<std::int32_t>(fault_.value)));
+    }
+
     void caller_outside_mask() {
         error("inactive-lane",
               formatted("{} is lane {}, and calls a warp operation whose mask {:#010x} leaves it out", who_,
@@ -246,6 +301,8 @@ private:
                                     : formatted("is not in the mask {:#010x}", fault_.mask);
         error("inactive-lane", formatted("{} is lane {}, and shuffles from lane {}, which {}", who_,
                                          party_.thread.lane, fault_.value, why));
+        const Party& user = fault_.parties.at(1);
+        note_at(user, formatted("the value is undefined, and {} acts on it here", thread_text(user.thread)));
         note(fault_.kind == FaultKind::source_absent
                  ? "make the block a multiple of 32 threads, or keep the source lanes within it"
              : fault_.kind == FaultKind::source_exited

@@ -42,7 +42,9 @@ std::string deadlock_cure(const std::vector<Party>& parties) {
                "do";
     if (any_waits_in(sim::Wait::cluster))
         return "every thread of the cluster that has not returned must reach a sync_cluster()";
-    return "a barrier needs as many threads as it counts, all naming the same barrier";
+    return "a barrier needs as many threads as it counts, all naming the same barrier; sync_group() also "
+           "waits for "
+           "warps that have returned";
 }
 
 /// "warps 0 to 3 of block (0, 0, 0), 5 lanes of warp 2 of block (1, 0, 0)".

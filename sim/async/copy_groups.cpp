@@ -14,7 +14,9 @@ Time Groups::retire(u64 kept) {
 
 Agent CopyGroups::agent_of(const Warp& warp, Series series) {
     const auto [found, is_new] = queues_.try_emplace({warp.index(), series});
-    if (is_new) found->second.first_agent = block_.ordering().add_agents(warp_size);
+    if (is_new)
+        found->second.first_agent = block_.ordering().add_agents(
+            warp_size, series == Series::store_writes ? Space::global : Space::shared);
     return {series == Series::copies ? Engine::copy : Engine::tensor_store, found->second.first_agent,
             &block_};
 }

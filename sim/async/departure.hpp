@@ -5,6 +5,7 @@
 #include "sim/accessor.hpp"
 
 #include <map>
+#include <tuple>
 
 namespace dslc::sim {
 
@@ -23,13 +24,14 @@ public:
     void leave();
 
 private:
-    struct Use {
+    struct Visit {
         Time time = 0;
         Party party;
     };
 
     Block& block_;
-    std::map<std::pair<u32, u32>, Use> last_uses_; ///< By block, and by thread or agent.
+    /// By block, by thread or agent, and by whether it only signals an mbarrier.
+    std::map<std::tuple<u32, u32, bool>, Visit> last_uses_;
     bool has_left_ = false;
 };
 

@@ -36,13 +36,14 @@ void Mbarrier::initialize(const User& user, u32 count) {
     state_ = {.expected = count, .pending = count};
     last_end_ = end_before_last_ = 0;
     gathered_ = handed_over_ = {};
+    brought_by_copies_ = {};
     expectations_.clear();
     last_waits_.clear();
 }
 
 bool Mbarrier::has_seen(const User& user, Time end) const {
     const Clock& known = user.warp.block().ordering().known_by(user.warp.thread(user.lane));
-    return end == 0 || known.knows(block_.number(), agent_, end);
+    return end == 0 || known.has_run(block_.number(), agent_, end);
 }
 
 /// The hazard that nearly always follows an early arrival tells more, so this is only suspected.
@@ -66,7 +67,7 @@ void Mbarrier::expect_bytes(const User& user, u32 bytes) {
 void Mbarrier::complete_bytes(const User& user, u32 bytes) {
     add_bytes(user, -s64{bytes});
     // A copy releases none of its thread's accesses, but it does come after all that the thread waited for.
-    gathered_.join(user.warp.block().ordering().agents_known_by(user.warp.thread(user.lane)));
+    hand_over(user.warp.block().ordering().progress_of(user.warp.thread(user.lane)));
     settle();
 }
 
@@ -81,8 +82,20 @@ void Mbarrier::arrive(const User& user, u32 count) {
     if (count > state_.pending) throw Fault{FaultKind::too_many_arrivals, {party(user)}, count};
     enter_phase(user);
     state_.pending -= count;
-    user.warp.block().ordering().release_by(user.warp.thread(user.lane)).add_to(gathered_);
+    release(user);
     settle();
+}
+
+void Mbarrier::release(const User& user) {
+    Ordering& ordering = user.warp.block().ordering();
+    const u32 thread = user.warp.thread(user.lane);
+    const Semantics& semantics = user.instruction.semantics;
+    const Scope needed = &user.warp.block() == &block_ ? Scope::block : Scope::cluster;
+    if (needed != Scope::block || !semantics.releases) gathered_.for_block.join(ordering.progress_of(thread));
+    if (semantics.scope < needed) return;
+    const Release release =
+        semantics.releases ? ordering.release_by(thread) : ordering.fenced_by(thread, needed);
+    release.add_to(needed == Scope::block ? gathered_.for_block : gathered_.for_cluster, needed);
 }
 
 Mbarrier::Deed Mbarrier::deed_of(const User& user) const {
@@ -90,22 +103,19 @@ Mbarrier::Deed Mbarrier::deed_of(const User& user) const {
     return {block.number(), user.warp.thread(user.lane), block.ordering().now(), party(user)};
 }
 
-/// Whether the wait comes before this phase's end. Any lane may answer for its warp, and after a wgmma
-/// instruction any thread for its warpgroup.
-bool Mbarrier::is_answered(const Deed& wait) const {
-    const Warpgroup& warpgroup = block_.warpgroup_of(block_.warp(wait.thread / warp_size));
-    const u32 group = warpgroup.last_meeting() >= wait.time ? warpgroup_size : warp_size;
-    for (u32 member = 0; member < group; ++member)
-        if (gathered_.knows(wait.block, wait.thread / group * group + member, wait.time)) return true;
-    return false;
-}
-
 void Mbarrier::check_deeds() {
+    Clock& known = gathered_.for_block;
     for (const Deed& expectation : std::exchange(expectations_, {}))
-        if (!gathered_.knows(expectation.block, expectation.thread, expectation.time))
+        if (!known.has_run(expectation.block, expectation.thread, expectation.time))
             block_.cluster().suspect({FaultKind::late_expectation, {expectation.party}});
-    for (const auto& [warp, wait] : std::exchange(last_waits_, {}))
-        if (!is_answered(wait)) block_.cluster().suspect({FaultKind::late_wait, {wait.party}});
+    // The phase waits for copies only because their bytes were announced in time.
+    known.join(std::exchange(brought_by_copies_, {}));
+    for (const auto& [index, waits] : std::exchange(last_waits_, {})) {
+        Warp& warp = block_.warp(index);
+        for (Lane lane = 0; lane < warp_size; ++lane)
+            if (!known.has_run(block_.number(), warp.thread(lane), waits.times[lane]))
+                block_.cluster().suspect({FaultKind::late_wait, {party({warp, lane, *waits.instruction})}});
+    }
 }
 
 void Mbarrier::settle() {
@@ -114,7 +124,8 @@ void Mbarrier::settle() {
     ++state_.phase;
     state_.pending = state_.expected;
     end_before_last_ = std::exchange(last_end_, block_.ordering().tick());
-    gathered_.advance(block_.number(), agent_, last_end_);
+    gathered_.for_block.advance(block_.number(), agent_, last_end_);
+    if (!gathered_.for_cluster.is_empty()) gathered_.for_cluster.join(gathered_.for_block);
     handed_over_ = gathered_;
     for (const User& waiter : std::exchange(waiters_, {})) {
         acquire(waiter);
@@ -133,8 +144,24 @@ void Mbarrier::check_earliness(const User& user, s64 phase) {
 
 void Mbarrier::acquire(const User& user) {
     check_earliness(user, static_cast<s64>(state_.phase) - 1);
-    last_waits_[user.warp.index()] = deed_of(user);
-    block_.ordering().learn(user.warp.index(), only(user.lane), handed_over_);
+    Ordering& ordering = block_.ordering();
+    const u32 thread = user.warp.thread(user.lane);
+    Waits& waits = last_waits_[user.warp.index()];
+    waits.instruction = &user.instruction;
+    waits.times[user.lane] = ordering.now();
+    ordering.note_wait(thread);
+
+    const Semantics& semantics = user.instruction.semantics;
+    Clock news = handed_over_.for_block;
+    if (!semantics.acquires) {
+        ordering.learn_at_fence(thread, Scope::block, news);
+        if (semantics.scope == Scope::cluster)
+            ordering.learn_at_fence(thread, Scope::cluster, handed_over_.for_cluster);
+        news = news.as_executed();
+    } else if (semantics.scope == Scope::cluster && !handed_over_.for_cluster.is_empty()) {
+        news = handed_over_.for_cluster;
+    }
+    ordering.learn(user.warp.index(), only(user.lane), news);
 }
 
 bool Mbarrier::test(const User& user, u32 parity) {
@@ -173,6 +200,12 @@ Mbarrier* Mbarriers::use(const Mbarrier::User& user, Address address) {
     block_.cluster().suspect(std::move(fault));
     user.warp.suspend(only(user.lane));
     return nullptr;
+}
+
+u32 Mbarriers::multicast_agent(Address address, Mask ranks) {
+    const auto [found, is_new] = multicast_agents_.try_emplace({address, ranks});
+    if (is_new) found->second = block_.ordering().add_agents(1);
+    return found->second;
 }
 
 void Mbarriers::explain_wait(const Warp& warp, Lane lane, const Instruction& wait, Party& party) const {

@@ -19,6 +19,12 @@ void for_words(Address address, u32 size, Visit visit) {
     }
 }
 
+Event event_in(const RangeAccess::Manner& manner, const Warp& warp, const Instruction& instruction) {
+    Event event = event_of(warp, instruction, manner.kind, manner.agent);
+    event.is_mbarrier = manner.is_mbarrier;
+    return event;
+}
+
 } // namespace
 
 RangeAccess::RangeAccess(Warp& warp, const Instruction& instruction, const Manner& manner)
@@ -26,7 +32,7 @@ RangeAccess::RangeAccess(Warp& warp, const Instruction& instruction, const Manne
       space_(manner.owner != nullptr ? Space::shared : Space::global),
       history_(space_ == Space::shared ? warp.grid().memory().shared_history()
                                        : warp.grid().memory().global_history()),
-      event_(history_.open(event_of(warp, instruction, manner.kind, manner.agent))) {}
+      event_(history_.open(event_in(manner, warp, instruction))) {}
 
 RangeAccess::~RangeAccess() { history_.close(event_.index); }
 
@@ -57,8 +63,8 @@ void RangeAccess::record(Lane lane, Address address, u32 size, Cell* cell) {
         const Touch touch{lane, bytes, writes ? bytes : ByteMask{0}, known};
         if (const Conflict race = history_.find_conflict(*cell, event_, touch)) {
             warp_.block().cluster().report(race_between(warp_, party(lane, word, word_size), race));
-        } else if (manner_.needs_proxy_fence && !cell->is_empty()) {
-            if (const Conflict unfenced = history_.find_unfenced_write(*cell, touch, space_))
+        } else if (is_in_async_proxy(manner_.agent.engine) && !cell->is_empty()) {
+            if (const Conflict unfenced = history_.find_unfenced_access(*cell, event_, touch, space_))
                 warp_.block().cluster().report(
                     {FaultKind::missing_proxy_fence,
                      race_between(warp_, party(lane, word, word_size), unfenced).parties});
@@ -72,7 +78,10 @@ bool RangeAccess::note_written(Lane lane, Address address, u32 size) {
     bool are_written = true;
     for_words(address, size, [&](Address word, ByteMask bytes) {
         ByteMask& written = *manner_.owner->shared().written_at(word);
-        if (manner_.kind == AccessKind::write) written |= bytes;
+        if (manner_.kind == AccessKind::write) {
+            written |= bytes;
+            manner_.owner->shared().first_stores().note_plain_store(word, bytes);
+        }
         const Mask missing = bytes & ~written;
         if (missing == 0 || !are_written) return;
         are_written = false;

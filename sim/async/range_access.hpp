@@ -14,7 +14,6 @@ public:
         Agent agent;
         const Clock* known = nullptr; ///< What the accesses come after, if not just what the thread knows.
         bool is_mbarrier = false;
-        bool needs_proxy_fence = is_in_async_proxy(agent.engine);
     };
 
     RangeAccess(Warp& warp, const Instruction& instruction, const Manner& manner);

@@ -8,7 +8,7 @@ namespace dslc::sim {
 void Warpgroup::start() {
     agent_.reset();
     groups_ = {};
-    last_meeting_ = done_until_ = 0;
+    done_until_ = 0;
     fences_ = 0;
     watches_.clear();
 }
@@ -38,7 +38,8 @@ bool Warpgroup::gather(Warp& warp, const Instruction& instruction, Mask lanes) {
 
 void Warpgroup::release() {
     gathered_ = 0;
-    last_meeting_ = block_.ordering().tick();
+    block_.ordering().tick();
+    block_.ordering().converge(first_warp_, warps_per_warpgroup, all_lanes);
     for (u32 index = 0; index < warps_per_warpgroup; ++index) warp(index).resume(all_lanes);
 }
 

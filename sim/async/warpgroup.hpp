@@ -20,7 +20,6 @@ public:
     bool gather(Warp& warp, const Instruction& instruction, Mask lanes);
     bool is_gathered() const { return gathered_ == warpgroup_size; }
     void release();
-    Time last_meeting() const { return last_meeting_; }
     /// The bits of a register that all threads must agree on.
     u64 uniform(const Instruction& instruction, Register index, u64 mask) const;
 
@@ -51,7 +50,6 @@ private:
     Block& block_;
     u32 first_warp_;
     u32 gathered_ = 0;
-    Time last_meeting_ = 0;
     const Instruction* gathering_at_ = nullptr;
     u32 first_to_come_ = 0; ///< A thread of the block.
 

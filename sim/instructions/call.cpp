@@ -14,7 +14,7 @@ namespace calls {
 /// Only the range is checked: what is printed takes no part in races.
 u64 peek(Warp& warp, const Instruction& instruction, Lane lane, Address generic, u32 size) {
     const Space space = space_of(generic);
-    const Address address = generic - window_of(space);
+    const Address address = within_space(generic);
     const Area* area = warp.grid().memory().find(space, address, size);
     if (area == nullptr) {
         Party party = warp.party(lane, instruction);

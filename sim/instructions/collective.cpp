@@ -22,6 +22,24 @@ void set_operand(Warp& warp, Lane lane, Slot slot, u64 value) {
     warp.write(warp.waiting_at(lane).operands[slot])[lane] = value;
 }
 
+using Origin = UndefinedValues::Origin;
+
+Origin origin_of(Warp& warp, Lane lane, Slot slot) {
+    return warp.undefined().of(warp.waiting_at(lane).operands[slot], lane);
+}
+
+/// For an operation in which every lane's result depends on the values of all.
+template <Handler complete>
+void combine(Warp& warp, const Instruction& instruction, Mask lanes) {
+    complete(warp, instruction, lanes);
+    if (warp.undefined().is_empty()) return;
+    Origin origin;
+    for (const Lane lane : Each(lanes))
+        if (!origin) origin = origin_of(warp, lane, value_slot);
+    for (const Lane lane : Each(lanes))
+        warp.undefined().set(warp.waiting_at(lane).operands[result_slot], lane, origin);
+}
+
 void broadcast(Warp& warp, Mask lanes, u64 result) {
     for (const Lane lane : Each(lanes)) set_operand(warp, lane, result_slot, result);
 }
@@ -46,26 +64,52 @@ std::optional<Lane> source_lane(Shuffle mode, s32 lane, s32 operand, s32 limits)
     return is_in_range ? std::optional(static_cast<Lane>(source)) : std::nullopt;
 }
 
-[[noreturn]] void fail_on_source(Warp& warp, Lane lane, Lane source) {
-    const auto mask = static_cast<Mask>(operand_of(warp, lane, mask_slot));
-    const FaultKind kind = !has(warp.present(), source) ? FaultKind::source_absent
-                           : !has(mask, source)         ? FaultKind::source_outside_mask
-                                                        : FaultKind::source_exited;
-    throw Fault{kind, {warp.party(lane, warp.waiting_at(lane))}, source, mask};
+using Sources = std::array<Lane, warp_size>;
+
+/// `strays` are the lanes whose source has no part in the shuffle.
+void follow_undefined(Warp& warp, Mask lanes, Mask strays, const Sources& sources) {
+    std::array<Origin, warp_size> origins;
+    for (const Lane lane : Each(lanes)) {
+        const Lane source = sources[lane];
+        const auto mask = static_cast<Mask>(operand_of(warp, lane, mask_slot));
+        const FaultKind kind = !has(warp.present(), source) ? FaultKind::source_absent
+                               : !has(mask, source)         ? FaultKind::source_outside_mask
+                                                            : FaultKind::source_exited;
+        origins[lane] = has(strays, lane) ? Origin{&warp.waiting_at(lane), kind, lane, source, mask}
+                                          : origin_of(warp, source, value_slot);
+        for (const Slot slot : {lane_slot, limits_slot})
+            if (!origins[lane]) origins[lane] = origin_of(warp, lane, slot);
+    }
+    for (const Lane lane : Each(lanes))
+        warp.undefined().set(warp.waiting_at(lane).operands[result_slot], lane, origins[lane]);
+}
+
+/// A width that is computed at run time stands in the operand as 32 less it, from bit 8 up.
+void check_width(Warp& warp, Lane lane, s32 limits) {
+    const Instruction& instruction = warp.waiting_at(lane);
+    const auto width = static_cast<u32>(static_cast<s32>(warp_size) - (limits >> 8));
+    if ((instruction.operands[limits_slot] & constant_bank) == 0 &&
+        (width > warp_size || !std::has_single_bit(width)))
+        throw Fault{FaultKind::bad_shuffle_width, {warp.party(lane, instruction)}, width};
 }
 
 template <Shuffle mode>
 void shuffle(Warp& warp, const Instruction&, Mask lanes) {
     std::array<u64, warp_size> values{};
+    Sources sources{};
+    Mask strays = 0;
     for (const Lane lane : Each(lanes)) values[lane] = operand_of(warp, lane, value_slot);
     for (const Lane lane : Each(lanes)) {
-        const auto source =
-            source_lane(mode, static_cast<s32>(lane), from_bits<s32>(operand_of(warp, lane, lane_slot)),
-                        from_bits<s32>(operand_of(warp, lane, limits_slot)));
-        if (source && !has(lanes, *source)) fail_on_source(warp, lane, *source);
-        set_operand(warp, lane, result_slot, values[source.value_or(lane)]);
+        const auto limits = from_bits<s32>(operand_of(warp, lane, limits_slot));
+        check_width(warp, lane, limits);
+        const auto source = source_lane(mode, static_cast<s32>(lane),
+                                        from_bits<s32>(operand_of(warp, lane, lane_slot)), limits);
+        sources[lane] = source.value_or(lane);
+        strays |= has(lanes, sources[lane]) ? 0 : only(lane);
+        set_operand(warp, lane, result_slot, values[sources[lane]]);
         set_operand(warp, lane, predicate_slot, source ? 1 : 0);
     }
+    if (strays != 0 || !warp.undefined().is_empty()) follow_undefined(warp, lanes, strays, sources);
 }
 
 Mask votes_of(Warp& warp, Mask lanes) {
@@ -124,22 +168,22 @@ constexpr auto rows = std::to_array<Row>({
     {"shfl.down.b32", shuffle<Shuffle::down>, 3},
     {"shfl.bfly.b32", shuffle<Shuffle::butterfly>, 3},
     {"shfl.idx.b32", shuffle<Shuffle::index>, 3},
-    {"vote.ballot.b32", vote<ballot>, 1},
-    {"vote.all.pred", vote<all_agree>, 1},
-    {"vote.any.pred", vote<any_agrees>, 1},
-    {"vote.uni.pred", vote<unanimous>, 1},
+    {"vote.ballot.b32", combine<vote<ballot>>, 1},
+    {"vote.all.pred", combine<vote<all_agree>>, 1},
+    {"vote.any.pred", combine<vote<any_agrees>>, 1},
+    {"vote.uni.pred", combine<vote<unanimous>>, 1},
     {"elect", elect, 0},
-    {"match.any.b32", match<u32>, 1},
-    {"match.any.b64", match<u64>, 1},
-    {"redux.add.u32", reduce<u32, std::plus<>>, 1},
-    {"redux.add.s32", reduce<u32, std::plus<>>, 1},
-    {"redux.min.u32", reduce<u32, Least>, 1},
-    {"redux.min.s32", reduce<s32, Least>, 1},
-    {"redux.max.u32", reduce<u32, Greatest>, 1},
-    {"redux.max.s32", reduce<s32, Greatest>, 1},
-    {"redux.and.b32", reduce<u32, std::bit_and<>>, 1},
-    {"redux.or.b32", reduce<u32, std::bit_or<>>, 1},
-    {"redux.xor.b32", reduce<u32, std::bit_xor<>>, 1},
+    {"match.any.b32", combine<match<u32>>, 1},
+    {"match.any.b64", combine<match<u64>>, 1},
+    {"redux.add.u32", combine<reduce<u32, std::plus<>>>, 1},
+    {"redux.add.s32", combine<reduce<u32, std::plus<>>>, 1},
+    {"redux.min.u32", combine<reduce<u32, Least>>, 1},
+    {"redux.min.s32", combine<reduce<s32, Least>>, 1},
+    {"redux.max.u32", combine<reduce<u32, Greatest>>, 1},
+    {"redux.max.s32", combine<reduce<s32, Greatest>>, 1},
+    {"redux.and.b32", combine<reduce<u32, std::bit_and<>>>, 1},
+    {"redux.or.b32", combine<reduce<u32, std::bit_or<>>>, 1},
+    {"redux.xor.b32", combine<reduce<u32, std::bit_xor<>>>, 1},
 });
 
 void decode(Decoder& decoder) {
@@ -156,7 +200,17 @@ void decode(Decoder& decoder) {
     operands[predicate_slot] = results.size() > 1 ? decoder.destination(results[1]) : decoder.scratch();
     for (std::size_t at = 0; at < row->sources; ++at)
         operands[value_slot + at] = decoder.source(1 + at, word_type);
-    decoder.emit(meet, operands).inner = row->complete;
+    Instruction& instruction = decoder.emit(meet, operands);
+    instruction.inner = row->complete;
+    instruction.operation = Operation::exchange;
+}
+
+/// All the lanes that meet must hold the same value.
+void compare_lanes(Warp& warp, const Instruction& instruction, Mask lanes) {
+    const auto value_of = [&](Lane lane) { return from_bits<u32>(operand_of(warp, lane, value_slot)); };
+    for (const Lane lane : Each(lanes))
+        if (value_of(lane) != value_of(first_of(lanes)))
+            throw Fault{FaultKind::operands_vary, {warp.party(lane, instruction)}, warp_size};
 }
 
 void active_mask(Warp& warp, const Instruction& instruction, Mask lanes) {
@@ -176,6 +230,11 @@ void decode_warp_barrier(Decoder& decoder) {
     if (!decoder.take("sync")) decoder.reject();
     decoder.expect_operands(1);
     decoder.emit(collective::meet, {decoder.source(0, word_type)}).inner = collective::synchronize;
+}
+
+void emit_uniformity_check(Decoder& decoder, Register value) {
+    decoder.emit(collective::meet, {decoder.constant(all_lanes), no_register, value}).inner =
+        collective::compare_lanes;
 }
 
 void add_collective_rows(InstructionTable& table) {

@@ -40,7 +40,7 @@ void decode_bare(Decoder& decoder) {
 
 void decode_sleep(Decoder& decoder) {
     decoder.expect_operands(1);
-    decoder.emit(sleep, {decoder.source(0, decoder.take_type())});
+    decoder.emit(sleep, {decoder.source(0, decoder.take_type())}).role = Role::pause;
 }
 
 BarrierAction take_action(Decoder& decoder) {

@@ -1,5 +1,6 @@
 // ldmatrix, stmatrix and mma: what all 32 lanes of a warp do together on small matrices.
 #include "sim/access.hpp"
+#include "sim/block.hpp"
 #include "sim/instructions/product.hpp"
 #include "sim/instructions/table.hpp"
 
@@ -21,8 +22,9 @@ void run_after_meeting(Warp& warp, const Instruction& instruction, Mask lanes) {
 
 template <Handler run>
 void run_with_whole_warp(Warp& warp, const Instruction& instruction, Mask lanes) {
-    if (lanes == all_lanes) return run(warp, instruction, lanes);
-    warp.meet(instruction, lanes);
+    if (lanes != all_lanes) return warp.meet(instruction, lanes);
+    run(warp, instruction, lanes);
+    warp.block().ordering().converge(warp.index(), 1, lanes);
 }
 
 template <Handler run>

@@ -1,4 +1,4 @@
-// The mbarrier instructions. Their scopes don't matter: an arrival releases to whoever waits for its phase.
+// The mbarrier instructions.
 #include "sim/async/mbarriers.hpp"
 #include "sim/block.hpp"
 #include "sim/decoder.hpp"
@@ -102,11 +102,11 @@ constexpr auto rows = std::to_array<Row>({
 void decode(Decoder& decoder) {
     decoder.require({"b64"});
     decoder.take("parity");
-    decoder.take_one_of({"cta", "cluster"});
-    const bool is_relaxed = decoder.take_one_of({"acquire", "release", "relaxed"}) == "relaxed";
+    const Scope scope = decoder.take_one_of({"cta", "cluster"}) == "cluster" ? Scope::cluster : Scope::block;
+    const bool orders = decoder.take_one_of({"acquire", "release", "relaxed"}) != "relaxed";
     MemoryOperand memory = decoder.take_space_of({.element_size = mbarrier_size});
     const auto* row = std::ranges::find(rows, decoder.take_rest(), &Row::name);
-    if (row == rows.end() || (is_relaxed && row->has_result)) decoder.reject();
+    if (row == rows.end()) decoder.reject();
     memory.reaches_peers &= row->reaches_peers;
 
     const std::size_t value = row->has_result ? 2 : 1;
@@ -118,6 +118,7 @@ void decode(Decoder& decoder) {
                    row->has_result ? decoder.destination(0) : no_register,
                    decoder.register_if_declared("%awaited_phase")});
     instruction.memory = memory;
+    instruction.semantics = {orders, orders, scope};
     if (row->name.ends_with("wait")) instruction.role = Role::mbarrier_wait;
     decoder.kernel().is_asynchronous = true;
 }

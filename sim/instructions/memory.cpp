@@ -72,6 +72,10 @@ void fence_proxy(Warp& warp, const Instruction&, Mask lanes) {
     warp.block().ordering().fence_proxy(warp.index(), lanes, space);
 }
 
+void fence_initialization(Warp& warp, const Instruction&, Mask lanes) {
+    warp.block().ordering().fence_initialization(warp.index(), lanes);
+}
+
 void do_nothing(Warp&, const Instruction&, Mask) {}
 
 // clang-format off
@@ -152,7 +156,8 @@ Order take_order(Decoder& decoder) {
     const auto order = decoder.take_one_of({"relaxed", "volatile", "acquire", "release", "acq_rel", "sc"});
     const bool is_both = order == "acq_rel" || order == "sc";
     const Scope reach = scope == "cta" ? Scope::block : scope == "cluster" ? Scope::cluster : Scope::device;
-    return {!order.empty(), {is_both || order == "acquire", is_both || order == "release", reach}};
+    return {!order.empty(),
+            {is_both || order == "acquire", is_both || order == "release", reach, order == "sc"}};
 }
 
 void take_cache_hints(Decoder& decoder) {
@@ -188,7 +193,6 @@ Instruction& emit_access(Decoder& decoder, Handler run, std::span<const Register
     instruction.role = Role::access;
     instruction.memory = memory;
     instruction.semantics = semantics;
-    decoder.kernel().releases |= semantics.releases;
     return instruction;
 }
 
@@ -233,8 +237,10 @@ void decode_atomic(Decoder& decoder) {
                               decoder.source(address + 1, *type), decoder.source(address + values, *type)};
     memory.kind_if_unused = suffix.starts_with(".exch") ? AccessKind::atomic_write : AccessKind::reduction;
     memory.element_size = type->size;
-    emit_access(decoder, read_modify_write, operands, decoder.operand(address), memory, order.semantics)
-        .combine = row->combine;
+    Instruction& instruction =
+        emit_access(decoder, read_modify_write, operands, decoder.operand(address), memory, order.semantics);
+    instruction.combine = row->combine;
+    if (values == 2) instruction.operation = Operation::compare_and_swap;
 }
 
 void decode_proxy_fence(Decoder& decoder) {
@@ -247,11 +253,19 @@ void decode_proxy_fence(Decoder& decoder) {
 void decode_fence(Decoder& decoder) {
     decoder.expect_operands(0);
     if (decoder.take("proxy")) return decode_proxy_fence(decoder);
-    decoder.take("mbarrier_init");
-    Order order = take_order(decoder);
-    if (!order.is_given) order.semantics.acquires = order.semantics.releases = true;
-    decoder.emit(fence).semantics = order.semantics;
-    decoder.kernel().releases |= order.semantics.releases;
+    if (decoder.take("mbarrier_init")) {
+        decoder.require({"release", "cluster"});
+        decoder.emit(fence_initialization);
+        return;
+    }
+    auto [is_given, semantics] = take_order(decoder);
+    if (!is_given) semantics = {true, true, semantics.scope, decoder.name() == "membar"};
+    // Before PTX 8.6 a fence does both, so a register declared in its scope says if only one was asked for.
+    if (decoder.register_if_declared("%only_releases") != no_register) semantics.acquires = false;
+    if (decoder.register_if_declared("%only_acquires") != no_register) semantics.releases = false;
+    Instruction& instruction = decoder.emit(fence);
+    instruction.role = Role::fence;
+    instruction.semantics = semantics;
 }
 
 void decode_prefetch(Decoder& decoder) {

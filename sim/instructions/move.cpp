@@ -3,6 +3,8 @@
 #include "sim/grid.hpp"
 #include "sim/instructions/lanewise.hpp"
 
+#include <algorithm>
+
 namespace dslc::sim {
 namespace {
 namespace moves {
@@ -12,11 +14,32 @@ u64 copy(u64 value) { return value; }
 /// One step of packing: puts the low `width` bits of `part` below what is packed so far.
 u64 append(u64 packed, u64 part, u8 width) { return packed << width | (part & ((u64{1} << width) - 1)); }
 
-u64 to_generic(u32 address, u64 window) { return window + address; }
+// The instruction's variant is the space.
+void to_generic(Warp& warp, const Instruction& instruction, Mask lanes) {
+    const auto space = static_cast<Space>(instruction.variant);
+    const u64* addresses = warp.read(instruction.operands[1]);
+    u64* results = warp.write(instruction.operands[0]);
+    for (const Lane lane : Each(lanes))
+        results[lane] = warp.window(lane, space) + static_cast<u32>(addresses[lane]);
+}
 
-/// A pointer into another space becomes an address that is in no array.
-u64 from_generic(u64 generic, u64 window) {
-    return generic >> 32 == window >> 32 ? generic - window : 1U << 31;
+/// A pointer into another space, or into another's memory, becomes an address that is in no array.
+void from_generic(Warp& warp, const Instruction& instruction, Mask lanes) {
+    const auto space = static_cast<Space>(instruction.variant);
+    const u64* pointers = warp.read(instruction.operands[1]);
+    u64* results = warp.write(instruction.operands[0]);
+    for (const Lane lane : Each(lanes)) {
+        const bool is_valid = space_of(pointers[lane]) == space && warp.may_use(lane, pointers[lane]);
+        results[lane] = is_valid ? within_space(pointers[lane]) : 1U << 31;
+    }
+}
+
+// The variant is the number of a local variable.
+void begin_life(Warp& warp, const Instruction& instruction, Mask lanes) {
+    warp.lanes_past(instruction.variant) &= ~lanes;
+}
+void end_life(Warp& warp, const Instruction& instruction, Mask lanes) {
+    warp.lanes_past(instruction.variant) |= lanes;
 }
 
 bool lies_in(u64 generic, u8 space) { return space_of(generic) == static_cast<Space>(space); }
@@ -52,9 +75,23 @@ void decode_unpack(Decoder& decoder, ptx::Type type) {
     }
 }
 
+void decode_life_marker(Decoder& decoder, Handler run) {
+    const Kernel& kernel = decoder.kernel();
+    const auto& variables = kernel.local.variables;
+    const auto variable = std::ranges::find(variables, decoder.operand(1).name, &Variable::name);
+    if (variable == variables.end()) decoder.reject("it must name a local variable");
+    decoder.emit(run).variant = static_cast<u32>(variable - variables.begin());
+}
+
+/// A move to a register with one of these names tells the simulator what PTX has no words for. ptxas drops
+/// it.
 void decode_mov(Decoder& decoder) {
     const ptx::Type type = decoder.take_type();
     decoder.expect_operands(2);
+    const std::string_view marker = decoder.operand(0).name;
+    if (marker == "%local_begins") return decode_life_marker(decoder, begin_life);
+    if (marker == "%local_ends") return decode_life_marker(decoder, end_life);
+    if (marker == "%same_in_warp") return emit_uniformity_check(decoder, decoder.source(1, type));
     if (decoder.operand(0).kind == ptx::Operand::Kind::list) return decode_unpack(decoder, type);
     if (decoder.operand(1).kind == ptx::Operand::Kind::list) return decode_pack(decoder, type);
 
@@ -76,11 +113,10 @@ void decode_cvta(Decoder& decoder) {
     const bool makes_generic = !decoder.take("to");
     const Space space = take_required_space(decoder);
     if (!decoder.take("u64")) decoder.reject();
-    const Handler run = space == Space::global ? row_of<copy>.run
-                        : makes_generic        ? row_of<to_generic>.run
-                                               : row_of<from_generic>.run;
-    decoder.compute(run, {decoder.destination(0), decoder.source(1, {}), decoder.constant(window_of(space))});
-    if (makes_generic && space == Space::shared) decoder.kernel().makes_shared_pointers = true;
+    const Handler run = space == Space::global ? row_of<copy>.run : makes_generic ? to_generic : from_generic;
+    Instruction& instruction = decoder.compute(run, {decoder.destination(0), decoder.source(1, {})});
+    instruction.variant = static_cast<u32>(space);
+    if (makes_generic && space == Space::shared) instruction.operation = Operation::shared_pointer;
 }
 
 void decode_isspacep(Decoder& decoder) {

@@ -42,6 +42,8 @@ const InstructionTable& instruction_table();
 
 void decode_lanewise(Decoder& decoder);
 void decode_warp_barrier(Decoder& decoder);
+/// For a value that must be the same in all the lanes of a warp.
+void emit_uniformity_check(Decoder& decoder, Register value);
 void decode_cluster_barrier(Decoder& decoder);
 /// What follows `cp.async.bulk.tensor`.
 void decode_tensor_copy(Decoder& decoder);

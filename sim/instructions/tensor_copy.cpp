@@ -42,7 +42,7 @@ public:
         const auto coordinates = warp.list(instruction);
         const Address address = operand(map_slot);
         const Space space = space_of(address);
-        const Address within = address - window_of(space);
+        const Address within = within_space(address);
         const Area* area = warp.grid().memory().find(space, within, sizeof map_);
         if (area == nullptr || area->bytes == nullptr) fail(FaultKind::bad_tensor_map);
         std::memcpy(&map_, area->bytes + (within - area->address), sizeof map_);
@@ -66,11 +66,16 @@ public:
             return;
         }
         // A wait in any of the blocks shows that the array has been read, so no one mbarrier stands for that.
-        const std::vector<std::byte> box = read_box({});
-        for (const u32 rank : Each(static_cast<u16>(operand(ranks_slot)))) {
+        Block& block = warp_.block();
+        const auto ranks = static_cast<u16>(operand(ranks_slot));
+        const u32 reader = block.mbarriers().multicast_agent(barrier.address, ranks);
+        const std::vector<std::byte> box = read_box({Engine::tensor_load, reader - lane_, &block});
+        const Clock is_read(block.number(), reader, {block.ordering().tick()});
+        for (const u32 rank : Each(ranks)) {
             const SharedPlace copy = place_of(in_block_of_rank(tile.address, rank));
             Mbarrier* signalled = copy.owner.mbarriers().use(user(), barrier.address);
             if (signalled == nullptr) return;
+            signalled->hand_over(is_read);
             deliver(box, copy, *signalled);
         }
     }
@@ -149,7 +154,7 @@ private:
 
     std::vector<std::byte> read_box(const Agent& agent) {
         std::vector<std::byte> box(std::size_t{rows_} * row_bytes_);
-        RangeAccess access(warp_, instruction_, {.agent = agent, .needs_proxy_fence = true});
+        RangeAccess access(warp_, instruction_, {.agent = agent});
         for_rows_inside([&](u32 offset, Address address, u32 size) {
             std::memcpy(&box[offset], access.touch(lane_, address, size), size);
         });

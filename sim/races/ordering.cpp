@@ -1,3 +1,4 @@
+// The order that barriers and fences make. releases.cpp has that of atomics.
 #include "sim/races/ordering.hpp"
 
 #include "sim/simulator.hpp"
@@ -10,21 +11,28 @@
 namespace dslc::sim {
 namespace {
 
-std::vector<Time> copy_of(std::span<const Time> times) { return {times.begin(), times.end()}; }
+/// What a clock knows of one block, from some thread or agent on.
+std::vector<Time> times_from(const Clock& clock, u32 block, u32 first) {
+    const Times times = clock.times_of(block);
+    std::vector<Time> rest(std::max(times.end(), first) - first);
+    for (u32 at = 0; at < rest.size(); ++at) rest[at] = times[first + at];
+    return rest;
+}
+
+/// What all of some clocks know of one block, in what `part_of` picks from them.
+template <class Part>
+Clock known_in_common(std::span<const Clock> clocks, u32 block, Part part_of) {
+    std::vector<Time> least = times_from(part_of(clocks[0]), block, 0);
+    for (std::size_t at = 1; at < clocks.size(); ++at) {
+        if (clocks[at].is(clocks[at - 1])) continue;
+        const Times times = part_of(clocks[at]).times_of(block);
+        for (u32 thread = 0; thread < least.size(); ++thread)
+            least[thread] = std::min(least[thread], times[thread]);
+    }
+    return {block, 0, std::move(least)};
+}
 
 } // namespace
-
-void Release::add_to(Clock& clock) const {
-    clock.join(known_);
-    if (!is_empty()) clock.advance(block_, thread_, time_);
-}
-
-void Release::append(const Release& later) {
-    if (is_by(later.block_, later.thread_) && time_ >= later.time_) return;
-    Clock known = later.known_;
-    add_to(known);
-    *this = {std::move(known), later.block_, later.thread_, later.time_};
-}
 
 void Ordering::start(u32 block) {
     block_ = block;
@@ -32,6 +40,9 @@ void Ordering::start(u32 block) {
     published_until_ = 0;
     std::ranges::fill(known_, Clock());
     patterns_.clear();
+    polls_.clear();
+    have_offers_ = {};
+    have_waited_ = {};
     block_releases_.clear();
     has_narrow_releases_ = cluster_size_ > 1;
     next_agent_ = align_up(static_cast<u32>(known_.size()), warp_size);
@@ -41,20 +52,14 @@ Clock Ordering::known_by_all(u32 first, u32 count) const {
     const auto clocks = std::span(known_).subspan(first, count);
     if (std::ranges::all_of(clocks, [&](const Clock& clock) { return clock.is(clocks[0]); }))
         return clocks[0];
-    Clock common;
+    Clock common, fenced;
     for (u32 block = first_of_cluster(); block < first_of_cluster() + cluster_size_; ++block) {
-        for (const u32 view : {block, fenced_view_of(block, Space::shared)}) {
-            std::vector<Time> least = copy_of(clocks[0].times_of(view));
-            for (std::size_t at = 1; at < count; ++at) {
-                if (clocks[at].is(clocks[at - 1])) continue;
-                const auto times = clocks[at].times_of(view);
-                least.resize(std::min(least.size(), times.size()));
-                for (std::size_t thread = 0; thread < least.size(); ++thread)
-                    least[thread] = std::min(least[thread], times[thread]);
-            }
-            common.join(Clock(view, std::move(least)));
-        }
+        common.join(known_in_common(clocks, block, std::identity()));
+        fenced.join(known_in_common(clocks, block, [](const Clock& clock) -> const Clock& {
+            return clock.view(View::fenced_shared);
+        }));
     }
+    common.join(fenced.as(View::fenced_shared));
     return common;
 }
 
@@ -65,23 +70,36 @@ Clock Ordering::known_by_any() const {
     return all;
 }
 
-Clock Ordering::agents_known_by(u32 thread) const {
-    Clock agents;
-    for (u32 block = first_of_cluster(); block < first_of_cluster() + cluster_size_; ++block) {
-        std::vector<Time> times = copy_of(known_[thread].times_of(block));
-        std::fill_n(times.begin(), std::min(times.size(), known_.size()), 0);
-        agents.join(Clock(block, std::move(times)));
-    }
-    return agents;
+Release Ordering::release_by(u32 thread) {
+    known_[thread].join(offers_of(thread / warp_size, only(thread % warp_size)));
+    return {known_[thread], block_, thread, tick()};
 }
 
-u32 Ordering::add_agents(u32 count) {
+Clock Ordering::progress_of(u32 thread) {
+    Clock known = known_[thread];
+    known.advance(block_, thread, tick());
+    Clock progress = known.as_executed();
+    const u32 first_agent = align_up(static_cast<u32>(known_.size()), warp_size);
+    for (u32 block = first_of_cluster(); block < first_of_cluster() + cluster_size_; ++block) {
+        std::vector<Time> agents = times_from(known, block, first_agent);
+        for (const auto& [owner, first] : cluster_.array_writers)
+            for (u32 at = first - first_agent;
+                 owner == block && at < agents.size() && at < first - first_agent + warp_size; ++at)
+                agents[at] = 0;
+        progress.join(Clock(block, first_agent, std::move(agents)));
+    }
+    return progress;
+}
+
+u32 Ordering::add_agents(u32 count, Space written) {
     if (next_agent_ + count > std::numeric_limits<u16>::max())
         throw LimitError("a block has more mbarriers than the simulator can count");
+    if (written == Space::global) cluster_.array_writers.emplace_back(block_, next_agent_);
     return std::exchange(next_agent_, next_agent_ + count);
 }
 
 void Ordering::learn(u32 warp, Mask lanes, const Clock& news) {
+    if (news.is_empty()) return;
     for (const Lane lane : Each(lanes)) {
         Clock& known = known_[warp * warp_size + lane];
         if (!known.is(last_lesson_.before) || !news.is(last_lesson_.news)) {
@@ -108,16 +126,18 @@ void Ordering::arrive(Meeting& meeting, u32 warp, Mask lanes) {
         meeting.last_joined = known_[first + lane];
         meeting.known.join(meeting.last_joined);
     }
+    meeting.known.join(offers_of(warp, lanes));
 }
 
 Clock Ordering::conclude(Meeting& meeting) const {
     Meeting over = std::exchange(meeting, {});
-    over.known.join(Clock(block_, std::move(over.arrivals)));
+    over.known.join(Clock(block_, 0, std::move(over.arrivals)));
     return over.known;
 }
 
 void Ordering::leave(const Clock& known, u32 warp, Mask lanes) {
     for (const Lane lane : Each(lanes)) known_[warp * warp_size + lane] = known;
+    have_offers_[warp] &= ~lanes;
 }
 
 void Ordering::synchronize(u32 warp, Mask lanes) {
@@ -126,80 +146,93 @@ void Ordering::synchronize(u32 warp, Mask lanes) {
     leave(conclude(meeting), warp, lanes);
 }
 
+void Ordering::converge(u32 first_warp, u32 warps, Mask lanes) {
+    const auto waiters = std::span(have_waited_[warps > 1 ? 1 : 0]).subspan(first_warp, warps);
+    if (std::ranges::none_of(waiters, [&](Mask waited) { return (waited & lanes) != 0; })) return;
+    std::vector<Time> times(std::size_t{warps} * warp_size);
+    const Time time = tick();
+    for (u32 at = 0; at < times.size(); ++at) times[at] = has(lanes, at % warp_size) ? time : 0;
+    const Clock met = Clock(block_, first_warp * warp_size, std::move(times)).as(View::executed);
+    for (u32 warp = first_warp; warp < first_warp + warps; ++warp) learn(warp, lanes, met);
+    if (lanes == all_lanes) std::ranges::fill(waiters, 0);
+}
+
 Ordering::Pattern& Ordering::pattern_of(u32 thread, Scope scope) {
-    if (thread >= patterns_.size()) patterns_.resize(thread + 1);
+    if (thread >= patterns_.size()) patterns_.resize(known_.size());
     return patterns_[thread][static_cast<std::size_t>(scope)];
 }
 
-template <class Visit>
-void Ordering::for_scopes_within(Scope widest, Visit visit) const {
-    visit(Scope::block);
-    if (widest >= Scope::cluster && cluster_size_ > 1) visit(Scope::cluster);
-    if (widest == Scope::device) visit(Scope::device);
+Clock Ordering::own_accesses(u32 warp, Mask lanes) {
+    std::vector<Time> times(warp_size);
+    const Time time = tick();
+    for (const Lane lane : Each(lanes)) times[lane] = time;
+    return {block_, warp * warp_size, std::move(times)};
 }
 
+Clock Ordering::offers_of(u32 warp, Mask lanes) {
+    Clock offers;
+    if ((lanes &= have_offers_[warp]) == 0) return offers;
+    for_scopes_within(Scope::device, [&](Scope scope) {
+        Clock known;
+        std::vector<Time> times(warp_size);
+        for (const Lane lane : Each(lanes)) {
+            const Release& sequenced = pattern_of(warp * warp_size + lane, scope).sequenced;
+            known.join(sequenced.known);
+            times[lane] = sequenced.time;
+        }
+        known.join(Clock(block_, warp * warp_size, std::move(times)));
+        offers.join(known.beyond(std::nullopt).as(view_at(View::offered, scope)));
+    });
+    return offers;
+}
+
+/// Two seq_cst fences are always ordered, but only an atomic can show which way. So one acquires what it has
+/// been promised, and not whatever happened to run before it.
 void Ordering::fence(u32 warp, Mask lanes, Semantics semantics) {
     for (const Lane lane : Each(lanes)) {
         const u32 thread = warp * warp_size + lane;
-        if (semantics.acquires)
-            for_scopes_within(semantics.scope, [&](Scope scope) {
+        for_scopes_within(semantics.scope, [&](Scope scope) {
+            if (semantics.acquires)
                 known_[thread].join(std::exchange(pattern_of(thread, scope).observed, {}));
-            });
-        if (!semantics.releases) continue;
-        const Release release = release_by(thread);
-        for_scopes_within(semantics.scope, [&](Scope scope) { pattern_of(thread, scope).fenced = release; });
-        has_narrow_releases_ |= semantics.scope != Scope::device;
+            if (semantics.is_sequential)
+                learn(warp, only(lane), Clock(known_[thread].view(view_at(View::promised, scope))));
+        });
     }
+    if (!semantics.releases) return;
+    const Time time = tick();
+    for (const Lane lane : Each(lanes)) {
+        const u32 thread = warp * warp_size + lane;
+        for_scopes_within(semantics.scope, [&](Scope scope) {
+            Pattern& pattern = pattern_of(thread, scope);
+            pattern.fenced = {known_[thread], block_, thread, time};
+            if (semantics.is_sequential) pattern.sequenced = pattern.fenced;
+        });
+    }
+    if (semantics.is_sequential) have_offers_[warp] |= lanes;
+    has_narrow_releases_ |= semantics.scope != Scope::device;
 }
 
 /// The fence covers the lanes' own accesses, and all that they know of.
 void Ordering::fence_proxy(u32 warp, Mask lanes, Space space) {
     const u32 first = warp * warp_size;
-    const Time time = tick();
     while (lanes != 0) {
         const Clock known = known_[first + first_of(lanes)];
         Mask alike = 0;
         for (const Lane lane : Each(lanes)) alike |= known_[first + lane].is(known) ? only(lane) : 0;
-        std::vector<Time> own(first + warp_size);
-        for (const Lane lane : Each(alike)) own[first + lane] = time;
-        Clock fenced(fenced_view_of(block_, space), std::move(own));
-        if (space == Space::global) fenced.join(known.fenced(space));
-        // No other cluster's accesses can be to this one's shared memory.
-        for (u32 block = first_of_cluster(); block < first_of_cluster() + cluster_size_; ++block)
-            fenced.join(Clock(fenced_view_of(block, space), copy_of(known.times_of(block))));
-        learn(warp, alike, fenced);
+        Clock fenced = known.without_views();
+        fenced.join(own_accesses(warp, alike));
+        learn(warp, alike, fenced.as(fenced_view(space)));
         lanes &= ~alike;
     }
 }
 
-void Ordering::observe(u32 thread, Address address, Semantics semantics) {
-    // The device's releases are newer, and joining an old clock into a new one is slow: spare that if we can.
-    const bool device_has_all =
-        semantics.acquires && semantics.scope == Scope::device && !has_narrow_releases_;
-    for_scopes_within(semantics.scope, [&](Scope scope) {
-        if (device_has_all && scope != Scope::device) return;
-        const auto found = releases_at(scope).find(address);
-        if (found == releases_at(scope).end()) return;
-        found->second.add_to(semantics.acquires ? known_[thread] : pattern_of(thread, scope).observed);
-    });
-}
-
-void Ordering::publish(u32 thread, Address address, Semantics semantics, bool continues_sequence) {
-    const Release own = semantics.releases ? release_by(thread) : Release();
-    has_narrow_releases_ |= semantics.scope != Scope::device;
-    for_scopes_within(semantics.scope, [&](Scope scope) {
-        const Release& release = semantics.releases ? own : pattern_of(thread, scope).fenced;
-        record(releases_at(scope), thread, address, release, continues_sequence);
-        if (scope == Scope::device && !release.is_empty()) published_until_ = now_;
-    });
-}
-
-void Ordering::record(Releases& releases, u32 thread, Address address, const Release& release,
-                      bool continues) const {
-    // A store ends the sequence, unless it comes from the thread that released.
-    const auto found = continues ? releases.end() : releases.find(address);
-    if (found != releases.end() && !found->second.is_by(block_, thread)) releases.erase(found);
-    if (!release.is_empty()) releases[address].append(release);
+void Ordering::fence_initialization(u32 warp, Mask lanes) {
+    for (const Lane lane : Each(lanes)) {
+        const Clock initialized = own_accesses(warp, only(lane)).as(View::initialized);
+        for_scopes_within(Scope::cluster, [&](Scope scope) {
+            pattern_of(warp * warp_size + lane, scope).fenced.known.join(initialized);
+        });
+    }
 }
 
 } // namespace dslc::sim

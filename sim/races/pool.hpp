@@ -16,6 +16,7 @@ class Pool {
 public:
     T& operator[](u32 index) const { return (*chunks_[index / chunk_size])[index % chunk_size]; }
     u32 size() const { return size_; }
+    u32 capacity() const { return static_cast<u32>(chunks_.size() * chunk_size); }
 
     u32 add(const T& value) {
         if (free_ == 0) grow();
@@ -37,7 +38,7 @@ private:
 
     void grow() {
         if (chunks_.size() == 0xffffffff / chunk_size) throw std::bad_alloc();
-        const auto first = static_cast<u32>(chunks_.size() * chunk_size);
+        const u32 first = capacity();
         chunks_.push_back(std::make_unique<std::array<T, chunk_size>>());
         for (u32 index = first + chunk_size; index-- > first && index > 0; free_ = index)
             (*this)[index].*link = free_;

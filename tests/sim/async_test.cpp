@@ -9,17 +9,21 @@ class Async : public Source {
 protected:
     /// Runs a kernel on 8 x 16 elements that are both `map` and `y`. The body starts on line 2, after
     /// `full` has been set up for one arrival and `empty` for two.
-    auto launching(const std::string& clauses, const std::string& body) const {
+    auto launching(const std::string& clauses, const std::string& body, const Options& options = {}) const {
         return [=, this] {
             const std::string barrier =
                 clauses.find("cluster") == std::string::npos ? "sync" : "sync_cluster";
-            auto y = device().zeros<int>({8, 16});
-            load("kernel k(tensor_map<i32, 8, 16> map[8][16], align(16) i32 y[8][16]) " + clauses +
-                 " { shared tile<i32, 8, 16> t[2]; shared mbarrier full, empty; i32 me = threadIdx.x;"
-                 " if (me == 0) { mbarrier_init(full, 1); mbarrier_init(empty, 2); } " +
-                 barrier + "();\n" + body + " }")
-                .kernel("k")(y, y);
-            device().synchronize();
+            const Program program = compile(
+                "kernel k(tensor_map<i32, 8, 16> map[8][16], align(16) i32 y[8][16]) " + clauses +
+                    " { shared tile<i32, 8, 16> t[2]; shared mbarrier full, empty; i32 me = threadIdx.x;"
+                    " if (me == 0) { mbarrier_init(full, 1); mbarrier_init(empty, 2); } " +
+                    barrier + "();\n" + body + " }",
+                options);
+            on_each_schedule(body, [&](const Device& simulator) {
+                auto y = simulator.zeros<int>({8, 16});
+                simulator.load(program).kernel("k")(y, y);
+                simulator.synchronize();
+            });
         };
     }
 
@@ -80,7 +84,8 @@ TEST_F(Async, AStageIsOverwrittenWhileThreadsReadIt) {
     check("block(96)",
           "if (me == 0) { tma_load(t[0], map, 0, 0, full); wait(full, 0); @\n"
           "    tma_load(t[0], map, 0, 0, full); wait(full, 1); }\n"
-          "if (me == 32 || me == 64) { wait(full, 0); printf(\"%.0d\", t[0][7][15]); arrive(empty); }",
+          "if (me == 32 || me == 64) { wait(full, 0); printf(\"%.0d\", t[0][7][15]); proxy_fence(); "
+          "arrive(empty); }",
           "wait(empty, 0);", "async-hazard", {"t[0][7][15]", "line 3: a TMA load by thread (0, 0, 0)"});
 }
 
@@ -148,6 +153,49 @@ TEST_F(Async, ALoadNeedsAProxyFenceAfterWritesToEitherEnd) {
           {"writes t[0][1][2], and may land before", "proxy_fence()"});
     check("block(1)", "y[1][2] = 3;" + load, "proxy_fence(scope.device);", "race",
           {"[1][2], and may not see", "proxy_fence(scope.device)"}, "proxy_fence();");
+}
+
+TEST_F(Async, ARefillNeedsAProxyFenceAfterPlainReads) {
+    const auto stream = [](const std::string& in_reader, const std::string& in_loader) {
+        return formatted(
+            "if (me == 0) {{ tma_load(t[0], map, 0, 0, full); wait(full, 0); wait(empty, 0); {1}\n"
+            "    tma_load(t[0], map, 0, 0, full); wait(full, 1); }}\n"
+            "if (me == 32 || me == 64) {{ wait(full, 0); printf(\"%.0d\", t[0][7][15]); {0} arrive(empty); "
+            "}}",
+            in_reader, in_loader);
+    };
+    for (const std::string& body : {stream("@", ""), stream("", "@")})
+        check("block(96)", body, "proxy_fence();", "race",
+              {"line 3", "may overtake a read", "line 4", "proxy_fence()"});
+    check("block(1)",
+          "for (i32 i = 0; i < 128; i++) t[0][i / 16][i % 16] = y[3][3]; @\n"
+          "tma_store(map, 0, 0, t[0]); tma_commit(); tma_wait<0>();",
+          "proxy_fence(scope.device);", "race", {"[3][3], and may overtake a read"}, "proxy_fence();");
+}
+
+TEST_F(Async, TheSourceOfAMulticastIsWrittenInFlight) {
+    check("block(1) cluster(2) grid(2)",
+          "shared tile<i32, 16, 16> both; tma_multicast(both, map, 0, 0, full); @\n"
+          "if (cluster_rank() == 0) y[3][4] = 1; wait(full, 0); sync_cluster();",
+          "wait(full, 0);", "async-hazard", {"line 3", "[3][4] while it may still be in use"});
+}
+
+TEST_F(Async, OneLaneAnswersForItsWarpOnlyAfterTheyConverge) {
+    for (const char* meeting : {"sync_warp();", "y[1 + me / 16][me % 16] = shfl(me, 0);"})
+        check("block(64)",
+              "if (me == 32) { arrive(full); wait(full, 0); arrive(empty); wait(empty, 0); arrive(full); }\n"
+              "if (me < 32) { wait(full, 0); @ if (me == 0) arrive(empty); }",
+              meeting, "race", {"line 3", "thread (1, 0, 0)", "before the end of phase 1"});
+}
+
+TEST_F(Async, AnUncheckedBuildHidesNoWrongPhaseOrSlice) {
+    EXPECT_THAT(launching("block(1)", "arrive(full); wait(full, 0); wait(full, 2);", {.checked = false}),
+                faults("race", {"waits for phase 2"}));
+    EXPECT_THAT(launching("block(128)",
+                          factors + "fragment<f16, 8, 16> f; load_matrix(f, slice<8, 16>(a, me % 2 * 8, 0));"
+                                    "printf(\"%.0f\", f[0][0]);",
+                          {.checked = false}),
+                faults("inactive-lane"));
 }
 
 TEST_F(Async, AProxyFenceCoversWhatAnotherBlockHasHandedOver) {
@@ -295,7 +343,7 @@ TEST_F(Async, PeersRaceLikeThreads) {
 TEST_F(Async, AMulticastOverwritesAPeersStage) {
     check("block(1) cluster(2) grid(2)",
           "shared tile<i32, 16, 16> both; tma_multicast(both, map, 0, 0, full); wait(full, 0);\n"
-          "printf(\"%.0d\", both[15][1] + both[0][1]); @\n"
+          "printf(\"%.0d\", both[15][1] + both[0][1]); proxy_fence(); @\n"
           "tma_multicast(both, map, 0, 0, full); wait(full, 1); sync_cluster();",
           "arrive(empty, 0); arrive(empty, 1); wait(empty, 0);", "async-hazard",
           {"both[", "a TMA load by", "arrive(b, rank)", "sync_cluster()"},

@@ -52,9 +52,12 @@ TEST_F(Faults, ThreadsThatReturnedAreNotAwaited) {
 }
 
 TEST_F(Faults, ABarrierThatCannotExist) {
-    EXPECT_THAT(running("block(64) { sync_group(n, 64); }"), faults("divergent-barrier", {"barrier 256"}));
-    EXPECT_THAT(running("block(64) { sync_group(1, n - 208); }"),
-                faults("divergent-barrier", {"48 threads"}));
+    for (const Options& options : {Options(), Options{.checked = false}}) {
+        EXPECT_THAT(running("block(64) { sync_group(n, 64); }", options),
+                    faults("divergent-barrier", {"256"}));
+        EXPECT_THAT(running("block(64) { sync_group(1, n - 208); }", options),
+                    faults("divergent-barrier", {"48"}));
+    }
     EXPECT_THAT(running("block(96) { sync_group(1, 64 + warp_id() * 32); }"),
                 faults("divergent-barrier", {"another count"}));
 }

@@ -178,11 +178,12 @@ TEST_F(Machine, AReductionAcquiresNothing) {
         return fault_in(
             "setp.eq.u32 %p1, %b, 0; @%p1 st.u32 [%data+4], 7; @%p1 st.release.gpu.u32 [%data], 1;"
             "@%p1 ret;" +
-                atomic + "fence.acq_rel.gpu; ld.u32 %r1, [%data+4];",
+                atomic + "fence.acq_rel.gpu; setp.eq.u32 %p2, %r0, 0; @%p2 ret; ld.u32 %r1, [%data+4];",
             sized(2, 1));
     };
     EXPECT_FALSE(receiving_with("atom.add.u32 %r0, [%data], 1;"));
-    EXPECT_EQ(receiving_with("red.add.u32 [%data], 1;"), FaultKind::race);
+    EXPECT_EQ(receiving_with("red.add.u32 [%data], 1; atom.add.u32 %r0, [%data+8], 0; add.u32 %r0, %r0, 1;"),
+              FaultKind::race);
 }
 
 TEST_F(Machine, TheThreadThatFillsTheStopRecordRunsFirstAndLast) {

@@ -79,13 +79,14 @@ protected:
         if (kept_ == nullptr) fs::remove_all(folder_, ignored);
     }
 
-    std::string simulate(const std::string& name, const Lines& lines, const Lines& runs) const {
+    std::string simulate(const std::string& name, const Lines& lines, const Lines& runs,
+                         std::size_t schedule) const {
         const fs::path source = folder_ / (name + ".dsl");
         std::ofstream(source) << joined(lines, "\n") << '\n';
         std::string complaints;
         for (const std::string& run : runs)
-            complaints += complaints_of(formatted("{} run {} --device sim {}", quoted_for_shell(dslc_),
-                                                  quoted_for_shell(source), run));
+            complaints += complaints_of(formatted("{} run {} --schedule {} {}", quoted_for_shell(dslc_),
+                                                  quoted_for_shell(source), schedule, run));
         return runs.empty() ? name + " has no '//$ run' line" : complaints;
     }
 
@@ -93,14 +94,17 @@ protected:
     int check_mutants(const fs::path& example, const Lines& runs, const Lines& functions,
                       const std::string& faults) const {
         const Lines original = lines_of(example);
-        EXPECT_EQ(simulate(example.stem(), original, runs), "");
+        for (const std::size_t schedule : {0, 1})
+            EXPECT_EQ(simulate(example.stem(), original, runs, schedule), "");
         int mutants = 0;
         for (std::size_t at = 0; at < original.size(); ++at) {
             const auto mutant = without_call(original, at, functions);
             if (!mutant) continue;
             const std::string name = formatted("{}-without-line-{}", example.stem().string(), at + 1);
-            EXPECT_THAT(simulate(name, *mutant, runs), testing::ContainsRegex("\\[(" + faults + ")]"))
-                << name;
+            for (const std::size_t schedule : {std::size_t{0}, at})
+                EXPECT_THAT(simulate(name, *mutant, runs, schedule),
+                            testing::ContainsRegex("\\[(" + faults + ")]"))
+                    << name << ", schedule " << schedule;
             ++mutants;
         }
         return mutants;

@@ -86,8 +86,7 @@ private:
                   .is_shared = below(2) == 0};
         step.size = step.kind == AccessKind::reduction ? 4 : 1U << (mixes_sizes_ ? below(4) : 2);
         step.offset = below(data_bytes / step.size) * step.size;
-        // A repeated value may hide a race only where sizes are mixed too.
-        step.value = mixes_sizes_ ? ++values_ : below(3);
+        step.value = below(3);
 
         Mask actors = 0;
         for (const u32 actor :
@@ -163,7 +162,7 @@ private:
     std::string body_;
     std::array<Times, actor_count> clocks_{};
     std::vector<Step> steps_;
-    u32 flags_ = 0, values_ = 0;
+    u32 flags_ = 0;
     bool races_ = false;
 };
 
@@ -172,11 +171,16 @@ TEST(RandomRaces, AreFoundExactlyWhenThereIsOne) {
     constexpr u32 seeds = 600;
     for (u32 seed = 0; seed < seeds; ++seed) {
         const RandomProgram program(seed);
-        std::vector<u32> data(256);
-        const Outcome outcome = Arguments().array(data).run(load_kernel(program.ptx(), "k"), sized(3, 64));
-        ASSERT_EQ(fault_of(outcome), program.races() ? std::optional(FaultKind::race) : std::nullopt)
-            << "seed " << seed << ":\n"
-            << program.ptx();
+        const Kernel kernel = load_kernel(program.ptx(), "k");
+        for (const u64 schedule : {0U, seed + 1}) {
+            std::vector<u32> data(256);
+            Launch launch = sized(3, 64);
+            launch.schedule = schedule;
+            ASSERT_EQ(fault_of(Arguments().array(data).run(kernel, launch)),
+                      program.races() ? std::optional(FaultKind::race) : std::nullopt)
+                << "seed " << seed << ", schedule " << schedule << ":\n"
+                << program.ptx();
+        }
         racing += program.races() ? 1 : 0;
     }
     EXPECT_GT(racing, seeds / 4);

@@ -21,7 +21,10 @@ namespace oracle {
 HALF_BY(f16, __half, half)
 HALF_BY(bf16, __nv_bfloat16, bfloat16)
 
-__device__ inline void sync_group(int id, int threads) { __barrier_sync_count(id, threads); }
+/// The unaligned form, `__barrier_sync_count`, can hang a warp whose lanes have parted.
+__device__ inline void sync_group(int id, int threads) {
+    asm volatile("bar.sync %0, %1;" ::"r"(id), "r"(threads) : "memory");
+}
 
 inline void check(cudaError_t status) {
     if (status == cudaSuccess) return;

@@ -3,7 +3,6 @@
 #include "../reduce.hpp"
 #include "../trial.hpp"
 #include "support/format.hpp"
-#include "writer.hpp"
 
 #include <iostream>
 
@@ -16,22 +15,16 @@ constexpr std::array stretches{5, 15};
 constexpr std::uint64_t max_steps = 5'000'000;
 
 /// Counted in the clean programs, to show what a campaign has covered.
-constexpr std::array features{"sync_group(", "arrive_group(", " fence(",        "atomic_",    "copy_async(",
+constexpr std::array features{"sync_group(", "arrive_group(", " fence(",        " atomic_",   "copy_async(",
                               " wait(",      "tma_load(",     "tma_multicast(", "tma_store(", "cluster(",
                               "peer(",       " mma(",         "wgmma("};
-
-/// A launch's memory, or its fault.
-struct Outcome {
-    Bytes memory;
-    std::string code, report;
-};
 
 Outcome simulated(const Sample& sample, const Program& program, std::uint64_t schedule) {
     const Device device = Device::simulator({.schedule = schedule, .max_steps = max_steps});
     try {
         return {result_of(sample, program, device)};
     } catch (const Fault& fault) {
-        return {{}, fault.code(), fault.what()};
+        return {{}, fault.code(), formatted("{}\n", fault.what())};
     }
 }
 
@@ -59,122 +52,111 @@ Verdict judge(const Sample& sample, int schedules) {
     return verdict;
 }
 
+/// Names a program in a report, and lists it.
+std::string title_of(const Draft& draft) {
+    const std::vector<std::string>& steps = draft.script.weakenings;
+    return formatted("seed {} for {}, {}\n{}", draft.sample.seed, draft.sample.arch,
+                     steps.empty() ? "as written" : "weakened (" + joined(steps, ", ") + ")",
+                     draft.sample.dsl);
+}
+
+/// Each launch has its own copy of the memory. Every fourth has no stalls, and the others each their own.
+std::vector<Bytes> results_of_launches(Sample sample, const Kernel& kernel, int launches) {
+    const std::ptrdiff_t size = std::ssize(sample.memory);
+    Bytes all;
+    for (int number = 0; number < launches; ++number)
+        all.insert(all.end(), sample.memory.begin(), sample.memory.end());
+    const AnyBuffer memory = kernel.device().upload(ElementType::of(ScalarType::u8), std::ssize(all), all);
+    for (int number = 0; number < launches; ++number) {
+        sample.inputs.front().scalar = std::int64_t{number % 4 == 0 ? 0 : number};
+        launch(kernel, sample, static_cast<std::byte*>(memory.data()) + number * size);
+    }
+    memory.download_bytes(all);
+    std::vector<Bytes> results;
+    for (auto copy = all.begin(); copy != all.end(); copy += size) results.emplace_back(copy, copy + size);
+    return results;
+}
+
 } // namespace
 
-/// Each launch has its own copy of the memory and its own salt, and the first has no stalls.
-std::string Campaign::complaints_of_gpu(Sample sample, const Bytes& expected, const std::string& title,
-                                        Journal& journal) {
+std::optional<Outcome> Campaign::agreed_outcome(const Draft& draft, Journal& journal) const {
+    journal.begin("simulating " + title_of(draft));
+    const Verdict verdict = judge(draft.sample, schedules);
+    if (verdict.complaint.empty()) return verdict.outcome;
+    journal.fail(verdict.complaint + title_of(draft));
+    const auto complaint_of = [&](const Sample& smaller) {
+        journal.begin("reducing\n" + smaller.dsl);
+        return judge(smaller, schedules).complaint;
+    };
+    if (reduces) std::cout << reduced(draft.sample, complaint_of).dsl << std::flush;
+    return std::nullopt;
+}
+
+std::string Campaign::complaints_of_gpu(const Draft& draft, const Bytes& expected, Journal& journal) {
     const Device& gpu = gpu_ ? *gpu_ : gpu_.emplace(Device::gpu());
-    const std::size_t size = sample.memory.size();
-    Bytes copies;
-    for (int number = 0; number < launches; ++number)
-        copies.insert(copies.end(), sample.memory.begin(), sample.memory.end());
     std::string complaints;
     for (const Build build : {Build::optimised, Build::checked}) {
         const std::string name = formatted("{} on the GPU", to_string(build));
-        journal.begin(formatted("loading, {}, {}", name, title));
-        const Kernel kernel = gpu.load(compiled(sample, build)).kernel("k");
-        journal.begin(formatted("running, {}, {}", name, title));
-        const AnyBuffer memory = gpu.upload(ElementType::of(ScalarType::u8), std::ssize(copies), copies);
-        Bytes after(copies.size());
-        for (std::size_t at = 0; at < copies.size(); at += size) {
-            const std::size_t number = at / size;
-            sample.inputs.front().scalar = std::uint64_t{number % 4 == 0 ? 0 : number};
-            launch(kernel, sample, static_cast<std::byte*>(memory.data()) + at);
-        }
-        memory.download_bytes(after);
-        int wrong = 0;
-        std::string example;
-        for (const std::byte* copy = after.data(); copy != after.data() + after.size(); copy += size) {
-            if (const std::optional<std::string> how =
-                    difference(sample, Bytes(copy, copy + size), expected)) {
-                ++wrong;
-                example = *how;
-            }
-        }
-        if (wrong > 0)
-            complaints += formatted("{}: {} of {} launches differ; {}\n", name, wrong, launches, example);
+        journal.begin(formatted("loading, {}, {}", name, title_of(draft)));
+        const Kernel kernel = gpu.load(compiled(draft.sample, build)).kernel("k");
+        journal.begin(formatted("running, {}, {}", name, title_of(draft)));
+        std::vector<std::string> wrong;
+        for (const Bytes& result : results_of_launches(draft.sample, kernel, launches))
+            if (const std::optional<std::string> how = difference(draft.sample, result, expected))
+                wrong.push_back(*how);
+        if (!wrong.empty())
+            complaints +=
+                formatted("{}: {} of {} launches differ; {}\n", name, wrong.size(), launches, wrong[0]);
     }
     return complaints;
 }
 
-/// A program that is clean when checked must be so unchecked too, and give the same memory everywhere.
-void Campaign::confirm(const Sample& sample, const Bytes& expected, const std::string& title,
-                       Journal& journal) {
-    if (prints) std::cout << "// " << title << std::flush;
+void Campaign::confirm(const Draft& draft, const Outcome& outcome, Journal& journal) {
+    const Sample& sample = draft.sample;
+    if (prints) std::cout << "// " << title_of(draft) << std::flush;
+    journal.count(draft.script.weakenings.empty() ? "clean programs, as written"
+                                                  : "clean programs, weakened");
     for (const std::string_view feature : features)
         if (sample.dsl.find(feature) != std::string::npos)
-            journal.count(
-                formatted("clean programs with {})", feature.substr(feature.find_first_not_of(' '))));
-    journal.begin("simulating unchecked, " + title);
+            journal.count(formatted("clean programs with '{}'", feature));
+    journal.begin("simulating unchecked, " + title_of(draft));
     std::string complaints =
-        departure(sample, simulated(sample, compiled(sample, Build::optimised), 0), {expected});
+        departure(sample, simulated(sample, compiled(sample, Build::optimised), 0), outcome);
     if (!complaints.empty())
         complaints = formatted("unchecked: {}\n", complaints);
     else if (uses_gpu)
-        complaints = complaints_of_gpu(sample, expected, title, journal);
-    if (!complaints.empty()) journal.fail(complaints + title);
+        complaints = complaints_of_gpu(draft, outcome.memory, journal);
+    if (!complaints.empty()) journal.fail(complaints + title_of(draft));
 }
 
 void Campaign::run(std::uint64_t seed, Journal& journal) {
     journal.begin("writing the program");
     Draft current = draft(seed);
-    Sample& sample = current.sample;
-    const auto title_of = [&](const Script& script, const std::vector<std::string>& kinds) {
-        return formatted("seed {} for {}, {}\n{}", seed, sample.arch,
-                         kinds.empty() ? "as written" : "weakened (" + joined(kinds, ", ") + ")",
-                         script.source());
-    };
-    // Gives nothing if the schedules disagree.
-    const auto outcome_of = [&](const Script& script,
-                                const std::vector<std::string>& kinds) -> std::optional<Outcome> {
-        sample.dsl = script.source();
-        journal.begin("simulating " + title_of(script, kinds));
-        const Verdict verdict = judge(sample, schedules);
-        if (verdict.complaint.empty()) return verdict.outcome;
-        journal.fail(verdict.complaint + title_of(script, kinds));
-        if (reduces)
-            std::cout << reduced(sample,
-                                 [&](const Sample& smaller) {
-                                     journal.begin("reducing\n" + smaller.dsl);
-                                     return judge(smaller, schedules).complaint;
-                                 })
-                             .dsl
-                      << std::flush;
-        return std::nullopt;
-    };
-
-    std::vector<std::string> kept;
-    std::optional<Outcome> outcome = outcome_of(current.script, kept);
-    if (!outcome) return;
-    if (!outcome->code.empty())
-        return journal.fail("a false alarm\n" + outcome->report + title_of(current.script, kept));
-    journal.count("clean programs, as written");
-    confirm(sample, outcome->memory, title_of(current.script, kept), journal);
+    const std::optional<Outcome> first = agreed_outcome(current, journal);
+    if (!first) return;
+    if (!first->code.empty()) return journal.fail("a false alarm\n" + first->report + title_of(current));
+    confirm(current, *first, journal);
 
     Random random(~seed);
     for (const int steps : stretches) {
-        std::optional<Bytes> memory;
+        std::optional<Outcome> latest;
         for (int step = 0; step < steps; ++step) {
-            Script script = current.script;
-            std::vector<std::string> kinds = kept;
-            kinds.push_back(script.weaken(random));
-            outcome = outcome_of(script, kinds);
+            Draft weaker = current;
+            weaker.script.weaken(random);
+            weaker.sample.dsl = weaker.script.source();
+            const std::optional<Outcome> outcome = agreed_outcome(weaker, journal);
             if (!outcome) return;
-            journal.count(
-                formatted("weakenings, {}: {}", kinds.back(), outcome->code.empty() ? "clean" : "a fault"));
-            if (!outcome->code.empty()) {
+            const bool is_clean = outcome->code.empty();
+            journal.count(formatted("weakenings, {}: {}", weaker.script.weakenings.back(),
+                                    is_clean ? "clean" : "a fault"));
+            if (is_clean) {
+                current = std::move(weaker);
+                latest = outcome;
+            } else {
                 journal.count("faults: " + outcome->code);
-                continue;
             }
-            current.script = script;
-            kept = kinds;
-            memory = outcome->memory;
         }
-        if (!memory) continue;
-        sample.dsl = current.script.source();
-        journal.count("clean programs, weakened");
-        confirm(sample, *memory, title_of(current.script, kept), journal);
+        if (latest) confirm(current, *latest, journal);
     }
 }
 

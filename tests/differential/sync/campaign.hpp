@@ -1,10 +1,16 @@
 // Holds the simulator's verdicts on synchronising programs against themselves, and against a GPU.
 #pragma once
 
-#include "../sample.hpp"
 #include "../workers.hpp"
+#include "writer.hpp"
 
 namespace dslc::differential::sync {
+
+/// A launch's memory, or its fault.
+struct Outcome {
+    Bytes memory;
+    std::string code, report;
+};
 
 struct Campaign {
     int schedules = 3; ///< On how many the simulator judges each program.
@@ -18,9 +24,11 @@ struct Campaign {
     void run(std::uint64_t seed, Journal& journal);
 
 private:
-    std::string complaints_of_gpu(Sample sample, const Bytes& expected, const std::string& title,
-                                  Journal& journal);
-    void confirm(const Sample& sample, const Bytes& expected, const std::string& title, Journal& journal);
+    /// Fails, and gives nothing, if the schedules disagree.
+    std::optional<Outcome> agreed_outcome(const Draft& draft, Journal& journal) const;
+    /// A program that is clean when checked must be so unchecked too, and give the same memory everywhere.
+    void confirm(const Draft& draft, const Outcome& outcome, Journal& journal);
+    std::string complaints_of_gpu(const Draft& draft, const Bytes& expected, Journal& journal);
 
     std::optional<Device> gpu_; ///< Opened by each worker for itself.
 };

@@ -1,7 +1,20 @@
 // Episodes in which teams hand data to each other through rings of slots.
 #include "writer.hpp"
 
+#include <utility>
+
 namespace dslc::differential::sync {
+namespace {
+
+/// The conditions that are not empty, joined by `&&`.
+Text all_of(std::initializer_list<Text> conditions) {
+    Text all;
+    for (const Text& condition : conditions)
+        if (!condition.empty()) (all += all.empty() ? "" : " && ") += condition;
+    return all;
+}
+
+} // namespace
 
 /// In one trip each channel is filled before it is read, and signals never block. So any order of the
 /// channels' halves that keeps to that is free of deadlock, whether the teams share a loop or not.
@@ -13,10 +26,11 @@ void Writer::channel_episode() {
     for (int count = random_.one_of({1, 2, 2, 3}); count > 0; --count)
         channels.push_back(random_.percent(70) ? random_channel(one, other) : random_channel(other, one));
 
-    int trips = rounds_;
+    trips_ = rounds_;
+    for (const Channel& channel : channels)
+        trips_ = std::max(trips_, rounds_ + channel.fill_lag + channel.read_lag);
     std::vector<const Channel*> filled;
     for (const Channel& channel : channels) {
-        trips = std::max(trips, rounds_ + channel.fill_lag + channel.read_lag);
         produce(channel);
         filled.push_back(&channel);
         if (&channel != &channels.back() && random_.percent(60)) continue;
@@ -24,10 +38,9 @@ void Writer::channel_episode() {
     }
 
     for (const auto& [team, lines] : std::exchange(loops_, {})) {
-        if (is_split_)
-            line(Role::fixed, spell("if (tid >= $0 && tid < $1) {", {team.first, team.first + team.size}));
+        if (is_split_) line(Role::fixed, spell("if ($0) {", {is_in(team)}));
         line(Role::fixed,
-             spell("$0for (r = 0; r < $1; r++) {", {random_.percent(85) ? "unroll(1) " : "", trips}));
+             spell("$0for (r = 0; r < $1; r++) {", {random_.percent(85) ? "unroll(1) " : "", trips_}));
         body_.insert(body_.end(), lines.begin(), lines.end());
         line(Role::fixed, "}");
         if (is_split_) line(Role::fixed, "}");
@@ -36,6 +49,13 @@ void Writer::channel_episode() {
     for (const Channel& channel : channels) read_sums(channel);
     for (const auto& [team, lines] : std::exchange(loops_, {}))
         body_.insert(body_.end(), lines.begin(), lines.end());
+}
+
+/// ptxas lets products overlap only where it can tell that whole warps take a branch, as with `warpgroup`.
+Text Writer::is_in(const Team& team) const {
+    if (team.first % 128 == 0 && team.size == 128) return spell("warpgroup == $0", {team.first / 128});
+    return all_of({team.first > 0 ? spell("tid >= $0", {team.first}) : "",
+                   team.first + team.size < threads_ ? spell("tid < $0", {team.first + team.size}) : ""});
 }
 
 /// The same team twice, or two that share no warp.
@@ -108,8 +128,9 @@ void Writer::choose_route(Channel& channel) {
 
 /// The trips in which a side works on the first `rounds` rounds, `lag` trips behind.
 Writer::Turn Writer::turn(const Side& side, int lag, int rounds) const {
-    if (lag == 0) return {side, "r", spell("r < $0", {rounds})};
-    return {side, spell("(r - $0)", {lag}), spell("r >= $0 && r < $1", {lag, lag + rounds})};
+    const Text before_end = lag + rounds < trips_ ? spell("r < $0", {lag + rounds}) : "";
+    if (lag == 0) return {side, "r", before_end};
+    return {side, spell("(r - $0)", {lag}), all_of({spell("r >= $0", {lag}), before_end})};
 }
 
 void Writer::produce(const Channel& channel) {
@@ -135,9 +156,7 @@ void Writer::emit(const Turn& turn, Role role, const Text& text, const Text& who
     std::vector<Line>& lines = loops_[is_split_ ? team : whole_block()];
     if (random_.percent(12)) lines.push_back({stall().dsl, Role::statement});
     const bool needs_team = !is_split_ && team != whole_block();
-    Text condition = needs_team ? spell("tid >= $0 && tid < $1", {team.first, team.first + team.size}) : "";
-    for (const Text& part : {turn.when, who})
-        if (!part.empty()) (condition += condition.empty() ? "" : " && ") += part;
+    const Text condition = all_of({needs_team ? is_in(team) : "", turn.when, who});
     lines.push_back({(condition.empty() ? text : spell("if ($0) $1", {condition, text})).dsl, role});
 }
 

@@ -10,30 +10,37 @@ void mark_contended(std::vector<Line>& lines, std::size_t first) {
 
 } // namespace
 
-/// One thread clears a cell, all combine into it, and all read it.
+/// One thread sets a cell, all combine into it, and all read it.
 void Writer::tally_episode() {
-    const Reach reach = cluster_ > 1 && random_.percent(50) ? Reach::cluster : Reach::block;
-    const Type type = random_.one_of({ScalarType::u32, ScalarType::u64, ScalarType::f32, ScalarType::f16});
+    const Reach reach = cluster_ > 1 && random_.percent(70) ? Reach::cluster : Reach::block;
+    const Type type = random_.one_of({ScalarType::u32, ScalarType::i32, ScalarType::u64, ScalarType::i64,
+                                      ScalarType::f16, ScalarType::f32, ScalarType::f64});
+    const Text operation = type.is_float() ? random_.one_of({"add", "sub", "min", "max"})
+                                           : random_.one_of({"add", "sub", "min", "max", "and", "or", "xor"});
+    constexpr int rounds = 4;
     const Text name = fresh("tally");
-    Text cell = spell(reach == Reach::cluster ? "peer($0, 0)[r % 2]" : "$0[r % 2]", {name});
-    if (random_.percent(40)) {
-        add_array(name, type.array_of(2).array_of(blocks_), Contents::zeros);
-        cell = spell("$0[blockIdx.x / $1][r % 2]", {name, blocks_in(reach)});
-    } else {
-        declare(spell("shared $0 $1[2];", {type.name(), name}));
-    }
-    line(Role::fixed, "unroll(1) for (r = 0; r < 3; r++) {");
+    const bool is_global = random_.percent(25);
+    if (is_global)
+        add_array(name, type.array_of(rounds).array_of(blocks_), Contents::zeros);
+    else
+        declare(spell("shared $0 $1[$2];", {type.name(), name, rounds}));
+    const Text cell = spell(is_global                 ? "$0[blockIdx.x / $1][r]"
+                            : reach == Reach::cluster ? "peer($0, 0)[r]"
+                                                      : "$0[r]",
+                            {name, blocks_in(reach)});
+    line(Role::fixed, spell("unroll(1) for (r = 0; r < $0; r++) {", {rounds}));
+    // On a cell that already has a value, an atomic store could come late without a fault.
+    const bool is_plain = is_global || random_.percent(50);
     line(Role::statement,
-         spell(random_.percent(50) ? "if (blockIdx.x % $0 == 0 && tid == $1) $2 = $3(r);"
-                                   : "if (blockIdx.x % $0 == 0 && tid == $1) atomic_store(&$2, $3(r));",
+         spell(is_plain ? "if (blockIdx.x % $0 == 0 && tid == $1) $2 = $3(31 - r);"
+                        : "if (blockIdx.x % $0 == 0 && tid == $1) atomic_store(&$2, $3(31 - r));",
                {blocks_in(reach), random_.below(threads_), cell, type.name()}));
     line(Role::ordering, barrier(reach));
-    // The sum stays below 2048, so it is exact in every order, even as an f16.
-    line(Role::statement,
-         spell("if (tid % 16 == $0) atomic_$1(&$2, $3((h >> r) % 32), order.relaxed, $4);",
-               {random_.below(16), random_.one_of({"add", "max"}), cell, type.name(), scope(reach)}));
+    // The sum stays within 2048, so it is exact in every order, even as an f16.
+    line(Role::statement, spell("if (tid % 16 == $0) atomic_$1(&$2, $3((h >> r) % 32), order.relaxed, $4);",
+                                {random_.below(16), operation, cell, type.name(), scope(reach)}));
     line(Role::ordering, barrier(reach));
-    line(Role::statement, spell("see(h, u32($0));", {cell}));
+    line(Role::statement, spell("see(h, i32($0));", {cell}));
     line(Role::fixed, "}");
 }
 
@@ -48,9 +55,10 @@ void Writer::lock_episode() {
     line(Role::fixed,
          spell("unroll(1) for (r = 0; r < 2 && tid % $0 == 3; r++) {", {random_.one_of({16, 32, 64, 256})}));
     const bool fences_after = random_.percent(40);
+    const bool compares = random_.percent(60);
     line(Role::ordering,
-         spell(random_.percent(60) ? "while (atomic_cas($0, 0, 1, $1, $2) != 0) nanosleep(40);"
-                                   : "while (atomic_exch($0, 1, $1, $2) != 0) nanosleep(40);",
+         spell(compares ? "while (atomic_cas($0, 0, 1, $1, $2) != 0) nanosleep(40);"
+                        : "while (atomic_exch($0, 1, $1, $2) != 0) nanosleep(40);",
                {lock,
                 fences_after ? "order.relaxed"
                              : order({"seq_cst", "acq_rel", "acquire", "release", "relaxed"}, 3),

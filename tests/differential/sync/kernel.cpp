@@ -34,9 +34,9 @@ Writer::Writer(std::uint64_t seed) : random_(seed) {
     is_hopper_ = random_.percent(85);
     threads_ = random_.one_of({32, 64, 64, 96, 128, 128, 128, 160, 256, 256});
     cluster_ = is_hopper_ ? random_.one_of({1, 1, 2, 2, 2, 4}) : 1;
-    blocks_ = cluster_ * (cluster_ == 1               ? random_.between(1, 4)
-                          : threads_ * cluster_ > 256 ? 1
-                                                      : random_.between(1, 2));
+    // Blocks wait for each other, so the grid must be small enough for any GPU to hold all of it.
+    const int most_clusters = cluster_ == 1 ? 4 : threads_ * cluster_ > 256 ? 1 : 2;
+    blocks_ = cluster_ * random_.between(1, most_clusters);
     sample_.seed = seed;
     sample_.arch = is_hopper_ ? "sm_90" : "sm_80";
 }
@@ -45,7 +45,7 @@ Draft Writer::run() {
     parameters_.emplace_back("u32 salt");
     sample_.inputs.push_back({.name = "salt", .scalar = std::uint64_t{0}});
     add_array("out", Type(ScalarType::u32).array_of(threads_).array_of(blocks_), Contents::zeros);
-    declare("const i32 tid = threadIdx.x;");
+    declare("const i32 tid = threadIdx.x, warpgroup = warpgroup_id();");
     declare("u32 h = mixed(1 + tid + 1024 * blockIdx.x);");
     declare("i32 r = 0;");
 
@@ -53,9 +53,15 @@ Draft Writer::run() {
     if (random_.percent(20)) tally_episode();
     // Whoever wins a lock or a ticket is ordered by luck, which must not decide whether a block may leave.
     const bool competes = random_.percent(25);
-    if (cluster_ > 1)
-        line(competes ? Role::fixed : Role::ordering, competes ? "sync_cluster();" : barrier(Reach::cluster));
-    if (competes) random_.percent(50) ? lock_episode() : ticket_episode();
+    if (competes) {
+        if (cluster_ > 1) line(Role::fixed, "sync_cluster();");
+        if (random_.percent(50))
+            lock_episode();
+        else
+            ticket_episode();
+    } else if (cluster_ > 1) {
+        line(Role::ordering, barrier(Reach::cluster));
+    }
     line(Role::statement, "out[blockIdx.x][tid] = h;");
 
     Script script{.lines = declarations_, .threads = threads_, .blocks = blocks_};
@@ -67,6 +73,7 @@ Draft Writer::run() {
         spell("kernel k($0)\n    block($1) grid($2)$3\n{\n",
               {listed(parameters_), threads_, blocks_, cluster_ > 1 ? spell(" cluster($0)", {cluster_}) : ""})
             .dsl;
+    sample_.dsl = script.source();
     return {sample_, script};
 }
 

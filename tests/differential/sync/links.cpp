@@ -1,6 +1,8 @@
 // What orders one team's work before another's: a barrier, a named barrier, an mbarrier or a flag.
 #include "writer.hpp"
 
+#include <utility>
+
 namespace dslc::differential::sync {
 namespace {
 
@@ -153,11 +155,13 @@ void Writer::signal(const Channel& channel, const Link& link, const Turn& turn) 
     gather(turn, link.signallers);
     const Text who = who_acts(turn.side, link.signallers);
     if (link.kind == Kind::mbarrier) {
-        const char* form = channel.reach == Reach::block
-                               ? (cluster_ > 1 && random_.percent(20) ? "arrive($0[$1], cluster_rank());"
-                                                                      : "arrive($0[$1]);")
-                           : channel.is_to_all ? "for (i32 i = 0; i < $3; i++) arrive($0[$1], i);"
-                                               : "arrive($0[$1], (cluster_rank()`rank: + $2|`) % $3);";
+        const char* form = "arrive($0[$1]);";
+        if (channel.is_to_all)
+            form = "for (i32 i = 0; i < $3; i++) arrive($0[$1], i);";
+        else if (channel.reach == Reach::cluster)
+            form = "arrive($0[$1], (cluster_rank()`rank: + $2|`) % $3);";
+        else if (cluster_ > 1 && random_.percent(20))
+            form = "arrive($0[$1], cluster_rank());";
         return emit(turn, Role::ordering, spell(form, {link.name, stage, link.shift, cluster_}), who);
     }
 

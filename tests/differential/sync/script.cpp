@@ -70,10 +70,11 @@ std::string some_threads(const Script& script, Random& random) {
 std::string some_occasions(const Script& script, Random& random) {
     const std::string round = formatted("r == {}", random.below(5));
     if (random.percent(25)) return round;
-    return some_threads(script, random) + (random.percent(40) ? " && " + round : "");
+    const std::string threads = some_threads(script, random);
+    return random.percent(40) ? threads + " && " + round : threads;
 }
 
-/// Returns nothing if the kind does not apply to the line.
+/// `draw` is a percentile that picks the kind of weakening. Returns nothing if it does not apply to the line.
 std::string weaken_line(Script& script, std::size_t at, int draw, Random& random) {
     Line& line = script.lines[at];
     const auto place = script.lines.begin() + static_cast<std::ptrdiff_t>(at);
@@ -109,12 +110,12 @@ std::string Script::source() const {
     return text + "}\n";
 }
 
-std::string Script::weaken(Random& random) {
+void Script::weaken(Random& random) {
     for (;;) {
         const int draw = random.below(100);
         for (int tries = 0; tries < 20; ++tries) {
             std::string kind = weaken_line(*this, random.bits() % lines.size(), draw, random);
-            if (!kind.empty()) return kind;
+            if (!kind.empty()) return weakenings.push_back(std::move(kind));
         }
     }
 }

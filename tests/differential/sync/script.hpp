@@ -14,8 +14,8 @@ enum class Role : std::uint8_t {
     ordering,  ///< A barrier, fence, commit, signal or wait, which may be dropped, moved or skipped.
 };
 
-/// One whole statement, or a brace. In its text, `kind:a|b|c` between backticks stands for a, and a weakening
-/// of that kind puts a later option in its place.
+/// One whole statement, or a brace. In its text, `kind:a|b|c` with its backticks is a choice. It stands for
+/// a, until a weakening puts a later option in its place.
 struct Line {
     std::string text;
     Role role = Role::fixed;
@@ -27,11 +27,12 @@ struct Script {
     std::string head; ///< All that comes before the kernel's first statement.
     std::vector<Line> lines;
     int threads = 0, blocks = 0;
+    std::vector<std::string> weakenings; ///< The kind of each that has been made.
 
     std::string source() const;
 
-    /// Makes one random change, after which the program still compiles, and returns its kind.
-    std::string weaken(Random& random);
+    /// Makes one random change, after which the program still compiles.
+    void weaken(Random& random);
 };
 
 } // namespace dslc::differential::sync

@@ -16,7 +16,7 @@
 
 namespace dslc::differential::sync {
 
-/// The sample lacks its source, which the script gives. Its first input is `salt`.
+/// The sample's source is the script's, and its first input is `salt`.
 struct Draft {
     Sample sample;
     Script script;
@@ -110,6 +110,7 @@ private:
 
     // channels.cpp: episodes of channels.
     void channel_episode();
+    Text is_in(const Team& team) const;
     std::pair<Team, Team> random_teams();
     Channel random_channel(Team from, Team to);
     void choose_route(Channel& channel);
@@ -164,7 +165,8 @@ private:
 
     // The episode that is being written.
     int rounds_ = 0;
-    bool is_split_ = false;                   ///< Each team has a loop of its own.
+    int trips_ = 0;         ///< Of its loop, which goes on until the work in flight has ended.
+    bool is_split_ = false; ///< Each team has a loop of its own.
     std::map<Team, std::vector<Line>> loops_; ///< Unless it is split, there is one for the whole block.
 };
 

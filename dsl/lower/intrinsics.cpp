@@ -35,6 +35,7 @@ Values Lowering::intrinsic(const Expr& expr) {
     case Op::barrier:
         if (settings_.checked && scalars.size() == 2) check_group(expr, scalars[0], scalars[1]);
         break;
+    case Op::sleep: ++look_count_; break;
     case Op::fence:
         ++look_count_;
         if (expr.order == ir::Order::relaxed) return {};
@@ -58,6 +59,12 @@ void Lowering::check_group(const Expr& expr, Value id, Value threads) {
     const Value stray_bits = b_.binary(Op::bit_and, b_.binary(Op::add, threads, -32), ~ir::Bits{992});
     check_number(expr[1], {threads, ScalarType::i32}, b_.binary(Op::equal, stray_bits, 0),
                  "divergent-barrier", "a group's threads are a multiple of 32, from 32 to 1024");
+    Value in_block = b_.i32(1);
+    for (const int axis : {0, 1, 2})
+        in_block = b_.binary(Op::multiply, in_block, b_.special(ir::along(ir::Special::block_dim_x, axis)));
+    check_number(expr[1], {threads, ScalarType::i32},
+                 b_.binary(Op::less, threads, b_.binary(Op::add, in_block, 32)), "deadlock",
+                 "the block has fewer warps than that takes");
 }
 
 Values Lowering::shuffle(const Expr& expr) {

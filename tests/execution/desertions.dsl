@@ -198,3 +198,12 @@ kernel multicasts(const tensor_map<f16, 32, 64> ones[64][64], i32 y[n], Victims 
         wait(empty, round);
     }
 }
+
+// Gives the length of an array whose bytes come from the launch, though gates stand before it.
+kernel unsized(i32 y[1], i32 at) block(64) {
+    shared i32 fixed[12288];
+    extern shared i32 rest[];
+    if (threadIdx.x == 0) rest[at] = fixed[at] = len(rest);
+    sync_group(1, 64);
+    if (threadIdx.x == 63) y[0] = min(rest[at], fixed[at]);
+}

@@ -5,6 +5,8 @@
 #include "common/files.hpp"
 #include "support/format.hpp"
 
+#include <dslc/manifest.hpp>
+
 namespace dslc::test {
 namespace {
 
@@ -22,9 +24,11 @@ protected:
 
     bool is_gpu() const { return device().info().index >= 0; }
 
-    /// The simulator too gets the code that is meant for a GPU.
+    /// From a manifest, so that the simulator too gets the code that is meant for a GPU.
     Kernel built(const std::string& source, const std::string& name) const {
-        return device().load(compile(source, {.checked = true}).build(name, Target::named("sm_90"), true));
+        const KernelImage image =
+            compile(source, {.checked = true}).build(name, Target::named("sm_90"), true);
+        return device().load(parse_manifest(to_json({.kernels = {image}})).kernel(name));
     }
 
     void check(const std::string& name, int result) const {
@@ -72,6 +76,13 @@ TEST_P(Desertions, AWarpMultipliesWholeOrNotAtAll) { check("warp_products", 48);
 TEST_P(Desertions, AWarpgroupMultipliesWholeOrNotAtAll) { check("warpgroup_products", 192); }
 TEST_P(Desertions, ABlockStaysForItsPeers) { check("peers", 768); }
 TEST_P(Desertions, ABlockStaysForMulticasts) { check("multicasts", 3); }
+
+TEST_P(Desertions, GatesTakeNothingFromAnUnsizedArray) {
+    const Kernel kernel = built(read_file("tests/execution/desertions.dsl"), "unsized");
+    auto y = device().zeros<int>(1);
+    kernel.launch({.shared = 400}, y, 99);
+    EXPECT_EQ(y.download(), std::vector{100});
+}
 
 TEST_P(Desertions, TheHopperGemmEndsWhereverItFails) {
     const std::string source = read_file("examples/gemm_bf16.dsl");

@@ -148,6 +148,8 @@ kernel bad_width(i64 y[1], i32 width) block(32) {
 //! 'threads' is 0
 //$ bad_group 1 1056
 //! 'threads' is 1056
+//$ bad_group 1 96
+//! the block has fewer warps than that takes
 //$ bad_group 15 64
 //> 1
 kernel bad_group(i64 y[1], i32 id, i32 threads) block(64) {

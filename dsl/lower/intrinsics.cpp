@@ -33,7 +33,7 @@ Values Lowering::intrinsic(const Expr& expr) {
         return {};
     case Op::print: print(expr, scalars); return {};
     case Op::barrier:
-        if (settings_.checked && scalars.size() == 2) check_group(expr, scalars[0], scalars[1]);
+        if (settings_.checked && scalars.size() == 2) check_group(scalars[0], scalars[1]);
         break;
     case Op::sleep: ++look_count_; break;
     case Op::fence:
@@ -52,19 +52,25 @@ Values Lowering::intrinsic(const Expr& expr) {
     return has_result ? Values{result} : Values{};
 }
 
-void Lowering::check_group(const Expr& expr, Value id, Value threads) {
-    check_number(expr[0], {id, ScalarType::i32}, b_.binary(Op::less, id, 16, ir::flag::is_unsigned),
-                 "divergent-barrier", "a barrier's id is from 0 to 15");
+void Lowering::check_group(Value id, Value threads) {
+    const auto report = [&](std::string_view before, Value number, std::string_view after) {
+        Report whole{std::string(before)};
+        append_number(whole, {number, ScalarType::i32});
+        whole.text += after;
+        return whole;
+    };
+    require(b_.binary(Op::less, id, 16, ir::flag::is_unsigned), Code::divergent_barrier,
+            report("there is no barrier ", id, ": a barrier's id is from 0 to 15"));
     // Counted from 32, the good ones are the numbers that have only the bits of 992.
     const Value stray_bits = b_.binary(Op::bit_and, b_.binary(Op::add, threads, -32), ~ir::Bits{992});
-    check_number(expr[1], {threads, ScalarType::i32}, b_.binary(Op::equal, stray_bits, 0),
-                 "divergent-barrier", "a group's threads are a multiple of 32, from 32 to 1024");
+    require(
+        b_.binary(Op::equal, stray_bits, 0), Code::divergent_barrier,
+        report("a barrier can't count ", threads, " threads: a group has a multiple of 32, from 32 to 1024"));
     Value in_block = b_.i32(1);
     for (const int axis : {0, 1, 2})
         in_block = b_.binary(Op::multiply, in_block, b_.special(ir::along(ir::Special::block_dim_x, axis)));
-    check_number(expr[1], {threads, ScalarType::i32},
-                 b_.binary(Op::less, threads, b_.binary(Op::add, in_block, 32)), "deadlock",
-                 "the block has fewer warps than that takes");
+    require(b_.binary(Op::less, threads, b_.binary(Op::add, in_block, 32)), "deadlock",
+            report("this barrier counts ", threads, " threads, which is more than the block has"));
 }
 
 Values Lowering::shuffle(const Expr& expr) {

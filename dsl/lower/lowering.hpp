@@ -176,7 +176,7 @@ private:
 
     // ---- intrinsics.cpp
     Values intrinsic(const Expr& expr);
-    void check_group(const Expr& expr, Value id, Value threads);
+    void check_group(Value id, Value threads);
     Values shuffle(const Expr& expr);
     Values atomic(const Expr& expr);
     Value atomic_by_swapping(ir::Inst inst, Value address, Value operand);

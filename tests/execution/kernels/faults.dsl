@@ -139,17 +139,17 @@ kernel bad_width(i64 y[1], i32 width) block(32) {
 }
 
 //$ bad_group 16 64
-//! 'id' is 16, and a barrier's id is from 0 to 15
+//! there is no barrier 16: a barrier's id is from 0 to 15
 //$ bad_group -1 64
 //! [divergent-barrier]
 //$ bad_group 1 48
-//! 'threads' is 48, and a group's threads are a multiple of 32, from 32 to 1024
+//! can't count 48 threads: a group has a multiple of 32, from 32 to 1024
 //$ bad_group 1 0
-//! 'threads' is 0
+//! can't count 0 threads
 //$ bad_group 1 1056
-//! 'threads' is 1056
+//! can't count 1056 threads
 //$ bad_group 1 96
-//! the block has fewer warps than that takes
+//! 96 threads, which is more than the block has
 //$ bad_group 15 64
 //> 1
 kernel bad_group(i64 y[1], i32 id, i32 threads) block(64) {
@@ -164,9 +164,9 @@ void meet(i32 id, i32 threads) { sync_group(id, threads); }
 //$ bad_constants 0
 //> 0
 //$ bad_constants 1
-//! 'threads' is 48
+//! can't count 48 threads
 //$ bad_constants 2
-//! 'id' is 99
+//! no barrier 99
 kernel bad_constants(i64 y[1], i32 which) block(64) {
     if (which == 1) meet(1, 48);
     if (which == 2) meet(99, 0);

@@ -103,7 +103,7 @@ void BodyEmitter::emit_phase_wait(Value value) {
         // The thread that should arrive may have faulted.
         const std::string over = new_label(value, "over");
         out_.op(Guard{is_over}, "bra", over);
-        wind_down_.poll();
+        wind_down_.poll_in_loop();
         out_.op("bra", again);
         out_.label(over);
     } else {

@@ -77,7 +77,7 @@ void BodyEmitter::emit_instruction(Value value) {
     case Op::vote: return emit_lane_exchange(value);
     case Op::mark: return emit_mark(value);
     case Op::check: return emit_check(value);
-    case Op::poll: return wind_down_.poll();
+    case Op::poll: return wind_down_.poll_in_loop();
     default: throw InternalError(formatted("there is no PTX for '{}'", ir::info(inst.op).name));
     }
 }
@@ -186,6 +186,9 @@ void BodyEmitter::emit_group_barrier(Value value) {
     if (threads.value <= 0 || threads.value > 1024 || threads.value % 32 != 0) threads = in_register(threads);
     const bool waits = function_[value].is(ir::Barrier::group);
     wind_down_.gather_group(id, threads, waits);
+    // The barrier waits for the whole warp anyway, but what ptxas 13.0 makes of it hangs if the lanes come
+    // apart.
+    out_.op("bar.warp.sync", "0xffffffff");
     out_.op(waits ? "barrier.sync" : "barrier.arrive", id, threads);
 }
 

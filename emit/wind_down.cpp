@@ -117,6 +117,12 @@ void WindDown::poll() {
     note_way_out();
 }
 
+/// ptxas 13.0 lets no loop with such a way out yield, so lanes would starve those that they wait for.
+void WindDown::poll_in_loop() {
+    if (is_active_) out_.op("nanosleep.u32", "0");
+    poll();
+}
+
 /// Reading the record takes hundreds of cycles, and a thread that is missing has mostly just returned.
 void WindDown::poll_unless_equal(Operand found, Operand expected) {
     const std::string all_there = new_label("all_there");

@@ -51,6 +51,8 @@ public:
     }
     /// Leaves if any thread has failed.
     void poll();
+    /// The same, in a loop that may be waiting for another thread.
+    void poll_in_loop();
 
     /// `sync()`, which also finds out whether a thread has failed.
     void block_barrier();

@@ -127,7 +127,10 @@ Values Lowering::atomic(const Expr& expr) {
     const bool is_missing = is_half(type)
                                 ? is_extreme || kind == ir::Atomic::add || kind == ir::Atomic::exchange
                                 : is_float(type) && is_extreme;
-    if (is_missing) return {atomic_by_swapping(inst, scalars[0], scalars[1])};
+    // ptxas 13.0 makes a plain load and store of these where they lead to another block's shared memory.
+    const bool is_broken = size_of(type) == 8 && kind >= ir::Atomic::min && kind <= ir::Atomic::bit_xor &&
+                           space == ir::Space::generic && kernel_.contract.cluster != std::array{1, 1, 1};
+    if (is_missing || is_broken) return {atomic_by_swapping(inst, scalars[0], scalars[1])};
     const Value old = b_.make(inst, scalars);
     return kind == ir::Atomic::store ? Values{} : Values{old};
 }
@@ -141,12 +144,15 @@ Value Lowering::atomic_by_swapping(ir::Inst inst, Value address, Value operand) 
                                             : ScalarType::u64;
     inst.type = ir::register_type(inst.scalar);
     const auto recast = [&](Value value, ScalarType to) {
-        return is_half(real) ? value : b_.convert(Op::bit_cast, ir::register_type(to), value);
+        return is_half(real) || is_integer(real) ? value
+                                                 : b_.convert(Op::bit_cast, ir::register_type(to), value);
     };
     const auto combined = [&](Value old) {
-        const Op op = kind == ir::Atomic::add ? Op::add : kind == ir::Atomic::min ? Op::min : Op::max;
+        constexpr std::array operations{Op::add, Op::min, Op::max, Op::bit_and, Op::bit_or, Op::bit_xor};
+        const Op op =
+            operations.at(static_cast<std::size_t>(kind) - static_cast<std::size_t>(ir::Atomic::add));
         return is_half(real) ? half_arithmetic(op, real, std::array{Values{old}, Values{operand}})[0]
-                             : b_.binary(op, old, operand);
+                             : b_.binary(op, old, operand, sign_flag(real));
     };
     ir::Inst peek = inst;
     peek.kind = static_cast<std::uint8_t>(ir::Atomic::load);

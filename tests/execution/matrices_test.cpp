@@ -268,6 +268,19 @@ TEST_P(AsyncCopies, BlocksReachTheirPeers) {
     });
 }
 
+TEST_P(AsyncCopies, WideAtomicsReachAPeerWhole) {
+    check("peer_atomics<i64>", [&](const Kernel& kernel) {
+        auto y = device().zeros<std::int64_t>(5);
+        kernel(y);
+        EXPECT_EQ(y.download(), (std::vector<std::int64_t>{-50, 13, 0, -1, -1}));
+    });
+    check("peer_atomics<u64>", [&](const Kernel& kernel) {
+        auto y = device().zeros<std::uint64_t>(5);
+        kernel(y);
+        EXPECT_EQ(y.download(), (std::vector<std::uint64_t>{0, UINT64_MAX, 0, UINT64_MAX, UINT64_MAX}));
+    });
+}
+
 TEST_P(AsyncCopies, AnArrivalOrdersGlobalMemoryBetweenBlocks) {
     check("across_the_cluster", [&](const Kernel& kernel) {
         auto data = device().zeros<int>(2), y = device().zeros<int>(1);

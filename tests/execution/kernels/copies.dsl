@@ -170,3 +170,18 @@ kernel across_the_cluster(i32 data[2], i32 y[1]) block(1) cluster(2) grid(2) {
     }
     sync_cluster();
 }
+
+// Both blocks update the first one's words at once. Each thread has a bit and a number of its own.
+kernel peer_atomics<T>(T y[5]) block(32) cluster(2) grid(2) {
+    shared T words[5];
+    if (threadIdx.x < 5) words[threadIdx.x] = threadIdx.x == 2 ? ~T(0) : 0;
+    sync_cluster();
+    i32 own = 32 * cluster_rank() + threadIdx.x;
+    atomic_min(&peer(words, 0)[0], T(own - 50));
+    atomic_max(&peer(words, 0)[1], T(own - 50));
+    atomic_and(&peer(words, 0)[2], ~(T(1) << own));
+    atomic_or(&peer(words, 0)[3], T(1) << own);
+    atomic_xor(&peer(words, 0)[4], T(1) << own);
+    sync_cluster();
+    if (own < 5) y[own] = words[own];
+}

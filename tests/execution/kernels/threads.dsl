@@ -178,3 +178,33 @@ kernel spin_wait(i64 y[3]) block(64) {
     while (atomic_load(&y[0], order.acquire) == 0) nanosleep(20);
     y[2] = y[1];
 }
+
+// One lane waits for another warp, and so comes to its group's barrier long after the rest.
+//$ group_after_a_spin
+//> 20*32
+kernel group_after_a_spin(i64 y[32]) block(64) {
+    shared i32 flag;
+    if (threadIdx.x == 0) flag = 0;
+    sync();
+    unroll(1) for (i32 round = 0; round < 20; round++) {
+        if (threadIdx.x >= 32) {
+            nanosleep(3000);
+            if (threadIdx.x == 32) atomic_store(&flag, round + 1, order.release);
+            sync_group(2, 32);
+            continue;
+        }
+        if (threadIdx.x == 2) while (atomic_load(&flag, order.acquire) <= round) {}
+        sync_group(1, 32);
+        y[threadIdx.x] += 1;
+    }
+}
+
+// Each half of a warp in turn waits for the other.
+//$ halves_take_turns 0
+//> 8
+kernel halves_take_turns(i64 y[1], i32 at) block(32) {
+    for (i32 turn = 0; turn < 8; turn++) {
+        if (threadIdx.x == 16 * (turn % 2)) atomic_store(&y[at], turn + 1);
+        else while (atomic_load(&y[at]) <= turn) {}
+    }
+}

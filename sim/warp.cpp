@@ -48,7 +48,8 @@ void Warp::begin_turn() {
 }
 
 bool Warp::wake() {
-    polls_ = polls_last_round_ = 0;
+    have_polled_ = 0;
+    polls_last_round_.fill(0);
     if (yielded_ == 0 || is_out_of_time()) return false;
     ready_ |= std::exchange(yielded_, 0);
     return true;
@@ -105,7 +106,7 @@ void Warp::branch(const Instruction& instruction, Mask lanes) {
     if (instruction.leads_to_stop) {
         leave_at(target, lanes);
         run_alone(first_of(lanes));
-    } else if (target < pc_ && should_yield(pc_ - target)) {
+    } else if (target < pc_ && should_yield(pc_ - target, lanes)) {
         leave_at(target, lanes);
         ready_ &= ~lanes;
         yielded_ |= lanes;
@@ -118,15 +119,19 @@ void Warp::branch(const Instruction& instruction, Mask lanes) {
 }
 
 /// A loop that polls the same places twice running is waiting for someone else.
-bool Warp::should_yield(Pc loop_length) {
+bool Warp::should_yield(Pc loop_length, Mask lanes) {
     time_left_ -= loop_length + loop_overhead;
-    const u64 polls = std::exchange(polls_, 0);
-    const bool is_waiting = polls != 0 && std::exchange(polls_last_round_, polls) == polls;
+    const Mask pollers = lanes & have_polled_;
+    have_polled_ &= ~lanes;
+    bool is_waiting = pollers != 0;
+    for (const Lane lane : Each(pollers))
+        is_waiting &= std::exchange(polls_last_round_[lane], polls_[lane]) == polls_[lane];
     return is_waiting || is_out_of_time();
 }
 
 void Warp::note_poll(Lane lane, const Instruction& instruction, Space space, Address address) {
-    polls_ = mix(mix(polls_, address), lane);
+    polls_[lane] = mix(has(have_polled_, lane) ? polls_[lane] : 0, address);
+    have_polled_ |= only(lane);
     last_polls_[lane] = {&instruction, space, address};
 }
 

@@ -91,7 +91,7 @@ private:
     void choose_lanes(Mask leaders);
     Mask guarded(const Instruction& instruction) const;
     void leave_at(Pc pc, Mask lanes);
-    bool should_yield(Pc loop_length);
+    bool should_yield(Pc loop_length, Mask lanes);
     Mask meeting_mask(Lane lane) const;
     void conclude_meetings();
 
@@ -117,8 +117,10 @@ private:
     Pc join_ = 0;    ///< Where the nearest of the other ready lanes stand.
     Mask alone_ = 0; ///< The lane that is filling the stop symbol.
 
-    s64 time_left_ = 0;                    ///< In instructions; only loops are charged.
-    u64 polls_ = 0, polls_last_round_ = 0; ///< Hashes of what one round of a loop polled.
+    s64 time_left_ = 0;    ///< In instructions; only loops are charged.
+    Mask have_polled_ = 0; ///< In this round of a loop.
+    std::array<u64, warp_size> polls_{},
+        polls_last_round_{}; ///< Hashes of what each lane polled in one round.
     std::array<Poll, warp_size> last_polls_{};
 };
 

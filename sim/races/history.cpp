@@ -159,11 +159,28 @@ inline ByteMask History::widened(ByteMask bytes) const {
 /// that reaches bytes which both have changed.
 void History::overwrite(u32& list, const Touch& touch) {
     const ByteMask changed = widened(touch.changes) & touch.bytes;
+    const Entry* newer = nullptr;
     filter(list, [&](Entry& entry) {
         entry.bytes &= ~(widened(entry.overwritten) & changed);
-        entry.overwritten = (entry.overwritten | touch.changes) & entry.bytes;
+        entry.overwritten |= touch.changes;
+        // Or the bytes that seldom change, as at the top of a counter, would keep every round of a loop.
+        if (newer != nullptr && entry.bytes != 0) entry.bytes &= ~repeated_bytes(entry, *newer);
+        entry.overwritten &= entry.bytes;
+        if (entry.bytes != 0) newer = &entry;
         return entry.bytes != 0;
     });
+}
+
+/// The bytes in which a later access is by the same threads, and races with all that the earlier one does.
+inline ByteMask History::repeated_bytes(const Entry& earlier, const Entry& later) const {
+    const Event &a = events_[earlier.event], &b = events_[later.event];
+    if (a.block != b.block || a.first_agent != b.first_agent || a.engine != Engine::thread ||
+        a.kind != b.kind || is_atomic(a.kind) || a.is_mbarrier || b.is_mbarrier ||
+        (earlier.lanes & ~later.lanes) != 0)
+        return 0;
+    const auto stale = [](const Entry& entry) { return entry.overwritten | entry.outdated; };
+    return static_cast<ByteMask>(later.bytes &
+                                 (is_load(a.kind) ? whole_word : ~stale(earlier) | stale(later)));
 }
 
 /// An atomic has changed the bytes. Entries older than one that knows of it have been told already.

@@ -195,6 +195,7 @@ private:
     void push_entry(u32& list, const OpenEvent& now, Lane lane, ByteMask bytes);
     ByteMask widened(ByteMask bytes) const;
     void overwrite(u32& list, const Touch& touch);
+    ByteMask repeated_bytes(const Entry& earlier, const Entry& later) const;
     void outdate(u32 list, ByteMask bytes);
     void drop_observed_writes(u32& list, ByteMask bytes);
 

@@ -120,6 +120,18 @@ std::size_t run_bytes(const Device& device, std::size_t count) {
     return count;
 }
 
+/// Every thread releases and acquires at one of 1,024 counters. The work grows, and the buffers stay at 4 KB.
+void run_releases(const Device& device, std::size_t blocks) {
+    const Program program =
+        compile("kernel count(i32 y[1024], i32 blocks) block(256) grid(blocks) {"
+                "    i32* counter = &y[blockIdx.x % 4 * 256 + threadIdx.x];"
+                "    if (atomic_add(counter, 1, order.acq_rel) == blocks / 4 - 1) *counter = 0;"
+                "}");
+    auto y = device.zeros<int>(1024);
+    device.load(program).kernel("count")(y, static_cast<int>(blocks));
+    device.synchronize();
+}
+
 double peak_bytes() {
     rusage usage{};
     getrusage(RUSAGE_SELF, &usage);
@@ -139,6 +151,20 @@ bool measure_memory(const char* title, Workload workload, std::size_t size) {
     return ratio <= most_memory;
 }
 
+/// Ten times the blocks on the same buffers may take no more memory, but for a little that the allocator
+/// keeps.
+bool measure_releases() {
+    constexpr double most_gain = 1.25;
+    const Device device = Device::simulator();
+    run_releases(device, 3'000);
+    const double few = peak_bytes();
+    run_releases(device, 30'000);
+    print_line("release atomics on 4 KB: a peak of {:.1f} MB for 3,000 blocks, {:.1f} MB for 30,000 (at most "
+               "{}x)  {}",
+               few / 1e6, peak_bytes() / 1e6, most_gain, verdict(peak_bytes() <= most_gain * few));
+    return peak_bytes() <= most_gain * few;
+}
+
 /// A process's peak never falls, so each measurement needs its own.
 bool in_own_process(const std::function<bool()>& measure) {
     const pid_t child = fork();
@@ -156,6 +182,7 @@ bool measure_simulator(const std::vector<std::string>&) {
     is_met &= in_own_process([] { return measure_memory("sgemm_tiled 560^3", run_product, large_side); });
     is_met &= in_own_process([] { return measure_memory("saxpy 2^22", run_saxpy, 1U << 22); });
     is_met &= in_own_process([] { return measure_memory("2^24 bytes in place", run_bytes, 1U << 24); });
+    is_met &= in_own_process(measure_releases);
     print_line("");
     return measure_speed() && is_met;
 }

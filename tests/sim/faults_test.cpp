@@ -58,7 +58,7 @@ TEST_F(Faults, ABarrierThatCannotExist) {
         EXPECT_THAT(running("block(64) { sync_group(1, n - 208); }", options),
                     faults("divergent-barrier", {"48"}));
     }
-    EXPECT_THAT(running("block(96) { sync_group(1, 64 + warp_id() * 32); }"),
+    EXPECT_THAT(running("block(96) { sync_group(1, 64 + warp_id() % 2 * 32); }"),
                 faults("divergent-barrier", {"another count"}));
 }
 

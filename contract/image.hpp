@@ -20,6 +20,9 @@ namespace dslc::contract {
 inline constexpr std::size_t tensor_map_bytes = 128;
 inline constexpr std::size_t tensor_map_alignment = 64;
 
+/// Of one thread. The driver keeps some of the hardware's 512 KiB for itself.
+inline constexpr std::int64_t max_local_bytes = 511 * 1024;
+
 /// What a launch must satisfy. In the PTX the parameters are those declared, in order: a pointer or array is
 /// a 64-bit address, a tensor map is the bytes above, a bool one byte, and any other value has its own size
 /// and alignment.

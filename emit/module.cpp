@@ -10,10 +10,8 @@
 namespace dslc::emit {
 namespace {
 
+using contract::max_local_bytes;
 using contract::SharedRegion;
-
-/// The driver keeps some of the hardware's 512 KiB for itself.
-constexpr std::int64_t max_local_bytes = 511 * 1024;
 
 std::string declare_parameter(const Parameter& parameter) {
     const std::string symbol = parameter_symbol(parameter);

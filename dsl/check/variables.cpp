@@ -1,4 +1,5 @@
 // Declarators, local variables and top-level constants.
+#include "contract/image.hpp"
 #include "dsl/check/declarations.hpp"
 #include "dsl/check/matrices.hpp"
 #include "support/format.hpp"
@@ -10,7 +11,6 @@ namespace {
 
 constexpr std::int64_t max_extent = std::numeric_limits<std::int64_t>::max();
 constexpr std::size_t max_rank = 32;
-constexpr std::int64_t max_local_bytes = 512 * 1024;
 constexpr std::int64_t max_table_bytes = 64 * 1024;
 
 std::optional<std::int64_t> check_fixed_extent(Scope& scope, const Declared& declared, std::size_t dimension,
@@ -169,7 +169,7 @@ void check_local_variables(Scope& scope, Node variables, std::vector<const Stmt*
         }
         if (is_fixed) variable->launch_value = as_launch_expr(scope, *value);
         if (variable->storage == Storage::local)
-            has_room(scope, declared, variable->type, max_local_bytes, "a thread's local memory");
+            has_room(scope, declared, variable->type, contract::max_local_bytes, "a thread's local memory");
         // A constant that failed would fail again wherever one is needed.
         scope.declare(declared.name, is_fixed && value->failed() ? Entity{} : Entity::of(variable));
         into.push_back(scope.add(Stmt{StmtKind::declare, declarator.span(), value, variable}));

@@ -122,7 +122,7 @@ inline std::vector<Oversized> oversized_sources() {
          [] { return in_kernel(repeated("shared u8 a#[4611686018427387904];\n", 10'000)); }},
         {"copied_value", "too many scalars",
          [] { return "struct S { u8 a[100000]; };" + in_kernel("S{};"); }},
-        {"local_memory", "holds 524,288", [] { return in_kernel("i32 a[1000000];"); }},
+        {"local_memory", "holds 523,264", [] { return in_kernel("i32 a[1000000];"); }},
         {"constant_memory", "holds 65,536", [] { return std::string("const u8 t[65537] = {};"); }},
     };
 }

@@ -26,44 +26,47 @@ include(cmake/library.cmake)
 include(cmake/dslc-add-kernels.cmake)
 
 # Each folder is a layer, and can include only the headers of the layers it names.
-dslc_layer(support)
-dslc_layer(contract    USES support)
-dslc_layer(manifest    USES contract LIBRARIES nlohmann_json::nlohmann_json)
+dslc_layer(support     FOLDERS dsl/support)
+dslc_layer(contract    FOLDERS dsl/contract USES support)
+dslc_layer(manifest    FOLDERS runtime/manifest USES contract LIBRARIES nlohmann_json::nlohmann_json)
 dslc_layer(dsl/source  USES support)
 dslc_layer(dsl/syntax  USES dsl/source)
 dslc_layer(dsl/ir      USES dsl/source)
-dslc_layer(dsl/check   USES dsl/syntax dsl/ir contract)
-dslc_layer(dsl/lower   USES dsl/check)
+dslc_layer(dsl/typed   USES dsl/ir contract)
+dslc_layer(dsl/check   USES dsl/syntax dsl/typed)
+dslc_layer(dsl/lower   USES dsl/typed)
 dslc_layer(dsl/analysis USES dsl/ir)
 dslc_layer(dsl/opt     USES dsl/analysis)
 dslc_layer(dsl/std)
 dslc_layer(parser      USES dsl/syntax LIBRARIES Boost::headers)
 dslc_layer(emit        USES dsl/ir contract)
-dslc_layer(compile     USES parser dsl/lower dsl/opt dsl/std emit)
+dslc_layer(compile     FOLDERS runtime/compile USES parser dsl/check dsl/lower dsl/opt dsl/std emit)
 
 dslc_embed_library(dslc_dsl_std)
 
 # Every instruction goes through the builder, the folder and the ranges, which gain from being inlined together.
 set_target_properties(dslc_dsl_ir PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-dslc_layer(sim         USES support)
-dslc_layer(runtime     USES contract sim LIBRARIES Threads::Threads ${CMAKE_DL_LIBS})
+dslc_layer(sim         USES support
+  FOLDERS runtime/sim/ptx runtime/sim/code runtime/sim/instructions runtime/sim/machine runtime/sim/memory runtime/sim/races)
+dslc_layer(runtime     USES contract sim LIBRARIES Threads::Threads ${CMAKE_DL_LIBS}
+  FOLDERS runtime/launch runtime/cuda runtime/sim/report)
 
-# {fmt} is compiled once, in support/format.cpp, so that nothing needs it at run time.
+# {fmt} is compiled once, in dsl/support/format.cpp, so that nothing needs it at run time.
 target_include_directories(dslc_support SYSTEM PUBLIC
   $<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>)
-set_source_files_properties(support/format.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(dsl/support/format.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 dslc_join_layers(dslc)
 add_library(dslc::dslc ALIAS dslc)
 
 if(DSLC_BUILD_PROGRAMS OR DSLC_BUILD_TESTS OR DSLC_BUILD_BENCH)
-  add_subdirectory(cli)
+  add_subdirectory(tools/cli)
   add_subdirectory(examples)
 else()
   # For dslc_add_kernels, in a project that holds this one. The library alone does without CLI11.
   find_package(CLI11 2.1 QUIET)
   if(CLI11_FOUND)
-    add_subdirectory(cli EXCLUDE_FROM_ALL)
+    add_subdirectory(tools/cli EXCLUDE_FROM_ALL)
   endif()
 endif()
 
@@ -85,5 +88,5 @@ if(DSLC_BUILD_BENCH)
 endif()
 
 if(DSLC_BUILD_PYTHON)
-  add_subdirectory(python)
+  add_subdirectory(tools/python python)
 endif()

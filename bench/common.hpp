@@ -1,7 +1,7 @@
 // What the benchmark programs share. They run from the repository's root.
 #pragma once
 
-#include "support/format.hpp"
+#include "dsl/support/format.hpp"
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 #include "nvrtc.hpp"
 
-#include "support/format.hpp"
+#include "dsl/support/format.hpp"
 
 #include <nvrtc.h>
 

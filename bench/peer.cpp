@@ -1,6 +1,6 @@
 #include "peer.hpp"
 
-#include "support/format.hpp"
+#include "dsl/support/format.hpp"
 
 #include <stdexcept>
 

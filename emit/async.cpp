@@ -1,8 +1,8 @@
 // Asynchronous copies, mbarriers, and the way to another block of the cluster.
 #include "emit/body.hpp"
 
+#include "dsl/support/format.hpp"
 #include "emit/registers.hpp"
-#include "support/format.hpp"
 
 namespace dslc::emit {
 

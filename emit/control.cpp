@@ -5,10 +5,10 @@
 #include "emit/body.hpp"
 #include "emit/miscounted_loops.hpp"
 
+#include "dsl/support/format.hpp"
 #include "emit/cluster_order.hpp"
 #include "emit/coalesce.hpp"
 #include "emit/registers.hpp"
-#include "support/format.hpp"
 
 namespace dslc::emit {
 

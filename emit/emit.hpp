@@ -1,7 +1,7 @@
 // IR to PTX.
 #pragma once
 
-#include "contract/image.hpp"
+#include "dsl/contract/image.hpp"
 #include "emit/writer.hpp"
 
 #include <span>

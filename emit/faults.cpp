@@ -2,7 +2,7 @@
 // every failing thread exits: `trap` would leave the whole process without a usable GPU.
 #include "emit/body.hpp"
 
-#include "support/format.hpp"
+#include "dsl/support/format.hpp"
 
 #include <cstddef>
 

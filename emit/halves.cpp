@@ -2,7 +2,7 @@
 // gives the same bits.
 #include "emit/body.hpp"
 
-#include "support/format.hpp"
+#include "dsl/support/format.hpp"
 
 namespace dslc::emit {
 namespace {

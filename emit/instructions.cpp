@@ -1,8 +1,8 @@
 // Chooses the PTX for each operation. Most have a pattern in the table of operations.
 #include "emit/body.hpp"
 
-#include "contract/sm_count.hpp"
-#include "support/format.hpp"
+#include "dsl/contract/launch/sm_count.hpp"
+#include "dsl/support/format.hpp"
 
 #include <bit>
 #include <utility>

@@ -1,8 +1,8 @@
 // Addresses, loads, stores, atomics and fences.
 #include "emit/body.hpp"
 
+#include "dsl/support/format.hpp"
 #include "emit/symbols.hpp"
-#include "support/format.hpp"
 
 namespace dslc::emit {
 namespace {

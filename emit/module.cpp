@@ -1,11 +1,11 @@
 // Everything around the instructions: the module's header, its data, and each entry's declarations.
-#include "contract/shared_limit.hpp"
-#include "contract/targets.hpp"
+#include "dsl/contract/shared/limit.hpp"
+#include "dsl/contract/targets.hpp"
+#include "dsl/support/format.hpp"
 #include "emit/assembly_needs.hpp"
 #include "emit/body.hpp"
 #include "emit/registers.hpp"
 #include "emit/symbols.hpp"
-#include "support/format.hpp"
 
 namespace dslc::emit {
 namespace {

@@ -1,6 +1,6 @@
 #include "emit/registers.hpp"
 
-#include "support/format.hpp"
+#include "dsl/support/format.hpp"
 
 #include <dslc/error.hpp>
 

@@ -1,7 +1,7 @@
 // How many registers ptxas gives a thread, and what it refuses for want of them.
 #pragma once
 
-#include "contract/image.hpp"
+#include "dsl/contract/image.hpp"
 #include "dsl/ir/function.hpp"
 
 namespace dslc::emit {

@@ -1,6 +1,6 @@
 #include "emit/symbols.hpp"
 
-#include "support/format.hpp"
+#include "dsl/support/format.hpp"
 
 namespace dslc::emit {
 

@@ -1,8 +1,8 @@
 #include "emit/tables.hpp"
 
+#include "dsl/support/format.hpp"
+#include "dsl/support/scalar.hpp"
 #include "emit/symbols.hpp"
-#include "support/format.hpp"
-#include "support/scalar.hpp"
 
 namespace dslc::emit {
 namespace {

@@ -1,7 +1,7 @@
 // The instructions that move and multiply matrices, and the fixed registers that accumulators live in.
 #include "emit/body.hpp"
 
-#include "support/format.hpp"
+#include "dsl/support/format.hpp"
 
 namespace dslc::emit {
 namespace {

@@ -1,7 +1,7 @@
 #include "emit/wind_down.hpp"
 
-#include "contract/image.hpp"
-#include "support/format.hpp"
+#include "dsl/contract/image.hpp"
+#include "dsl/support/format.hpp"
 
 #include <cstddef>
 

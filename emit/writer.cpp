@@ -1,6 +1,6 @@
 #include "emit/writer.hpp"
 
-#include "support/format.hpp"
+#include "dsl/support/format.hpp"
 
 #include <charconv>
 

@@ -1,7 +1,7 @@
 // Turns the stack of parsed pieces into nodes.
 #include "parser/state.hpp"
 
-#include "support/format.hpp"
+#include "dsl/support/format.hpp"
 
 namespace dslc::parser {
 namespace {

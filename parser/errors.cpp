@@ -2,8 +2,8 @@
 #include "parser/state.hpp"
 
 #include "dsl/source/spelling.hpp"
+#include "dsl/support/format.hpp"
 #include "parser/cpp_forms.hpp"
-#include "support/format.hpp"
 
 #include <algorithm>
 #include <utility>

@@ -1,9 +1,9 @@
 #include "parser/lexer.hpp"
 
 #include "dsl/source/spelling.hpp"
+#include "dsl/support/format.hpp"
+#include "dsl/support/utf8.hpp"
 #include "dsl/syntax/tree.hpp"
-#include "support/format.hpp"
-#include "support/utf8.hpp"
 
 #include <algorithm>
 #include <array>

@@ -1,7 +1,7 @@
 // Finds shared pointers that leave their block.
 #include "dsl/analysis/diagnose.hpp"
 #include "dsl/analysis/provenance.hpp"
-#include "support/format.hpp"
+#include "dsl/support/format.hpp"
 
 namespace dslc::analysis {
 

@@ -5,7 +5,7 @@
 // construct that one of them leaves from there. A thread that returns from the kernel parts from nobody: the
 // others go on without it.
 #include "dsl/analysis/diagnose.hpp"
-#include "support/format.hpp"
+#include "dsl/support/format.hpp"
 
 #include <bit>
 

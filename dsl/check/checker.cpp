@@ -1,8 +1,8 @@
 // The top level: collects the names, then checks each declaration, or earlier if another needs it.
 #include "dsl/check/checker.hpp"
 
-#include "dsl/check/declarations.hpp"
-#include "support/format.hpp"
+#include "dsl/check/declarations/declarations.hpp"
+#include "dsl/support/format.hpp"
 
 namespace dslc::check {
 namespace {

@@ -1,9 +1,9 @@
 // The checker's face: from a parsed program to typed kernels.
 #pragma once
 
-#include "dsl/check/program.hpp"
 #include "dsl/source/diagnostics.hpp"
 #include "dsl/syntax/tree.hpp"
+#include "dsl/typed/program.hpp"
 
 #include <dslc/signature.hpp>
 

@@ -1,9 +1,9 @@
 // What the checker knows: of the whole program (Context), and of the place being checked (Scope).
 #pragma once
 
-#include "dsl/check/program.hpp"
 #include "dsl/source/diagnostics.hpp"
 #include "dsl/syntax/tree.hpp"
+#include "dsl/typed/program.hpp"
 
 #include <deque>
 #include <map>

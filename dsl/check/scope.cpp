@@ -1,9 +1,9 @@
 // Declaring names and looking them up.
-#include "dsl/check/builtins.hpp"
+#include "dsl/check/builtins/builtins.hpp"
 #include "dsl/check/context.hpp"
-#include "dsl/check/declarations.hpp"
+#include "dsl/check/declarations/declarations.hpp"
 #include "dsl/source/spelling.hpp"
-#include "support/format.hpp"
+#include "dsl/support/format.hpp"
 
 #include <utility>
 

@@ -1,6 +1,6 @@
 // Statements, and whether control can get past each.
-#include "dsl/check/declarations.hpp"
-#include "support/format.hpp"
+#include "dsl/check/declarations/declarations.hpp"
+#include "dsl/support/format.hpp"
 
 #include <set>
 

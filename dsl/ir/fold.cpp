@@ -1,7 +1,7 @@
 #include "dsl/ir/fold.hpp"
 
-#include "support/half.hpp"
-#include "support/scalar.hpp"
+#include "dsl/support/half.hpp"
+#include "dsl/support/scalar.hpp"
 
 #include <bit>
 #include <cmath>

@@ -2,7 +2,7 @@
 #include "dsl/ir/fold.hpp"
 #include "dsl/ir/function.hpp"
 #include "dsl/ir/liveness.hpp"
-#include "support/format.hpp"
+#include "dsl/support/format.hpp"
 
 namespace dslc::ir {
 namespace {

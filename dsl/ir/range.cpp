@@ -1,6 +1,6 @@
 #include "dsl/ir/range.hpp"
 
-#include "support/scalar.hpp"
+#include "dsl/support/scalar.hpp"
 
 #include <bit>
 

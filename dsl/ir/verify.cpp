@@ -1,6 +1,6 @@
 // Checks the rules that function.hpp states: nesting, dominance, terminators and types.
 #include "dsl/ir/function.hpp"
-#include "support/format.hpp"
+#include "dsl/support/format.hpp"
 
 #include <dslc/error.hpp>
 

@@ -1,7 +1,7 @@
 // Asynchronous copies, mbarriers and clusters. Byte counts and fences follow from the types.
 #include "dsl/lower/lowering.hpp"
 
-#include "support/format.hpp"
+#include "dsl/support/format.hpp"
 
 namespace dslc::lower {
 namespace {

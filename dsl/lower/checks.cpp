@@ -2,7 +2,7 @@
 // ones.
 #include "dsl/lower/lowering.hpp"
 
-#include "support/format.hpp"
+#include "dsl/support/format.hpp"
 
 namespace dslc::lower {
 namespace {

@@ -1,7 +1,7 @@
 // Expressions that give values, in the language's order of evaluation.
 #include "dsl/lower/lowering.hpp"
 
-#include "support/format.hpp"
+#include "dsl/support/format.hpp"
 
 namespace dslc::lower {
 namespace {

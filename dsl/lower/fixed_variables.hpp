@@ -2,7 +2,7 @@
 // value, which spares every later step their stores and loads.
 #pragma once
 
-#include "dsl/check/program.hpp"
+#include "dsl/typed/program.hpp"
 
 #include <unordered_map>
 #include <unordered_set>

@@ -1,7 +1,7 @@
 // Built-ins that are more than arithmetic: special registers, barriers, warp operations and atomics.
 #include "dsl/lower/lowering.hpp"
 
-#include "support/format.hpp"
+#include "dsl/support/format.hpp"
 
 namespace dslc::lower {
 

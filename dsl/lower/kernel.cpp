@@ -1,7 +1,7 @@
 // A kernel's entry: its parameters, its shared memory and the launch expressions that give their shapes.
 #include "dsl/lower/lowering.hpp"
 
-#include "support/format.hpp"
+#include "dsl/support/format.hpp"
 
 #include <bit>
 

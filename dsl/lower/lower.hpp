@@ -1,9 +1,9 @@
 // Typed program to IR.
 #pragma once
 
-#include "dsl/check/program.hpp"
 #include "dsl/ir/function.hpp"
 #include "dsl/source/diagnostics.hpp"
+#include "dsl/typed/program.hpp"
 
 namespace dslc::lower {
 

@@ -1,7 +1,7 @@
 // Where the elements of tiles, fragments and accumulators are. check::Matrix describes the layouts.
 #include "dsl/lower/lowering.hpp"
 
-#include "support/format.hpp"
+#include "dsl/support/format.hpp"
 
 namespace dslc::lower {
 

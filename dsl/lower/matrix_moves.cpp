@@ -1,7 +1,7 @@
 // `load_matrix` and `store_matrix`: between a tile and the registers of a warp.
 #include "dsl/lower/lowering.hpp"
 
-#include "support/format.hpp"
+#include "dsl/support/format.hpp"
 
 #include <utility>
 

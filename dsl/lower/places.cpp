@@ -1,7 +1,7 @@
 // Addresses, and the loads and stores that move values of any type.
 #include "dsl/lower/lowering.hpp"
 
-#include "support/format.hpp"
+#include "dsl/support/format.hpp"
 
 namespace dslc::lower {
 namespace {

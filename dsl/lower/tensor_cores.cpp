@@ -1,7 +1,7 @@
 // Products of matrices, cut into the steps that one instruction takes: 32 bytes along the summed index.
 #include "dsl/lower/lowering.hpp"
 
-#include "support/format.hpp"
+#include "dsl/support/format.hpp"
 
 #include <bit>
 

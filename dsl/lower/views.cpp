@@ -1,7 +1,7 @@
 // `slice` and `as_vec`: the same memory under another shape.
 #include "dsl/lower/lowering.hpp"
 
-#include "support/format.hpp"
+#include "dsl/support/format.hpp"
 
 namespace dslc::lower {
 

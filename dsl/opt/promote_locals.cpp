@@ -3,7 +3,7 @@
 #include "dsl/opt/passes.hpp"
 #include "dsl/opt/rewriter.hpp"
 
-#include "support/scalar.hpp"
+#include "dsl/support/scalar.hpp"
 
 #include <tuple>
 #include <utility>

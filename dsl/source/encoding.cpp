@@ -1,6 +1,6 @@
 #include "dsl/source/encoding.hpp"
 
-#include "support/utf8.hpp"
+#include "dsl/support/utf8.hpp"
 
 namespace dslc {
 namespace {

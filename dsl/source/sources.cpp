@@ -1,9 +1,9 @@
 #include "dsl/source/sources.hpp"
 
 #include "dsl/source/encoding.hpp"
-#include "support/excerpt.hpp"
-#include "support/format.hpp"
-#include "support/utf8.hpp"
+#include "dsl/support/excerpt.hpp"
+#include "dsl/support/format.hpp"
+#include "dsl/support/utf8.hpp"
 
 #include <algorithm>
 

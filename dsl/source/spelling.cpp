@@ -1,6 +1,6 @@
 #include "dsl/source/spelling.hpp"
 
-#include "support/format.hpp"
+#include "dsl/support/format.hpp"
 
 #include <algorithm>
 #include <span>

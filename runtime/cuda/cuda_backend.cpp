@@ -1,9 +1,9 @@
 #include "runtime/cuda/cuda_backend.hpp"
 
+#include "dsl/support/format.hpp"
 #include "runtime/cuda/addresses.hpp"
 #include "runtime/cuda/context.hpp"
 #include "runtime/cuda/function.hpp"
-#include "support/format.hpp"
 
 #include <array>
 #include <tuple>

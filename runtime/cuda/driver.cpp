@@ -1,6 +1,6 @@
 #include "runtime/cuda/driver.hpp"
 
-#include "support/format.hpp"
+#include "dsl/support/format.hpp"
 
 #include <dlfcn.h>
 

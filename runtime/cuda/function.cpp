@@ -1,8 +1,8 @@
 #include "runtime/cuda/function.hpp"
 
+#include "dsl/support/format.hpp"
 #include "runtime/cuda/tensor_map.hpp"
-#include "runtime/fault.hpp"
-#include "support/format.hpp"
+#include "runtime/launch/fault.hpp"
 
 #include <algorithm>
 #include <array>

@@ -1,8 +1,8 @@
 #include "runtime/cuda/tensor_map.hpp"
 
-#include "contract/tensor_map.hpp"
-#include "sim/tensor_map.hpp"
-#include "support/format.hpp"
+#include "dsl/contract/launch/tensor_map.hpp"
+#include "dsl/support/format.hpp"
+#include "runtime/sim/memory/tensor_map.hpp"
 
 #include <bit>
 #include <cstring>

@@ -1,7 +1,7 @@
 // What dslc accepts, ptxas does too, in every build. Where it can't, dslc says so itself.
 #include "common/errors.hpp"
 #include "compiler/ptxas.hpp"
-#include "support/format.hpp"
+#include "dsl/support/format.hpp"
 
 #include <dslc/program.hpp>
 

@@ -1,7 +1,7 @@
 // Nothing that the compiler gives depends on its caller's floating-point mode, and that mode is left as it
 // was.
 #include "common/small_stack.hpp"
-#include "support/float_mode.hpp"
+#include "dsl/support/float_mode.hpp"
 
 #include <dslc/dslc.hpp>
 

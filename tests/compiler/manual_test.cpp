@@ -1,6 +1,6 @@
 // Holds the manual and the executed kernels against the compiler's own tables.
 #include "common/files.hpp"
-#include "dsl/check/builtins.hpp"
+#include "dsl/check/builtins/builtins.hpp"
 
 #include <gmock/gmock.h>
 

@@ -1,5 +1,5 @@
 // The counts are those that `ptxas -v` reports for the same instructions.
-#include "contract/barriers.hpp"
+#include "dsl/contract/barriers.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,7 +1,7 @@
 // Short ways to write contracts by hand, so that these tests need no compiler.
 #pragma once
 
-#include "contract/image.hpp"
+#include "dsl/contract/image.hpp"
 
 #include <dslc/image.hpp>
 

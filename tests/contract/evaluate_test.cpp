@@ -1,6 +1,6 @@
 // Launch expressions follow the language's arithmetic.
 #include "builders.hpp"
-#include "contract/evaluate.hpp"
+#include "dsl/contract/launch/evaluate.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,8 +1,8 @@
 // Shared layout, its map and its limit.
 #include "builders.hpp"
 #include "common/errors.hpp"
-#include "contract/evaluate.hpp"
-#include "contract/shared_limit.hpp"
+#include "dsl/contract/launch/evaluate.hpp"
+#include "dsl/contract/shared/limit.hpp"
 
 #include <dslc/shared_map.hpp>
 

@@ -1,6 +1,6 @@
 // The table of architectures.
 #include "common/errors.hpp"
-#include "contract/targets.hpp"
+#include "dsl/contract/targets.hpp"
 
 namespace dslc::contract {
 namespace {

@@ -1,6 +1,6 @@
 #include "comparison.hpp"
 
-#include "support/format.hpp"
+#include "dsl/support/format.hpp"
 
 namespace dslc::differential {
 

@@ -1,8 +1,8 @@
 // Tests dslc on random programs, against other compilers or against a GPU. docs/testing.md says how to run
 // it.
 #include "comparison.hpp"
+#include "dsl/support/format.hpp"
 #include "reduce.hpp"
-#include "support/format.hpp"
 #include "sync/campaign.hpp"
 
 #include <CLI/CLI.hpp>

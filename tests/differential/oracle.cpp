@@ -1,7 +1,7 @@
 #include "oracle.hpp"
 
 #include "common/files.hpp"
-#include "support/format.hpp"
+#include "dsl/support/format.hpp"
 
 #include <cstdlib>
 #include <fstream>

@@ -1,6 +1,6 @@
 #include "trial.hpp"
 
-#include "support/format.hpp"
+#include "dsl/support/format.hpp"
 
 #include <cstring>
 

@@ -1,6 +1,6 @@
 #include "workers.hpp"
 
-#include "support/format.hpp"
+#include "dsl/support/format.hpp"
 
 #include <sys/mman.h>
 #include <sys/wait.h>

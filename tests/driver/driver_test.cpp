@@ -1,6 +1,6 @@
 // Finding GPUs, loading, launching and waiting, over a fake libcuda.
 #include "allocation_counter.hpp"
-#include "contract/image.hpp"
+#include "dsl/contract/image.hpp"
 #include "fixture.hpp"
 
 #include <cstring>

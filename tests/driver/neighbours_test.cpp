@@ -1,6 +1,6 @@
 // Living beside other CUDA code, over a fake libcuda. tests/runtime/toolkit does so beside the real thing.
 #include "allocation_counter.hpp"
-#include "contract/image.hpp"
+#include "dsl/contract/image.hpp"
 #include "fixture.hpp"
 #include "runtime/cuda/context.hpp"
 

@@ -1,9 +1,9 @@
 // The host's side of tensor maps, clusters and sm_90a, over a fake libcuda.
 #include "allocation_counter.hpp"
-#include "contract/image.hpp"
+#include "dsl/contract/image.hpp"
 #include "fixture.hpp"
 #include "runtime/cuda/cuda_backend.hpp"
-#include "runtime/device_state.hpp"
+#include "runtime/launch/device_state.hpp"
 
 namespace dslc::test {
 namespace {

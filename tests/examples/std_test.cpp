@@ -1,6 +1,6 @@
 // std/reduce.dsl and std/scan.dsl, for blocks of many sizes and shapes.
 #include "common/devices.hpp"
-#include "support/format.hpp"
+#include "dsl/support/format.hpp"
 
 #include <gmock/gmock.h>
 

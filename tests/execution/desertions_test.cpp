@@ -3,7 +3,7 @@
 #include "common/devices.hpp"
 #include "common/errors.hpp"
 #include "common/files.hpp"
-#include "support/format.hpp"
+#include "dsl/support/format.hpp"
 
 #include <dslc/manifest.hpp>
 

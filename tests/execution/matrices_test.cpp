@@ -1,6 +1,6 @@
 // Runs kernels/matrices.dsl and kernels/copies.dsl on each device: optimised, unoptimised and checked.
 #include "common/devices.hpp"
-#include "support/format.hpp"
+#include "dsl/support/format.hpp"
 
 #include <gmock/gmock.h>
 

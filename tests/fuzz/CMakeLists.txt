@@ -14,6 +14,6 @@ dslc_fuzzer(source USES dslc_dsl_source dslc)
 dslc_fuzzer(ptx USES dslc_sim dslc_support)
 
 file(GLOB data_sources CONFIGURE_DEPENDS
-  ${PROJECT_SOURCE_DIR}/cli/data/*.cpp ${PROJECT_SOURCE_DIR}/cli/system/*_file.cpp)
+  ${PROJECT_SOURCE_DIR}/tools/cli/data/*.cpp ${PROJECT_SOURCE_DIR}/tools/cli/system/*_file.cpp)
 dslc_fuzzer(npy USES dslc_support SOURCES ${data_sources})
-dslc_expose_folder(fuzz_npy cli)
+dslc_expose_folder(fuzz_npy tools/cli)

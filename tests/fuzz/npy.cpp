@@ -1,9 +1,9 @@
 // Any file is read as each of several types, or refused with an Error. What is read survives being written.
-#include "cli/data/npy.hpp"
+#include "tools/cli/data/npy.hpp"
 
-#include "cli/data/npy_header.hpp"
-#include "cli/errors.hpp"
-#include "support/scalar.hpp"
+#include "dsl/support/scalar.hpp"
+#include "tools/cli/data/npy_header.hpp"
+#include "tools/cli/errors.hpp"
 
 #include <algorithm>
 #include <cstdint>

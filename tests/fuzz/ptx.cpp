@@ -1,5 +1,5 @@
 // The simulator decodes any text, or refuses it with a PtxError. An `asm` statement can hand it any.
-#include "sim/simulator.hpp"
+#include "runtime/sim/machine/simulator.hpp"
 
 #include <cstdint>
 

@@ -4,7 +4,7 @@
 #include "common/files.hpp"
 #include "common/oversized.hpp"
 #include "common/small_stack.hpp"
-#include "contract/sm_count.hpp"
+#include "dsl/contract/launch/sm_count.hpp"
 
 #include <nlohmann/json.hpp>
 

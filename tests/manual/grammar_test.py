@@ -15,7 +15,7 @@ def read(path: str) -> str:
 
 def scopes(text: str) -> list[tuple[str, str]]:
     """As TextMate does it: the earliest match wins, and of those the first rule."""
-    rules = json.loads(read("editors/dslc.tmLanguage.json"))["patterns"]
+    rules = json.loads(read("tools/editors/dslc.tmLanguage.json"))["patterns"]
     patterns = []
     for rule in rules:
         inside = r"(?:\\.|[\s\S])*?" if "patterns" in rule else r"[\s\S]*?"
@@ -26,7 +26,7 @@ def scopes(text: str) -> list[tuple[str, str]]:
 
 def built_ins() -> dict[str, tuple[str, str]]:
     """Each one's form, and the angle bracket that follows it, if any."""
-    rows = re.findall(r'\{"(\w+)", +Form::(\w+), +"(<?)', read("dsl/check/builtins.cpp"))
+    rows = re.findall(r'\{"(\w+)", +Form::(\w+), +"(<?)', read("dsl/check/builtins/builtins.cpp"))
     return {name: (form, bracket) for name, form, bracket in rows}
 
 
@@ -52,7 +52,7 @@ class Grammar(unittest.TestCase):
         self.expect(clauses.split(", "), "(", "keyword.other.clause")
 
     def test_types(self) -> None:
-        scalars = re.findall(r'\{"(\w+)", \d\}', read("support/scalar.cpp"))
+        scalars = re.findall(r'\{"(\w+)", \d\}', read("dsl/support/scalar.cpp"))
         self.assertIn("bf16", scalars)
         numbers = [name for name in scalars if name != "bool"]
         self.expect(scalars + [f"{name}x{n}" for name in numbers for n in (2, 4, 8, 16)], "", "support.type")
@@ -83,10 +83,10 @@ class Grammar(unittest.TestCase):
         )
 
     def test_the_extension_names_files_that_parse(self) -> None:
-        parts = json.loads(read("editors/package.json"))["contributes"]
+        parts = json.loads(read("tools/editors/package.json"))["contributes"]
         grammar = parts["grammars"][0]
-        self.assertEqual(json.loads(read("editors/" + grammar["path"]))["scopeName"], grammar["scopeName"])
-        self.assertIn("comments", json.loads(read("editors/" + parts["languages"][0]["configuration"])))
+        self.assertEqual(json.loads(read("tools/editors/" + grammar["path"]))["scopeName"], grammar["scopeName"])
+        self.assertIn("comments", json.loads(read("tools/editors/" + parts["languages"][0]["configuration"])))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 #include "accuracy.hpp"
 
-#include "support/format.hpp"
+#include "dsl/support/format.hpp"
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 // Large shared memory: past 48 KiB, up to the device's limit, and to the byte.
+#include "dsl/support/format.hpp"
 #include "fixture.hpp"
-#include "support/format.hpp"
 
 namespace dslc::test {
 namespace {

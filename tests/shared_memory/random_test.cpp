@@ -1,7 +1,7 @@
 // Random declarations: what dslc computes is what the driver reports and what the kernel sees, and no
 // array is misaligned or overlaps another.
+#include "dsl/support/format.hpp"
 #include "fixture.hpp"
-#include "support/format.hpp"
 
 #include <algorithm>
 #include <random>

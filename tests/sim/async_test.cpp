@@ -1,6 +1,6 @@
 // The faults of copies, wgmmas, mbarriers and clusters, each beside the kernel that mends it.
+#include "dsl/support/format.hpp"
 #include "source.hpp"
-#include "support/format.hpp"
 
 namespace dslc::sim::test {
 namespace {

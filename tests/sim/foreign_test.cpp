@@ -1,5 +1,5 @@
 // What a kernel brings that dslc does not make itself: printf's formats, and PTX in `asm`.
-#include "sim/printf.hpp"
+#include "runtime/sim/instructions/printf.hpp"
 #include "source.hpp"
 
 #include <random>

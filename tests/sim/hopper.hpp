@@ -2,9 +2,9 @@
 #pragma once
 
 #include "common/devices.hpp"
-#include "contract/image.hpp"
-#include "sim/basics.hpp"
-#include "support/format.hpp"
+#include "dsl/contract/image.hpp"
+#include "dsl/support/format.hpp"
+#include "runtime/sim/ptx/basics.hpp"
 
 #include <gmock/gmock.h>
 

@@ -1,8 +1,8 @@
 // Single instructions on edge values. They also run on the GPU, which confirms the expected values.
 #include "common/devices.hpp"
-#include "contract/image.hpp"
+#include "dsl/contract/image.hpp"
+#include "dsl/support/format.hpp"
 #include "ptx.hpp"
-#include "support/format.hpp"
 
 #include <limits>
 

@@ -1,7 +1,7 @@
 // The orders and scopes of fences, atomics, mbarriers and counted barriers. No verdict here may rest on which
 // thread ran first.
+#include "dsl/support/format.hpp"
 #include "source.hpp"
-#include "support/format.hpp"
 
 namespace dslc::sim::test {
 namespace {

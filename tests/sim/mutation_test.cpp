@@ -1,7 +1,7 @@
 // Removes each barrier, wait and fence from each example in turn, and runs it with the dslc program. With
 // DSLC_MUTANTS=FOLDER the examples that have only barriers stay in that folder with their mutants, for
 // bench/racecheck.py.
-#include "support/format.hpp"
+#include "dsl/support/format.hpp"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>

@@ -1,5 +1,5 @@
 // Bank conflicts and coalescing: the counts for one request, and the profile of a kernel.
-#include "sim/profile.hpp"
+#include "runtime/sim/memory/profile.hpp"
 #include "source.hpp"
 
 namespace dslc::sim::test {

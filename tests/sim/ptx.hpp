@@ -1,7 +1,7 @@
 // Runs PTX on the simulator alone, with no compiler and no runtime.
 #pragma once
 
-#include "sim/simulator.hpp"
+#include "runtime/sim/machine/simulator.hpp"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>

@@ -1,7 +1,7 @@
 // The race detector against the definition: random programs, judged by comparing every pair of accesses
 // with plain vector clocks.
+#include "dsl/support/format.hpp"
 #include "ptx.hpp"
-#include "support/format.hpp"
 
 #include <algorithm>
 #include <random>

@@ -1,7 +1,7 @@
 // Fragment layouts, matrix descriptors and the rounding of tensor cores. The GPU confirms the expected
 // values.
+#include "dsl/support/half.hpp"
 #include "hopper.hpp"
-#include "support/half.hpp"
 
 #include <cstring>
 #include <random>

@@ -1,6 +1,6 @@
 #include "expr.hpp"
 
-#include "support/format.hpp"
+#include "dsl/support/format.hpp"
 
 #include <bit>
 #include <cmath>

@@ -2,7 +2,7 @@
 
 #include "../reduce.hpp"
 #include "../trial.hpp"
-#include "support/format.hpp"
+#include "dsl/support/format.hpp"
 
 #include <iostream>
 

@@ -1,0 +1,276 @@
+// Generic arguments: written, inferred and defaulted.
+#include "dsl/check/builtins/builtins.hpp"
+#include "dsl/check/expressions/expressions.hpp"
+#include "dsl/support/format.hpp"
+#include "dsl/support/half.hpp"
+
+#include <cmath>
+
+namespace dslc::check {
+namespace {
+
+using Is = Entity::Is;
+
+constexpr std::size_t max_instances = 20'000;
+constexpr std::size_t max_instantiation_depth = 128;
+constexpr std::size_t max_instance_name = 16'384;
+
+/// A float that plain digits don't spell. The program may have given a built-in name another meaning.
+std::optional<std::string> spell_unusual(const Context& context, const Type* type, ir::Bits bits) {
+    const double value = real_value(type, bits);
+    if (value == 0 && std::signbit(value)) return "-0.0";
+    if (std::isfinite(value)) return std::nullopt;
+    if (std::isinf(value) && context.global_names.contains("INFINITY"))
+        return value > 0 ? "(1.0 / 0)" : "(-1.0 / 0)";
+    if (std::isinf(value)) return value > 0 ? "INFINITY" : "(-INFINITY)";
+    const ir::Bits named =
+        type->is_half() ? half_bits(type->scalar, NAN) : ir::float_bits(ir::register_type(type->scalar), NAN);
+    if (bits == named && !context.global_names.contains("NAN")) return "NAN";
+    return formatted("(bit_cast<{}>(u{}({:#x})))", type->name, 8 * type->size,
+                     static_cast<std::uint64_t>(bits));
+}
+
+std::string spell(const Context& context, const Entity& entity) {
+    if (entity.is(Is::type)) return entity.type->name;
+    if (entity.is(Is::constant) && entity.type->is_float())
+        if (std::optional<std::string> unusual = spell_unusual(context, entity.type, entity.bits))
+            return std::move(*unusual);
+    if (entity.is(Is::constant))
+        return std::visit([](auto value) { return formatted("{}", value); },
+                          scalar_value(entity.type, entity.bits));
+    return std::string(entity.is(Is::builtin) ? entity.builtin->name : entity.global->name.text());
+}
+
+/// How much an argument says about its type: a typed value all, a float literal less, an integer literal
+/// least.
+enum class Evidence : std::uint8_t { typed, float_literal, integer_literal };
+
+Evidence evidence_of(Node node, const Expr& argument) {
+    if (argument.type->is(TypeKind::open_float)) return Evidence::float_literal;
+    while (node.is(Kind::parentheses) || node.is(Kind::prefix)) node = node[node.size() - 1];
+    return node.is(Kind::integer) ? Evidence::integer_literal : Evidence::typed;
+}
+
+/// Matches the syntax of parameters against the types of arguments.
+class Inference {
+public:
+    Inference(Scope& scope, const Global& global, Partial& known)
+        : scope_(scope), global_(global), known_(known), written_(known) {}
+
+    bool succeeded() const { return succeeded_; }
+
+    void match_parameter(Node parameter, const Expr& argument, Evidence evidence) {
+        span_ = argument.span;
+        may_conflict_ = evidence == Evidence::typed;
+        const Node declarator = parameter[2];
+        const Type* type = argument.type;
+        if (type->is(TypeKind::open_float)) type = scope_.types.scalar(scope_.float_destination);
+        for (const Node extent : declarator[2].children()) {
+            if (!type->is(TypeKind::array)) return;
+            if (type->count != runtime_extent)
+                match(extent, {Is::constant, scope_.types.scalar(type->scalar), type->count});
+            type = type->element;
+        }
+        if (type->is(TypeKind::array)) type = scope_.types.pointer(type->innermost(), argument.is_const);
+        match_behind_pointers(base_of(parameter[1]), declarator[0], type);
+    }
+
+private:
+    void match_behind_pointers(Node base, Node words, const Type* type) {
+        for (const Node word : words.children()) {
+            if (!word.is(Kind::word) || word.text() != "*") continue;
+            if (!type->is(TypeKind::pointer)) return;
+            type = type->element;
+        }
+        if (!type->is(TypeKind::null)) match(base, Entity::of(type));
+    }
+
+    void match(Node pattern, const Entity& actual) {
+        if (pattern.is(Kind::name)) return bind(pattern.text(), actual);
+        if (pattern.is(Kind::type))
+            return actual.is(Is::type) ? match_behind_pointers(base_of(pattern), pattern, actual.type)
+                                       : match(base_of(pattern), actual);
+        if (!pattern.is(Kind::generic) || !actual.is(Is::type)) return;
+
+        std::vector<Entity> arguments;
+        const auto instance = scope_.context.struct_instances.find(actual.type);
+        if (actual.type->is(TypeKind::vector) && pattern[0].text() == "vec")
+            arguments = {Entity::of(actual.type->element),
+                         {Is::constant, scope_.types.i32(), actual.type->count}};
+        else if (const Matrix& matrix = actual.type->matrix;
+                 matrix.element != nullptr &&
+                 actual.type->name.starts_with(std::string(pattern[0].text()) + "<"))
+            arguments = {Entity::of(matrix.element),
+                         {Is::constant, scope_.types.i32(), matrix.seen_rows()},
+                         {Is::constant, scope_.types.i32(), matrix.seen_columns()}};
+        else if (instance != scope_.context.struct_instances.end() &&
+                 instance->second.global->name.text() == pattern[0].text())
+            arguments = instance->second.arguments;
+        for (std::size_t number = 0; number < std::min(arguments.size(), pattern.size() - 1); ++number)
+            match(pattern[number + 1], arguments[number]);
+    }
+
+    void bind(std::string_view name, const Entity& actual) {
+        scope_.context.spend(known_.size() / 4, span_);
+        for (std::size_t number = 0; number < known_.size(); ++number) {
+            if (global_.generics()[number][1].text() != name || written_[number]) continue;
+            std::optional<Entity>& earlier = known_[number];
+            if (!earlier) earlier = actual;
+            if (!may_conflict_) return;
+            const std::string first = spell(scope_.context, *earlier);
+            const std::string second = spell(scope_.context, actual);
+            if (first == second) return;
+            scope_.fail(
+                span_,
+                formatted("this argument makes '{}' {}, but an earlier one makes it {}", name, second, first),
+                {{{}, formatted("cast one of them, or write '{}<...>(...)'", global_.name.text())}});
+            succeeded_ = false;
+        }
+    }
+
+    Scope& scope_;
+    const Global& global_;
+    Partial& known_;
+    const Partial written_;
+    Span span_;
+    bool may_conflict_ = true;
+    bool succeeded_ = true;
+};
+
+/// Checks an argument against its parameter, in a scope where the earlier parameters are declared.
+Entity fit_argument(Scope& inner, Node parameter, const Entity& argument, Span use) {
+    const std::string_view name = parameter[1].text();
+    if (argument.failed()) return argument;
+    if (!parameter[0].is_present()) {
+        if (argument.is(Is::type) || argument.is(Is::function) || argument.is(Is::builtin)) return argument;
+        inner.fail(use,
+                   formatted("'{}' takes a type or a function, and was given {}", name, describe(argument)));
+        return {};
+    }
+    const Type* type = check_value_type(inner, parameter[0]);
+    if (type->is_error()) return {};
+    if ((!argument.is(Is::constant) && argument.written == nullptr) || !type->is(TypeKind::scalar)) {
+        inner.fail(use, formatted("'{}' takes a scalar constant, and was given {}", name, describe(argument)),
+                   {{parameter.span(), "it is declared here"}});
+        return {};
+    }
+    const Expr* given =
+        argument.written != nullptr
+            ? argument.written
+            : inner.add(Expr{
+                  .kind = ExprKind::constant, .type = argument.type, .span = use, .number = argument.bits});
+    if (given->is(ExprKind::constant) && given->type->is_integral() && type->is_integral() &&
+        !fits(integer_value(*given), type->scalar)) {
+        inner.fail(use, formatted("'{}' is {}, which can't hold {}", name, type->name,
+                                  decimal(integer_value(*given))));
+        return {};
+    }
+    const Expr* value = convert(inner, given, type);
+    if (value->is(ExprKind::constant)) return {Is::constant, type, value->number};
+    if (!value->failed()) report_not_constant(inner, *value, "a generic argument");
+    return {};
+}
+
+} // namespace
+
+/// A value is kept as it is written, since its parameter's type may follow from other arguments. It then
+/// converts as the initializer of a constant of that type would.
+Entity check_generic_argument(Scope& scope, Node node) {
+    if (node.is(Kind::name) || node.is(Kind::generic) || node.is(Kind::type)) {
+        Entity entity = check_entity(scope, node);
+        if (entity.is(Is::builtin) && entity.builtin->form == Builtin::Form::value)
+            entity.written = check_expr(scope, node);
+        return entity;
+    }
+    if (const std::optional<Entity> type = try_type(scope, node)) return *type;
+    // An instance's name spells every u64 in plain digits.
+    const Expr* value = node.is(Kind::integer) ? check_integer_literal(scope, node, true)
+                                               : value_of(scope, check_expr(scope, node));
+    if (value->failed()) return {};
+    if (value->is(ExprKind::constant) || value->type->is(TypeKind::open_float))
+        return {.what = Is::constant, .type = value->type, .bits = value->number, .written = value};
+    report_not_constant(scope, *value, "a generic argument");
+    return {};
+}
+
+std::optional<Partial> written_arguments(Scope& scope, const Global& global, Node use) {
+    Partial known(global.generics().size());
+    if (!use.is(Kind::generic)) return known;
+    if (use.size() - 1 > known.size()) {
+        scope.fail(use.span(),
+                   formatted("'{}' takes {}, and was given {}", global.name.text(),
+                             counted(known.size(), "generic argument"), use.size() - 1),
+                   {{global.name.span(), "it is declared here"}});
+        return std::nullopt;
+    }
+    for (std::size_t number = 1; number < use.size(); ++number)
+        known[number - 1] = check_generic_argument(scope, use[number]);
+    return known;
+}
+
+bool infer_arguments(Scope& scope, const Global& global, Node::Children syntax, const Exprs& arguments,
+                     Partial& known) {
+    Inference inference(scope, global, known);
+    for (const Evidence evidence : {Evidence::typed, Evidence::float_literal, Evidence::integer_literal})
+        for (std::size_t number = 0; number < arguments.size(); ++number)
+            if (evidence_of(syntax[number], *arguments[number]) == evidence)
+                inference.match_parameter(global.parameters()[number], *arguments[number], evidence);
+    return inference.succeeded();
+}
+
+std::optional<Instance> complete_arguments(Scope& scope, const Global& global, const Partial& known,
+                                           Span use) {
+    Instance instance{&global};
+    Scope inner(scope.context);
+    for (const Node parameter : global.generics().children()) {
+        const std::optional<Entity>& given = known[instance.arguments.size()];
+        if (!given && !parameter[2].is_present()) {
+            scope.fail(use,
+                       formatted("'{}' needs an argument for '{}'", global.name.text(), parameter[1].text()),
+                       {{global.name.span(), formatted("write it as '{}{}'", global.name.text(),
+                                                       scope.quote(global.generics().span()))}});
+            return std::nullopt;
+        }
+        const Entity argument =
+            fit_argument(inner, parameter, given ? *given : check_generic_argument(inner, parameter[2]), use);
+        if (argument.failed()) return std::nullopt;
+        inner.declare(parameter[1], argument);
+        instance.arguments.push_back(argument);
+    }
+    return instance;
+}
+
+bool names_generic_parameter(const Global* global, Node type) {
+    if (global == nullptr) return false;
+    const Node base = type.is(Kind::type) ? base_of(type) : type;
+    for (const Node parameter : global->generics().children())
+        if (parameter[1].text() == base.text()) return true;
+    return false;
+}
+
+std::string name_of(const Context& context, const Instance& instance) {
+    const std::string name(instance.global->name.text());
+    const auto spelled = [&](const Entity& argument) { return spell(context, argument); };
+    return instance.arguments.empty() ? name : name + "<" + joined(instance.arguments, ", ", spelled) + ">";
+}
+
+Instantiating::Instantiating(Context& context, const Instance& instance, Span use)
+    : notes_(context.diagnostics.context()), outer_notes_(notes_.size()) {
+    if (instance.arguments.empty()) return;
+    const std::string name = name_of(context, instance);
+    if (++context.instance_count > max_instances)
+        context.diagnostics.exceed(
+            use, formatted("the program makes more than {} instantiations", with_commas(max_instances)));
+    if (outer_notes_ >= max_instantiation_depth || name.size() > max_instance_name)
+        context.diagnostics.exceed(
+            use, formatted("instantiations of '{}' nest too deeply", instance.global->name.text()));
+    context.spend(name.size() / 16, use);
+    notes_.push_back({use, formatted("in '{}', instantiated here", name)});
+}
+
+Instantiating::~Instantiating() {
+    notes_.erase(notes_.begin() + static_cast<std::ptrdiff_t>(std::min(outer_notes_, notes_.size())),
+                 notes_.end());
+}
+
+} // namespace dslc::check

@@ -1,0 +1,62 @@
+// Structs, laid out as C does.
+#include "dsl/check/declarations/declarations.hpp"
+#include "dsl/check/matrices/matrices.hpp"
+#include "dsl/support/format.hpp"
+
+namespace dslc::check {
+namespace {
+
+/// The host's description of a struct spells out every nested one, so their fields are bounded.
+constexpr std::size_t max_nested_fields = 65'536;
+
+void add_field(Scope& scope, Type& structure, std::set<std::string_view>& names, Node variables,
+               Node declarator) {
+    const Declared declared = check_declarator(scope, variables, declarator);
+    const std::string_view name = declared.name.text();
+    refuse_qualifiers(scope, declared, "a field");
+    if (declared.base.is_const)
+        scope.fail(declared.name.span(), "a field can't be const; make the whole variable const");
+    if (declared.initializer.is_present())
+        scope.fail(declared.initializer.span(),
+                   "a field can't have an initializer; a struct starts as zeros");
+    if (!names.insert(name).second)
+        scope.fail(declared.name.span(), formatted("'{}' already has a field '{}'", structure.name, name), {},
+                   Code::name);
+    scope.context.spend(2 + name.size() / 32, declared.name.span());
+    Variable field{name, declared.name.span(), check_fixed_type(scope, declared)};
+    require_home(scope, field, Home::elsewhere);
+    Types::add_member(structure, std::string(name), field.type, declared.alignment);
+}
+
+} // namespace
+
+const Type* instantiate_struct(Scope& scope, const Global& global, Node use) {
+    Context& context = scope.context;
+    const std::optional<Partial> known = written_arguments(scope, global, use);
+    const std::optional<Instance> instance =
+        known ? complete_arguments(scope, global, *known, use.span()) : std::nullopt;
+    if (!instance) return scope.types.error();
+    const Type*& cached = context.structs[*instance];
+    if (cached != nullptr) return cached;
+
+    // Known before its fields are, so that they can point to it.
+    Type& structure = *scope.types.begin_struct(name_of(context, *instance));
+    cached = &structure;
+    context.struct_instances[cached] = *instance;
+    const Instantiating instantiating(context, *instance, use.span());
+    Scope inner(context, *instance);
+    std::set<std::string_view> names;
+    for (const Node variables : global.declaration.from(3))
+        for (const Node declarator : variables.from(2))
+            add_field(inner, structure, names, variables, declarator);
+    Types::finish(structure, check_alignment(inner, global.declaration[0]));
+
+    if (!fits(structure.size, ScalarType::i32) || structure.nested_fields > max_nested_fields)
+        context.diagnostics.exceed(global.name.span(),
+                                   formatted("'{}' is too large: a struct has less than 2 GiB, and at most "
+                                             "{} fields with those of the structs in it",
+                                             structure.name, with_commas(max_nested_fields)));
+    return cached;
+}
+
+} // namespace dslc::check

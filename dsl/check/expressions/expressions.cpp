@@ -1,0 +1,171 @@
+// Sends each kind of expression to what checks it, and checks expressions against what is wanted of them.
+#include "dsl/check/expressions/expressions.hpp"
+
+#include "dsl/check/builtins/builtins.hpp"
+#include "dsl/support/format.hpp"
+
+#include <utility>
+
+namespace dslc::check {
+namespace {
+
+const Expr* check_name(Scope& scope, Node node) {
+    const Entity entity = check_entity(scope, node);
+    switch (entity.what) {
+    case Entity::Is::error: return scope.failed(node.span());
+    case Entity::Is::constant:
+        return scope.add(Expr{
+            .kind = ExprKind::constant, .type = entity.type, .span = node.span(), .number = entity.bits});
+    case Entity::Is::variable: return use_variable(scope, entity.variable, node.span());
+    case Entity::Is::builtin: return check_builtin_value(scope, *entity.builtin, node);
+    default: break;
+    }
+    std::vector<Remark> notes;
+    if (entity.is(Entity::Is::type))
+        notes.push_back({{}, formatted("a cast is written '{}(x)'", scope.quote(node.span()))});
+    return scope.fail(
+        node.span(), formatted("'{}' is {}, not a value", scope.quote(node.span()), describe(entity)), notes);
+}
+
+const Expr* check_prefix(Scope& scope, Node node) {
+    const std::string_view symbol = node[0].text();
+    if (symbol == "&") return check_address(scope, node[1], node.span());
+    if (symbol == "++" || symbol == "--") return check_step(scope, node);
+    // No i64 holds these digits without their sign.
+    if (symbol == "-" && node[1].is(Kind::integer) && node[1].text() == "9223372036854775808")
+        return make_constant(scope, scope.types.i64(), lowest_of(ScalarType::i64), node.span());
+    const Expr* operand = check_expr(scope, node[1]);
+    return symbol == "*" ? make_dereference(scope, operand, node.span())
+                         : make_unary(scope, symbol, operand, node.span());
+}
+
+const Expr* check_binary(Scope& scope, Node node) {
+    const Expr* left = check_expr(scope, node[0]);
+    return make_binary(scope, node[1].text(), left, check_expr(scope, node[2]), node.span());
+}
+
+const Expr* check_choice(Scope& scope, Node node) {
+    const Expr* condition = check_condition(scope, node[0]);
+    const Expr* if_true = check_expr(scope, node[1]);
+    return make_conditional(scope, condition, if_true, check_expr(scope, node[2]), node.span());
+}
+
+/// The items of `{1, 2, 3, 4}` as the rows of a 2-D array, or of one of higher rank.
+const Expr* check_flat_rows(Scope& scope, Node::Children items, std::size_t& next, const Type* type,
+                            Span span) {
+    if (!type->is(TypeKind::array)) return check_as(scope, items[next++], type);
+    Exprs rows;
+    while (next < items.size() && std::cmp_less(rows.size(), type->count))
+        rows.push_back(check_flat_rows(scope, items, next, type->element, span));
+    return any_failed(rows) ? scope.failed(span)
+                            : scope.add(Expr{ExprKind::aggregate, type, span, std::move(rows)});
+}
+
+} // namespace
+
+const Expr* check_expr(Scope& scope, Node node) {
+    const DepthGuard guard = scope.nest(node.span());
+    switch (node.kind()) {
+    case Kind::integer: return check_integer_literal(scope, node);
+    case Kind::floating: return check_float_literal(scope, node);
+    case Kind::boolean:
+        return make_constant(scope, scope.types.boolean(), node.text() == "true" ? 1 : 0, node.span());
+    case Kind::null: return scope.add(Expr{ExprKind::zero, scope.types.null(), node.span()});
+    case Kind::name:
+    case Kind::generic: return check_name(scope, node);
+    // `f(x)` can't be told from `sizeof(T)` until the name is known.
+    case Kind::type: return node.size() == 1 ? check_expr(scope, node[0]) : check_name(scope, node);
+    case Kind::parentheses: return check_expr(scope, node[0]);
+    case Kind::call: return check_call(scope, node);
+    case Kind::construct: return check_as(scope, node[1], check_value_type(scope, node[0]));
+    case Kind::index: return check_index(scope, node);
+    case Kind::member:
+    case Kind::arrow: return check_member(scope, node);
+    case Kind::prefix: return check_prefix(scope, node);
+    case Kind::postfix: return check_step(scope, node);
+    case Kind::binary: return check_binary(scope, node);
+    case Kind::assignment: return check_assignment(scope, node);
+    case Kind::conditional: return check_choice(scope, node);
+    case Kind::string: return scope.fail(node.span(), "a string is not a value");
+    default:
+        return scope.fail(node.span(), "braces need a type to fill",
+                          {{{}, "write the type in front of them, as in 'Pair{1.0, 2}'"}});
+    }
+}
+
+const Expr* check_as(Scope& scope, Node node, const Type* type, Cast cast, Node written) {
+    if (node.is(Kind::braces)) return check_aggregate(scope, node.children(), type, node.span());
+    if (type->is(TypeKind::array))
+        return scope.fail(node.span(),
+                          formatted("an array's initializer is a list in braces, as in '{{1, 2}}'"));
+    const ScalarType destination = type->lane()->is(ScalarType::f64) ? ScalarType::f64 : ScalarType::f32;
+    const ScalarType outer = std::exchange(scope.float_destination, destination);
+    const Expr* value = check_expr(scope, node);
+    scope.float_destination = outer;
+    // Generic code is written with some types in mind, and `T(300)` is how it spells a literal.
+    if (is_literal(*value) && written.is_present() && names_generic_parameter(scope.instance.global, written))
+        warn_if_literal_changes(scope, *value, type, cast == Cast::written ? Keeps::bits : Keeps::value);
+    return convert(scope, value, type, cast);
+}
+
+const Expr* check_aggregate(Scope& scope, Node::Children items, const Type* type, Span span) {
+    if (type->is_error()) return scope.failed(span);
+    if (items.size() == 0) return scope.add(Expr{ExprKind::zero, type, span});
+    const auto refuse = [&](std::size_t room) {
+        return scope.fail(items[room].span(),
+                          formatted("too many values: {} has room for {}", type->name, with_commas(room)));
+    };
+    if (type->rank() > 1 && !items[0].is(Kind::braces)) {
+        std::size_t next = 0;
+        const Expr* rows = check_flat_rows(scope, items, next, type, span);
+        return next < items.size() ? refuse(next) : rows;
+    }
+    if (!type->is(Role::plain)) return refuse(0);
+    const bool is_struct = type->is(TypeKind::structure);
+    const bool is_single = type->is(TypeKind::scalar) || type->is(TypeKind::pointer);
+    const std::size_t room = is_struct   ? type->members.size()
+                             : is_single ? 1
+                                         : static_cast<std::size_t>(type->count);
+    if (items.size() > room) return refuse(room);
+    if (is_single) return check_as(scope, items[0], type);
+    Exprs parts;
+    for (const Node item : items)
+        parts.push_back(check_as(scope, item, is_struct ? type->members[parts.size()].type : type->element));
+    return any_failed(parts) ? scope.failed(span)
+                             : scope.add(Expr{ExprKind::aggregate, type, span, std::move(parts)});
+}
+
+const Expr* check_condition(Scope& scope, Node node) { return check_as(scope, node, scope.types.boolean()); }
+
+const Expr* check_integer(Scope& scope, Node node, std::string_view what) {
+    const Expr* value = value_of(scope, check_expr(scope, node));
+    if (value->type->is(ScalarType::boolean)) return convert(scope, value, scope.types.i32());
+    if (value->failed() || value->type->is_integer()) return value;
+    return scope.fail(node.span(), formatted("{} must be an integer, not {}", what, value->type->name));
+}
+
+const Expr* check_constant(Scope& scope, Node node, const Type* type, std::string_view what) {
+    const Expr* value =
+        type != nullptr ? check_as(scope, node, type) : settled_value(scope, check_expr(scope, node));
+    if (value->failed() || value->is(ExprKind::constant)) return value;
+    report_not_constant(scope, *value, what);
+    return scope.failed(node.span());
+}
+
+std::optional<std::int64_t> check_bounded(Scope& scope, Node node, std::int64_t lowest, std::int64_t highest,
+                                          std::string_view what) {
+    const Expr* value = check_integer(scope, node, what);
+    if (value->failed()) return std::nullopt;
+    if (!value->is(ExprKind::constant)) {
+        report_not_constant(scope, *value, what);
+        return std::nullopt;
+    }
+    const Int128 number = integer_value(*value);
+    if (number >= lowest && number <= highest) return static_cast<std::int64_t>(number);
+    scope.fail(node.span(),
+               formatted("{} must be at {} {}, and this is {}", what, number < lowest ? "least" : "most",
+                         number < lowest ? lowest : highest, decimal(number)));
+    return std::nullopt;
+}
+
+} // namespace dslc::check

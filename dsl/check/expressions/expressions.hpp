@@ -1,0 +1,100 @@
+// Checks the syntax of expressions and types.
+#pragma once
+
+#include "dsl/check/expressions/values.hpp"
+
+namespace dslc::check {
+
+// ---- expressions.cpp
+
+/// A place or a value.
+const Expr* check_expr(Scope& scope, Node node);
+/// A value, or braces, as a given type. `written` is that type's syntax, where the source has it at hand.
+const Expr* check_as(Scope& scope, Node node, const Type* type, Cast cast = Cast::implicit,
+                     Node written = {});
+const Expr* check_condition(Scope& scope, Node node);
+/// A value of any integer type. `what` names its role in an error: "an index".
+const Expr* check_integer(Scope& scope, Node node, std::string_view what);
+/// A constant of the given type, or of its own if that is null.
+const Expr* check_constant(Scope& scope, Node node, const Type* type, std::string_view what);
+/// An integer constant from `lowest` to `highest`.
+std::optional<std::int64_t> check_bounded(Scope& scope, Node node, std::int64_t lowest, std::int64_t highest,
+                                          std::string_view what);
+/// The values in `items`, as the first members, lanes or elements of a `type`.
+const Expr* check_aggregate(Scope& scope, Node::Children items, const Type* type, Span span);
+
+// ---- places.cpp
+
+const Expr* use_variable(Scope& scope, const Variable* variable, Span span);
+/// `past_end` allows the constant index just past the last element, as in `&a[N]`.
+const Expr* check_index(Scope& scope, Node node, bool past_end = false);
+const Expr* check_member(Scope& scope, Node node);
+const Expr* make_dereference(Scope& scope, const Expr* pointer, Span span);
+const Expr* check_address(Scope& scope, Node operand, Span span);
+/// Reports, and returns false, unless the expression is a place that may be written.
+bool require_writable(Scope& scope, const Expr& place);
+const Expr* check_assignment(Scope& scope, Node node);
+/// `++` or `--`, before or after.
+const Expr* check_step(Scope& scope, Node node);
+
+// ---- calls.cpp
+
+const Expr* check_call(Scope& scope, Node node);
+
+// ---- type_syntax.cpp
+
+/// What a name, a generic name, a type or a generic argument stands for.
+Entity check_entity(Scope& scope, Node node);
+/// "a type", "a function".
+std::string_view describe(const Entity& entity);
+/// The entity, if the node is a name or type that stands for a type. Nothing is reported otherwise.
+std::optional<Entity> try_type(Scope& scope, Node node);
+
+/// A type with what may be written around it.
+struct QualifiedType {
+    const Type* type = nullptr; ///< Null for `auto`.
+    bool is_const = false;
+    bool is_reference = false;
+    bool is_restrict = false;
+};
+/// A `type` node, followed by a declarator's modifiers if there are any.
+QualifiedType check_qualified_type(Scope& scope, Node type, Node modifiers = {});
+/// The name or generic name in a `type` node.
+Node base_of(Node type);
+/// A type that values can have: not void, not a reference, and complete.
+const Type* check_value_type(Scope& scope, Node node);
+const Type* require_value_type(Scope& scope, const Type* type, Span span);
+
+// ---- generics.cpp
+
+/// Generic arguments as far as they are known, one for each parameter.
+using Partial = std::vector<std::optional<Entity>>;
+
+Entity check_generic_argument(Scope& scope, Node node);
+/// The arguments written after a name, if any were.
+std::optional<Partial> written_arguments(Scope& scope, const Global& global, Node use);
+/// Learns what it can by matching a function's parameters with a call's arguments. False after an error.
+bool infer_arguments(Scope& scope, const Global& global, Node::Children syntax, const Exprs& arguments,
+                     Partial& known);
+/// Fills in defaults, and checks each argument against its parameter.
+std::optional<Instance> complete_arguments(Scope& scope, const Global& global, const Partial& known,
+                                           Span use);
+/// Whether a type is written as one of a declaration's generic parameters.
+bool names_generic_parameter(const Global* global, Node type);
+/// "sum<f32, 256>". Read as source, it names the same instance.
+std::string name_of(const Context& context, const Instance& instance);
+
+/// While this lives, diagnostics say which instantiation they arose in.
+class Instantiating {
+public:
+    Instantiating(Context& context, const Instance& instance, Span use);
+    Instantiating(const Instantiating&) = delete;
+    Instantiating& operator=(const Instantiating&) = delete;
+    ~Instantiating();
+
+private:
+    std::vector<Remark>& notes_;
+    std::size_t outer_notes_;
+};
+
+} // namespace dslc::check

@@ -1,0 +1,205 @@
+// Expressions that name a place in memory, and those that assign to one.
+#include "dsl/check/builtins/builtins.hpp"
+#include "dsl/check/expressions/expressions.hpp"
+#include "dsl/check/matrices/matrices.hpp"
+#include "dsl/source/spelling.hpp"
+#include "dsl/support/format.hpp"
+
+namespace dslc::check {
+namespace {
+
+const Expr* make_member(Scope& scope, const Expr* whole, std::size_t number, Span span) {
+    const Expr* place = place_of(scope, whole);
+    const Type* type =
+        whole->type->is(TypeKind::vector) ? whole->type->element : whole->type->members[number].type;
+    if (type->is_error()) return scope.failed(span);
+    return scope.add(Expr{.kind = ExprKind::member,
+                          .type = type,
+                          .span = span,
+                          .operands = {place},
+                          .number = static_cast<std::int64_t>(number),
+                          .is_const = place->is_const});
+}
+
+std::vector<std::string_view> member_names(const Type* type) {
+    std::vector<std::string_view> names;
+    if (type->is(TypeKind::vector))
+        names = type->count == 2 ? decltype(names){"x", "y"} : decltype(names){"x", "y", "z", "w"};
+    if (type->is(Role::plain))
+        for (const Member& member : type->members) names.emplace_back(member.name);
+    return names;
+}
+
+/// The variable that a place is part of, or null.
+const Variable* root_variable(const Expr& place) {
+    return place.kind >= ExprKind::element && place.kind <= ExprKind::peer ? root_variable(place[0])
+                                                                           : place.variable;
+}
+
+/// `place = place <symbol> right`, with the place evaluated once and loaded last.
+const Expr* make_update(Scope& scope, const Expr* place, std::string_view symbol, const Expr* right,
+                        Span span, bool yields_old) {
+    if (!require_writable(scope, *place)) return scope.failed(span);
+    const Expr* target = scope.add(Expr{ExprKind::target, place->type, place->span});
+    const Expr* value = convert(scope, make_binary(scope, symbol, target, right, span, true), place->type);
+    if (value->failed()) return value;
+    return scope.add(Expr{.kind = ExprKind::update,
+                          .type = place->type,
+                          .span = span,
+                          .operands = {place, value},
+                          .yields_old = yields_old});
+}
+
+/// C's `f32 (*rows)[4]` parses as an element of the cast `f32(*rows)`.
+bool declares_array_pointer(Scope& scope, Node indexed) {
+    if (!indexed.is(Kind::call) || indexed.size() != 2 || !indexed[1].is(Kind::prefix)) return false;
+    const Node operand = indexed[1];
+    return (operand[0].text() == "*" || operand[0].text() == "&") && operand[1].is(Kind::name) &&
+           !scope.find(operand[1]) && try_type(scope, indexed[0]);
+}
+
+} // namespace
+
+const Expr* use_variable(Scope& scope, const Variable* variable, Span span) {
+    if (variable->type->is_error()) return scope.failed(span);
+    if (variable->storage == Storage::shared && scope.function != nullptr)
+        scope.function->shared_uses.push_back({variable, span});
+    return scope.add(Expr{.kind = ExprKind::variable,
+                          .type = variable->type,
+                          .span = span,
+                          .is_const = variable->is_const,
+                          .variable = variable});
+}
+
+const Expr* check_index(Scope& scope, Node node, bool past_end) {
+    if (declares_array_pointer(scope, node[0])) {
+        scope.declare(node[0][1][1], {});
+        return scope.fail(
+            node.span(), "dslc has no pointers or references to arrays",
+            {{{}, formatted("'auto {} = a;' names an array, with its shape", node[0][1][1].text())}},
+            Code::name);
+    }
+    const Expr* whole = check_expr(scope, node[0]);
+    const Expr* index = check_integer(scope, node[1], "an index");
+    if (whole->failed() || index->failed()) return scope.failed(node.span());
+    const Type* type = whole->type;
+    if (type->is(TypeKind::pointer))
+        return make_dereference(scope, make_binary(scope, "+", whole, index, node.span()), node.span());
+    if (type->innermost()->is(Role::tensor_map)) return refuse_opaque(scope, *whole);
+    if (type->is(Role::tile) && type->matrix.is_transposed)
+        return scope.fail(node.span(), "a transposed tile can't be indexed; swap the indices instead");
+    if (!type->is(TypeKind::array) && !type->is(TypeKind::vector) && !type->is_matrix() &&
+        !type->is(Role::row))
+        return scope.fail(node.span(), formatted("'{}' is {}, which can't be indexed",
+                                                 scope.quote(node[0].span()), type->name));
+
+    if (index->is(ExprKind::constant)) {
+        const Int128 at = integer_value(*index);
+        const bool is_sized = type->count != runtime_extent;
+        if (at < 0 || (is_sized && at >= type->count + (past_end ? 1 : 0)))
+            return scope.fail(
+                index->span,
+                formatted("index {} is outside '{}'{}", decimal(at), scope.quote(node[0].span()),
+                          is_sized
+                              ? ", which has " + counted(static_cast<std::uint64_t>(type->count), "element")
+                              : ""),
+                {}, Code::out_of_bounds);
+    }
+    const Expr* place = place_of(scope, whole);
+    return scope.add(Expr{.kind = type->is_matrix()     ? ExprKind::matrix_row
+                                  : type->is(Role::row) ? ExprKind::matrix_element
+                                                        : ExprKind::element,
+                          .type = type->element,
+                          .span = node.span(),
+                          .operands = {place, index},
+                          .is_const = place->is_const});
+}
+
+const Expr* check_member(Scope& scope, Node node) {
+    if (node.is(Kind::member) && node[0].is(Kind::name)) {
+        const Entity entity = scope.look_up(node[0]);
+        if (entity.is(Entity::Is::builtin)) return check_builtin_member(scope, *entity.builtin, node);
+    }
+    const Expr* whole = check_expr(scope, node[0]);
+    if (node.is(Kind::arrow)) whole = make_dereference(scope, whole, node[0].span());
+    if (whole->failed()) return whole;
+
+    const std::vector<std::string_view> names = member_names(whole->type);
+    const auto found = std::ranges::find(names, node[1].text());
+    if (found != names.end())
+        return make_member(scope, whole, static_cast<std::size_t>(found - names.begin()), node.span());
+    std::vector<Remark> notes;
+    if (whole->type->is(TypeKind::pointer)) notes.push_back({{}, "a pointer's fields are reached with '->'"});
+    if (const auto closest = closest_name(node[1].text(), names))
+        notes.push_back({{}, formatted("did you mean '{}'?", *closest)});
+    return scope.fail(node[1].span(), formatted("{} has no field '{}'", whole->type->name, node[1].text()),
+                      notes, Code::name);
+}
+
+const Expr* make_dereference(Scope& scope, const Expr* pointer, Span span) {
+    const Expr* value = value_of(scope, pointer);
+    if (value->failed()) return value;
+    if (!value->type->is(TypeKind::pointer))
+        return scope.fail(span, formatted("expected a pointer, found {}", value->type->name));
+    return scope.add(Expr{.kind = ExprKind::dereference,
+                          .type = value->type->element,
+                          .span = span,
+                          .operands = {value},
+                          .is_const = value->type->points_to_const});
+}
+
+const Expr* check_address(Scope& scope, Node operand, Span span) {
+    const Expr* place =
+        operand.is(Kind::index) ? check_index(scope, operand, true) : check_expr(scope, operand);
+    if (place->failed()) return place;
+    if (!place->is_place())
+        return scope.fail(span, formatted("'{}' is not stored anywhere, so it has no address",
+                                          scope.quote(operand.span())));
+    if (place->is(ExprKind::matrix_element))
+        return scope.fail(span, "nothing can point into a matrix, since its elements are not stored in order",
+                          {{{},
+                            "index it each time, or take a reference; 'as_vec<N>' gives several of a tile's "
+                            "elements at once"}});
+    return scope.add(Expr{ExprKind::address,
+                          pointer_to(scope, place->type->innermost(), place->is_const, span),
+                          span,
+                          {place}});
+}
+
+bool require_writable(Scope& scope, const Expr& place) {
+    if (place.failed() || (place.type->is_opaque() && refuse_opaque(scope, place)->failed())) return false;
+    if (place.is_place() && !place.is_const && !place.type->is(TypeKind::array)) return true;
+    const std::string_view why = place.is(ExprKind::constant) ? "is a constant"
+                                 : !place.is_place()          ? "is not a variable"
+                                 : place.is_const             ? "is const"
+                                                              : "is an array; assign its elements";
+    std::vector<Remark> notes;
+    if (const Variable* root = root_variable(place); root != nullptr && place.is_const)
+        notes.push_back({root->span, formatted("'{}' is declared here", root->name)});
+    scope.fail(place.span, formatted("can't write to '{}': it {}", scope.quote(place.span), why), notes);
+    return false;
+}
+
+const Expr* check_assignment(Scope& scope, Node node) {
+    const Expr* place = check_expr(scope, node[0]);
+    const std::string_view symbol = node[1].text();
+    if (symbol != "=")
+        return make_update(scope, place, symbol.substr(0, symbol.size() - 1), check_expr(scope, node[2]),
+                           node.span(), false);
+    const Expr* value =
+        check_as(scope, node[2], require_writable(scope, *place) ? place->type : scope.types.error());
+    return value->failed() ? value
+                           : scope.add(Expr{ExprKind::update, place->type, node.span(), {place, value}});
+}
+
+const Expr* check_step(Scope& scope, Node node) {
+    const bool is_postfix = node.is(Kind::postfix);
+    const Expr* place = check_expr(scope, node[is_postfix ? 0 : 1]);
+    const Node word = node[is_postfix ? 1 : 0];
+    if (place->type->is(ScalarType::boolean))
+        return scope.fail(node.span(), formatted("'{}' does not apply to bool", word.text()));
+    return make_update(scope, place, word.text().substr(1),
+                       make_constant(scope, scope.types.i32(), 1, word.span()), node.span(), is_postfix);
+}
+
+} // namespace dslc::check

@@ -1,0 +1,164 @@
+// Kernels: their parameters, and how a name leads to an instance.
+#include "dsl/check/declarations/declarations.hpp"
+#include "dsl/check/matrices/matrices.hpp"
+#include "dsl/source/spelling.hpp"
+#include "dsl/support/format.hpp"
+
+namespace dslc::check {
+namespace {
+
+using contract::ExprOp;
+
+/// What every driver takes from PTX before version 8.1.
+constexpr std::int64_t max_parameter_bytes = 4096;
+
+Parameter describe_parameter(Scope& scope, const Declared& declared, const Variable& variable) {
+    Parameter parameter{.name = std::string(variable.name),
+                        .location = scope.context.sources.locate(variable.span)};
+    const Type* type = variable.type;
+    if (type->is(TypeKind::array) || type->is(TypeKind::pointer)) {
+        const bool is_array = type->is(TypeKind::array);
+        parameter.kind = is_array ? Parameter::Kind::array : Parameter::Kind::pointer;
+        parameter.is_const = is_array ? variable.is_const : type->points_to_const;
+        parameter.is_restrict = declared.base.is_restrict;
+        type = is_array ? type->innermost() : type->element;
+    } else if (!type->is_error() && (declared.base.is_restrict || declared.alignment > 1)) {
+        scope.fail(variable.span,
+                   formatted("'restrict' and 'align' apply to arrays and pointers, and '{}' is {}",
+                             variable.name, type->name));
+    }
+    scope.context.spend(10 + 4 * type->nested_fields, variable.span);
+    if (type->is(Role::tensor_map)) {
+        scope.need({"tensor_map", variable.span, Feature::sm_90});
+        parameter.box.assign(variable.extents.size() - 2, 1);
+        parameter.box.insert(parameter.box.end(), {type->matrix.rows, type->matrix.panel_columns()});
+        parameter.swizzle = static_cast<int>(type->matrix.swizzle);
+    }
+    parameter.type = describe(parameter.is_tensor_map() ? type->matrix.element : type);
+    parameter.alignment = static_cast<std::size_t>(std::max(declared.alignment, type->alignment));
+    for (const contract::SourceExpr& extent : variable.extents) parameter.extents.push_back(extent.text);
+    return parameter;
+}
+
+void check_kernel_parameter(Scope& scope, Node node, std::size_t number) {
+    Kernel& kernel = *scope.kernel;
+    const Declared declared = check_declarator(scope, node, node[2]);
+    if (declared.initializer.is_present())
+        scope.fail(declared.initializer.span(), "a parameter can't have a default value");
+    if (declared.base.is_reference)
+        scope.fail(declared.name.span(),
+                   "a kernel's parameter can't be a reference; take an array or a pointer");
+    Variable* variable =
+        scope.add(Variable{.name = declared.name.text(),
+                           .span = declared.name.span(),
+                           .storage = declared.extents.size() > 0 ? Storage::view : Storage::local,
+                           .is_const = declared.base.is_const});
+    check_launch_shape(scope, declared, *variable);
+    require_home(scope, *variable, Home::kernel);
+    if (variable->type->is_integral())
+        variable->launch_value = {ExprOp::parameter, variable->type->scalar,
+                                  static_cast<std::int64_t>(number)};
+    scope.declare(declared.name, Entity::of(variable));
+    kernel.function.parameters[number] = variable;
+    kernel.contract.parameters[number] = describe_parameter(scope, declared, *variable);
+    kernel.contract.extents[number] = variable->extents;
+}
+
+void check_kernel_parameters(Scope& scope, Node parameters) {
+    Kernel& kernel = *scope.kernel;
+    kernel.function.parameters.resize(parameters.size());
+    kernel.contract.parameters.resize(parameters.size());
+    kernel.contract.extents.resize(parameters.size());
+    // Arrays come second, since their extents may name parameters that follow them.
+    for (const bool arrays : {false, true})
+        for (std::size_t number = 0; number < parameters.size(); ++number)
+            if ((parameters[number][2][2].size() > 0) == arrays)
+                check_kernel_parameter(scope, parameters[number], number);
+
+    std::int64_t bytes = 0;
+    for (const Variable* parameter : kernel.function.parameters) {
+        const Type* passed = parameter->storage == Storage::view ? scope.types.i64() : parameter->type;
+        if (parameter->type->innermost()->is(Role::tensor_map))
+            bytes = align_up(bytes, std::int64_t{contract::tensor_map_alignment}) +
+                    std::int64_t{contract::tensor_map_bytes};
+        else
+            bytes = align_up(bytes, passed->alignment) + passed->size;
+    }
+    if (bytes > max_parameter_bytes)
+        scope.fail(kernel.function.span,
+                   formatted("the parameters of '{}' take {} bytes, and a kernel has room for {}",
+                             kernel.function.name, with_commas(static_cast<std::uint64_t>(bytes)),
+                             with_commas(max_parameter_bytes)),
+                   {}, Code::limit);
+}
+
+const Kernel* check_kernel(Context& context, const Instance& instance, Span use) {
+    const auto [entry, is_new] = context.kernels.try_emplace(instance);
+    Kernel& kernel = entry->second;
+    if (!is_new) return &kernel;
+
+    const Global& global = *instance.global;
+    const Instantiating instantiating(context, instance, use);
+    kernel.function = {name_of(context, instance), global.name.span(), context.types.nothing()};
+    kernel.contract.name = kernel.function.name;
+    kernel.contract.location = context.sources.locate(global.name.span());
+    Scope scope(context, instance);
+    scope.kernel = &kernel;
+    scope.function = &kernel.function;
+    check_kernel_parameters(scope, global.parameters());
+    check_clauses(scope, global.declaration[3]);
+    kernel.function.body = check_body(scope, global.declaration[4]);
+    lay_out_kernel(context, kernel);
+    if (context.diagnostics.error_count() > 0) return &kernel;
+    warn_of_stale_extents(scope);
+    warn_of_widened_products(scope);
+    return &kernel;
+}
+
+void report_no_kernel(Scope& scope, Node use) {
+    std::vector<std::string_view> names;
+    for (const Global& global : scope.context.globals)
+        if (global.declaration.is(Kind::kernel)) names.push_back(global.name.text());
+    scope.fail(
+        use.span(), formatted("there is no kernel '{}'", use.text()),
+        {{{}, names.empty() ? "the program has no kernels" : "the program has " + joined(names, ", ")}},
+        Code::name);
+}
+
+void add_named_argument(Scope& scope, const Global& global, const std::string& name, Node value,
+                        Partial& known) {
+    for (std::size_t number = 0; number < known.size(); ++number) {
+        if (global.generics()[number][1].text() != name || known[number]) continue;
+        known[number] = check_generic_argument(scope, value);
+        return;
+    }
+    scope.fail(
+        global.name.span(),
+        formatted("'{}' has no generic parameter '{}' that lacks an argument", global.name.text(), name), {},
+        Code::name);
+}
+
+} // namespace
+
+const Global* find_kernel(Scope& scope, Node use) {
+    const Node name = use.is(Kind::generic) ? use[0] : use;
+    const auto found = scope.context.global_names.find(name.text());
+    if (found != scope.context.global_names.end() && found->second->declaration.is(Kind::kernel))
+        return found->second;
+    report_no_kernel(scope, name);
+    return nullptr;
+}
+
+const Kernel* instantiate_kernel(Scope& scope, Node use, const std::map<std::string, Node>& named) {
+    const Global* found = find_kernel(scope, use);
+    if (found == nullptr) return nullptr;
+    const Global& global = *found;
+    std::optional<Partial> known = written_arguments(scope, global, use);
+    if (known)
+        for (const auto& [name, value] : named) add_named_argument(scope, global, name, value, *known);
+    const std::optional<Instance> instance =
+        known ? complete_arguments(scope, global, *known, use.span()) : std::nullopt;
+    return instance ? check_kernel(scope.context, *instance, use.span()) : nullptr;
+}
+
+} // namespace dslc::check

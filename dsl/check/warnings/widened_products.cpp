@@ -1,0 +1,95 @@
+// `i64 start = row * cols` multiplies in 32 bits, though its author expects results that need 64.
+#include "dsl/check/expressions/values.hpp"
+#include "dsl/check/warnings/estimates.hpp"
+#include "dsl/support/format.hpp"
+#include "dsl/typed/walk.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+namespace dslc::check {
+namespace {
+
+bool is_32_bit_integer(const Type* type) { return type->is_integer() && type->size == 4; }
+
+/// The first product that `is_wanted` among a 32-bit value and its terms, or null. A cast to 32 bits says
+/// that they are meant.
+template <class Predicate>
+const Expr* find_product(const Expr& value, const Predicate& is_wanted) {
+    if (value.is_cast || !is_32_bit_integer(value.type)) return nullptr;
+    const bool is_sum =
+        value.is(ExprKind::operation) &&
+        (value.op == ir::Op::add || value.op == ir::Op::subtract || value.op == ir::Op::negate);
+    if (is_product(value) && is_wanted(value)) return &value;
+    if (!is_sum && !is_product(value) && !value.is(ExprKind::conditional) && !value.is(ExprKind::convert))
+        return nullptr;
+    for (const Expr* operand : value.operands)
+        if (const Expr* product = find_product(*operand, is_wanted)) return product;
+    return nullptr;
+}
+
+bool may_overflow(const Expr& product, ir::Range a, ir::Range b) {
+    if (is_signed(product.type->scalar)) return !ir::never_overflows({product.op, ir::Type::i32}, a, b);
+    // A range with negative numbers in it reaches the top of u32.
+    const auto highest = [](ir::Range range) {
+        return range.is_non_negative() || range.highest < 0 ? wrap_to(range.highest, ScalarType::u32)
+                                                            : Int128{UINT32_MAX};
+    };
+    return !fits(highest(a) * highest(b), ScalarType::u32);
+}
+
+bool is_small_constant(const Expr* factor) {
+    constexpr ir::Bits largest = 16;
+    return factor->is(ExprKind::constant) && std::abs(factor->number) <= largest;
+}
+
+/// Whether what uses a value puts it in an element or a field.
+bool is_stored_as_data(const Expr* user) {
+    return user != nullptr && (user->is(ExprKind::aggregate) ||
+                               (user->is(ExprKind::update) && !(*user)[0].is(ExprKind::variable)));
+}
+
+void report_widened(Scope& scope, const Expr& product, const Type* wide) {
+    scope.context.diagnostics.warning(
+        Code::overflow, product.span,
+        formatted("'{}' is multiplied in {} and may overflow before it becomes {}", scope.quote(product.span),
+                  product.type->name, wide->name),
+        {{{},
+          formatted("widen a factor first, as in '{}(a) * b', or write '{}(a * b)' if 32 bits are meant",
+                    wide->name, product.type->name)}});
+}
+
+} // namespace
+
+void note_widening(Scope& scope, const Expr& narrow, const Type* wide) {
+    const auto is_suspect = [](const Expr& product) {
+        if (!product.is(ExprKind::constant)) return true;
+        return integer_value(product[0]) * integer_value(product[1]) != integer_value(product);
+    };
+    const Expr* product = find_product(narrow, is_suspect);
+    if (product == nullptr || scope.is_in_library(product->span)) return;
+    if (product->is(ExprKind::constant))
+        report_widened(scope, *product, wide);
+    else if (scope.function != nullptr)
+        scope.function->widens_products = true;
+}
+
+void warn_of_widened_products(Scope& kernel) {
+    if (!kernel.function->widens_products) return;
+    Estimates estimates(kernel.context, *kernel.kernel);
+    const auto look_at = [&](const Expr& expr, const Expr* user) {
+        if (!expr.is(ExprKind::convert) || !expr.type->is_integer() || expr.type->size != 8) return;
+        const Expr* product = find_product(expr[0], [&](const Expr& one) {
+            // `y[i] = 3 * x` is wide because y is, which is no sign that x is near the end of its type.
+            if (is_stored_as_data(user) && std::ranges::any_of(one.operands, is_small_constant)) return false;
+            return may_overflow(one, estimates.of(one[0]), estimates.of(one[1]));
+        });
+        if (product != nullptr) report_widened(kernel, *product, expr.type);
+    };
+    for (const Function* function : estimates.functions())
+        if (function->widens_products && !function->is_library)
+            walk(
+                *function->body, [](const Stmt& /*stmt*/) {}, look_at);
+}
+
+} // namespace dslc::check

@@ -1,0 +1,73 @@
+#include "dsl/support/half.hpp"
+
+#include <dslc/half.hpp>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+namespace dslc {
+namespace {
+
+constexpr int sign_bit = 0x8000;
+
+struct HalfFormat {
+    int fraction_bits;
+    int lowest_exponent; ///< Of a normal number.
+    int infinity;
+};
+
+HalfFormat format_of(ScalarType type) {
+    return type == ScalarType::f16 ? HalfFormat{10, -14, 0x7c00} : HalfFormat{7, -126, 0x7f80};
+}
+
+} // namespace
+
+double half_value(ScalarType type, std::uint16_t bits) {
+    const HalfFormat format = format_of(type);
+    const int magnitude = bits & ~sign_bit;
+    const int binade = std::max((magnitude >> format.fraction_bits) - 1, 0);
+    const double value = magnitude > format.infinity ? std::nan("")
+                         : magnitude == format.infinity
+                             ? HUGE_VAL
+                             : std::ldexp(magnitude - (binade << format.fraction_bits),
+                                          binade + format.lowest_exponent - format.fraction_bits);
+    return (bits & sign_bit) != 0 ? -value : value;
+}
+
+std::uint16_t half_bits(ScalarType type, long double value) {
+    if (std::isnan(value)) return 0x7fff;
+    const HalfFormat format = format_of(type);
+    const long double size = std::min(std::abs(value), 0x1p200L);
+    const int exponent =
+        size == 0 ? format.lowest_exponent : std::max(std::ilogb(size), format.lowest_exponent);
+    // Each step is exact, so the thread's rounding direction has no say.
+    long double whole = 0;
+    const long double rest = std::modf(std::ldexp(size, format.fraction_bits - exponent), &whole);
+    const auto below = static_cast<int>(whole);
+    // A significand that rounds up to the next power of two carries into the exponent by itself.
+    const int significand = below + (rest > 0.5L || (rest == 0.5L && below % 2 != 0) ? 1 : 0);
+    const int magnitude = std::min(
+        ((exponent - format.lowest_exponent) << format.fraction_bits) + significand, format.infinity);
+    return static_cast<std::uint16_t>(std::signbit(value) ? magnitude | sign_bit : magnitude);
+}
+
+template <ScalarType format>
+Half<format>::Half(long double value) : bits_(half_bits(format, value)) {}
+
+template <ScalarType format>
+Half<format>::operator double() const {
+    return half_value(format, bits_);
+}
+
+template <ScalarType format>
+Half<format>::operator float() const {
+    // A thread that flushes subnormals would lose a bf16's on the way from double.
+    if constexpr (format == ScalarType::bf16) return std::bit_cast<float>(std::uint32_t{bits_} << 16);
+    return static_cast<float>(half_value(format, bits_));
+}
+
+template class Half<ScalarType::f16>;
+template class Half<ScalarType::bf16>;
+
+} // namespace dslc

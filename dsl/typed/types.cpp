@@ -1,0 +1,151 @@
+#include "dsl/typed/types.hpp"
+
+#include "dsl/support/format.hpp"
+
+#include <algorithm>
+
+namespace dslc::check {
+namespace {
+
+std::int64_t saturated(Int128 amount) {
+    return static_cast<std::int64_t>(std::min(amount, Int128{saturated_size}));
+}
+
+} // namespace
+
+Types::Types()
+    : error_(add({.kind = TypeKind::error, .name = "?", .size = 1})),
+      nothing_(add({.kind = TypeKind::nothing, .name = "void"})), null_(add({.kind = TypeKind::null,
+                                                                             .scalar = ScalarType::u64,
+                                                                             .name = "null",
+                                                                             .size = 8,
+                                                                             .alignment = 8,
+                                                                             .leaves = 1})),
+      open_float_(add({.kind = TypeKind::open_float, .scalar = ScalarType::f32, .name = "f32"})) {
+    for (int number = 0; number <= static_cast<int>(ScalarType::bf16); ++number) {
+        const auto which = static_cast<ScalarType>(number);
+        const auto size = static_cast<std::int64_t>(size_of(which));
+        scalars_.push_back(add({.kind = TypeKind::scalar,
+                                .scalar = which,
+                                .name = std::string(to_string(which)),
+                                .size = size,
+                                .alignment = size,
+                                .leaves = 1}));
+    }
+}
+
+const Type* Types::vector(const Type* element, std::int64_t lanes) {
+    const Type*& type = derived_[{TypeKind::vector, element, lanes, {}}];
+    if (type != nullptr) return type;
+    const std::int64_t size = element->size * lanes;
+    return type = add({.kind = TypeKind::vector,
+                       .scalar = element->scalar,
+                       .element = element,
+                       .count = lanes,
+                       .name = formatted("{}x{}", element->name, lanes),
+                       .size = size,
+                       .alignment = std::min<std::int64_t>(size, 16),
+                       .leaves = lanes});
+}
+
+const Type* Types::pointer(const Type* element, bool to_const) {
+    if (element->is_error()) return element;
+    const Type*& type = derived_[{TypeKind::pointer, element, to_const, {}}];
+    if (type != nullptr) return type;
+    std::string name = !to_const                        ? element->name + "*"
+                       : element->is(TypeKind::pointer) ? element->name + " const*"
+                                                        : "const " + element->name + "*";
+    return type = add({.kind = TypeKind::pointer,
+                       .scalar = ScalarType::u64,
+                       .element = element,
+                       .points_to_const = to_const,
+                       .name = std::move(name),
+                       .size = 8,
+                       .alignment = 8,
+                       .leaves = 1,
+                       .depth = element->depth + 1});
+}
+
+const Type* Types::array(const Type* element, std::int64_t count, ScalarType extent_type) {
+    if (element->is_error()) return element;
+    if (count != runtime_extent)
+        extent_type = fits(count, ScalarType::i32) ? ScalarType::i32 : ScalarType::i64;
+    const Type*& type = derived_[{TypeKind::array, element, count, extent_type}];
+    if (type != nullptr) return type;
+    std::string name = element->name;
+    name.insert(element->innermost()->name.size(), count == runtime_extent ? "[]" : formatted("[{}]", count));
+    const Int128 known = std::max<std::int64_t>(count, 0);
+    return type = add({.kind = TypeKind::array,
+                       .scalar = extent_type,
+                       .element = element,
+                       .count = count,
+                       .name = std::move(name),
+                       .size = saturated(known * element->size),
+                       .alignment = element->alignment,
+                       .leaves = saturated(known * element->leaves),
+                       .depth = element->depth + 1});
+}
+
+Type* Types::begin_struct(std::string name) {
+    return &all_.emplace_back(
+        Type{.kind = TypeKind::structure, .is_complete = false, .name = std::move(name)});
+}
+
+void Types::add_member(Type& structure, std::string name, const Type* type, std::int64_t alignment) {
+    alignment = std::max(alignment, type->alignment);
+    const std::int64_t offset = align_up(structure.size, alignment);
+    structure.members.push_back({std::move(name), type, offset});
+    structure.size = saturated(Int128{offset} + type->size);
+    structure.alignment = std::max(structure.alignment, alignment);
+    structure.leaves = saturated(Int128{structure.leaves} + type->leaves);
+    structure.nested_fields += 1 + type->innermost()->nested_fields;
+    structure.depth = std::max(structure.depth, type->depth + 1);
+}
+
+void Types::finish(Type& structure, std::int64_t alignment) {
+    structure.alignment = std::max(structure.alignment, alignment);
+    structure.size = align_up(std::max<std::int64_t>(structure.size, 1), structure.alignment);
+    structure.is_complete = true;
+}
+
+const Type* Types::named(std::string_view name) {
+    for (const Type* element : scalars_) {
+        if (!name.starts_with(element->name)) continue;
+        const std::string_view rest = name.substr(element->name.size());
+        if (rest.empty()) return element;
+        for (const std::int64_t lanes : {2, 4, 8, 16})
+            if (rest == formatted("x{}", lanes) && is_vector_shape(element, lanes))
+                return vector(element, lanes);
+    }
+    return nullptr;
+}
+
+bool is_vector_shape(const Type* element, std::int64_t lanes) {
+    const bool has_length = lanes == 2 || lanes == 4 || lanes == 8 || lanes == 16;
+    return has_length && (element->is_integer() || element->is_float()) && element->size * lanes <= 32;
+}
+
+ValueType describe(const Type* type) {
+    ValueType result{.name = type->name,
+                     .size = static_cast<std::size_t>(type->size),
+                     .alignment = static_cast<std::size_t>(type->alignment),
+                     .scalar = type->scalar};
+    if (type->is(TypeKind::pointer)) result.kind = ValueType::Kind::pointer;
+    if (type->is(TypeKind::structure) && !type->is(Role::mbarrier)) result.kind = ValueType::Kind::structure;
+    if (type->is(TypeKind::vector)) {
+        result.kind = ValueType::Kind::vector;
+        result.lanes = static_cast<int>(type->count);
+    }
+    for (const Member& member : type->members)
+        result.fields.push_back({member.name, static_cast<std::size_t>(member.offset),
+                                 describe(member.type->innermost()), shape_of(member.type)});
+    return result;
+}
+
+std::vector<std::int64_t> shape_of(const Type* type) {
+    std::vector<std::int64_t> shape;
+    for (; type->is(TypeKind::array); type = type->element) shape.push_back(type->count);
+    return shape;
+}
+
+} // namespace dslc::check

@@ -1,0 +1,333 @@
+// The public Program: a parsed source, and what has been checked and lowered from it so far.
+#include "dsl/check/checker.hpp"
+#include "dsl/support/deep_stack.hpp"
+#include "dsl/support/float_mode.hpp"
+#include "dsl/support/format.hpp"
+#include "runtime/compile/parsed.hpp"
+#include "runtime/compile/pipeline.hpp"
+
+#include <mutex>
+#include <set>
+
+namespace dslc {
+namespace {
+
+using pipeline::Lowered;
+
+constexpr std::string_view default_arch_to_check = "sm_90";
+constexpr std::string_view default_arch_to_emit = "sm_80";
+
+Target target_of(const Options& options, std::string_view otherwise) {
+    return Target::named(options.arch.empty() ? otherwise : options.arch);
+}
+
+/// The result of `work()`, whatever stack and floating-point mode the caller has.
+template <class Work>
+auto as_compiler(Work work) {
+    const DefaultFloatMode mode;
+    return with_deep_stack(work);
+}
+
+Options for_file(const std::filesystem::path& path, Options options) {
+    options.file_name = path.string();
+    return options;
+}
+
+/// The program as checked for one architecture.
+class Checked {
+public:
+    /// Throws CompileError.
+    Checked(pipeline::Parsed& parsed, int arch, bool fma, check::Coverage coverage = check::Coverage::program)
+        : parsed_(parsed), arch_(arch), fma_(fma),
+          checker_(parsed.unit(), parsed.sources(), parsed.diagnostics(), {arch, fma, coverage}) {
+        parsed.diagnostics().throw_if_failed();
+    }
+
+    const check::Checker& checker() const { return checker_; }
+    int arch() const { return arch_; }
+
+    /// Throws CompileError, after which this object may not be used.
+    const check::Kernel& kernel(std::string_view name,
+                                const std::map<std::string, std::string>& generics = {}) {
+        std::map<std::string, syntax::Node> named;
+        for (const auto& [generic, text] : generics) named.emplace(generic, parsed_.kernel_name(text));
+        const check::Kernel* found = checker_.kernel(parsed_.kernel_name(name), named);
+        parsed_.diagnostics().throw_if_failed();
+        return *found;
+    }
+
+    /// Likewise.
+    std::vector<ParameterPattern> patterns(std::string_view name) {
+        std::vector<ParameterPattern> found = checker_.patterns(parsed_.kernel_name(name));
+        parsed_.diagnostics().throw_if_failed();
+        return found;
+    }
+
+    /// Likewise. The warnings of a kernel that has just been instantiated go with it.
+    const Lowered& lowered(const check::Kernel& kernel, bool checked) {
+        if (const auto known = lowered_.find({&kernel, checked}); known != lowered_.end())
+            return known->second;
+        Lowered result =
+            pipeline::lower_and_diagnose(kernel, {checked, fma_}, parsed_.sources(), parsed_.diagnostics());
+        parsed_.diagnostics().throw_if_failed();
+        result.warnings = parsed_.diagnostics().take_warnings();
+        return lowered_.emplace(std::pair(&kernel, checked), std::move(result)).first->second;
+    }
+
+    /// Likewise.
+    std::vector<const Lowered*> all_lowered(bool checked) {
+        pipeline::OperationBudget budget{"inlining", 4'000'000};
+        std::vector<const Lowered*> all;
+        for (const check::Kernel* kernel : checker_.kernels()) {
+            const Lowered& one = *all.emplace_back(&lowered(*kernel, checked));
+            budget.spend(std::max<std::size_t>(one.context->origins.size(), one.function.size()), one,
+                         parsed_.sources());
+        }
+        return all;
+    }
+
+private:
+    pipeline::Parsed& parsed_;
+    int arch_;
+    bool fma_;
+    check::Checker checker_;
+    std::map<std::pair<const check::Kernel*, bool>, Lowered> lowered_;
+};
+
+/// Gathers what is wrong with a source, each thing once.
+class Diagnosis {
+public:
+    Diagnosis(std::string_view source, const Options& options, const std::vector<std::string>& kernels)
+        : options_(options), target_(target_of(options, default_arch_to_check)) {
+        attempt([&] {
+            pipeline::Parsed parsed(source, options);
+            if (kernels.empty()) check_all(parsed);
+            for (const std::string& kernel : kernels) attempt([&] { check_one(parsed, kernel); });
+        });
+    }
+
+    std::vector<Diagnostic> found() && { return std::move(found_); }
+
+private:
+    void check_all(pipeline::Parsed& parsed) {
+        Checked program(parsed, target_.arch, options_.fma, check::Coverage::generics);
+        add(parsed.diagnostics().take_warnings());
+        for (const Lowered* kernel : program.all_lowered(options_.checked.value_or(false)))
+            attempt([&] { build(*kernel, parsed.sources()); });
+    }
+
+    void check_one(pipeline::Parsed& parsed, const std::string& kernel) {
+        Checked program(parsed, target_.arch, options_.fma, check::Coverage::assertions);
+        build(program.lowered(program.kernel(kernel), options_.checked.value_or(false)), parsed.sources());
+    }
+
+    /// Some errors, such as `shared-limit`, show only when a kernel is built for a target.
+    void build(const Lowered& kernel, const Sources& sources) {
+        add(kernel.warnings);
+        pipeline::generate(std::array{&kernel}, target_, sources, options_);
+    }
+
+    template <class Step>
+    void attempt(Step step) {
+        try {
+            step();
+        } catch (const CompileError& error) {
+            add(error.diagnostics());
+        }
+    }
+
+    void add(const std::vector<Diagnostic>& diagnostics) {
+        for (const Diagnostic& diagnostic : diagnostics)
+            if (seen_.insert(to_string(diagnostic)).second) found_.push_back(diagnostic);
+    }
+
+    const Options& options_;
+    Target target_;
+    std::vector<Diagnostic> found_;
+    std::set<std::string> seen_;
+};
+
+} // namespace
+
+class Program::State {
+public:
+    State(std::string_view source, Options given) : options(std::move(given)), parsed_(source, options) {
+        const int arch = target_of(options, default_arch_to_check).arch;
+        checked_ = std::make_unique<Checked>(parsed_, arch, options.fma);
+        warnings = parsed_.diagnostics().take_warnings();
+        generic_kernels = checked_->checker().generic_kernels();
+        constants = checked_->checker().constants();
+        for (const Lowered* lowered : lower({}, arch, options.checked.value_or(false))) {
+            kernels.push_back(lowered->kernel->contract.name);
+            warnings.insert(warnings.end(), lowered->warnings.begin(), lowered->warnings.end());
+        }
+    }
+
+    /// Calls `use` with the named kernels, or with all, while no other thread can disturb them.
+    template <class Use>
+    auto with_kernels(const std::vector<std::string>& names, int arch, bool checked, Use use) {
+        const std::scoped_lock lock(mutex_);
+        return as_compiler([&] { return use(lower(names, arch, checked), parsed_.sources()); });
+    }
+
+    /// Calls `use` with the program as it is checked when there is no device, likewise.
+    template <class Use>
+    auto inspect(Use use) {
+        const std::scoped_lock lock(mutex_);
+        return as_compiler([&] { return with_checked(target_of(options, default_arch_to_check).arch, use); });
+    }
+
+    const std::vector<std::string>& imports() const { return parsed_.imports(); }
+
+    const Options options;
+    std::vector<std::string> kernels;
+    std::vector<std::string> generic_kernels;
+    std::vector<Diagnostic> warnings;
+    std::vector<Constant> constants;
+
+private:
+    std::vector<const Lowered*> lower(const std::vector<std::string>& names, int arch, bool checked) {
+        return with_checked(arch, [&](Checked& /*program*/) { return lower_checked(names, checked); });
+    }
+
+    template <class Use>
+    std::invoke_result_t<Use, Checked&> with_checked(int arch, Use use) {
+        // Few programs mention the architecture, so one check usually serves every target. One that has just
+        // been seen to, by a new instantiation, is checked again.
+        const auto is_stale = [&] {
+            return !checked_ || (checked_->arch() != arch && checked_->checker().depends_on_arch());
+        };
+        for (;;) {
+            if (is_stale()) {
+                checked_ = std::make_unique<Checked>(parsed_, arch, options.fma);
+                parsed_.diagnostics().take_warnings();
+            }
+            try {
+                auto result = use(*checked_);
+                if (!is_stale()) return result;
+            } catch (const CompileError&) {
+                const bool was_for_another_arch = is_stale();
+                checked_.reset();
+                if (!was_for_another_arch) throw;
+            }
+        }
+    }
+
+    std::vector<const Lowered*> lower_checked(const std::vector<std::string>& names, bool checked) {
+        std::vector<const Lowered*> lowered;
+        if (names.empty()) return checked_->all_lowered(checked);
+        std::set<const Lowered*> seen;
+        for (const std::string& name : names) {
+            const Lowered* one = &checked_->lowered(checked_->kernel(name), checked);
+            if (seen.insert(one).second) lowered.push_back(one);
+        }
+        return lowered;
+    }
+
+    std::mutex mutex_;
+    pipeline::Parsed parsed_;
+    std::unique_ptr<Checked> checked_;
+};
+
+Program compile(std::string_view source, const Options& options) {
+    return Program(as_compiler([&] { return std::make_shared<Program::State>(source, options); }));
+}
+
+Program compile_file(const std::filesystem::path& path, const Options& options) {
+    return compile(pipeline::read_source(path), for_file(path, options));
+}
+
+std::vector<Diagnostic> diagnose(std::string_view source, const Options& options,
+                                 const std::vector<std::string>& kernels) {
+    return as_compiler([&] { return Diagnosis(source, options, kernels).found(); });
+}
+
+std::vector<Diagnostic> diagnose_file(const std::filesystem::path& path, const Options& options,
+                                      const std::vector<std::string>& kernels) {
+    try {
+        return diagnose(pipeline::read_source(path), for_file(path, options), kernels);
+    } catch (const CompileError& error) {
+        return error.diagnostics();
+    }
+}
+
+const Options& Program::options() const { return state_->options; }
+const std::vector<std::string>& Program::kernels() const { return state_->kernels; }
+const std::vector<std::string>& Program::generic_kernels() const { return state_->generic_kernels; }
+const std::vector<Diagnostic>& Program::warnings() const { return state_->warnings; }
+const std::vector<std::string>& Program::imports() const { return state_->imports(); }
+const std::vector<Constant>& Program::constants() const { return state_->constants; }
+
+Scalar Program::constant_as(std::string_view name, bool is_float, long double lowest,
+                            long double highest) const {
+    const DefaultFloatMode mode;
+    const auto found = std::ranges::find(constants(), name, &Constant::name);
+    if (found == constants().end()) {
+        const std::string known =
+            joined(constants(), ", ", [](const Constant& constant) { return constant.name; });
+        throw Error("name", formatted("the program has no constant '{}'{}", name,
+                                      known.empty() ? "" : "; it has " + known));
+    }
+    if (!found->shape.empty())
+        throw Error("type", formatted("'{}' is a table; Program::constants() has its values", name));
+    const Scalar value = found->values[0];
+    const long double number = std::visit([](auto held) { return static_cast<long double>(held); }, value);
+    if (is_float || (!std::holds_alternative<double>(value) && number >= lowest && number <= highest))
+        return value;
+    throw Error("type", formatted("'{}' is the {} {}, which does not fit the type asked for", name,
+                                  to_string(found->type),
+                                  std::visit([](auto held) { return formatted("{}", held); }, value)));
+}
+
+template <class Float>
+Float Program::nearest(const Scalar& value) {
+    const DefaultFloatMode mode;
+    // Being volatile, it is computed before the caller's mode comes back.
+    const volatile Float result = std::visit([](auto held) { return static_cast<Float>(held); }, value);
+    return result;
+}
+
+template float Program::nearest(const Scalar& value);
+template double Program::nearest(const Scalar& value);
+
+std::string Program::ptx(const std::vector<std::string>& kernels) const {
+    const Target target = target_of(options(), default_arch_to_emit);
+    return state_->with_kernels(
+        kernels, target.arch, options().checked.value_or(false),
+        [&](const auto& lowered, const Sources& sources) {
+            return pipeline::generate(lowered, target, sources, options()).listing.text;
+        });
+}
+
+std::string Program::ir(const std::vector<std::string>& kernels) const {
+    const int arch = target_of(options(), default_arch_to_emit).arch;
+    return state_->with_kernels(kernels, arch, options().checked.value_or(false),
+                                [&](const auto& lowered, const Sources& /*sources*/) {
+                                    return joined(lowered, "\n", [&](const Lowered* one) {
+                                        return formatted("kernel {}\n{}", one->kernel->contract.name,
+                                                         ir::print(pipeline::optimized(*one, options())));
+                                    });
+                                });
+}
+
+std::vector<ParameterPattern> Program::patterns(std::string_view kernel) const {
+    return state_->inspect([&](Checked& program) { return program.patterns(kernel); });
+}
+
+Signature Program::signature(std::string_view kernel,
+                             const std::map<std::string, std::string>& generics) const {
+    return state_->inspect([&](Checked& program) {
+        const check::Kernel& instance = program.kernel(kernel, generics);
+        program.lowered(instance, options().checked.value_or(false)); // So that its warnings stay with it.
+        return Signature{instance.contract.name, instance.contract.parameters};
+    });
+}
+
+KernelImage Program::build(std::string_view kernel, const Target& target, bool checked) const {
+    return state_->with_kernels({std::string(kernel)}, target.arch, checked,
+                                [&](const auto& lowered, const Sources& sources) {
+                                    return pipeline::make_image(*lowered[0], target, sources, options());
+                                });
+}
+
+} // namespace dslc

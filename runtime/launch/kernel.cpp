@@ -1,0 +1,81 @@
+#include "runtime/launch/binder.hpp"
+#include "runtime/launch/launch.hpp"
+
+#include <dslc/device.hpp>
+#include <dslc/kernel.hpp>
+
+#include <map>
+
+namespace dslc::runtime {
+
+struct ModuleState {
+    ModuleState(std::shared_ptr<DeviceState> on, Program source)
+        : device(std::move(on)), program(std::move(source)) {}
+
+    std::shared_ptr<DeviceState> device;
+    Program program;
+    std::mutex mutex;
+    /// By each spelling that was asked for, and by the kernel's own.
+    std::map<std::string, std::shared_ptr<KernelState>, std::less<>> kernels;
+};
+
+namespace {
+
+std::shared_ptr<KernelState> load_state(const std::shared_ptr<DeviceState>& device,
+                                        const KernelImage& image) {
+    return std::make_shared<KernelState>(KernelState{device, load_kernel(*device, image)});
+}
+
+} // namespace
+} // namespace dslc::runtime
+
+namespace dslc {
+
+const KernelImage& Kernel::image() const { return state_->loaded.image; }
+
+Device Kernel::device() const { return Device(state_->device); }
+
+const KernelResources& Kernel::resources() const { return state_->loaded.resources; }
+
+void Kernel::launch_with(const LaunchOptions& options, std::span<const Argument> arguments) const {
+    runtime::launch_kernel(*state_->device, state_->loaded, options, arguments);
+}
+
+std::size_t Kernel::shared_bytes_with(const LaunchOptions& options,
+                                      std::span<const Argument> arguments) const {
+    return runtime::Binder(*image().internal(), state_->loaded.limits, *state_->device)
+        .shared_bytes(options, arguments);
+}
+
+Profile Kernel::profile_with(const LaunchOptions& options, std::span<const Argument> arguments) const {
+    return runtime::profile_kernel(*state_->device, state_->loaded, options, arguments);
+}
+
+const Program& Module::program() const { return state_->program; }
+
+Kernel Module::kernel(std::string_view name) const {
+    const std::lock_guard lock(state_->mutex);
+    if (const auto found = state_->kernels.find(name); found != state_->kernels.end())
+        return Kernel(found->second);
+
+    const runtime::DeviceState& device = *state_->device;
+    const Options& options = program().options();
+    const Target target =
+        runtime::target_on(device, options.arch.empty() ? device.target() : Target::named(options.arch));
+    const KernelImage image =
+        program().build(name, target, options.checked.value_or(device.info().index < 0));
+
+    auto loaded = state_->kernels.find(image.name());
+    if (loaded == state_->kernels.end())
+        loaded = state_->kernels.emplace(image.name(), runtime::load_state(state_->device, image)).first;
+    state_->kernels.emplace(name, loaded->second);
+    return Kernel(loaded->second);
+}
+
+Module Device::load(const Program& program) const {
+    return Module(std::make_shared<runtime::ModuleState>(state_, program));
+}
+
+Kernel Device::load(const KernelImage& image) const { return Kernel(runtime::load_state(state_, image)); }
+
+} // namespace dslc

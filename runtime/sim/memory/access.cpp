@@ -1,0 +1,354 @@
+#include "runtime/sim/memory/access.hpp"
+
+#include "runtime/sim/machine/cluster.hpp"
+#include "runtime/sim/machine/grid.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+namespace dslc::sim {
+namespace {
+
+ByteMask differing_bytes(const std::byte* a, const std::byte* b, u32 count) {
+    u32 differing = 0;
+    for (u32 at = 0; at < count; ++at) differing |= (a[at] != b[at] ? 1U : 0U) << at;
+    return static_cast<ByteMask>(differing);
+}
+
+/// Says whether the bytes changed.
+bool replace(std::byte* bytes, const std::byte* value, u32 size) {
+    if (std::memcmp(bytes, value, size) == 0) return false;
+    std::memcpy(bytes, value, size);
+    return true;
+}
+
+/// A struct that holds a pointer may be stored in pieces of any type, so this looks at bytes.
+bool holds_shared_pointer(const Warp& warp, const std::byte* value, u32 size) {
+    for (u32 at = 0; at + sizeof(Address) <= size; at += sizeof(Address)) {
+        Address candidate = 0;
+        std::memcpy(&candidate, value + at, sizeof(Address));
+        if (space_of(candidate) == Space::shared && warp.may_use(0, candidate)) return true;
+    }
+    return false;
+}
+
+} // namespace
+
+WarpAccess::WarpAccess(Warp& warp, const Instruction& instruction, Agent agent)
+    : warp_(warp), block_(warp.block()), grid_(warp.grid()), instruction_(instruction), agent_(agent),
+      bases_(warp.read(instruction.memory.base)), size_(instruction.memory.size()),
+      shared_{grid_.memory().shared_history()}, global_{grid_.memory().global_history()} {}
+
+inline std::byte* WarpAccess::locate(Lane lane) {
+    const Address address = (bases_[lane] + instruction_.memory.offset) & instruction_.memory.address_mask;
+    if (address - window_.first >= window_.positions || (address & (size_ - 1)) != 0)
+        move_window(lane, address);
+    const u64 offset = address - window_.first;
+    addresses_[lane] = window_.origin + offset;
+    return window_.bytes + offset + lane * window_.lane_stride;
+}
+
+/// If the launch outlives an access that leads nowhere, that reads zeros and writes nothing.
+void WarpAccess::move_window(Lane lane, Address address) {
+    try {
+        enter_area(lane, address);
+    } catch (Fault& fault) {
+        block_.cluster().report(std::move(fault));
+        nowhere_.fill(std::byte{});
+        window_ = {.first = address, .space = Space::local, .bytes = nowhere_.data()};
+    }
+}
+
+void WarpAccess::enter_area(Lane lane, Address address) {
+    const MemoryOperand& operand = instruction_.memory;
+    const Space space = operand.space == Space::generic ? space_of(address) : operand.space;
+    Address window = operand.space == Space::generic ? address - within_space(address) : 0;
+    Block* owner = window_.owner = nullptr;
+    if (space == Space::shared) {
+        const SharedPlace place = shared_place_of(warp_, lane, instruction_, access_at(space, address));
+        owner = &place.owner;
+        window = address - place.address;
+    }
+    Area* area = grid_.memory().find(space, address - window, size_);
+    if (area == nullptr) fail(FaultKind::out_of_bounds, lane, space, address - window);
+    const Mask dead = space == Space::local ? warp_.lanes_past(grid_.memory().number_of_local(*area)) : 0;
+    if (space == Space::local && !warp_.may_use(lane, address))
+        fail(FaultKind::foreign_pointer, lane, space, address - window);
+    if (has(dead, lane)) fail(FaultKind::dead_local, lane, space, address - window);
+
+    const bool is_visible_to_others = space == Space::global || space == Space::shared;
+    const bool is_allowed = operand.kind == AccessKind::read || is_visible_to_others ||
+                            (space == Space::local && operand.kind == AccessKind::write);
+    if (!is_allowed) fail(FaultKind::wrong_space, lane, space, address - window);
+    if ((address & (size_ - 1)) != 0) fail(FaultKind::misaligned, lane, space, address - window);
+
+    window_ = {window + area->address, area->size - size_ + 1, area->address, space, area->bytes};
+    if (space == Space::shared) {
+        window_.owner = owner;
+        window_.bytes = owner->shared().bytes().data() + area->offset;
+        watch(shared_, owner->shared().cell_at(area->address));
+    } else if (space == Space::local) {
+        window_.bytes = warp_.local_bytes() + area->offset;
+        window_.lane_stride = grid_.kernel().local.size;
+        if (window != 0 || dead != 0) window_.positions = 0; // The next lane needs checks of its own.
+    } else if (area->is_stop_record) {
+        window_.is_stop_record = true;
+    } else if (space == Space::global) {
+        watch(global_, grid_.memory().cells_of(*area));
+    }
+}
+
+void WarpAccess::watch(Trace& trace, Cell* cells) {
+    window_.cells = cells;
+    window_.trace = &trace;
+    if (trace.event.index != 0) return;
+    Event event = event_of(warp_, instruction_, instruction_.memory.kind, agent_);
+    // No scope is too narrow for the shared memory of a block on its own.
+    if (window_.space == Space::global || grid_.kernel().has_peers())
+        event.scope = instruction_.semantics.scope;
+    trace.event = trace.history.open(event);
+}
+
+/// The first cell of the lane's access, which is about to be recorded.
+inline Cell* WarpAccess::cell_of(Lane lane) {
+    window_.trace->lanes |= only(lane);
+    Cell* first = window_.cells + (addresses_[lane] / word_size - window_.origin / word_size);
+    if (window_.space == Space::shared) {
+        window_.owner->shared().note_use(first, size_);
+        if (window_.owner != &block_) visit_peer(lane);
+    }
+    return first;
+}
+
+void WarpAccess::visit_peer(Lane lane) {
+    window_.owner->departure().note_visit(
+        warp_, party_of(warp_, lane, instruction_, access_at(Space::shared, addresses_[lane])));
+}
+
+/// `value` is what the lane would write; null if it only reads.
+void WarpAccess::check_races(Lane lane, const std::byte* old, const std::byte* value) {
+    const Address address = addresses_[lane];
+    Cell* cell = cell_of(lane);
+    Touch touch{lane, bytes_in_word(address, size_), 0, block_.ordering().known_by(warp_.thread(lane))};
+    for (u32 at = 0; at < size_; at += word_size, ++cell) {
+        // A copy in flight leaves its bytes undefined.
+        if (value != nullptr)
+            touch.changes =
+                agent_.engine != Engine::thread
+                    ? touch.bytes
+                    : static_cast<ByteMask>(differing_bytes(old + at, value + at, std::min(size_, word_size))
+                                            << address % word_size);
+        History& history = window_.trace->history;
+        if (const Conflict conflict = history.find_conflict(*cell, window_.trace->event, touch))
+            report_race(lane, (address + at) / word_size * word_size, conflict);
+        history.record(*cell, window_.trace->event, touch);
+    }
+}
+
+/// A lane that reads unwritten shared memory stops, and the rest of its block runs on. If one of them then
+/// writes those bytes, the true fault was a race, and that is what is reported.
+inline bool WarpAccess::is_initialized(Lane lane) {
+    if (window_.space != Space::shared) return true;
+    const Address address = addresses_[lane];
+    const ByteMask* written = window_.owner->shared().written_at(address);
+    for (u32 at = 0; at < size_; at += word_size, ++written) {
+        const Mask missing = bytes_in_word(address, size_) & ~*written;
+        if (missing == 0) continue;
+        return outlives_unwritten(lane, FaultKind::uninitialized,
+                                  (address + at) / word_size * word_size + first_of(missing));
+    }
+    return !is_atomic(instruction_.memory.kind) || follows_first_store(lane);
+}
+
+FirstStores::Visit WarpAccess::visit_of(Lane lane) const {
+    return {block_.number(), warp_.thread(lane), shared_.event.time, bytes_in_word(addresses_[lane], size_)};
+}
+
+bool WarpAccess::follows_first_store(Lane lane) {
+    const FirstStores& stores = window_.owner->shared().first_stores();
+    const Clock& known = block_.ordering().known_by(warp_.thread(lane));
+    for (u32 at = 0; at < size_ && !stores.is_empty(); at += word_size) {
+        const Address word = (addresses_[lane] + at) / word_size * word_size;
+        if (const ByteMask unordered = stores.find_unordered(word, visit_of(lane), known); unordered != 0)
+            return outlives_unwritten(lane, FaultKind::unordered_first_store, word + first_of(unordered));
+    }
+    return true;
+}
+
+void WarpAccess::note_written(Lane lane) {
+    const AccessKind kind = instruction_.memory.kind;
+    const ByteMask bytes = bytes_in_word(addresses_[lane], size_);
+    FirstStores& stores = window_.owner->shared().first_stores();
+    for (u32 at = 0; at < size_; at += word_size) {
+        const Address word = (addresses_[lane] + at) / word_size * word_size;
+        ByteMask& written = *window_.owner->shared().written_at(word);
+        if (kind == AccessKind::atomic_write)
+            stores.note_atomic_store(word, visit_of(lane), is_within(bytes, written));
+        else if (kind == AccessKind::write && !stores.is_empty())
+            stores.note_plain_store(word, bytes);
+        written |= bytes;
+    }
+}
+
+bool WarpAccess::outlives_unwritten(Lane lane, FaultKind kind, Address address) {
+    Access unwritten = access_at(Space::shared, address);
+    unwritten.size = 1;
+    block_.cluster().suspect({kind, {party_of(warp_, lane, instruction_, unwritten)}});
+    if (!grid_.log().keeps_going()) warp_.suspend(only(lane));
+    return grid_.log().keeps_going();
+}
+
+void WarpAccess::commit(Lane lane, std::byte* bytes, const std::byte* value) {
+    const Address address = addresses_[lane];
+    if (window_.space == Space::shared) {
+        note_written(lane);
+    } else if (window_.cells != nullptr && instruction_.memory.may_hold_shared_pointer) {
+        if (holds_shared_pointer(warp_, value, size_))
+            block_.cluster().report(
+                {FaultKind::shared_escape,
+                 {party_of(warp_, lane, instruction_, access_at(Space::global, address))}});
+    }
+    // With a constant for the commonest size, the comparison and the copy need no calls.
+    if (!(size_ == word_size ? replace(bytes, value, word_size) : replace(bytes, value, size_))) return;
+    if (window_.space != Space::local) block_.cluster().note_change();
+    if (window_.space == Space::global) grid_.note_global_change();
+}
+
+/// Only a cluster's own threads can see its shared memory, whatever the scope says.
+Semantics WarpAccess::semantics() const {
+    Semantics semantics = instruction_.semantics;
+    if (window_.space == Space::shared) semantics.scope = std::min(semantics.scope, Scope::cluster);
+    return semantics;
+}
+
+/// It is the same for all the blocks of a cluster.
+Address WarpAccess::generic_address(Lane lane) const {
+    if (window_.space != Space::shared) return addresses_[lane];
+    return window_of(Space::shared) + in_block_of_rank(addresses_[lane], window_.owner->rank());
+}
+
+void WarpAccess::observe(Lane lane, bool is_poll) {
+    if (is_poll) warp_.note_poll(lane, instruction_, window_.space, addresses_[lane]);
+    if (!grid_.kernel().hands_over || !instruction_.memory.can_acquire) return;
+    if (instruction_.polls) block_.ordering().begin_poll(warp_.thread(lane));
+    // A thread that ignores the result cannot tell what it acquires, unless an earlier read has shown that.
+    const Touch touch{lane, bytes_in_word(addresses_[lane], size_), 0,
+                      block_.ordering().known_by(warp_.thread(lane))};
+    if (instruction_.memory.use != Use::none ||
+        window_.trace->history.has_been_looked_at(*cell_of(lane), window_.trace->event, touch))
+        block_.ordering().observe(warp_.thread(lane), generic_address(lane), semantics());
+}
+
+void WarpAccess::publish(Lane lane, bool continues_sequence) {
+    if (grid_.kernel().hands_over)
+        block_.ordering().publish(warp_.thread(lane), generic_address(lane), semantics(), continues_sequence);
+}
+
+/// Says whether the lane goes on.
+inline bool WarpAccess::check_read(Lane lane) {
+    if (instruction_.memory.kind == AccessKind::atomic_read) {
+        check_races(lane, nullptr, nullptr);
+        if (!is_initialized(lane)) return false;
+        observe(lane, true);
+        return true;
+    }
+    Trace& trace = *window_.trace;
+    const bool is_harmless =
+        size_ <= word_size && trace.history.record_harmless_read(*cell_of(lane), trace.event, lane,
+                                                                 bytes_in_word(addresses_[lane], size_));
+    if (!is_harmless) check_races(lane, nullptr, nullptr);
+    return is_initialized(lane);
+}
+
+/// The quick way for the commonest access of all: a plain read of written shared memory, within
+/// the first lane's area. Says whether it was one.
+bool WarpAccess::put_off_read(Mask lanes, std::array<const std::byte*, warp_size>& places) {
+    SharedMemory& shared = block_.shared();
+    if (instruction_.memory.kind != AccessKind::read || !shared.can_put_off_reads()) return false;
+    // Copies, which no store in the loop can change.
+    const Window window = window_;
+    const MemoryOperand operand = instruction_.memory;
+    const u32 size = size_;
+    const ByteMask* written = shared.written_at(shared_base);
+
+    for (const Lane lane : Each(lanes)) {
+        const u64 offset = ((bases_[lane] + operand.offset) & operand.address_mask) - window.first;
+        const Address address = window.origin + offset;
+        if (offset >= window.positions || (address & (size - 1)) != 0) return false;
+        const ByteMask* words = written + (address - shared_base) / word_size;
+        if (*words != whole_word) return false;
+        for (u32 word = 1; word < size / word_size; ++word)
+            if (words[word] != whole_word) return false;
+        addresses_[lane] = address;
+        places[lane] = window.bytes + offset;
+    }
+    shared_.lanes = lanes;
+    shared.put_off_read(shared_.event, {lanes, addresses_}, size);
+    return true;
+}
+
+Mask WarpAccess::read(Mask lanes, std::array<const std::byte*, warp_size>& places) {
+    locate(first_of(lanes));
+    if (window_.owner == &block_ && put_off_read(lanes, places)) return lanes;
+    for (const Lane lane : Each(lanes)) {
+        places[lane] = locate(lane);
+        if (window_.cells != nullptr && !check_read(lane)) lanes &= ~only(lane);
+    }
+    return lanes;
+}
+
+void WarpAccess::write(Lane lane, const std::byte* value) {
+    std::byte* bytes = locate(lane);
+    if (window_.cells != nullptr) {
+        check_races(lane, bytes, value);
+        if (instruction_.memory.kind == AccessKind::atomic_write) publish(lane, false);
+    }
+    commit(lane, bytes, value);
+}
+
+std::optional<u64> WarpAccess::update(Lane lane, u64 first, u64 second) {
+    std::byte* bytes = locate(lane);
+    u64 old = 0;
+    std::memcpy(&old, bytes, size_);
+    const u64 result = instruction_.combine(old, first, second, window_.space);
+    const std::byte* value = std::as_bytes(std::span(&result, 1)).data();
+
+    if (window_.is_stop_record) {
+        if (old == 0) warp_.run_alone(lane);
+    } else if (window_.cells != nullptr) {
+        const AccessKind kind = instruction_.memory.kind;
+        check_races(lane, bytes, value);
+        if (kind != AccessKind::atomic_write && !is_initialized(lane)) return std::nullopt;
+        observe(lane, kind == AccessKind::update && std::memcmp(bytes, value, size_) == 0);
+        publish(lane, true);
+    }
+    commit(lane, bytes, value);
+    return old;
+}
+
+void WarpAccess::finish() {
+    for (const auto& [past, space] : {std::pair(&shared_, Space::shared), {&global_, Space::global}}) {
+        if (past->event.index == 0) continue;
+        past->history.close(past->event.index);
+        if (Profiler* profiler = grid_.profiler())
+            profiler->add(instruction_, space, {past->lanes, addresses_});
+    }
+    block_.shared().note_users(warp_.index(), shared_.lanes);
+    grid_.memory().limit_history();
+}
+
+Access WarpAccess::access_at(Space space, Address address) const {
+    return {instruction_.memory.kind,        space, address, size_, agent_.engine, false,
+            peer_rank(block_, window_.owner)};
+}
+
+void WarpAccess::fail(FaultKind kind, Lane lane, Space space, Address address) const {
+    throw Fault{kind, {party_of(warp_, lane, instruction_, access_at(space, address))}};
+}
+
+void WarpAccess::report_race(Lane lane, Address word, const Conflict& conflict) {
+    block_.cluster().report(
+        race_between(warp_, party_of(warp_, lane, instruction_, access_at(window_.space, word)), conflict));
+}
+
+} // namespace dslc::sim

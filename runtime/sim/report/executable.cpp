@@ -1,0 +1,123 @@
+// The simulator as a device's kernel: turns a checked launch into the simulator's, and its outcome into
+// errors.
+#include "dsl/support/format.hpp"
+#include "runtime/launch/fault.hpp"
+#include "runtime/launch/host_backend.hpp"
+#include "runtime/sim/report/report.hpp"
+
+#include <algorithm>
+#include <chrono>
+
+namespace dslc::runtime {
+namespace simulated {
+namespace {
+
+constexpr std::chrono::milliseconds progress_interval{100};
+
+sim::Triple triple_of(const Dim3& size) {
+    return {static_cast<sim::u32>(size.x), static_cast<sim::u32>(size.y), static_cast<sim::u32>(size.z)};
+}
+
+/// The device's buffers and the launch's foreign views, joined where they overlap or touch.
+std::vector<sim::Buffer> reachable_buffers(const host::Run& run) {
+    std::vector<host::Region> regions = run.buffers;
+    for (const contract::BoundArgument& argument : run.launch.arguments)
+        if (argument.bytes > 0) regions.push_back({argument.address, argument.bytes});
+    std::ranges::sort(regions, {}, &host::Region::address);
+
+    std::vector<sim::Buffer> buffers;
+    for (const host::Region& region : regions) {
+        if (buffers.empty() || region.address > buffers.back().address + buffers.back().bytes.size()) {
+            // NOLINTNEXTLINE(performance-no-int-to-ptr): device addresses are host addresses.
+            buffers.push_back({region.address, {reinterpret_cast<std::byte*>(region.address), region.bytes}});
+        } else {
+            std::span<std::byte>& bytes = buffers.back().bytes;
+            const std::uint64_t end = region.address + region.bytes - buffers.back().address;
+            bytes = {bytes.data(), std::max<std::uint64_t>(bytes.size(), end)};
+        }
+    }
+    return buffers;
+}
+
+/// Passes the simulator's frequent calls on at a pace that suits a progress bar.
+std::function<bool(sim::u64)> paced_progress(const host::Run& run) {
+    if (!run.options.on_progress) return {};
+    using Clock = std::chrono::steady_clock;
+    return [&run, due = Clock::now() + progress_interval](sim::u64 done) mutable {
+        if (Clock::now() < due) return true;
+        due = Clock::now() + progress_interval;
+        return run.options.on_progress({done, static_cast<std::uint64_t>(run.launch.grid.count())});
+    };
+}
+
+sim::Kernel load_kernel_of(const contract::Image& image) {
+    try {
+        return sim::load_kernel(image.ptx, image.symbol, contract::fault_record_symbol);
+    } catch (const sim::PtxError& error) {
+        const auto frames = frames_at(image, error.line());
+        throw Error(Diagnostic{.code = "unsupported",
+                               .message = error.what(),
+                               .location = frames.front().location,
+                               .notes = call_notes(frames)});
+    }
+}
+
+class SimulatedKernel final : public host::Executable {
+public:
+    explicit SimulatedKernel(std::shared_ptr<const contract::Image> image)
+        : image_(std::move(image)), kernel_(load_kernel_of(*image_)) {}
+
+    void run(const host::Run& run) override {
+        const NamedArrays arrays(image_->contract, run.launch);
+        const sim::Outcome outcome = simulate({
+            .grid = triple_of(run.launch.grid),
+            .block = triple_of(run.launch.block),
+            .dynamic_shared_bytes = static_cast<sim::u32>(run.launch.dynamic_shared_bytes),
+            .sm_count = static_cast<sim::u32>(run.launch.sm_count),
+            .parameters = run.launch.parameter_bytes,
+            .buffers = reachable_buffers(run),
+            .shared_ranges = arrays.shared_ranges(),
+            .profile = run.profile != nullptr,
+            .schedule = run.options.schedule,
+            .max_steps = run.options.max_steps,
+            .keeps_going = run.options.keep_going,
+            .on_progress = paced_progress(run),
+            .print = std::cref(run.options.on_print),
+        });
+
+        const Scene scene{*image_, kernel_, arrays};
+        if (outcome.cancelled)
+            throw Cancelled("cancelled",
+                            formatted("the simulation of '{}' was stopped", image_->contract.name));
+        if (!outcome.faults.empty()) throw Fault(report_faults(scene, outcome.faults));
+        if (run.profile != nullptr) *run.profile = report_costs(scene, outcome.costs);
+    }
+
+private:
+    sim::Outcome simulate(const sim::Launch& launch) const {
+        try {
+            return sim::run(kernel_, launch);
+        } catch (const sim::LimitError& error) {
+            throw limit_fault(error.what());
+        } catch (const std::bad_alloc&) {
+            throw limit_fault("the simulator ran out of memory; try a smaller launch");
+        }
+    }
+
+    Fault limit_fault(std::string message) const {
+        return Fault(Diagnostic{
+            .code = "limit", .message = std::move(message), .location = image_->contract.location});
+    }
+
+    std::shared_ptr<const contract::Image> image_;
+    sim::Kernel kernel_;
+};
+
+} // namespace
+} // namespace simulated
+
+std::unique_ptr<host::Executable> load_simulated(std::shared_ptr<const contract::Image> image) {
+    return std::make_unique<simulated::SimulatedKernel>(std::move(image));
+}
+
+} // namespace dslc::runtime

@@ -1,0 +1,36 @@
+// What the commands that launch a kernel share.
+#pragma once
+
+#include "tools/cli/data/host_array.hpp"
+
+#include <dslc/device.hpp>
+
+#include <map>
+
+namespace dslc::cli {
+
+/// "gpu:0, NVIDIA H100 (sm_90)".
+std::string describe_device(const Device& device);
+
+/// A kernel's arguments on a device, and their copies on the host.
+class DeviceArguments {
+public:
+    DeviceArguments(const Device& device, KernelImage kernel, std::vector<HostArray> arrays);
+
+    std::span<const Argument> arguments() const { return arguments_; }
+    /// The size of all the arrays together.
+    std::size_t buffer_bytes() const;
+
+    /// What the parameter of that name holds now.
+    const HostArray& download(const std::string& name);
+
+private:
+    Argument upload(const Device& device, std::size_t at);
+
+    KernelImage kernel_;
+    std::vector<HostArray> arrays_;
+    std::map<std::size_t, AnyBuffer> buffers_; ///< By the parameter's position.
+    std::vector<Argument> arguments_;          ///< They refer to the two above.
+};
+
+} // namespace dslc::cli

@@ -1,0 +1,106 @@
+// dslc run
+#include "dsl/support/format.hpp"
+#include "tools/cli/commands/commands.hpp"
+#include "tools/cli/commands/device_arguments.hpp"
+#include "tools/cli/commands/launch_arguments.hpp"
+#include "tools/cli/commands/outputs.hpp"
+#include "tools/cli/commands/profile_report.hpp"
+#include "tools/cli/commands/source.hpp"
+#include "tools/cli/data/npy.hpp"
+#include "tools/cli/data/print.hpp"
+#include "tools/cli/system/interrupt.hpp"
+#include "tools/cli/system/progress_bar.hpp"
+
+#include <dslc/device.hpp>
+
+#include <list>
+
+namespace dslc::cli {
+namespace {
+
+Device open_device(const Request& request, ProgressBar& bar, const Reporter& reporter) {
+    if (request.device.kind == DeviceChoice::Kind::gpu) return Device::gpu(request.device.gpu_index);
+    if (request.device.kind == DeviceChoice::Kind::automatic && request.simulator_flag().empty()) {
+        const GpuChoice choice = choose_gpu();
+        if (choice.index) return Device::gpu(*choice.index);
+        if (!choice.problem.empty())
+            reporter.note("using the simulator, since no GPU can be used: " + choice.problem);
+    }
+    const auto show_progress = [&bar](const Progress& progress) {
+        bar.show(progress);
+        return !was_interrupted();
+    };
+    return Device::simulator({.arch = options_for_simulated_target(request).arch,
+                              .on_progress = show_progress,
+                              .schedule = request.schedule.value_or(0),
+                              .max_steps = request.max_steps.value_or(0),
+                              .keep_going = request.keeps_going});
+}
+
+/// Finds misspelt names before the run, which may be long.
+void check_names(const Request& request, const KernelImage& kernel) {
+    for (const Assignment& value : request.values) require_parameter({&kernel, 1}, value.name);
+    for (const std::string& name : request.prints) require_parameter({&kernel, 1}, name);
+    for (const Assignment& output : request.outputs) require_parameter({&kernel, 1}, output.name);
+}
+
+/// The profile is empty unless the request asks for it.
+Profile launch_and_wait(const Request& request, const Device& device, const Kernel& kernel,
+                        std::span<const Argument> arguments) {
+    // A GPU can't be asked to stop, so there Ctrl-C keeps its usual effect.
+    std::optional<InterruptGuard> guard;
+    if (device.is_simulator()) guard.emplace();
+
+    const LaunchOptions options{.grid = request.grid, .block = request.block, .shared = request.shared};
+    try {
+        if (request.profiles) return kernel.profile_with(options, arguments);
+        kernel.launch_with(options, arguments);
+        device.synchronize();
+        return {};
+    } catch (const Cancelled&) {
+        throw Interrupted();
+    }
+}
+
+/// No file is replaced until all are written.
+void save_outputs(const std::vector<Assignment>& outputs, DeviceArguments& arguments,
+                  const Reporter& reporter) {
+    const InterruptGuard guard;
+    std::list<OutputFile> files;
+    for (const Assignment& output : outputs) {
+        const HostArray& array = arguments.download(output.name);
+        if (holds_bf16(array.element()))
+            reporter.note(formatted("NumPy has no bf16, so '{}' holds float32", output.value));
+        write_npy(files.emplace_back(output.value), array);
+        files.back().close();
+        throw_if_interrupted();
+    }
+    for (OutputFile& file : files) file.commit();
+}
+
+} // namespace
+
+void run_command(const Request& request, Reporter& reporter) {
+    const Program program = load_program(request.files.front(), request.options, reporter);
+    const std::string& name = the_kernel(request, program);
+    check_outputs(request, program); // Before the driver opens files, which /dev/fd/N could then name.
+
+    ProgressBar bar(!reporter.writes_json());
+    const Device device = open_device(request, bar, reporter);
+    const Kernel kernel = device.load(program).kernel(name);
+    reporter.report(kernel.image().warnings());
+    check_names(request, kernel.image());
+    DeviceArguments arguments(device, kernel.image(),
+                              host_arguments(kernel.image(), request, device, reporter));
+
+    reporter.note(formatted("running {} on {}", kernel.image().name(), describe_device(device)));
+    const Profile profile = launch_and_wait(request, device, kernel, arguments.arguments());
+    bar.erase();
+    throw_if_interrupted();
+
+    for (const std::string& printed : request.prints) print_array(printed, arguments.download(printed));
+    if (request.profiles) write_standard_output(profile_report(profile));
+    save_outputs(request.outputs, arguments, reporter);
+}
+
+} // namespace dslc::cli

@@ -1,0 +1,63 @@
+// The dslc command: runs what is asked, and turns what goes wrong into a message and an exit status.
+#include "dsl/support/float_mode.hpp"
+#include "tools/cli/commands/commands.hpp"
+#include "tools/cli/errors.hpp"
+#include "tools/cli/system/interrupt.hpp"
+#include "tools/cli/system/output_file.hpp"
+
+#include <csignal>
+#include <new>
+
+namespace dslc::cli {
+namespace {
+
+enum class ExitStatus : std::uint8_t { success = 0, failure = 1, usage = 2, device = 3, bug = 70 };
+
+void dispatch(const Request& request, Reporter& reporter) {
+    switch (request.command) {
+    case Request::Command::show_text: return write_standard_output(request.text);
+    case Request::Command::compile: return compile_command(request, reporter);
+    case Request::Command::check: return check_command(request, reporter);
+    case Request::Command::layout: return layout_command(request, reporter);
+    case Request::Command::run: return run_command(request, reporter);
+    case Request::Command::bench: return bench_command(request, reporter);
+    case Request::Command::devices: return devices_command(reporter);
+    }
+}
+
+ExitStatus execute(const std::vector<std::string>& arguments) {
+    Reporter reporter(wants_json_diagnostics(arguments));
+    const auto fail = [&](const Error& error, ExitStatus status) {
+        reporter.report(error.diagnostics());
+        return status;
+    };
+    try {
+        dispatch(parse_request(arguments), reporter);
+        return reporter.has_errors() ? ExitStatus::failure : ExitStatus::success;
+    } catch (const Interrupted&) {
+        reporter.note("interrupted; no file was written");
+        exit_as_interrupted();
+    } catch (const UsageError& error) {
+        return fail(error, ExitStatus::usage);
+    } catch (const DeviceError& error) {
+        return fail(error, ExitStatus::device);
+    } catch (const InternalError& error) {
+        return fail(error, ExitStatus::bug);
+    } catch (const Error& error) {
+        return fail(error, ExitStatus::failure);
+    } catch (const std::bad_alloc&) {
+        return fail(Error("limit", "out of memory"), ExitStatus::failure);
+    } catch (const std::exception& error) {
+        return fail(InternalError(error.what()), ExitStatus::bug);
+    }
+}
+
+} // namespace
+} // namespace dslc::cli
+
+int main(int argc, char** argv) {
+    // A write past `ulimit -f` then fails as on a full disk, and is cleaned up.
+    std::signal(SIGXFSZ, SIG_IGN);
+    const dslc::DefaultFloatMode mode; // A preloaded library that was built with -ffast-math sets another.
+    return static_cast<int>(dslc::cli::execute({argv + 1, argv + argc}));
+}

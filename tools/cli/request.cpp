@@ -1,0 +1,366 @@
+// The flags and their help. The only file that sees CLI11.
+#include "tools/cli/request.hpp"
+
+#include "dsl/support/format.hpp"
+#include "tools/cli/data/scalars.hpp"
+#include "tools/cli/errors.hpp"
+
+#include <CLI/CLI.hpp>
+
+#include <algorithm>
+#include <charconv>
+#include <filesystem>
+#include <functional>
+
+namespace dslc::cli {
+namespace {
+
+constexpr const char* values_help = R"(Values:
+  n=64  x=1,2,3  x=FILE.npy       a scalar, a list, a NumPy file
+  x=zeros  x=iota  x=fill:2.5     patterns, for arrays whose extents are known
+  x=random  x=random:SEED         floats from 0 to 1, integers from 0 to 99
+  p=iota/64                       a pattern for a plain pointer needs a count
+An array that is not const may be left out, and is then zeros. An extent may be
+left out if a list or a file gives it.
+
+Example:
+  dslc run examples/saxpy.dsl a=2 x=1,2,3 y=10,20,30 --print y)";
+
+constexpr const char* bench_help = R"(Values are as for `dslc run`, but an array that is left out is random.
+-D NAME=A,B,C times each value, and several such options each combination.
+
+Example:
+  dslc bench examples/saxpy.dsl a=2 n=1e8 -D THREADS=128,256,512)";
+
+std::optional<std::int64_t> parse_count(std::string_view text) {
+    std::int64_t count = 0;
+    const auto [end, status] = std::from_chars(text.data(), text.data() + text.size(), count);
+    if (status != std::errc{} || end != text.data() + text.size() || count < 0) return std::nullopt;
+    return count;
+}
+
+std::size_t parse_bytes(const std::string& text) {
+    if (const std::optional<std::int64_t> bytes = parse_count(text)) return static_cast<std::size_t>(*bytes);
+    throw UsageError(formatted("--shared takes a count of bytes, not '{}'", text));
+}
+
+/// Takes what a u64 parameter does, such as 1e9 and 0xff.
+std::uint64_t parse_u64(std::string_view flag, std::string_view what, std::uint64_t least,
+                        const std::string& text) {
+    std::uint64_t number = 0;
+    try {
+        parse_scalar(ScalarType::u64, text, reinterpret_cast<std::byte*>(&number));
+        if (number >= least) return number;
+    } catch (const DataError&) { // The message below names the flag.
+    }
+    throw UsageError(formatted("{} takes {} from {} to 2^64 - 1, not '{}'", flag, what, least, text));
+}
+
+Dim3 parse_dim3(std::string_view flag, const std::string& text) {
+    Dim3 size;
+    std::string_view rest = text;
+    for (std::int64_t* const extent : {&size.x, &size.y, &size.z}) {
+        const std::size_t comma = rest.find(',');
+        const std::optional<std::int64_t> count = parse_count(rest.substr(0, comma));
+        if (!count) break;
+        *extent = *count;
+        if (comma == std::string_view::npos) return size;
+        rest.remove_prefix(comma + 1);
+    }
+    throw UsageError(formatted("{} takes X, X,Y or X,Y,Z, not '{}'", flag, text));
+}
+
+DeviceChoice parse_device(const std::string& text) {
+    if (text == "auto") return {DeviceChoice::Kind::automatic};
+    if (text == "sim") return {DeviceChoice::Kind::simulator};
+    if (text == "gpu") return {DeviceChoice::Kind::gpu};
+    const std::optional<std::int64_t> index =
+        text.starts_with("gpu:") ? parse_count(text.substr(4)) : std::nullopt;
+    if (index && *index <= INT32_MAX) return {DeviceChoice::Kind::gpu, static_cast<int>(*index)};
+    throw UsageError(formatted("--device takes auto, gpu, gpu:N or sim, not '{}'", text));
+}
+
+Request::Emit parse_emit(const std::string& text) {
+    constexpr std::array<std::string_view, 5> forms{"ptx", "json", "header", "cubin", "ir"};
+    const auto* form = std::ranges::find(forms, text);
+    if (form != forms.end()) return static_cast<Request::Emit>(form - forms.begin());
+    throw UsageError(formatted("--emit takes ptx, json, header, cubin or ir, not '{}'", text));
+}
+
+Assignment parse_assignment(std::string_view form, const std::string& text) {
+    const std::size_t equals = text.find('=');
+    if (equals == 0 || equals == std::string::npos)
+        throw UsageError(formatted("expected {}, found '{}'", form, text));
+    return {text.substr(0, equals), text.substr(equals + 1)};
+}
+
+/// Declares the commands to CLI11, with callbacks that fill a request.
+class Grammar {
+public:
+    explicit Grammar(Request& request) : request_(request) {
+        app_.set_version_flag("--version", "dslc " DSLC_VERSION);
+        app_.require_subcommand(1);
+        app_.footer(
+            "`dslc FILE` is short for `dslc compile FILE`. `dslc COMMAND --help` lists a command's options.");
+        add_compile();
+        add_check();
+        add_layout();
+        add_run();
+        add_bench();
+        add_command("devices", "List the GPUs and the simulator", Request::Command::devices);
+    }
+
+    void parse(std::vector<std::string> arguments) {
+        if (needs_default_command(arguments.front())) arguments.insert(arguments.begin(), "compile");
+        std::ranges::reverse(arguments); // CLI11 takes them from the back.
+        try {
+            app_.parse(arguments);
+        } catch (const CLI::CallForVersion& version) {
+            request_ = {.text = formatted("{}\n", version.what())};
+        } catch (const CLI::CallForHelp&) {
+            request_ = {.text = app_.help()};
+        } catch (const CLI::ParseError& error) {
+            throw UsageError(formatted("{}; see `dslc {} --help`", error.what(), chosen_command()));
+        }
+    }
+
+private:
+    using Take = std::function<void(const std::string&)>;
+
+    std::vector<std::string> command_names() const {
+        std::vector<std::string> names;
+        for (const CLI::App* command : app_.get_subcommands({})) names.push_back(command->get_name());
+        return names;
+    }
+
+    std::string chosen_command() const {
+        return app_.get_subcommands().empty() ? "COMMAND" : app_.get_subcommands().front()->get_name();
+    }
+
+    bool needs_default_command(const std::string& first) const {
+        const std::vector<std::string> names = command_names();
+        if (first == "-h" || first == "--help" || first == "--version" ||
+            std::ranges::count(names, first) > 0)
+            return false;
+        std::error_code ignored;
+        if (first.find_first_of("-./") != std::string::npos || std::filesystem::exists(first, ignored))
+            return true;
+        throw UsageError(formatted("'{}' is neither a file nor a command ({})", first, joined(names, ", ")));
+    }
+
+    /// An option with one value. If it is given again, as by a script that adds to a line, the last counts.
+    static CLI::Option* once(CLI::App& command, const char* flag, const char* form, const char* help,
+                             const Take& take) {
+        return command.add_option_function<std::string>(flag, take, help)->type_name(form)->take_last();
+    }
+
+    /// An option that takes one value each time it is given, and so never swallows the arguments after it.
+    static CLI::Option* repeated(CLI::App& command, const char* flag, const char* form, const char* help,
+                                 const Take& take) {
+        const auto take_each = [take](const CLI::results_t& values) {
+            std::ranges::for_each(values, take);
+            return true;
+        };
+        return command.add_option(flag, take_each, help)->type_name(form)->take_all();
+    }
+
+    CLI::App& add_command(const char* name, const char* help, Request::Command which) {
+        CLI::App& command = *app_.add_subcommand(name, help);
+        command.callback([this, which] { request_.command = which; });
+        command.add_option("--diagnostics", "The form of messages on standard error")
+            ->type_name("text|json")
+            ->take_last()
+            ->check(CLI::IsMember({"text", "json"}).description(""));
+        return command;
+    }
+
+    CLI::Option* add_source_options(CLI::App& command, const char* arch_help) {
+        Options& options = request_.options;
+        repeated(command, "--kernel", "NAME", "A kernel, such as 'sum<f32, 256>'",
+                 [this](const std::string& name) { request_.kernels.push_back(name); });
+        repeated(command, "-D", "NAME=VALUE", "Override a top-level constant",
+                 [&options](const std::string& text) {
+                     const Assignment define = parse_assignment("-D NAME=VALUE", text);
+                     options.defines[define.name] = define.value;
+                 });
+        once(command, "--arch", "sm_NN", arch_help,
+             [&options](const std::string& arch) { options.arch = arch; });
+        once(command, "-O", "", "-O0 turns the optimiser off", [&options](const std::string& level) {
+            options.optimize = level != "0";
+        })->check(CLI::IsMember({"0", "1", "2", "3"}).description(""));
+        command.add_flag_callback(
+            "--no-fma", [&options] { options.fma = false; }, "Never fuse a multiply and an add");
+        command.add_flag_callback(
+            "--line-info", [&options] { options.line_info = true; },
+            "Name source lines in the PTX, for profilers");
+        return command.add_flag_callback(
+            "--checked", [&options] { options.checked = true; },
+            "Check bounds, alignment, overflow and asserts as the kernel runs");
+    }
+
+    void add_one_file(CLI::App& command) {
+        once(command, "FILE", "", "The source, or - for standard input", [this](const std::string& file) {
+            request_.files = {file};
+        })->required();
+    }
+
+    void add_launch_options(CLI::App& command) {
+        repeated(command, "VALUES", "NAME=VALUE", "The kernel's arguments",
+                 [this](const std::string& text) {
+                     request_.values.push_back(parse_assignment("NAME=VALUE", text));
+                 })
+            ->expected(0, -1)
+            ->allow_extra_args();
+        once(command, "--grid", "X[,Y[,Z]]", "Blocks (default: the grid clause, else 1)",
+             [this](const std::string& text) { request_.grid = parse_dim3("--grid", text); });
+        once(command, "--block", "X[,Y[,Z]]", "Threads, for a kernel with no block clause",
+             [this](const std::string& text) { request_.block = parse_dim3("--block", text); });
+        once(command, "--shared", "BYTES", "The size of an unsized extern shared array",
+             [this](const std::string& text) { request_.shared = parse_bytes(text); });
+    }
+
+    void add_compile() {
+        CLI::App& command = add_command("compile", "Compile kernels to PTX, a manifest or a C++ header",
+                                        Request::Command::compile);
+        add_one_file(command);
+        add_source_options(command, "The target (default: sm_80)");
+        once(command, "-o", "OUT", "Write to a file, not to standard output",
+             [this](const std::string& file) { request_.output = file; });
+        once(command, "--emit", "ptx|json|header|cubin|ir",
+             "PTX (the default), a manifest for another host, a C++ header, machine code from ptxas, or the "
+             "compiler's intermediate form",
+             [this](const std::string& form) { request_.emit = parse_emit(form); });
+        once(command, "--namespace", "NAME", "The header's namespace (default: saxpy_dsl for saxpy.dsl)",
+             [this](const std::string& name) { request_.cpp_namespace = name; });
+        once(command, "--depfile", "FILE", "Also list the files that were read, as a rule for Make or Ninja",
+             [this](const std::string& file) { request_.depfile = file; });
+    }
+
+    void add_check() {
+        CLI::App& command =
+            add_command("check", "Report every compile-time diagnostic", Request::Command::check);
+        repeated(command, "FILE", "", "The sources, or - for standard input",
+                 [this](const std::string& file) { request_.files.push_back(file); })
+            ->required()
+            ->expected(1, -1)
+            ->allow_extra_args();
+        add_source_options(command, "The target (default: sm_90)");
+    }
+
+    void add_layout() {
+        CLI::App& command = add_command("layout", "Map each kernel's shared memory, and give its occupancy",
+                                        Request::Command::layout);
+        add_one_file(command);
+        add_source_options(command, "The target (default: sm_90)");
+        add_launch_options(command);
+    }
+
+    void add_run() {
+        CLI::App& command =
+            add_command("run", "Run a kernel on a GPU or on the simulator", Request::Command::run);
+        command.footer(values_help);
+        add_one_file(command);
+        CLI::Option* const checked =
+            add_source_options(command, "The target (default: the GPU's; sm_90 on the simulator)");
+        command
+            .add_flag_callback(
+                "--unchecked", [this] { request_.options.checked = false; },
+                "Leave those checks out on the simulator too")
+            ->excludes(checked);
+        add_launch_options(command);
+        once(command, "--device", "auto|gpu|gpu:N|sim", "Where to run (default: a GPU if there is one)",
+             [this](const std::string& text) { request_.device = parse_device(text); });
+        repeated(command, "--print", "NAME", "Print an array after the run",
+                 [this](const std::string& name) { request_.prints.push_back(name); });
+        repeated(command, "--out", "NAME=FILE.npy", "Save an array after the run",
+                 [this](const std::string& text) {
+                     request_.outputs.push_back(parse_assignment("--out NAME=FILE.npy", text));
+                 });
+        add_simulator_options(command);
+    }
+
+    void add_simulator_options(CLI::App& command) {
+        command.add_flag_callback(
+            "--profile", [this] { request_.profiles = true; },
+            "Show each line's bank conflicts and coalescing; runs on the simulator");
+        once(command, "--schedule", "SEED", "Interleave the threads in another order; runs on the simulator",
+             [this](const std::string& text) {
+                 request_.schedule = parse_u64("--schedule", "an integer seed", 0, text);
+             });
+        once(command, "--max-steps", "N", "Stop after N instructions of warps; runs on the simulator",
+             [this](const std::string& text) {
+                 request_.max_steps = parse_u64("--max-steps", "a count of instructions", 1, text);
+             });
+        command.add_flag_callback(
+            "--keep-going", [this] { request_.keeps_going = true; },
+            "Report each distinct fault, not only the first; runs on the simulator");
+    }
+
+    void add_bench() {
+        CLI::App& command =
+            add_command("bench", "Time a kernel on a GPU, and rank its variants", Request::Command::bench);
+        command.footer(bench_help);
+        add_one_file(command);
+        add_source_options(command, "The target (default: the GPU's)");
+        add_launch_options(command);
+        once(command, "--device", "gpu|gpu:N", "Where to run (default: the first GPU)",
+             [this](const std::string& text) { request_.device = parse_device(text); });
+    }
+
+    Request& request_;
+    CLI::App app_{"Compiles GPU kernels to PTX, and runs them on a GPU or on a simulator.", "dslc"};
+};
+
+void refuse_repeats(const std::vector<Assignment>& assignments, std::string Assignment::*part) {
+    for (const Assignment& assignment : assignments)
+        if (std::ranges::count(assignments, assignment.*part, part) > 1)
+            throw UsageError(formatted("'{}' is given more than once", assignment.*part));
+}
+
+/// What no single flag can tell.
+void check_consistency(const Request& request) {
+    refuse_repeats(request.values, &Assignment::name);
+    refuse_repeats(request.outputs, &Assignment::value);
+    for (const Assignment& output : request.outputs)
+        if (output.value.empty()) throw UsageError(formatted("--out {}= names no file", output.name));
+    if (!request.cpp_namespace.empty() && request.emit != Request::Emit::header)
+        throw UsageError("--namespace goes with --emit header");
+    if (!request.depfile.empty() && request.output == "-")
+        throw UsageError("--depfile needs -o, which names the rule's target");
+    const bool times = request.command == Request::Command::bench;
+    if ((times || request.command == Request::Command::run) && request.kernels.size() > 1)
+        throw UsageError(formatted("`dslc {}` takes one --kernel", times ? "bench" : "run"));
+    if (times && request.device.kind == DeviceChoice::Kind::simulator)
+        throw UsageError("`dslc bench` needs a GPU; on the simulator, use `dslc run --profile`");
+    if (!request.simulator_flag().empty() && request.device.kind == DeviceChoice::Kind::gpu)
+        throw UsageError(formatted("{} runs on the simulator, but --device asks for a GPU{}",
+                                   request.simulator_flag(),
+                                   request.profiles ? "; there, use --line-info and Nsight Compute" : ""));
+}
+
+} // namespace
+
+std::string_view Request::simulator_flag() const {
+    if (profiles) return "--profile";
+    if (schedule) return "--schedule";
+    if (max_steps) return "--max-steps";
+    return keeps_going ? "--keep-going" : "";
+}
+
+Request parse_request(std::vector<std::string> arguments) {
+    if (arguments.empty()) throw UsageError("expected a command or a file; see `dslc --help`");
+    Request request;
+    Grammar(request).parse(std::move(arguments));
+    check_consistency(request);
+    return request;
+}
+
+bool wants_json_diagnostics(std::span<const std::string> arguments) {
+    const auto is_flag_and_json = [](const std::string& flag, const std::string& value) {
+        return flag == "--diagnostics" && value == "json";
+    };
+    return std::ranges::count(arguments, "--diagnostics=json") > 0 ||
+           std::ranges::adjacent_find(arguments, is_flag_and_json) != arguments.end();
+}
+
+} // namespace dslc::cli

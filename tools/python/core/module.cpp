@@ -1,0 +1,178 @@
+// The extension module dslc._core. dslc/_core.pyi has its types and its documentation.
+#include "callable.hpp"
+#include "dsl/support/float_mode.hpp"
+#include "values.hpp"
+
+#include <dslc/dslc.hpp>
+
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
+
+#include <array>
+
+namespace dslc::python {
+namespace {
+
+nb::tuple tuple_of(const auto& values) { return nb::tuple(nb::cast(values, nb::rv_policy::copy)); }
+
+/// A table comes as nested tuples. This takes its values off the front of `values`.
+nb::object nest(std::span<const Scalar>& values, std::span<const std::int64_t> shape) {
+    if (shape.empty()) return to_python(std::exchange(values, values.subspan(1)).front());
+    nb::list rows;
+    for (std::int64_t row = 0; row < shape[0]; ++row) rows.append(nest(values, shape.subspan(1)));
+    return nb::tuple(rows);
+}
+
+nb::dict constants_of(const Program& program) {
+    nb::dict constants;
+    for (const Constant& constant : program.constants()) {
+        std::span<const Scalar> values = constant.values;
+        constants[decode(constant.name)] = nest(values, constant.shape);
+    }
+    return constants;
+}
+
+/// Without a source, it is read from the file.
+Program compile_program(const std::optional<nb::bytes>& source, const nb::bytes& file,
+                        std::map<std::string, std::string> defines, std::string arch, bool optimize, bool fma,
+                        std::optional<bool> checked, bool line_info) {
+    const Options options{.defines = std::move(defines),
+                          .arch = std::move(arch),
+                          .optimize = optimize,
+                          .fma = fma,
+                          .checked = checked,
+                          .line_info = line_info,
+                          .file_name = std::string(file.c_str(), file.size())};
+    if (!source) return unlocked([&] { return compile_file(options.file_name, options); });
+    const std::string_view text(source->c_str(), source->size());
+    return unlocked([&] { return compile(text, options); });
+}
+
+void bind_types(nb::module_& module) {
+    nb::class_<ValueType>(module, "Type")
+        .def_ro("name", &ValueType::name)
+        .def_prop_ro("kind",
+                     [](const ValueType& type) {
+                         constexpr std::array kinds{"scalar", "vector", "struct", "pointer"};
+                         return kinds.at(static_cast<std::size_t>(type.kind));
+                     })
+        .def_ro("size", &ValueType::size)
+        .def_ro("alignment", &ValueType::alignment)
+        .def_prop_ro("scalar",
+                     [](const ValueType& type) {
+                         const bool has_one =
+                             type.kind == ValueType::Kind::scalar || type.kind == ValueType::Kind::vector;
+                         return has_one ? std::optional(to_string(type.scalar)) : std::nullopt;
+                     })
+        .def_ro("lanes", &ValueType::lanes)
+        .def_prop_ro("fields", [](const ValueType& type) { return tuple_of(type.fields); })
+        .def_prop_ro(
+            "dtype",
+            [](nb::handle type) { return nb::module_::import_("dslc._layout").attr("dtype_of")(type); })
+        .def("__repr__", [](const ValueType& type) { return "<dslc.Type " + type.name + ">"; });
+    nb::class_<Field>(module, "Field")
+        .def_ro("name", &Field::name)
+        .def_ro("offset", &Field::offset)
+        .def_ro("type", &Field::type)
+        .def_prop_ro("shape", [](const Field& field) { return tuple_of(field.shape); });
+    nb::class_<Parameter>(module, "Parameter")
+        .def_ro("name", &Parameter::name)
+        .def_prop_ro("kind",
+                     [](const Parameter& parameter) {
+                         constexpr std::array kinds{"value", "pointer", "array"};
+                         return kinds.at(static_cast<std::size_t>(parameter.kind));
+                     })
+        .def_ro("type", &Parameter::type)
+        .def_prop_ro("extents", [](const Parameter& parameter) { return tuple_of(parameter.extents); })
+        .def_ro("is_const", &Parameter::is_const)
+        .def("__repr__",
+             [](const Parameter& parameter) { return "<dslc.Parameter " + parameter.name + ">"; });
+}
+
+void bind_devices(nb::module_& module) {
+    nb::class_<DeviceInfo>(module, "Gpu")
+        .def_ro("name", &DeviceInfo::name)
+        .def_ro("index", &DeviceInfo::index)
+        .def_ro("capability", &DeviceInfo::capability)
+        .def_ro("memory_bytes", &DeviceInfo::memory_bytes)
+        .def_prop_ro("sm_count", [](const DeviceInfo& gpu) { return gpu.limits.sm_count; })
+        .def_prop_ro("shared_per_block", [](const DeviceInfo& gpu) { return gpu.limits.shared_per_block; })
+        .def("__repr__", [](const DeviceInfo& gpu) {
+            return "<dslc.Gpu " + std::to_string(gpu.index) + ": " + gpu.name + ">";
+        });
+    module.def("gpus", [] {
+        std::vector<DeviceInfo> gpus = unlocked(list_gpus).gpus;
+        if (const std::string problem = gpus.empty() ? unlocked(choose_gpu).problem : ""; !problem.empty())
+            nb::module_::import_("dslc._errors").attr("warn_of_driver")(decode(problem));
+        return gpus;
+    });
+    nb::class_<Gpus>(module, "Gpus").def(nb::init<>());
+    nb::class_<DeviceChoice>(module, "DeviceChoice")
+        .def("__init__", [](DeviceChoice* made, const nb::dict& options) {
+            DeviceChoice choice;
+            for (const auto& [name, value] : options) choice.read(text_of(name), value);
+            choice.check();
+            new (made) DeviceChoice(choice);
+        });
+}
+
+void bind_kernels(nb::module_& module) {
+    nb::class_<LineProfile>(module, "LineProfile")
+        .def_prop_ro("location", [](const LineProfile& line) { return to_python(line.location); })
+        .def_ro("shared_requests", &LineProfile::shared_requests)
+        .def_prop_ro("bank_conflicts", &LineProfile::bank_conflicts)
+        .def_ro("conflicting_array", &LineProfile::conflicting_array)
+        .def_ro("suggested_padding", &LineProfile::suggested_padding)
+        .def_ro("global_requests", &LineProfile::global_requests)
+        .def_prop_ro("wasted_sectors", &LineProfile::wasted_sectors);
+    nb::class_<Callable>(module, "Kernel")
+        .def_prop_ro("name", &Callable::name)
+        .def_prop_ro("parameters", [](const Callable& kernel) { return tuple_of(kernel.parameters()); })
+        .def("__call__", &Callable::launch)
+        .def("shared_bytes", &Callable::shared_bytes)
+        .def("profile", [](Callable& kernel, const nb::args& positional,
+                           const nb::kwargs& keywords) { return kernel.profile(positional, keywords).lines; })
+        .def("__repr__", [](const Callable& kernel) { return "<dslc.Kernel " + kernel.name() + ">"; });
+}
+
+void bind_programs(nb::module_& module) {
+    nb::class_<Program>(module, "Program")
+        .def("kernels", &Program::kernels)
+        .def("generic_kernels", &Program::generic_kernels)
+        .def("constants", constants_of)
+        .def("warn", [](const Program& program) { warn(program.warnings()); })
+        .def("ptx",
+             [](const Program& program, const std::vector<std::string>& kernels) {
+                 return decode(unlocked([&] { return program.ptx(kernels); }));
+             })
+        .def(
+            "kernel",
+            [](const Program& program, const std::string& name, DeviceChoice device, Gpus& gpus) {
+                return new Callable(program, name, device, gpus);
+            },
+            nb::rv_policy::take_ownership, nb::keep_alive<0, 4>());
+    module.def("in_default_float_mode", [](nb::handle work) {
+        const DefaultFloatMode mode;
+        return work();
+    });
+    module.def("compile", compile_program, nb::arg("source").none(), nb::arg("file"), nb::arg("defines"),
+               nb::arg("arch"), nb::arg("optimize"), nb::arg("fma"), nb::arg("checked").none(),
+               nb::arg("line_info"));
+}
+
+} // namespace
+} // namespace dslc::python
+
+NB_MODULE(_core, module) {
+    // Frameworks hold operators, and so their kernels, past the end of the interpreter.
+    nanobind::set_leak_warnings(false);
+    module.attr("__version__") = DSLC_VERSION;
+    dslc::python::translate_errors();
+    dslc::python::bind_types(module);
+    dslc::python::bind_devices(module);
+    dslc::python::bind_kernels(module);
+    dslc::python::bind_programs(module);
+}

@@ -1,7 +1,7 @@
 // Emits the instructions of one kernel.
 #pragma once
 
-#include "dsl/ir/liveness.hpp"
+#include "dsl/ir/live_code.hpp"
 #include "emit/emit.hpp"
 #include "emit/tables.hpp"
 #include "emit/wind_down.hpp"
@@ -146,7 +146,7 @@ private:
     const ir::Function& function_;
     const Sources& sources_;
     BodySettings settings_;
-    ir::Liveness live_;
+    ir::LiveCode live_;
     Writer out_;
     Body body_;
 

@@ -2,7 +2,7 @@
 
 namespace dslc::emit {
 
-std::set<std::int64_t> find_cluster_mbarriers(const ir::Function& function, const ir::Liveness& live) {
+std::set<std::int64_t> find_cluster_mbarriers(const ir::Function& function, const ir::LiveCode& live) {
     using ir::Op;
     std::set<std::int64_t> remote;
     bool may_conflict = function.context().touches_multicast_tiles;

@@ -1,7 +1,7 @@
 // Decides which mbarrier operations need the cluster's scope.
 #pragma once
 
-#include "dsl/ir/liveness.hpp"
+#include "dsl/ir/live_code.hpp"
 
 #include <set>
 
@@ -12,6 +12,6 @@ namespace dslc::emit {
 ///
 /// A release at that scope waits for all of the thread's stores. So the set is empty if the blocks have
 /// nothing to order but asynchronous reads, which are over once they have been waited for.
-std::set<std::int64_t> find_cluster_mbarriers(const ir::Function& function, const ir::Liveness& live);
+std::set<std::int64_t> find_cluster_mbarriers(const ir::Function& function, const ir::LiveCode& live);
 
 } // namespace dslc::emit

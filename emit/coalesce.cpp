@@ -7,7 +7,7 @@ using ir::Op;
 using ir::Value;
 
 /// For each argument, the last place that needs it. An inner loop that uses it needs it to its end.
-ir::Values last_uses(const ir::Function& function, const ir::Liveness& live) {
+ir::Values last_uses(const ir::Function& function, const ir::LiveCode& live) {
     ir::Values last(function.size());
     ir::Values loops;
     for (Value user = ir::Function::first(); user != function.last(); ++user) {
@@ -37,7 +37,7 @@ Value continuation_in(const ir::Function& function, Value inner, Value argument)
 
 } // namespace
 
-ir::Values find_shared_registers(const ir::Function& function, const ir::Liveness& live) {
+ir::Values find_shared_registers(const ir::Function& function, const ir::LiveCode& live) {
     const ir::Values last = last_uses(function, live);
     ir::Values shared(function.size());
     for (Value argument = ir::Function::first(); argument != function.last(); ++argument) {

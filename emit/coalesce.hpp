@@ -4,11 +4,11 @@
 // them registers in the wrong banks, and an SGEMM lost 7%.
 #pragma once
 
-#include "dsl/ir/liveness.hpp"
+#include "dsl/ir/live_code.hpp"
 
 namespace dslc::emit {
 
 /// For each value, the argument whose register it is to be computed in, or none.
-ir::Values find_shared_registers(const ir::Function& function, const ir::Liveness& live);
+ir::Values find_shared_registers(const ir::Function& function, const ir::LiveCode& live);
 
 } // namespace dslc::emit

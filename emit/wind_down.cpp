@@ -34,7 +34,7 @@ constexpr std::string_view cycles_for_loads_to_land = "1000000";
 
 } // namespace
 
-WindDown::WindDown(const ir::Function& function, const ir::Liveness& live, bool is_enabled, bool has_cluster,
+WindDown::WindDown(const ir::Function& function, const ir::LiveCode& live, bool is_enabled, bool has_cluster,
                    Writer& out)
     : out_(out), has_cluster_(has_cluster) {
     if (!is_enabled || !function.contains(Op::check)) return;

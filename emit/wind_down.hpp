@@ -12,7 +12,7 @@
 //   - The last thread of a block stays while other blocks or copies may still reach its shared memory.
 #pragma once
 
-#include "dsl/ir/liveness.hpp"
+#include "dsl/ir/live_code.hpp"
 #include "emit/writer.hpp"
 
 namespace dslc::emit {
@@ -23,7 +23,7 @@ public:
     /// The shared memory that the gates and counts take.
     static constexpr std::uint64_t shared_bytes = 112;
 
-    WindDown(const ir::Function& function, const ir::Liveness& live, bool is_enabled, bool has_cluster,
+    WindDown(const ir::Function& function, const ir::LiveCode& live, bool is_enabled, bool has_cluster,
              Writer& out);
 
     bool is_active() const { return is_active_; }

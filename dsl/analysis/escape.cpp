@@ -13,7 +13,7 @@ std::vector<Remark> calls_leading_to(const ir::Context& context, std::uint32_t o
     return notes;
 }
 
-void report_shared_escapes(const ir::Function& function, const ir::Liveness& live, Diagnostics& diagnostics) {
+void report_shared_escapes(const ir::Function& function, const ir::LiveCode& live, Diagnostics& diagnostics) {
     using ir::Op;
     using ir::Space;
     if (!function.contains(Op::to_generic)) return;

@@ -27,7 +27,7 @@ constexpr int max_provenance_sweeps = 32;
 /// that kind may take a pointer out of its own array and into another.
 class AddressTaint {
 public:
-    AddressTaint(const ir::Function& function, const ir::Liveness& live)
+    AddressTaint(const ir::Function& function, const ir::LiveCode& live)
         : function_(function), live_(live), tainted_(function.size()) {
         for (int sweeps = 0; sweep(sweeps >= max_provenance_sweeps); ++sweeps) {
         }
@@ -79,14 +79,14 @@ private:
     }
 
     const ir::Function& function_;
-    const ir::Liveness& live_;
+    const ir::LiveCode& live_;
     std::vector<std::uint8_t> tainted_;
     bool stores_numbers_ = false;
     bool stores_pointers_ = false;
 };
 
 /// Without a `taint`, no number is made of an address.
-Guess derive(const ir::Function& function, const ir::Liveness& live, const std::vector<Guess>& known,
+Guess derive(const ir::Function& function, const ir::LiveCode& live, const std::vector<Guess>& known,
              const std::optional<AddressTaint>& taint, Value value) {
     const ir::Inst& inst = function[value];
     const auto of = [&](Value other) -> Guess {
@@ -129,7 +129,7 @@ Guess derive(const ir::Function& function, const ir::Liveness& live, const std::
 
 } // namespace
 
-std::vector<Provenance> find_provenance(const ir::Function& function, const ir::Liveness& live) {
+std::vector<Provenance> find_provenance(const ir::Function& function, const ir::LiveCode& live) {
     std::vector<Guess> known(function.size(), Provenance{});
     ir::Values candidates;
     std::optional<AddressTaint> taint;

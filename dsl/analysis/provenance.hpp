@@ -1,7 +1,7 @@
 // Works out which memory each address leads to.
 #pragma once
 
-#include "dsl/ir/liveness.hpp"
+#include "dsl/ir/live_code.hpp"
 
 namespace dslc::analysis {
 
@@ -14,6 +14,6 @@ struct Provenance {
 };
 
 /// One for each value. A pointer that a loop carries keeps its space if nothing in the loop gives it another.
-std::vector<Provenance> find_provenance(const ir::Function& function, const ir::Liveness& live);
+std::vector<Provenance> find_provenance(const ir::Function& function, const ir::LiveCode& live);
 
 } // namespace dslc::analysis

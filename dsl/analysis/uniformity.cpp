@@ -22,7 +22,7 @@ enum class Among : bool { block, warp };
 
 class Uniformity {
 public:
-    Uniformity(const ir::Function& function, const ir::Liveness& live, Among among)
+    Uniformity(const ir::Function& function, const ir::LiveCode& live, Among among)
         : function_(function), live_(live), among_(among), varies_(function.size()), parted_(function.size()),
           left_early_(function.size()) {
         // A sweep takes news once round each loop. Stopping early can only lose a warning.
@@ -163,7 +163,7 @@ private:
     }
 
     const ir::Function& function_;
-    const ir::Liveness& live_;
+    const ir::LiveCode& live_;
     Among among_;
     std::vector<std::uint8_t> varies_;
     ir::Values parted_;
@@ -190,7 +190,7 @@ std::optional<std::uint32_t> constant_mask(const ir::Function& function, Value v
 
 } // namespace
 
-void warn_of_divergent_barriers(const ir::Function& function, const ir::Liveness& live,
+void warn_of_divergent_barriers(const ir::Function& function, const ir::LiveCode& live,
                                 Diagnostics& diagnostics) {
     if (!function.contains(Op::barrier)) return;
     const Uniformity uniformity(function, live, Among::block);
@@ -206,7 +206,7 @@ void warn_of_divergent_barriers(const ir::Function& function, const ir::Liveness
     }
 }
 
-void warn_of_partial_masks(const ir::Function& function, const ir::Liveness& live, int threads,
+void warn_of_partial_masks(const ir::Function& function, const ir::LiveCode& live, int threads,
                            Diagnostics& diagnostics) {
     const int lanes = std::min(threads, warp_lanes);
     const auto is_partial = [&](Value value) {

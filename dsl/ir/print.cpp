@@ -1,7 +1,7 @@
 // Prints the IR for `--emit ir` and for tests.
 #include "dsl/ir/fold.hpp"
 #include "dsl/ir/function.hpp"
-#include "dsl/ir/liveness.hpp"
+#include "dsl/ir/live_code.hpp"
 #include "dsl/support/format.hpp"
 
 namespace dslc::ir {
@@ -70,7 +70,7 @@ private:
     }
 
     const Function& function_;
-    Liveness live_;
+    LiveCode live_;
     std::vector<int> numbers_;
     int next_number_ = 0;
     int depth_ = 1;

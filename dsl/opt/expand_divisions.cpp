@@ -74,7 +74,7 @@ void expand_divisions(ir::Function& function) {
     Value value = ir::Function::first();
     while (value != function.last() && !divides_by_constant(function, value)) ++value;
     if (value == function.last()) return;
-    const ir::Liveness live(function);
+    const ir::LiveCode live(function);
     function = DivisionExpander(function, live).run();
 }
 

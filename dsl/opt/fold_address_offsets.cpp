@@ -158,7 +158,7 @@ private:
 } // namespace
 
 void fold_address_offsets(ir::Function& function) {
-    const ir::Liveness live(function);
+    const ir::LiveCode live(function);
     function = AddressFolder(function, live).run();
 }
 

@@ -14,7 +14,7 @@ constexpr std::size_t longest_branch = 32;
 
 class Hoister : public Rewriter {
 public:
-    Hoister(const ir::Function& function, const ir::Liveness& live)
+    Hoister(const ir::Function& function, const ir::LiveCode& live)
         : Rewriter(function, live), next_moved_(function.size()), last_moved_(function.size()) {
         Levels levels;
         if (function.contains(Op::loop)) levels.update(function);
@@ -82,7 +82,7 @@ private:
 } // namespace
 
 void hoist(ir::Function& function) {
-    const ir::Liveness live(function);
+    const ir::LiveCode live(function);
     Hoister hoister(function, live);
     if (hoister.has_work()) function = hoister.run();
 }

@@ -12,7 +12,7 @@ using Provenances = std::vector<analysis::Provenance>;
 
 class SpaceInference : public Rewriter {
 public:
-    SpaceInference(const ir::Function& function, const ir::Liveness& live, const Provenances& provenance)
+    SpaceInference(const ir::Function& function, const ir::LiveCode& live, const Provenances& provenance)
         : Rewriter(function, live), provenance_(provenance) {}
 
 private:
@@ -29,7 +29,7 @@ private:
 } // namespace
 
 void infer_address_spaces(ir::Function& function) {
-    const ir::Liveness live(function);
+    const ir::LiveCode live(function);
     const Provenances provenance = analysis::find_provenance(function, live);
     bool merges_pointers = false;
     for (Value value = ir::Function::first(); value != function.last(); ++value) {

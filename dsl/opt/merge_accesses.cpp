@@ -71,7 +71,7 @@ private:
 /// Finds the accesses that can be one: neighbours off one base, with nothing between them that could tell.
 class Neighbours {
 public:
-    Neighbours(const ir::Function& function, const ir::Liveness& live)
+    Neighbours(const ir::Function& function, const ir::LiveCode& live)
         : function_(function), zeros_(function) {
         for (Value value = ir::Function::first(); value != function.last(); ++value)
             if (live[value] && !ir::is_pure(function[value].op) && function[value].op != Op::result)
@@ -132,7 +132,7 @@ private:
 
 class Merger : public Rewriter {
 public:
-    Merger(const ir::Function& function, const ir::Liveness& live, const std::map<Value, Values>& groups)
+    Merger(const ir::Function& function, const ir::LiveCode& live, const std::map<Value, Values>& groups)
         : Rewriter(function, live), groups_(groups) {}
 
 private:
@@ -162,7 +162,7 @@ private:
 
 void merge_accesses(ir::Function& function) {
     if (function.context().is_checked) return;
-    const ir::Liveness live(function);
+    const ir::LiveCode live(function);
     const Neighbours neighbours(function, live);
     if (!neighbours.groups.empty()) function = Merger(function, live, neighbours.groups).run();
 }

@@ -23,7 +23,7 @@ bool ends_life(const ir::Inst& inst) { return inst.op == Op::mark && inst.is(ir:
 /// Which locals can be promoted, and their cells.
 class Cells {
 public:
-    Cells(const ir::Function& function, const ir::Liveness& live)
+    Cells(const ir::Function& function, const ir::LiveCode& live)
         : function_(function), variable_of_(function.size()),
           variable_in_slot_(function.context().slots.size()) {
         for (Value value = ir::Function::first(), last = function.last(); value != last; ++value)
@@ -99,7 +99,7 @@ private:
 
     const Variable& variable(Value local) const { return variables_[variable_of_[index(local)] - 1]; }
 
-    void note_uses(Value user, const ir::Liveness& live) {
+    void note_uses(Value user, const ir::LiveCode& live) {
         const ir::Inst& inst = function_[user];
         if (inst.op == Op::local) {
             variables_.push_back({user});
@@ -163,7 +163,7 @@ private:
 
 class Promoter : public Rewriter {
 public:
-    Promoter(const ir::Function& function, const ir::Liveness& live, const Cells& cells)
+    Promoter(const ir::Function& function, const ir::LiveCode& live, const Cells& cells)
         : Rewriter(function, live), cells_(cells), current_(cells.count()), carried_of_(function.size()),
           carried_(1) {}
 
@@ -242,7 +242,7 @@ void promote_locals(ir::Function& function) {
     // Promoting a pointer may show that what it points to is only ever accessed at constant offsets.
     constexpr int max_rounds = 4;
     for (int round = 0; round < max_rounds && function.contains(Op::local); ++round) {
-        const ir::Liveness live(function);
+        const ir::LiveCode live(function);
         const Cells cells(function, live);
         if (!cells.any()) return;
         Promoter promoter(function, live, cells);

@@ -2,7 +2,7 @@
 
 namespace dslc::opt {
 
-Rewriter::Rewriter(const ir::Function& source, const ir::Liveness& live)
+Rewriter::Rewriter(const ir::Function& source, const ir::LiveCode& live)
     : source_(source), live_(live), b_(source.context(), source.size()), images_(source.size()),
       labels_(source.size()) {}
 

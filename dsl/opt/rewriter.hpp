@@ -2,7 +2,7 @@
 #pragma once
 
 #include "dsl/ir/builder.hpp"
-#include "dsl/ir/liveness.hpp"
+#include "dsl/ir/live_code.hpp"
 
 namespace dslc::opt {
 
@@ -12,7 +12,7 @@ using ir::Values;
 
 class Rewriter {
 public:
-    Rewriter(const ir::Function& source, const ir::Liveness& live);
+    Rewriter(const ir::Function& source, const ir::LiveCode& live);
     Rewriter(const Rewriter&) = delete;
     Rewriter& operator=(const Rewriter&) = delete;
     virtual ~Rewriter() = default;
@@ -59,7 +59,7 @@ protected:
     }
 
     const ir::Function& source_;
-    const ir::Liveness& live_;
+    const ir::LiveCode& live_;
     ir::Builder b_;
 
 private:

@@ -67,7 +67,7 @@ struct Counter {
 
 class Unroller : public Rewriter {
 public:
-    Unroller(const ir::Function& function, const ir::Liveness& live, bool only_for_locals)
+    Unroller(const ir::Function& function, const ir::LiveCode& live, bool only_for_locals)
         : Rewriter(function, live), only_for_locals_(only_for_locals) {}
 
 private:
@@ -306,13 +306,13 @@ private:
 void unroll_for_locals(ir::Function& function) {
     const bool has_arrays = function.contains(Op::local) || function.context().register_bytes > 0;
     if (!function.contains(Op::loop) || !has_arrays) return;
-    const ir::Liveness live(function);
+    const ir::LiveCode live(function);
     function = Unroller(function, live, true).run();
 }
 
 void unroll_loops(ir::Function& function) {
     if (!function.contains(Op::loop)) return;
-    const ir::Liveness live(function);
+    const ir::LiveCode live(function);
     function = Unroller(function, live, false).run();
 }
 

@@ -27,7 +27,7 @@ Lowered lower_and_diagnose(const check::Kernel& kernel, lower::Settings settings
     ir::Function function = lower::lower_kernel(kernel, settings, *context, sources, diagnostics);
     opt::promote_locals(function);
 
-    const ir::Liveness live(function);
+    const ir::LiveCode live(function);
     analysis::report_shared_escapes(function, live, diagnostics);
     analysis::warn_of_divergent_barriers(function, live, diagnostics);
     analysis::warn_of_partial_masks(function, live, largest_block_of(kernel), diagnostics);

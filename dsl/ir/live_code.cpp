@@ -1,4 +1,4 @@
-#include "dsl/ir/liveness.hpp"
+#include "dsl/ir/live_code.hpp"
 
 namespace dslc::ir {
 namespace {
@@ -11,7 +11,7 @@ bool is_root(const Inst& inst) {
 
 } // namespace
 
-[[gnu::flatten]] Liveness::Liveness(const Function& function)
+[[gnu::flatten]] LiveCode::LiveCode(const Function& function)
     : function_(function), live_(function.size()), parent_(function.size()), next_exit_(function.size()) {
     live_[index(Value::none)] = State::live;
     find_structure();
@@ -34,7 +34,7 @@ bool is_root(const Inst& inst) {
     }
 }
 
-void Liveness::find_structure() {
+void LiveCode::find_structure() {
     Value open = Value::none;
     for (Value value = Function::first(), last = function_.last(); value != last; ++value) {
         const Inst& inst = function_[value];
@@ -54,13 +54,13 @@ void Liveness::find_structure() {
     }
 }
 
-void Liveness::mark(Value value) {
+void LiveCode::mark(Value value) {
     if ((*this)[value]) return;
     live_[index(value)] = State::live;
     if (value > swept_) pending_.push_back(value);
 }
 
-void Liveness::mark_needs_of(Value value) {
+void LiveCode::mark_needs_of(Value value) {
     const Inst& inst = function_[value];
     mark(parent(value));
     if (inst.op < Op::if_then) {
@@ -79,7 +79,7 @@ void Liveness::mark_needs_of(Value value) {
     if (is_merge(function_, value)) for_each_source(value, [&](Value source) { mark(source); });
 }
 
-bool Liveness::uses(Value user, std::size_t operand) const {
+bool LiveCode::uses(Value user, std::size_t operand) const {
     const Inst& inst = function_[user];
     switch (inst.op) {
     case Op::loop: return (*this)[Function::argument(user, operand)];

@@ -7,9 +7,9 @@ namespace dslc::ir {
 
 /// An instruction is live if it has an effect or a live one needs it. This sees through arguments and
 /// results, so a variable that only feeds itself around a loop is dead, and so is an `if` with nothing in it.
-class Liveness {
+class LiveCode {
 public:
-    explicit Liveness(const Function& function);
+    explicit LiveCode(const Function& function);
 
     bool operator[](Value value) const { return live_[index(value)] == State::live; }
     /// Whether a live instruction needs this operand: one that feeds a dead argument or result it does not.
@@ -39,7 +39,7 @@ private:
 };
 
 template <class Visit>
-void Liveness::for_each_source(Value merge, Visit visit) const {
+void LiveCode::for_each_source(Value merge, Visit visit) const {
     const Value header = function_[merge].link;
     const auto number = static_cast<std::size_t>(function_[merge].imm);
     if (function_[merge].op == Op::argument) {

@@ -6,6 +6,7 @@
 #include "dsl/ir/function.hpp"
 #include "dsl/ir/range.hpp"
 #include "dsl/ir/value_table.hpp"
+#include "dsl/ir/views.hpp"
 
 #include <initializer_list>
 
@@ -34,6 +35,10 @@ public:
     Value make(Inst inst, std::span<const Value> operands = {});
     Value make(const Inst& inst, std::initializer_list<Value> operands) {
         return make(inst, std::span(operands));
+    }
+    template <Makeable View>
+    Value make(const View& view) {
+        return make(view.inst(), view.operands());
     }
     /// A pure instruction that is known to be as simple as it gets, and to have this range.
     Value make_as_is(const Inst& inst, std::span<Value> operands, Range range);

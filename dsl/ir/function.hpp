@@ -39,21 +39,25 @@ constexpr int bits_in(Type type) {
 }
 
 constexpr Type register_type(ScalarType scalar) {
-    switch (scalar) {
-    case ScalarType::boolean: return Type::pred;
-    case ScalarType::i64:
-    case ScalarType::u64: return Type::i64;
-    case ScalarType::f32: return Type::f32;
-    case ScalarType::f64: return Type::f64;
-    default: return Type::i32;
+    const ScalarInfo& row = scalar_info(scalar);
+    switch (row.kind) {
+    case ScalarKind::boolean: return Type::pred;
+    case ScalarKind::native_float: return row.size == 8 ? Type::f64 : Type::f32;
+    case ScalarKind::signed_integer:
+    case ScalarKind::unsigned_integer:
+    case ScalarKind::narrow_float: break;
     }
+    return row.size == 8 ? Type::i64 : Type::i32;
 }
 
 /// `registers` holds accumulators, which the tensor cores write while the thread goes on. They can't be SSA
 /// values, which may be copied at any time. Once loops are unrolled, every address in it is a constant.
 enum class Space : std::uint8_t { generic, global, shared, local, constant, registers };
 
-constexpr Type address_type(Space space) { return space <= Space::global ? Type::i64 : Type::i32; }
+constexpr bool may_be_global(Space space) { return space == Space::generic || space == Space::global; }
+/// Whether other threads may write what lies there.
+constexpr bool is_common(Space space) { return may_be_global(space) || space == Space::shared; }
+constexpr Type address_type(Space space) { return may_be_global(space) ? Type::i64 : Type::i32; }
 std::string_view to_string(Space space);
 
 enum class Value : std::uint32_t { none = 0 };
@@ -82,12 +86,14 @@ inline constexpr std::uint8_t never = 1;
 inline constexpr std::uint8_t fully = 255;
 } // namespace unroll
 
+/// How an instruction is stored. What `kind` and `imm` hold depends on the operation, and only views.hpp
+/// knows.
 struct Inst {
     Op op = Op::nop;
     Type type = Type::none;
     Flags flags = 0;
-    std::uint8_t kind = 0; ///< Which atomic, barrier, shuffle or vote; a load's lanes; how to unroll.
-    ScalarType scalar{};   ///< The type in memory.
+    std::uint8_t kind = 0;
+    ScalarType scalar{}; ///< The type in memory.
     Space space = Space::generic;
     Order order = Order::relaxed;
     Scope scope = Scope::block;
@@ -98,6 +104,11 @@ struct Inst {
     std::uint32_t operand_count = 0;
 
     bool has(Flags any_of) const { return (flags & any_of) != 0; }
+    /// The attributes, by their names in a view. Its operands are all none.
+    template <class View>
+    View as() const {
+        return View::read(*this, {});
+    }
     template <class Kind>
     bool is(Kind wanted) const {
         return kind == static_cast<std::uint8_t>(wanted);
@@ -209,6 +220,12 @@ public:
     }
     Value operand(Value value, std::size_t number) const {
         return operands_[(*this)[value].first_operand + number];
+    }
+
+    /// The instruction's attributes and operands, by their names in a view.
+    template <class View>
+    View as(Value value) const {
+        return View::read((*this)[value], operands(value));
     }
 
     /// A predicate's may be narrower than holds everywhere: the builder keeps what it assumes there.

@@ -1,6 +1,8 @@
 // The IR's operations, and the one table that says what each may do.
 #pragma once
 
+#include "dsl/support/integer_faults.hpp"
+
 #include <array>
 #include <cstdint>
 #include <string_view>
@@ -18,6 +20,7 @@ inline constexpr Effects faults = 8;      ///< It may end the thread.
 inline constexpr Effects convergent = 16; ///< Threads meet at it, so they must meet at one copy of it.
 inline constexpr Effects pinned = 32; ///< It belongs where it stands: control flow, and what defines storage.
 inline constexpr Effects signals = writes | ordered;
+inline constexpr Effects gathers = reads | convergent;
 inline constexpr Effects meets = signals | convergent;
 } // namespace effect
 
@@ -28,180 +31,278 @@ enum class Trait : std::uint8_t {
     costly, ///< Many machine instructions, so not to be run on a path that didn't ask for it.
 };
 
-// One row an operation: its name, effects, trait and, where a single instruction does it, the PTX. In that,
-// `#` stands for the type with its sign (s32, u64, f32), `@` for the type as bits (b32, pred), and `~` for
-// `.rn` on floats, which keeps ptxas from fusing. Operands follow in the comment, where they aren't obvious.
+/// What sort of operation it is. Each has one family, and a mask of several asks for any of them.
+using Families = std::uint16_t;
+namespace family {
+inline constexpr Families leaf = 1 << 0; ///< It has no operands: a constant, an input or storage.
+inline constexpr Families arithmetic = 1 << 1;
+inline constexpr Families halves = 1 << 2; ///< Arithmetic on a pair of `scalar`s in a word.
+inline constexpr Families comparison = 1 << 3;
+inline constexpr Families choice = 1 << 4;
+inline constexpr Families conversion = 1 << 5;
+inline constexpr Families address = 1 << 6;
+inline constexpr Families access = 1 << 7; ///< A load, store or atomic at an address.
+inline constexpr Families thread = 1 << 8; ///< Synchronisation, checks and other effects of a thread.
+inline constexpr Families matrix = 1 << 9;
+inline constexpr Families async = 1 << 10;
+inline constexpr Families header = 1 << 11;   ///< It opens a construct.
+inline constexpr Families boundary = 1 << 12; ///< It closes a region.
+inline constexpr Families phi = 1 << 13;      ///< A value that the instruction in `link` defines.
+inline constexpr Families terminator = 1 << 14;
+inline constexpr Families control = header | boundary | phi | terminator;
+} // namespace family
+
+// One row an operation: its name, family, effects, trait and, where a single instruction does it, the PTX. In
+// that, `#` stands for the type with its sign (s32, u64, f32), `@` for the type as bits (b32, pred), and `~`
+// for `.rn` on floats, which keeps ptxas from fusing. views.hpp names the operands and attributes. Nothing
+// depends on the order of the rows.
 // clang-format off
-#define DSLC_IR_OPS(ROW)                                                                                        \
-    ROW(nop,            pinned,  plain,    "")                                                                  \
-    ROW(constant,       none,    plain,    "")           /* imm: the bits */                                    \
-    ROW(parameter,      none,    plain,    "")           /* imm: number << 32 | offset; kind: read-only */      \
-    ROW(special,        none,    plain,    "")           /* imm: a Special */                                   \
-    ROW(symbol,         none,    plain,    "")           /* imm: a shared region, or a table's number */        \
-    ROW(local,          pinned,  plain,    "")           /* imm: a slot, whose life begins here */              \
-    ROW(add,            none,    commutes, "add~.#")                                                            \
-    ROW(subtract,       none,    plain,    "sub~.#")                                                            \
-    ROW(multiply,       none,    commutes, "mul~.#")                                                            \
-    ROW(multiply_high,  none,    commutes, "mul.hi.#")                                                          \
-    ROW(multiply_wide,  none,    commutes, "mul.wide.#") /* two i32, giving i64 */                              \
-    ROW(divide,         none,    costly,   "div~.#")                                                            \
-    ROW(remainder,      none,    costly,   "rem.#")                                                             \
-    ROW(ceil_divide,    none,    costly,   "")           /* the builder expands this */                         \
-    ROW(negate,         none,    plain,    "neg.#")                                                             \
-    ROW(abs,            none,    plain,    "abs.#")                                                             \
-    ROW(min,            none,    commutes, "min.#")                                                             \
-    ROW(max,            none,    commutes, "max.#")                                                             \
-    ROW(bit_and,        none,    commutes, "and.@")                                                             \
-    ROW(bit_or,         none,    commutes, "or.@")                                                              \
-    ROW(bit_xor,        none,    commutes, "xor.@")                                                             \
-    ROW(bit_not,        none,    plain,    "not.@")                                                             \
-    ROW(shift_left,     none,    plain,    "shl.@")      /* the count is i32, and clamps to the width */        \
-    ROW(shift_right,    none,    plain,    "shr.#")                                                             \
-    ROW(count_ones,     none,    plain,    "popc.@")                                                            \
-    ROW(leading_zeros,  none,    plain,    "clz.@")                                                             \
-    ROW(reverse_bits,   none,    plain,    "brev.@")                                                            \
-    ROW(fma,            none,    plain,    "fma.rn.#")                                                          \
-    ROW(sqrt,           none,    costly,   "sqrt.rn.#")                                                         \
-    ROW(floor,          none,    plain,    "cvt.rmi.#.#")                                                       \
-    ROW(ceil,           none,    plain,    "cvt.rpi.#.#")                                                       \
-    ROW(trunc,          none,    plain,    "cvt.rzi.#.#")                                                       \
-    ROW(rint,           none,    plain,    "cvt.rni.#.#")                                                       \
-    ROW(round,          none,    plain,    "")           /* halves away from zero; the builder expands this */  \
-    ROW(near_exp2,      none,    plain,    "ex2.approx.f32")                                                    \
-    ROW(near_exp2_ftz,  none,    plain,    "ex2.approx.ftz.f32")                                                \
-    ROW(near_log2,      none,    plain,    "lg2.approx.f32")                                                    \
-    ROW(near_sin,       none,    plain,    "sin.approx.f32")                                                    \
-    ROW(near_cos,       none,    plain,    "cos.approx.f32")                                                    \
-    ROW(near_tanh,      none,    plain,    "tanh.approx.f32")                                                   \
-    ROW(near_rsqrt,     none,    plain,    "rsqrt.approx.f32")                                                  \
-    ROW(near_rsqrt_ftz, none,    plain,    "rsqrt.approx.ftz.f32")                                              \
-    ROW(near_rcp_ftz,   none,    plain,    "rcp.approx.ftz.f32")                                                \
-    ROW(near_divide,    none,    plain,    "div.approx.f32")                                                    \
-    ROW(permute_bytes,  none,    plain,    "prmt.b32")                                                          \
-    ROW(dot_signed,     none,    plain,    "dp4a.s32.s32")                                                      \
-    ROW(dot_unsigned,   none,    plain,    "dp4a.u32.u32")                                                      \
-    ROW(half_add,       none,    commutes, "")           /* on both halves of a word, of type `scalar` */       \
-    ROW(half_subtract,  none,    plain,    "")                                                                  \
-    ROW(half_multiply,  none,    commutes, "")                                                                  \
-    ROW(half_fma,       none,    plain,    "")                                                                  \
-    ROW(pack,           none,    plain,    "")           /* the low 16 bits of two words: low, high */          \
-    ROW(lane,           none,    plain,    "")           /* the `scalar` at byte imm of a word */               \
-    ROW(with_sign,      none,    plain,    "copysign.#") /* sign, magnitude */                                  \
-    ROW(equal,          none,    commutes, "setp.eq.#")                                                         \
-    ROW(not_equal,      none,    commutes, "")                                                                  \
-    ROW(less,           none,    plain,    "setp.lt.#")                                                         \
-    ROW(less_equal,     none,    plain,    "setp.le.#")                                                         \
-    ROW(select,         none,    plain,    "")           /* condition, if true, if false */                     \
-    ROW(extend,         none,    plain,    "")           /* i32 to i64 */                                       \
-    ROW(truncate,       none,    plain,    "cvt.u32.u64")                                                       \
-    ROW(narrow,         none,    plain,    "")           /* an i32 to the range of `scalar`, wrapping */        \
-    ROW(int_to_float,   none,    plain,    "")                                                                  \
-    ROW(float_to_int,   none,    plain,    "")           /* saturates; NaN gives what the hardware gives */     \
-    ROW(resize_float,   none,    plain,    "")                                                                  \
-    ROW(half_to_float,  none,    plain,    "")           /* the `scalar` at byte imm of a word */               \
-    ROW(float_to_half,  none,    plain,    "")           /* the low half, and perhaps the high one */           \
-    ROW(float_to_tf32,  none,    plain,    "cvt.rna.tf32.f32")                                                  \
-    ROW(bit_cast,       none,    plain,    "mov.@")                                                             \
-    ROW(to_generic,     none,    plain,    "")           /* an address in `space` */                            \
-    ROW(from_generic,   none,    plain,    "")                                                                  \
-    ROW(pointer_add,    none,    plain,    "add.s64")    /* a generic address, bytes */                         \
-    ROW(pointer_bits,   none,    plain,    "mov.b64")    /* a generic address, as an integer */                 \
-    ROW(peer,           none,    plain,    "")           /* an address in `space`, a block's rank */            \
-    ROW(tensor_map,     none,    plain,    "")           /* the generic address of parameter imm */             \
-    ROW(load,           reads,   plain,    "")           /* address; imm: offset; results if lanes > 1 */       \
-    ROW(store,          writes,  plain,    "")           /* address, one value a lane; imm: offset */           \
-    ROW(atomic,         writes | effect::ordered, plain, "") /* address, values; imm: offset; kind: Atomic */   \
-    ROW(fence,          writes | effect::ordered, plain, "")                                                    \
-    ROW(barrier,        meets,   plain,    "")           /* kind: Barrier */                                    \
-    ROW(shuffle,        convergent, plain, "")           /* value, lane, clamp, mask; kind: Shuffle */          \
-    ROW(vote,           convergent, plain, "")           /* predicate, mask; kind: Vote */                      \
-    ROW(sleep,          ordered, plain,    "nanosleep.u32")                                                     \
-    ROW(clock,          ordered, plain,    "")                                                                  \
-    ROW(print,          ordered, plain,    "")           /* generic addresses: the format, its values */        \
-    ROW(assembly,       meets,   plain,    "")           /* imm: its text; kind: how many results follow */     \
-    ROW(load_matrices,  reads | effect::convergent, plain, "") /* address; imm: whether transposed */           \
-    ROW(store_matrices, meets,   plain,    "")           /* address, words; imm: likewise */                    \
-    ROW(mma,            convergent, plain,    "")        /* 4 left and 2 right words of `scalar`, 4 sums */     \
-    ROW(wgmma,          meets,   plain,    "")           /* sums, left, right, whether to add; imm: columns */  \
-    ROW(wgmma_fence,    meets,   plain,    "")                                                                  \
-    ROW(copy_async,     signals, plain,    "")           /* to, from, the bytes to read; imm: to write */       \
-    ROW(tma_load,       signals, plain,    "")           /* to, map, mbarrier, indices; imm: whose, or 0 */     \
-    ROW(tma_store,      signals, plain,    "")           /* from, map, indices, innermost first */              \
-    ROW(commit,         signals, plain,    "")           /* kind: Queue */                                      \
-    ROW(await,          signals, plain,    "")           /* how many groups may be left; kind: Queue */         \
-    ROW(mbarrier_init,  signals, plain,    "")           /* address, arrivals */                                \
-    ROW(arrive,         signals, plain,    "")           /* address[, bytes]; scope: whose; imm: its array */   \
-    ROW(wait_phase,     signals, plain,    "")           /* address, parity, phase */                           \
-    ROW(init_fence,     signals, plain,    "")           /* shows new mbarriers to the cluster */               \
-    ROW(proxy_fence,    signals, plain,    "")                                                                  \
-    ROW(set_registers,  meets,   plain,    "")           /* how many; kind: whether that is more */             \
-    ROW(check,          faults,  plain,    "")           /* what must hold, numbers to report; imm: site */     \
-    ROW(poll,           faults,  plain,    "")           /* ends the thread if another has faulted */           \
-    ROW(mark,           writes,  plain,    "")           /* tells the simulator something; kind: Mark */        \
-    ROW(if_then,        pinned,  plain,    "")           /* condition; link: its end; imm: its else */          \
-    ROW(if_else,        pinned,  plain,    "")                                                                  \
-    ROW(block,          pinned,  plain,    "")           /* link: its end */                                    \
-    ROW(loop,           pinned,  plain,    "")           /* first arguments; link: end; imm: its repeat */      \
-    ROW(end,            pinned,  plain,    "")           /* link: its header; imm: how many results follow */   \
-    ROW(argument,       pinned,  plain,    "")           /* link: the loop; imm: its number */                  \
-    ROW(result,         pinned,  plain,    "")           /* link: a header or a load; imm: its number */        \
-    ROW(exit,           pinned,  plain,    "")           /* the results of the if or block in link */           \
-    ROW(repeat,         pinned,  plain,    "")           /* condition, next arguments, results; link: loop */   \
-    ROW(ret,            pinned,  plain,    "")
+#define DSLC_IR_OPS(ROW)                                                                                     \
+    ROW(nop,            leaf,       pinned,     plain,    "")                                                \
+    ROW(constant,       leaf,       none,       plain,    "")                                                \
+    ROW(parameter,      leaf,       none,       plain,    "")                                                \
+    ROW(special,        leaf,       none,       plain,    "")                                                \
+    ROW(symbol,         leaf,       none,       plain,    "")                                                \
+    ROW(local,          leaf,       pinned,     plain,    "")                                                \
+    ROW(add,            arithmetic, none,       commutes, "add~.#")                                          \
+    ROW(subtract,       arithmetic, none,       plain,    "sub~.#")                                          \
+    ROW(multiply,       arithmetic, none,       commutes, "mul~.#")                                          \
+    ROW(multiply_high,  arithmetic, none,       commutes, "mul.hi.#")                                        \
+    ROW(multiply_wide,  arithmetic, none,       commutes, "mul.wide.#") /* two i32, giving i64 */            \
+    ROW(divide,         arithmetic, none,       costly,   "div~.#")                                          \
+    ROW(remainder,      arithmetic, none,       costly,   "rem.#")                                           \
+    ROW(ceil_divide,    arithmetic, none,       costly,   "") /* the builder expands this */                 \
+    ROW(negate,         arithmetic, none,       plain,    "neg.#")                                           \
+    ROW(abs,            arithmetic, none,       plain,    "abs.#")                                           \
+    ROW(min,            arithmetic, none,       commutes, "min.#")                                           \
+    ROW(max,            arithmetic, none,       commutes, "max.#")                                           \
+    ROW(bit_and,        arithmetic, none,       commutes, "and.@")                                           \
+    ROW(bit_or,         arithmetic, none,       commutes, "or.@")                                            \
+    ROW(bit_xor,        arithmetic, none,       commutes, "xor.@")                                           \
+    ROW(bit_not,        arithmetic, none,       plain,    "not.@")                                           \
+    ROW(shift_left,     arithmetic, none,       plain,    "shl.@") /* the count clamps to the width */       \
+    ROW(shift_right,    arithmetic, none,       plain,    "shr.#")                                           \
+    ROW(count_ones,     arithmetic, none,       plain,    "popc.@")                                          \
+    ROW(leading_zeros,  arithmetic, none,       plain,    "clz.@")                                           \
+    ROW(reverse_bits,   arithmetic, none,       plain,    "brev.@")                                          \
+    ROW(fma,            arithmetic, none,       plain,    "fma.rn.#")                                        \
+    ROW(sqrt,           arithmetic, none,       costly,   "sqrt.rn.#")                                       \
+    ROW(floor,          arithmetic, none,       plain,    "cvt.rmi.#.#")                                     \
+    ROW(ceil,           arithmetic, none,       plain,    "cvt.rpi.#.#")                                     \
+    ROW(trunc,          arithmetic, none,       plain,    "cvt.rzi.#.#")                                     \
+    ROW(rint,           arithmetic, none,       plain,    "cvt.rni.#.#")                                     \
+    ROW(round,          arithmetic, none,       plain,    "") /* halves away from zero; expanded */          \
+    ROW(near_exp2,      arithmetic, none,       plain,    "ex2.approx.f32")                                  \
+    ROW(near_exp2_ftz,  arithmetic, none,       plain,    "ex2.approx.ftz.f32")                              \
+    ROW(near_log2,      arithmetic, none,       plain,    "lg2.approx.f32")                                  \
+    ROW(near_sin,       arithmetic, none,       plain,    "sin.approx.f32")                                  \
+    ROW(near_cos,       arithmetic, none,       plain,    "cos.approx.f32")                                  \
+    ROW(near_tanh,      arithmetic, none,       plain,    "tanh.approx.f32")                                 \
+    ROW(near_rsqrt,     arithmetic, none,       plain,    "rsqrt.approx.f32")                                \
+    ROW(near_rsqrt_ftz, arithmetic, none,       plain,    "rsqrt.approx.ftz.f32")                            \
+    ROW(near_rcp_ftz,   arithmetic, none,       plain,    "rcp.approx.ftz.f32")                              \
+    ROW(near_divide,    arithmetic, none,       plain,    "div.approx.f32")                                  \
+    ROW(permute_bytes,  arithmetic, none,       plain,    "prmt.b32")                                        \
+    ROW(dot_signed,     arithmetic, none,       plain,    "dp4a.s32.s32")                                    \
+    ROW(dot_unsigned,   arithmetic, none,       plain,    "dp4a.u32.u32")                                    \
+    ROW(half_add,       halves,     none,       commutes, "") /* on both halves of a word */                 \
+    ROW(half_subtract,  halves,     none,       plain,    "")                                                \
+    ROW(half_multiply,  halves,     none,       commutes, "")                                                \
+    ROW(half_fma,       halves,     none,       plain,    "")                                                \
+    ROW(pack,           arithmetic, none,       plain,    "") /* the low 16 bits of two words */             \
+    ROW(lane,           arithmetic, none,       plain,    "")                                                \
+    ROW(with_sign,      arithmetic, none,       plain,    "copysign.#") /* sign, magnitude */                \
+    ROW(equal,          comparison, none,       commutes, "setp.eq.#")                                       \
+    ROW(not_equal,      comparison, none,       commutes, "")                                                \
+    ROW(less,           comparison, none,       plain,    "setp.lt.#")                                       \
+    ROW(less_equal,     comparison, none,       plain,    "setp.le.#")                                       \
+    ROW(select,         choice,     none,       plain,    "")                                                \
+    ROW(extend,         conversion, none,       plain,    "") /* i32 to i64 */                               \
+    ROW(truncate,       conversion, none,       plain,    "cvt.u32.u64")                                     \
+    ROW(narrow,         conversion, none,       plain,    "") /* wraps an i32 to `scalar` */                 \
+    ROW(int_to_float,   conversion, none,       plain,    "")                                                \
+    ROW(float_to_int,   conversion, none,       plain,    "") /* saturates */                                \
+    ROW(resize_float,   conversion, none,       plain,    "")                                                \
+    ROW(half_to_float,  conversion, none,       plain,    "")                                                \
+    ROW(float_to_half,  conversion, none,       plain,    "") /* the low half[, the high one] */             \
+    ROW(float_to_tf32,  conversion, none,       plain,    "cvt.rna.tf32.f32")                                \
+    ROW(bit_cast,       conversion, none,       plain,    "mov.@")                                           \
+    ROW(to_generic,     address,    none,       plain,    "") /* an address in `space` */                    \
+    ROW(from_generic,   address,    none,       plain,    "")                                                \
+    ROW(pointer_add,    address,    none,       plain,    "add.s64") /* a generic address, bytes */          \
+    ROW(pointer_bits,   address,    none,       plain,    "mov.b64") /* a generic address as an integer */   \
+    ROW(peer,           address,    none,       plain,    "")                                                \
+    ROW(tensor_map,     address,    none,       plain,    "")                                                \
+    ROW(load,           access,     reads,      plain,    "")                                                \
+    ROW(store,          access,     writes,     plain,    "")                                                \
+    ROW(atomic,         access,     signals,    plain,    "")                                                \
+    ROW(fence,          thread,     signals,    plain,    "")                                                \
+    ROW(barrier,        thread,     meets,      plain,    "")                                                \
+    ROW(shuffle,        thread,     convergent, plain,    "")                                                \
+    ROW(vote,           thread,     convergent, plain,    "")                                                \
+    ROW(sleep,          thread,     ordered,    plain,    "nanosleep.u32")                                   \
+    ROW(clock,          thread,     ordered,    plain,    "")                                                \
+    ROW(print,          thread,     ordered,    plain,    "")                                                \
+    ROW(assembly,       thread,     meets,      plain,    "")                                                \
+    ROW(load_matrices,  matrix,     gathers,    plain,    "")                                                \
+    ROW(store_matrices, matrix,     meets,      plain,    "")                                                \
+    ROW(mma,            matrix,     convergent, plain,    "")                                                \
+    ROW(wgmma,          matrix,     meets,      plain,    "")                                                \
+    ROW(wgmma_fence,    matrix,     meets,      plain,    "")                                                \
+    ROW(copy_async,     async,      signals,    plain,    "")                                                \
+    ROW(tma_load,       async,      signals,    plain,    "")                                                \
+    ROW(tma_store,      async,      signals,    plain,    "")                                                \
+    ROW(commit,         async,      signals,    plain,    "")                                                \
+    ROW(await,          async,      signals,    plain,    "")                                                \
+    ROW(mbarrier_init,  async,      signals,    plain,    "")                                                \
+    ROW(arrive,         async,      signals,    plain,    "")                                                \
+    ROW(wait_phase,     async,      signals,    plain,    "")                                                \
+    ROW(init_fence,     async,      signals,    plain,    "") /* shows new mbarriers to the cluster */       \
+    ROW(proxy_fence,    async,      signals,    plain,    "")                                                \
+    ROW(set_registers,  async,      meets,      plain,    "")                                                \
+    ROW(check,          thread,     faults,     plain,    "")                                                \
+    ROW(poll,           thread,     faults,     plain,    "") /* ends the thread if another has faulted */   \
+    ROW(mark,           thread,     writes,     plain,    "")                                                \
+    ROW(if_then,        header,     pinned,     plain,    "")                                                \
+    ROW(if_else,        boundary,   pinned,     plain,    "")                                                \
+    ROW(block,          header,     pinned,     plain,    "")                                                \
+    ROW(loop,           header,     pinned,     plain,    "")                                                \
+    ROW(end,            boundary,   pinned,     plain,    "")                                                \
+    ROW(argument,       phi,        pinned,     plain,    "")                                                \
+    ROW(result,         phi,        pinned,     plain,    "")                                                \
+    ROW(exit,           terminator, pinned,     plain,    "")                                                \
+    ROW(repeat,         terminator, pinned,     plain,    "")                                                \
+    ROW(ret,            terminator, pinned,     plain,    "")
 // clang-format on
 
 enum class Op : std::uint8_t {
-#define DSLC_ROW(name, effects, trait, ptx) name,
+#define DSLC_ROW(name, sort, effects, trait, ptx) name,
     DSLC_IR_OPS(DSLC_ROW)
 #undef DSLC_ROW
 };
 
 struct OpInfo {
     std::string_view name;
-    Effects effects;
     Trait trait;
     std::string_view ptx;
 };
 
 inline constexpr std::array op_table{
-// NOLINTNEXTLINE(bugprone-macro-parentheses): `effects` continues a qualified name.
-#define DSLC_ROW(name, effects, trait, ptx) OpInfo{#name, effect::effects, Trait::trait, ptx},
+#define DSLC_ROW(name, sort, effects, trait, ptx) OpInfo{#name, Trait::trait, ptx},
+    DSLC_IR_OPS(DSLC_ROW)
+#undef DSLC_ROW
+};
+
+/// The two columns that passes ask of every instruction, packed so that asking is a single load.
+struct OpClass {
+    Families family;
+    Effects effects;
+};
+
+inline constexpr std::array op_classes{
+// NOLINTNEXTLINE(bugprone-macro-parentheses): `sort` and `effects` continue qualified names.
+#define DSLC_ROW(name, sort, effects, trait, ptx) OpClass{family::sort, effect::effects},
     DSLC_IR_OPS(DSLC_ROW)
 #undef DSLC_ROW
 };
 
 constexpr const OpInfo& info(Op op) { return op_table[static_cast<std::size_t>(op)]; }
-constexpr bool has_effect(Op op, Effects any_of) { return (info(op).effects & any_of) != 0; }
+constexpr const OpClass& op_class(Op op) { return op_classes[static_cast<std::size_t>(op)]; }
+constexpr bool has_effect(Op op, Effects any_of) { return (op_class(op).effects & any_of) != 0; }
+constexpr bool is_in(Op op, Families any_of) { return (op_class(op).family & any_of) != 0; }
 
 /// Whether an operation may be moved, merged with its twin or dropped when unused.
-constexpr bool is_pure(Op op) { return info(op).effects == effect::none; }
-constexpr bool is_comparison(Op op) { return op >= Op::equal && op <= Op::less_equal; }
-constexpr bool is_access(Op op) { return op >= Op::load && op <= Op::atomic; }
-/// Whether `kind` says how many results follow the instruction.
+constexpr bool is_pure(Op op) { return op_class(op).effects == effect::none; }
+constexpr bool is_comparison(Op op) { return is_in(op, family::comparison); }
+constexpr bool is_equality(Op op) { return op == Op::equal || op == Op::not_equal; }
+/// Add, subtract and multiply: the low bits of the result depend only on the low bits of the operands.
+constexpr bool is_ring_operation(Op op) { return op == Op::add || op == Op::subtract || op == Op::multiply; }
+constexpr bool is_half_arithmetic(Op op) { return is_in(op, family::halves); }
+constexpr bool is_access(Op op) { return is_in(op, family::access); }
+/// Whether view::Several describes the instruction.
 constexpr bool has_results(Op op) { return op == Op::assembly || op == Op::load_matrices || op == Op::mma; }
-constexpr bool is_matrix_operation(Op op) { return op >= Op::load_matrices && op <= Op::wgmma_fence; }
-constexpr bool is_asynchronous(Op op) { return op >= Op::copy_async && op <= Op::set_registers; }
-constexpr bool is_header(Op op) { return op == Op::if_then || op == Op::block || op == Op::loop; }
+constexpr bool is_matrix_operation(Op op) { return is_in(op, family::matrix); }
+constexpr bool is_asynchronous(Op op) { return is_in(op, family::async); }
+/// Whether it is part of the structure: a header, `if_else`, `end`, an argument, a result or a terminator.
+constexpr bool is_control(Op op) { return is_in(op, family::control); }
+constexpr bool is_header(Op op) { return is_in(op, family::header); }
+constexpr bool is_phi(Op op) { return is_in(op, family::phi); }
+constexpr bool is_terminator(Op op) { return is_in(op, family::terminator); }
+
+/// Which of the rules of integer faults applies to an operation.
+constexpr Hazard hazard_of(Op op) {
+    switch (op) {
+    case Op::add: return Hazard::sum;
+    case Op::subtract: return Hazard::difference;
+    case Op::multiply: return Hazard::product;
+    case Op::negate:
+    case Op::abs: return Hazard::negation;
+    case Op::divide:
+    case Op::remainder:
+    case Op::ceil_divide: return Hazard::division;
+    case Op::shift_left:
+    case Op::shift_right: return Hazard::shift;
+    default: return Hazard::none;
+    }
+}
+
+/// What a special register tells.
+enum class Quantity : std::uint8_t { thread_index, block_index, block_size, grid_size, other };
+
+// One row a special register: its name, quantity, axis and name in PTX.
+// clang-format off
+#define DSLC_IR_SPECIALS(ROW)                                          \
+    ROW(thread_x,             thread_index, 0, "%tid.x")               \
+    ROW(thread_y,             thread_index, 1, "%tid.y")               \
+    ROW(thread_z,             thread_index, 2, "%tid.z")               \
+    ROW(block_x,              block_index,  0, "%ctaid.x")             \
+    ROW(block_y,              block_index,  1, "%ctaid.y")             \
+    ROW(block_z,              block_index,  2, "%ctaid.z")             \
+    ROW(block_dim_x,          block_size,   0, "%ntid.x")              \
+    ROW(block_dim_y,          block_size,   1, "%ntid.y")              \
+    ROW(block_dim_z,          block_size,   2, "%ntid.z")              \
+    ROW(grid_dim_x,           grid_size,    0, "%nctaid.x")            \
+    ROW(grid_dim_y,           grid_size,    1, "%nctaid.y")            \
+    ROW(grid_dim_z,           grid_size,    2, "%nctaid.z")            \
+    ROW(lane,                 other,        0, "%laneid")              \
+    ROW(dynamic_shared_bytes, other,        0, "%dynamic_smem_size")   \
+    ROW(sm_count,             other,        0, "%nsmid")               \
+    ROW(cluster_rank,         other,        0, "%cluster_ctarank")
+// clang-format on
 
 enum class Special : std::uint8_t {
-    thread_x,
-    thread_y,
-    thread_z,
-    block_x,
-    block_y,
-    block_z,
-    block_dim_x,
-    block_dim_y,
-    block_dim_z,
-    grid_dim_x,
-    grid_dim_y,
-    grid_dim_z,
-    lane,
-    dynamic_shared_bytes,
-    sm_count,
-    cluster_rank,
+#define DSLC_ROW(name, quantity, axis, ptx) name,
+    DSLC_IR_SPECIALS(DSLC_ROW)
+#undef DSLC_ROW
 };
-constexpr Special along(Special x, int axis) { return static_cast<Special>(static_cast<int>(x) + axis); }
+
+struct SpecialInfo {
+    std::string_view name;
+    Quantity quantity;
+    std::size_t axis;
+    std::string_view ptx;
+};
+
+inline constexpr std::array special_table{
+#define DSLC_ROW(name, quantity, axis, ptx) SpecialInfo{#name, Quantity::quantity, axis, ptx},
+    DSLC_IR_SPECIALS(DSLC_ROW)
+#undef DSLC_ROW
+};
+
+constexpr const SpecialInfo& info(Special which) { return special_table[static_cast<std::size_t>(which)]; }
+
+/// The register of the same quantity for another axis.
+constexpr Special along(Special x, int axis) {
+    for (std::size_t row = 0; row < special_table.size(); ++row)
+        if (special_table[row].quantity == info(x).quantity &&
+            static_cast<int>(special_table[row].axis) == axis)
+            return info(x).quantity == Quantity::other ? x : static_cast<Special>(row);
+    return x;
+}
+
+constexpr bool differs_between_threads(Special which) {
+    return info(which).quantity == Quantity::thread_index || which == Special::lane;
+}
 
 enum class Atomic : std::uint8_t {
     load,
@@ -216,11 +317,24 @@ enum class Atomic : std::uint8_t {
     compare_exchange,
     increment
 };
-/// Operands: none; a predicate for count, all and any; id and threads for group and pass; a mask for warp.
+constexpr bool is_load_or_store(Atomic kind) { return kind == Atomic::load || kind == Atomic::store; }
+constexpr bool is_min_or_max(Atomic kind) { return kind == Atomic::min || kind == Atomic::max; }
+constexpr bool is_bitwise(Atomic kind) {
+    return kind == Atomic::bit_and || kind == Atomic::bit_or || kind == Atomic::bit_xor;
+}
+
+/// `count`, `all` and `any` also reduce a predicate over the block. `pass` arrives at a group's barrier and
+/// does not wait.
 enum class Barrier : std::uint8_t { block, count, all, any, group, warp, pass, cluster };
+constexpr bool is_reduction(Barrier kind) {
+    return kind == Barrier::count || kind == Barrier::all || kind == Barrier::any;
+}
+constexpr bool is_block_wide(Barrier kind) { return kind == Barrier::block || is_reduction(kind); }
+constexpr bool is_counted(Barrier kind) { return kind == Barrier::group || kind == Barrier::pass; }
+
 /// Work that a thread starts, commits in groups, and later waits for.
 enum class Queue : std::uint8_t { copies, tma_stores, tma_store_reads, wgmmas };
-/// That the life of slot `imm` is over; that the operand must be the same in all lanes of the warp.
+/// That the life of a slot is over; that the operand must be the same in all lanes of the warp.
 enum class Mark : std::uint8_t { local_ends, same_in_warp };
 enum class Shuffle : std::uint8_t { index, up, down, butterfly };
 enum class Vote : std::uint8_t { ballot, any, all };

@@ -2,6 +2,7 @@
 #include "dsl/ir/fold.hpp"
 #include "dsl/ir/function.hpp"
 #include "dsl/ir/live_code.hpp"
+#include "dsl/ir/views.hpp"
 #include "dsl/support/format.hpp"
 
 namespace dslc::ir {
@@ -10,6 +11,127 @@ namespace {
 constexpr std::array<std::string_view, 6> type_names{"none", "pred", "i32", "i64", "f32", "f64"};
 constexpr std::array<std::string_view, 8> flag_names{"unsigned", "no_overflow", "kept",      "read_only",
                                                      "pointer",  "zeroed",      "streaming", "skips_l1"};
+
+/// " name=value", or nothing for the usual value.
+std::string field(std::string_view name, std::int64_t value, std::int64_t usual = 0) {
+    return value == usual ? "" : formatted(" {}={}", name, value);
+}
+std::string field(std::string_view name, std::size_t value, std::int64_t usual = 0) {
+    return field(name, static_cast<std::int64_t>(value), usual);
+}
+std::string word_if(bool holds, std::string_view word) { return holds ? formatted(" {}", word) : ""; }
+std::string numbered(std::integral auto number) { return formatted(" #{}", number); }
+
+std::string word_for(Atomic kind) {
+    switch (kind) {
+    case Atomic::load: return " load";
+    case Atomic::store: return " store";
+    case Atomic::add: return " add";
+    case Atomic::min: return " min";
+    case Atomic::max: return " max";
+    case Atomic::bit_and: return " bit_and";
+    case Atomic::bit_or: return " bit_or";
+    case Atomic::bit_xor: return " bit_xor";
+    case Atomic::exchange: return " exchange";
+    case Atomic::compare_exchange: return " compare_exchange";
+    case Atomic::increment: return " increment";
+    }
+    return "";
+}
+
+std::string word_for(Barrier kind) {
+    switch (kind) {
+    case Barrier::block: return " block";
+    case Barrier::count: return " count";
+    case Barrier::all: return " all";
+    case Barrier::any: return " any";
+    case Barrier::group: return " group";
+    case Barrier::warp: return " warp";
+    case Barrier::pass: return " pass";
+    case Barrier::cluster: return " cluster";
+    }
+    return "";
+}
+
+std::string word_for(Shuffle kind) {
+    switch (kind) {
+    case Shuffle::index: return " index";
+    case Shuffle::up: return " up";
+    case Shuffle::down: return " down";
+    case Shuffle::butterfly: return " butterfly";
+    }
+    return "";
+}
+
+std::string word_for(Vote kind) {
+    switch (kind) {
+    case Vote::ballot: return " ballot";
+    case Vote::any: return " any";
+    case Vote::all: return " all";
+    }
+    return "";
+}
+
+std::string word_for(Queue kind) {
+    switch (kind) {
+    case Queue::copies: return " copies";
+    case Queue::tma_stores: return " tma_stores";
+    case Queue::tma_store_reads: return " tma_store_reads";
+    case Queue::wgmmas: return " wgmmas";
+    }
+    return "";
+}
+
+std::string offset_of(const Inst& access) {
+    const std::int64_t offset = access.as<view::Access>().offset;
+    return offset == 0 ? "" : numbered(offset);
+}
+
+/// The attributes that only some operations have.
+std::string own_attributes(const Inst& inst) {
+    switch (inst.op) {
+    case Op::parameter: {
+        const auto parameter = inst.as<view::Parameter>();
+        return word_if(parameter.is_read_only, "read_only") + numbered(parameter.number) +
+               field("offset", parameter.offset);
+    }
+    case Op::special: return formatted(" {}", info(inst.as<view::Special>().which).name);
+    case Op::symbol: return numbered(inst.as<view::Symbol>().number);
+    case Op::local: return numbered(inst.as<view::Local>().slot);
+    case Op::tensor_map: return numbered(inst.as<view::TensorMap>().parameter);
+    case Op::lane: return field("byte", inst.as<view::Lane>().byte);
+    case Op::half_to_float: return field("byte", inst.as<view::HalfToFloat>().byte);
+    case Op::load:
+    case Op::store: return field("lanes", view::lanes_of(inst), 1) + offset_of(inst);
+    case Op::atomic: return word_for(inst.as<view::Atomic>().kind) + offset_of(inst);
+    case Op::barrier: return word_for(inst.as<view::Barrier>().kind);
+    case Op::shuffle: return word_for(inst.as<view::Shuffle>().kind);
+    case Op::vote: return word_for(inst.as<view::Vote>().kind);
+    case Op::assembly: return numbered(inst.as<view::Assembly>().number);
+    case Op::check: return numbered(inst.as<view::Check>().site);
+    case Op::mark: {
+        const auto mark = inst.as<view::Mark>();
+        return mark.kind == Mark::local_ends ? " local_ends" + numbered(mark.slot) : " same_in_warp";
+    }
+    case Op::load_matrices: return word_if(inst.as<view::LoadMatrices>().transposes, "transposed");
+    case Op::store_matrices: return word_if(inst.as<view::StoreMatrices>().transposes, "transposed");
+    case Op::wgmma: {
+        const auto product = inst.as<view::Wgmma>();
+        return field("columns", product.columns) + word_if(product.left_in_registers, "left_in_registers") +
+               word_if(product.left_by_columns, "left_by_columns") +
+               word_if(product.right_by_rows, "right_by_rows");
+    }
+    case Op::copy_async: return field("bytes", inst.as<view::CopyAsync>().bytes);
+    case Op::tma_load: return field("multicast", inst.as<view::TmaLoad>().multicast);
+    case Op::commit: return word_for(inst.as<view::Commit>().queue);
+    case Op::await: return word_for(inst.as<view::Await>().queue);
+    case Op::arrive: return numbered(inst.as<view::Arrive>().array);
+    case Op::wait_phase: return numbered(inst.as<view::WaitPhase>().array);
+    case Op::set_registers: return word_if(inst.as<view::SetRegisters>().grows, "grows");
+    case Op::loop: return field("unroll", std::int64_t{inst.as<view::Loop>().unrolling}, unroll::automatic);
+    default: return "";
+    }
+}
 
 class Printer {
 public:
@@ -32,8 +154,8 @@ private:
     std::string name(Value value) const {
         const Inst& inst = function_[value];
         if (inst.op != Op::constant) return formatted("%{}", numbers_[index(value)]);
-        if (is_float(inst.type)) return formatted("{:#}", float_value(inst.type, inst.imm));
-        return inst.type == Type::pred ? formatted("{}", inst.imm != 0) : formatted("{}", inst.imm);
+        if (is_float(inst.type)) return formatted("{:#}", float_value(inst.type, bits_of(inst)));
+        return inst.type == Type::pred ? formatted("{}", bits_of(inst) != 0) : formatted("{}", bits_of(inst));
     }
 
     std::string attributes(const Inst& inst) const {
@@ -43,11 +165,8 @@ private:
             text += formatted(" {}", to_string(inst.scalar));
         for (std::size_t bit = 0; bit < flag_names.size(); ++bit)
             if (inst.has(static_cast<Flags>(1U << bit))) text += formatted(" {}", flag_names[bit]);
-        const bool is_single = (inst.op == Op::load || inst.op == Op::store) && inst.kind == 1;
-        if (inst.kind != 0 && !is_single) text += formatted(" kind={}", inst.kind);
-        if (inst.op == Op::exit) return text + formatted(" {}", name(inst.link));
-        const bool shows_imm = inst.op < Op::if_then && (inst.imm != 0 || inst.op <= Op::local);
-        return shows_imm ? text + formatted(" #{}", inst.imm) : text;
+        if (inst.op == Op::exit) return text + formatted(" {}", name(inst.as<view::Exit>().target));
+        return text + own_attributes(inst);
     }
 
     void print_instruction(Value value) {

@@ -18,7 +18,7 @@ public:
             if (inst.op == Op::nop || inst.op == Op::constant) continue;
             for (const Value operand : function_.operands(at_))
                 require(is_visible(operand), "uses a value that does not dominate it");
-            if (inst.op >= Op::if_then)
+            if (is_control(inst.op))
                 check_structure(inst);
             else
                 check_operation(inst);
@@ -85,7 +85,7 @@ private:
         default: break;
         }
         if (is_comparison(inst.op)) return require_type(1, operand_type(0));
-        if (inst.op > Op::with_sign && inst.op != Op::pointer_add) return;
+        if (!is_in(inst.op, family::arithmetic | family::halves) && inst.op != Op::pointer_add) return;
         for (std::size_t number = 0; number < inst.operand_count; ++number) require_type(number, inst.type);
     }
 
@@ -135,7 +135,7 @@ private:
         if (inst.op == Op::loop) require_types(0, at_, inst.operand_count);
         if (is_header(inst.op)) open_.push_back({at_, defined_.size()});
         if (inst.op == Op::exit || inst.op == Op::repeat) check_jump(inst);
-        reachable_ = inst.op < Op::exit;
+        reachable_ = !is_terminator(inst.op);
     }
 
     const Function& function_;

@@ -1,5 +1,7 @@
 #include "dsl/support/half.hpp"
 
+#include "dsl/support/scalar.hpp"
+
 #include <dslc/half.hpp>
 
 #include <algorithm>
@@ -18,7 +20,9 @@ struct HalfFormat {
 };
 
 HalfFormat format_of(ScalarType type) {
-    return type == ScalarType::f16 ? HalfFormat{10, -14, 0x7c00} : HalfFormat{7, -126, 0x7f80};
+    const ScalarInfo& row = scalar_info(type);
+    const int exponents = 1 << row.exponent_bits;
+    return {row.fraction_bits, 2 - exponents / 2, (exponents - 1) << row.fraction_bits};
 }
 
 } // namespace

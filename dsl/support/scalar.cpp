@@ -1,47 +1,26 @@
 #include "dsl/support/scalar.hpp"
 
-#include <array>
+#include <algorithm>
 
 namespace dslc {
-namespace {
 
-struct ScalarRow {
-    std::string_view name;
-    std::size_t size;
-};
+static_assert(std::ranges::all_of(scalar_table,
+                                  [](const ScalarInfo& row) { return &scalar_info(row.type) == &row; }),
+              "each row must stand at the index of its type");
 
-constexpr std::array<ScalarRow, 13> scalar_rows{{
-    {"bool", 1},
-    {"i8", 1},
-    {"i16", 2},
-    {"i32", 4},
-    {"i64", 8},
-    {"u8", 1},
-    {"u16", 2},
-    {"u32", 4},
-    {"u64", 8},
-    {"f32", 4},
-    {"f64", 8},
-    {"f16", 2},
-    {"bf16", 2},
-}};
+std::string_view to_string(ScalarType type) { return scalar_table.at(static_cast<std::size_t>(type)).name; }
 
-} // namespace
+std::size_t size_of(ScalarType type) { return scalar_table.at(static_cast<std::size_t>(type)).size; }
 
-std::string_view to_string(ScalarType type) { return scalar_rows.at(static_cast<std::size_t>(type)).name; }
-
-std::size_t size_of(ScalarType type) { return scalar_rows.at(static_cast<std::size_t>(type)).size; }
-
-Int128 lowest_of(ScalarType type) { return is_signed(type) ? -highest_of(type) - 1 : 0; }
-
-Int128 highest_of(ScalarType type) {
-    if (type == ScalarType::boolean) return 1;
-    return UINT64_MAX >> (64 - 8 * size_of(type) + (is_signed(type) ? 1 : 0));
+std::optional<ScalarType> scalar_named(std::string_view name) {
+    for (const ScalarInfo& row : scalar_table)
+        if (row.name == name) return row.type;
+    return std::nullopt;
 }
 
 Int128 wrap_to(Int128 value, ScalarType type) {
     if (type == ScalarType::boolean) return value != 0 ? 1 : 0;
-    const std::size_t spare_bits = 64 - 8 * size_of(type);
+    const std::size_t spare_bits = 64 - 8 * std::size_t{scalar_info(type).size};
     const std::uint64_t high = static_cast<std::uint64_t>(value) << spare_bits;
     return is_signed(type) ? Int128{static_cast<std::int64_t>(high) >> spare_bits}
                            : Int128{high >> spare_bits};

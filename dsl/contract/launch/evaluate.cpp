@@ -1,5 +1,8 @@
-// Values are held exactly, in 128 bits; each result is then wrapped to its type or checked against it.
+// Values are held exactly, in 128 bits; an operation is checked for a fault, and its result wrapped to its
+// type.
 #include "dsl/contract/launch/evaluate.hpp"
+
+#include "dsl/support/integer_faults.hpp"
 
 #include <algorithm>
 
@@ -11,11 +14,34 @@ __extension__ using UInt128 = unsigned __int128;
 
 constexpr Evaluation unknown_value{.status = Status::unknown};
 
-/// Signed results must fit their type; unsigned ones wrap.
-Evaluation narrowed(Int128 exact, ScalarType type) {
-    if (!is_signed(type)) return {wrap_to(exact, type)};
-    return fits(exact, type) ? Evaluation{exact} : Evaluation{.status = Status::overflow, .type = type};
+Hazard hazard_of(ExprOp op) {
+    switch (op) {
+    case ExprOp::add: return Hazard::sum;
+    case ExprOp::subtract: return Hazard::difference;
+    case ExprOp::multiply: return Hazard::product;
+    case ExprOp::negate:
+    case ExprOp::abs: return Hazard::negation;
+    case ExprOp::divide:
+    case ExprOp::remainder:
+    case ExprOp::ceil_div: return Hazard::division;
+    case ExprOp::shift_left:
+    case ExprOp::shift_right: return Hazard::shift;
+    default: return Hazard::none;
+    }
 }
+
+Status status_of(IntegerFault fault) {
+    switch (fault) {
+    case IntegerFault::overflow: return Status::overflow;
+    case IntegerFault::divide_by_zero: return Status::divide_by_zero;
+    case IntegerFault::bad_shift: return Status::bad_shift;
+    case IntegerFault::none: break;
+    }
+    return Status::ok;
+}
+
+/// The result of an operation that has not faulted. Only an unsigned one can need wrapping.
+Evaluation narrowed(Int128 exact, ScalarType type) { return {wrap_to(exact, type)}; }
 
 Evaluation evaluate_leaf(const Expr& expr, const Bindings& bindings) {
     const auto index = static_cast<std::size_t>(expr.value);
@@ -42,22 +68,16 @@ Evaluation evaluate_unary(const Expr& expr, Int128 a) {
 }
 
 Evaluation evaluate_division(const Expr& expr, Int128 a, Int128 b) {
-    if (b == 0) return {.status = Status::divide_by_zero};
+
     // Dividing in 128 bits is slow, and seldom needed.
     const bool is_narrow = a >= 0 && b > 0 && (a | b) <= UINT64_MAX;
     const Int128 exact = is_narrow ? static_cast<std::uint64_t>(a) / static_cast<std::uint64_t>(b) : a / b;
     const Int128 rest = a - exact * b;
     const Evaluation quotient = narrowed(exact, expr.type);
-    if (expr.op == ExprOp::divide || !quotient.ok()) return quotient;
+    if (expr.op == ExprOp::divide) return quotient;
     if (expr.op == ExprOp::remainder) return {rest};
     const bool was_rounded_down = rest != 0 && (a < 0) == (b < 0);
     return {quotient.value + (was_rounded_down ? 1 : 0)};
-}
-
-Evaluation evaluate_shift(const Expr& expr, Int128 a, Int128 count) {
-    if (count < 0 || count >= Int128{8} * size_of(expr.type))
-        return {.status = Status::bad_shift, .type = expr.type};
-    return {expr.op == ExprOp::shift_left ? wrap_to(a << count, expr.type) : a >> count};
 }
 
 Evaluation truth(bool holds) { return {holds ? 1 : 0}; }
@@ -72,8 +92,8 @@ Evaluation evaluate_binary(const Expr& expr, Int128 a, Int128 b) {
     case ExprOp::divide:
     case ExprOp::remainder:
     case ExprOp::ceil_div: return evaluate_division(expr, a, b);
-    case ExprOp::shift_left:
-    case ExprOp::shift_right: return evaluate_shift(expr, a, b);
+    case ExprOp::shift_left: return narrowed(a << b, expr.type);
+    case ExprOp::shift_right: return {a >> b};
     case ExprOp::bit_and: return {a & b};
     case ExprOp::bit_or: return {a | b};
     case ExprOp::bit_xor: return {a ^ b};
@@ -94,11 +114,14 @@ Evaluation evaluate(const Expr& expr, const Bindings& bindings) {
 
     const Evaluation first = evaluate(expr.operands[0], bindings);
     if (!first.ok()) return first;
-    if (expr.operands.size() == 1) return evaluate_unary(expr, first.value);
     if (expr.op == ExprOp::select) return evaluate(expr.operands.at(first.value != 0 ? 1 : 2), bindings);
 
-    const Evaluation second = evaluate(expr.operands[1], bindings);
-    return second.ok() ? evaluate_binary(expr, first.value, second.value) : second;
+    const bool is_unary = expr.operands.size() == 1;
+    const Evaluation second = is_unary ? Evaluation{} : evaluate(expr.operands[1], bindings);
+    if (!second.ok()) return second;
+    const IntegerFault fault = integer_fault(hazard_of(expr.op), expr.type, first.value, second.value);
+    if (fault != IntegerFault::none) return {.status = status_of(fault), .type = expr.type};
+    return is_unary ? evaluate_unary(expr, first.value) : evaluate_binary(expr, first.value, second.value);
 }
 
 } // namespace dslc::contract

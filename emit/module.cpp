@@ -1,6 +1,7 @@
 // Everything around the instructions: the module's header, its data, and each entry's declarations.
 #include "dsl/contract/shared/limit.hpp"
 #include "dsl/contract/targets.hpp"
+#include "dsl/support/codes.hpp"
 #include "dsl/support/format.hpp"
 #include "emit/assembly_needs.hpp"
 #include "emit/body.hpp"
@@ -89,7 +90,7 @@ std::string declare_locals(const Entry& entry, const Body& body) {
     const std::int64_t bytes = local_bytes(context, body.slots);
     if (bytes <= max_local_bytes) return text;
     throw CompileError(Diagnostic{
-        .code = "limit",
+        .code = to_string(Code::limit),
         .message =
             formatted("the local arrays of kernel '{}' take {} bytes, and a thread's local memory holds {}",
                       entry.contract->name, with_commas(static_cast<std::uint64_t>(bytes)),

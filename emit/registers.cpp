@@ -1,5 +1,6 @@
 #include "emit/registers.hpp"
 
+#include "dsl/support/codes.hpp"
 #include "dsl/support/format.hpp"
 
 #include <dslc/error.hpp>
@@ -38,7 +39,7 @@ void check_register_needs(const contract::Contract& contract, const ir::Function
         const ir::Inst& inst = function[value];
         if (registers_needed(inst) <= bound) continue;
         throw CompileError(Diagnostic{
-            .code = "limit",
+            .code = to_string(Code::limit),
             .message =
                 formatted("this product needs {} registers, and a thread of '{}' starts with at most {}",
                           registers_needed(inst), contract.name, bound),

@@ -1,5 +1,6 @@
 #include "dsl/contract/targets.hpp"
 
+#include "dsl/support/codes.hpp"
 #include "dsl/support/format.hpp"
 
 #include <dslc/error.hpp>
@@ -63,10 +64,11 @@ const Architecture* find_architecture(std::string_view name) {
     if (name.ends_with('a') || name.ends_with('f')) {
         const std::string_view plain = name.substr(0, name.size() - 1);
         if (find_architecture(plain) != nullptr)
-            throw CompileError("target", formatted("dslc has no target '{}'; use {}", name, plain));
+            throw CompileError(to_string(Code::target),
+                               formatted("dslc has no target '{}'; use {}", name, plain));
     }
-    throw CompileError("target", formatted("unknown architecture '{}'; dslc knows {}", name,
-                                           joined(architectures, ", ", names_of)));
+    throw CompileError(to_string(Code::target), formatted("unknown architecture '{}'; dslc knows {}", name,
+                                                          joined(architectures, ", ", names_of)));
 }
 
 } // namespace
@@ -82,7 +84,7 @@ bool is_supported(int capability) { return capability >= architectures.front().a
 Target target_for_device(int capability, const Limits& reported) {
     const auto* newer = std::ranges::upper_bound(architectures, capability, {}, &Architecture::arch);
     if (!is_supported(capability))
-        throw DeviceError("device",
+        throw DeviceError(to_string(Code::device),
                           formatted("the GPU has compute capability {}.{}, and dslc needs {} or newer",
                                     capability / 10, capability % 10, name_of(*newer)));
     return {.arch = std::prev(newer)->arch, .limits = reported};

@@ -117,7 +117,7 @@ void Lowering::mbarrier_init(const Expr& expr) {
         check_number(
             expr[1], {arrivals, ScalarType::i32},
             b_.binary(Op::less, b_.binary(Op::add, arrivals, -1), (1 << 20) - 1, ir::flag::is_unsigned),
-            "out-of-bounds", "an mbarrier expects from 1 to 1048575 arrivals");
+            Code::out_of_bounds, "an mbarrier expects from 1 to 1048575 arrivals");
     const std::int64_t step = barriers.type->innermost()->size;
     for (std::int64_t offset = 0; offset < barriers.type->size; offset += step) {
         const DepthGuard guard = nest(expr.span);

@@ -27,15 +27,11 @@ std::string_view symbol_of(Op op) {
 } // namespace
 
 void Lowering::require(Value holds, Code code, const Report& report) {
-    require(holds, to_string(code), report);
-}
-
-void Lowering::require(Value holds, std::string_view code, const Report& report) {
     spend(report.text.size() / 32);
     if (b_.range(holds).lowest == 1) return;
     Values all{holds};
     all.insert(all.end(), report.values.begin(), report.values.end());
-    context_.sites.push_back({std::string(code), report.text});
+    context_.sites.push_back({to_string(code), report.text});
     b_.make({.op = Op::check, .imm = static_cast<std::int64_t>(context_.sites.size()) - 1}, all);
 }
 
@@ -109,11 +105,10 @@ void Lowering::check_slice(const Place& whole, std::span<const Typed> firsts, co
 void Lowering::check_multiple(const Expr& expr, Typed number, std::int64_t unit, std::string_view rule) {
     if (!settings_.checked) return;
     check_number(expr, number, b_.binary(Op::equal, b_.binary(Op::bit_and, number.value, unit - 1), 0),
-                 "misaligned", formatted("{} a multiple of {}", rule, unit));
+                 Code::misaligned, formatted("{} a multiple of {}", rule, unit));
 }
 
-void Lowering::check_number(const Expr& expr, Typed number, Value holds, std::string_view code,
-                            std::string_view rule) {
+void Lowering::check_number(const Expr& expr, Typed number, Value holds, Code code, std::string_view rule) {
     Report report{formatted("'{}' is ", quote(expr.span))};
     append_number(report, number);
     report.text += formatted(", and {}", rule);
@@ -134,7 +129,7 @@ void Lowering::check_access(const Place& place) {
         place.name.values};
     append_number(report, {excess, ScalarType::i32});
     report.text += " past one";
-    require(b_.binary(Op::equal, excess, 0), "misaligned", report);
+    require(b_.binary(Op::equal, excess, 0), Code::misaligned, report);
 }
 
 /// Whether a signed add, subtract or multiply gives the exact result.

@@ -29,7 +29,8 @@ Values Lowering::intrinsic(const Expr& expr) {
     case Op::special: return {b_.special(static_cast<ir::Special>(expr.number))};
     case Op::from_generic: return {b_.from_generic(ir::Space::shared, scalars[0])};
     case Op::check:
-        if (settings_.checked) require(scalars[0], "assert", {formatted("'{}' failed", quote(expr.span))});
+        if (settings_.checked)
+            require(scalars[0], Code::assertion, {formatted("'{}' failed", quote(expr.span))});
         return {};
     case Op::print: print(expr, scalars); return {};
     case Op::barrier:
@@ -69,7 +70,7 @@ void Lowering::check_group(Value id, Value threads) {
     Value in_block = b_.i32(1);
     for (const int axis : {0, 1, 2})
         in_block = b_.binary(Op::multiply, in_block, b_.special(ir::along(ir::Special::block_dim_x, axis)));
-    require(b_.binary(Op::less, threads, b_.binary(Op::add, in_block, 32)), "deadlock",
+    require(b_.binary(Op::less, threads, b_.binary(Op::add, in_block, 32)), Code::deadlock,
             report("this barrier counts ", threads, " threads, which is more than the block has"));
 }
 
@@ -84,7 +85,7 @@ Values Lowering::shuffle(const Expr& expr) {
         const Value is_small = b_.binary(Op::less, below, 32, ir::flag::is_unsigned);
         const Value is_power = b_.binary(Op::equal, b_.binary(Op::bit_and, width, below), 0);
         check_number(expr[3], {width, ScalarType::i32}, b_.binary(Op::bit_and, is_small, is_power),
-                     "inactive-lane", "a shuffle's width is a power of two up to 32");
+                     Code::inactive_lane, "a shuffle's width is a power of two up to 32");
     }
     // PTX packs the segment's mask above the last lane that may be read; for `up` that is the first.
     const Value segment = b_.binary(Op::shift_left, b_.binary(Op::subtract, b_.i32(32), width), 8);

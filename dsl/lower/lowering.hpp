@@ -184,15 +184,13 @@ private:
 
     // ---- checks.cpp: what a checked build adds
     void require(Value holds, Code code, const Report& report);
-    void require(Value holds, std::string_view code, const Report& report);
     void append_number(Report& report, Typed number);
     void append_index(Report& report, Typed number);
     std::string quote(Span span) const;
     void check_bounds(const Place& array, std::span<const Typed> indices, bool may_be_past_end, Report& name);
     void check_slice(const Place& whole, std::span<const Typed> firsts, const Place& slice);
     void check_multiple(const Expr& expr, Typed number, std::int64_t unit, std::string_view rule);
-    void check_number(const Expr& expr, Typed number, Value holds, std::string_view code,
-                      std::string_view rule);
+    void check_number(const Expr& expr, Typed number, Value holds, Code code, std::string_view rule);
     void check_access(const Place& place);
     void check_arithmetic(const Expr& expr, std::span<const Typed> operands);
     Value fits(Op op, Value a, Value b);

@@ -48,7 +48,7 @@ void Lowering::check_same_in_warp(const Expr& expr, const Place& tile) {
     const Value first = b_.make(
         {.op = Op::shuffle, .type = ir::Type::i32, .kind = static_cast<std::uint8_t>(ir::Shuffle::index)},
         {start, b_.i32(0), b_.i32(31), b_.i32(-1)});
-    require(b_.binary(Op::equal, start, first), "inactive-lane",
+    require(b_.binary(Op::equal, start, first), Code::inactive_lane,
             {formatted("'{}' is not the same in all lanes of the warp, which move one matrix together",
                        quote(expr.span))});
 }

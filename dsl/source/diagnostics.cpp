@@ -3,7 +3,6 @@
 #include "dsl/support/format.hpp"
 
 #include <algorithm>
-#include <array>
 #include <tuple>
 #include <utility>
 
@@ -14,30 +13,11 @@ constexpr std::size_t max_errors = 50;
 constexpr std::size_t max_warnings = 50;
 constexpr std::size_t max_context_notes = 6;
 
-constexpr std::array<std::string_view, 16> code_names{"syntax",
-                                                      "name",
-                                                      "type",
-                                                      "recursion",
-                                                      "static-assert",
-                                                      "target",
-                                                      "limit",
-                                                      "two-dynamic-shared",
-                                                      "shared-initializer",
-                                                      "shared-escape",
-                                                      "out-of-bounds",
-                                                      "overflow",
-                                                      "divide-by-zero",
-                                                      "divergent-barrier",
-                                                      "inactive-lane",
-                                                      "file"};
-
 auto place_of(const Diagnostic& diagnostic) {
     return std::tie(diagnostic.location.file, diagnostic.location.line, diagnostic.location.column);
 }
 
 } // namespace
-
-std::string_view to_string(Code code) { return code_names.at(static_cast<std::size_t>(code)); }
 
 void Diagnostics::add(Diagnostic diagnostic, const std::vector<Remark>& notes) {
     // Each instantiation of a generic meets the same mistake; once is enough.
@@ -56,19 +36,45 @@ void Diagnostics::add(Diagnostic diagnostic, const std::vector<Remark>& notes) {
 
 void Diagnostics::error(Code code, Span span, std::string message, const std::vector<Remark>& notes,
                         std::string detail) {
-    add({.code = std::string(to_string(code)),
+    if (is_ignored(span)) return;
+    add({.code = to_string(code),
          .message = std::move(message),
          .location = sources_.locate(span),
          .detail = std::move(detail)},
         notes);
+    count_error();
+}
+
+void Diagnostics::adopt(const std::vector<Diagnostic>& errors) {
+    for (const Diagnostic& one : errors) {
+        reported_.push_back(one);
+        count_error();
+    }
+}
+
+void Diagnostics::ignore(std::vector<Span> parts) {
+    ignored_ = std::move(parts);
+    std::ranges::sort(ignored_, {}, &Span::begin);
+}
+
+bool Diagnostics::is_ignored(Span span) const {
+    const auto is_inside = [&](Span place) {
+        const auto part = std::ranges::upper_bound(ignored_, place.begin, {}, &Span::end);
+        return part != ignored_.end() && part->begin <= place.begin;
+    };
+    return is_inside(span) ||
+           std::ranges::any_of(context_, [&](const Remark& use) { return is_inside(use.span); });
+}
+
+void Diagnostics::count_error() {
     if (++error_count_ < max_errors) return;
     reported_.back().notes.push_back({{}, "there are too many errors to go on"});
     throw_all();
 }
 
 void Diagnostics::warning(Code code, Span span, std::string message, const std::vector<Remark>& notes) {
-    if (reported_.size() >= max_warnings) return;
-    add({Severity::warning, std::string(to_string(code)), std::move(message), sources_.locate(span)}, notes);
+    if (reported_.size() >= max_warnings || is_ignored(span)) return;
+    add({Severity::warning, to_string(code), std::move(message), sources_.locate(span)}, notes);
 }
 
 void Diagnostics::exceed(Span span, std::string message) {
@@ -85,6 +91,7 @@ void Diagnostics::throw_all() {
     std::ranges::stable_sort(reported_, {}, place_of);
     error_count_ = 0;
     context_.clear();
+    ignored_.clear();
     throw CompileError(std::exchange(reported_, {}));
 }
 

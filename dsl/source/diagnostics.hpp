@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dsl/source/sources.hpp"
+#include "dsl/support/codes.hpp"
 
 #include <dslc/error.hpp>
 
@@ -9,28 +10,6 @@
 #include <vector>
 
 namespace dslc {
-
-/// The codes found at compile time. Users match on their names, so none is ever renamed.
-enum class Code : std::uint8_t {
-    syntax,
-    name,
-    type,
-    recursion,
-    static_assertion,
-    target,
-    limit,
-    two_dynamic_shared,
-    shared_initializer,
-    shared_escape,
-    out_of_bounds,
-    overflow,
-    divide_by_zero,
-    divergent_barrier,
-    inactive_lane,
-    file,
-};
-
-std::string_view to_string(Code code);
 
 /// A note that is not yet located.
 struct Remark {
@@ -48,6 +27,12 @@ public:
     /// Reports that a limit was passed, and throws: going on would only pass it again.
     [[noreturn]] void exceed(Span span, std::string message);
 
+    /// Adds errors that an earlier step has collected. Throws CompileError if that makes too many.
+    void adopt(const std::vector<Diagnostic>& errors);
+    /// Drops whatever is reported from now on about these parts of the source, or about an instantiation that
+    /// they ask for. They must not overlap, and each must have had an error.
+    void ignore(std::vector<Span> parts);
+
     std::size_t error_count() const { return error_count_; }
     /// Throws CompileError with everything reported, if there was an error.
     void throw_if_failed();
@@ -58,11 +43,14 @@ public:
 
 private:
     void add(Diagnostic diagnostic, const std::vector<Remark>& notes);
+    bool is_ignored(Span span) const;
+    void count_error();
     [[noreturn]] void throw_all();
 
     const Sources& sources_;
     std::vector<Diagnostic> reported_;
     std::vector<Remark> context_;
+    std::vector<Span> ignored_; ///< In the order of the source.
     std::size_t error_count_ = 0;
 };
 

@@ -1,6 +1,17 @@
 #include "dsl/source/encoding.hpp"
 
-#include "dsl/support/utf8.hpp"
+#include "dsl/support/codes.hpp"
+#include "dsl/support/format.hpp"
+
+#include <dslc/error.hpp>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdint>
+#include <memory>
+#include <system_error>
+
+#include <iconv.h>
 
 namespace dslc {
 namespace {
@@ -8,38 +19,41 @@ namespace {
 using namespace std::string_view_literals;
 
 struct WideEncoding {
-    std::string_view mark; ///< As long as each unit of the text.
-    bool is_big_endian;
+    std::string_view mark; ///< The byte-order mark, which is one code unit long.
+    const char* name;
 };
 
-/// The first mark starts with the third.
-constexpr WideEncoding wide_encodings[] = {
-    {"\xFF\xFE\0\0"sv, false}, {"\0\0\xFE\xFF"sv, true}, {"\xFF\xFE"sv, false}, {"\xFE\xFF"sv, true}};
+/// UTF-32 comes first, since its little-endian mark starts with that of UTF-16.
+constexpr WideEncoding wide_encodings[] = {{"\xFF\xFE\0\0"sv, "UTF-32LE"},
+                                           {"\0\0\xFE\xFF"sv, "UTF-32BE"},
+                                           {"\xFF\xFE"sv, "UTF-16LE"},
+                                           {"\xFE\xFF"sv, "UTF-16BE"}};
 
-/// The unit at the front of the bytes, or U+FFFD if they end inside it.
-char32_t first_unit(std::string_view bytes, const WideEncoding& encoding) {
-    const std::size_t size = encoding.mark.size();
-    if (bytes.size() < size) return replacement_character;
-    char32_t unit = 0;
-    for (std::size_t at = 0; at < size; ++at)
-        unit = unit << 8 | static_cast<unsigned char>(bytes[encoding.is_big_endian ? at : size - 1 - at]);
-    return unit;
-}
+struct CloseConverter {
+    void operator()(iconv_t converter) const { iconv_close(converter); }
+};
 
-std::string to_utf8(std::string_view bytes, const WideEncoding& encoding) {
-    const std::size_t size = encoding.mark.size();
-    std::string text;
-    for (std::size_t at = size; at < bytes.size(); at += size) {
-        char32_t point = first_unit(bytes.substr(at), encoding);
-        if (point >= 0xd800 && point < 0xdc00) {
-            const char32_t low = first_unit(bytes.substr(at + size), encoding);
-            if (low >= 0xdc00 && low < 0xe000) {
-                point = 0x10000 + ((point - 0xd800) << 10) + (low - 0xdc00);
-                at += size;
-            }
-        }
-        append_utf8(text, point);
+/// Each code unit that is no part of a character becomes U+FFFD, which the lexer reports where it matters.
+std::string to_utf8(std::string bytes, const WideEncoding& encoding) {
+    iconv_t opened = iconv_open("UTF-8", encoding.name);
+    if (reinterpret_cast<std::intptr_t>(opened) == -1)
+        throw CompileError(to_string(Code::file), formatted("can't decode {}: {}", encoding.name,
+                                                            std::generic_category().message(errno)));
+    const std::unique_ptr<void, CloseConverter> converter(opened);
+    std::string text(2 * bytes.size() + 1, '\0');
+    char* from = bytes.data();
+    char* to = text.data();
+    std::size_t left = bytes.size();
+    std::size_t room = text.size();
+    while (iconv(opened, &from, &left, &to, &room) == static_cast<std::size_t>(-1)) {
+        constexpr std::string_view replacement = "\uFFFD";
+        const std::size_t unit = std::min(left, encoding.mark.size());
+        from += unit;
+        left -= unit;
+        to += replacement.copy(to, replacement.size());
+        room -= replacement.size();
     }
+    text.resize(text.size() - room);
     return text;
 }
 
@@ -59,7 +73,8 @@ std::string with_plain_line_ends(std::string_view text) {
 
 std::string decode_source(std::string_view bytes) {
     for (const WideEncoding& encoding : wide_encodings)
-        if (bytes.starts_with(encoding.mark)) return with_plain_line_ends(to_utf8(bytes, encoding));
+        if (bytes.starts_with(encoding.mark))
+            return with_plain_line_ends(to_utf8(std::string(bytes.substr(encoding.mark.size())), encoding));
     constexpr std::string_view utf8_mark = "\xEF\xBB\xBF";
     while (bytes.starts_with(utf8_mark)) bytes.remove_prefix(utf8_mark.size());
     return with_plain_line_ends(bytes);

@@ -1,19 +1,37 @@
 #include "dsl/source/sources.hpp"
 
 #include "dsl/source/encoding.hpp"
+#include "dsl/support/codes.hpp"
 #include "dsl/support/excerpt.hpp"
 #include "dsl/support/format.hpp"
 #include "dsl/support/utf8.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 namespace dslc {
 namespace {
 
+/// Tests eight bytes at a time.
+bool is_ascii(std::string_view text) {
+    std::uint64_t bits = 0;
+    for (std::uint64_t word = 0; text.size() >= sizeof word; text.remove_prefix(sizeof word)) {
+        std::memcpy(&word, text.data(), sizeof word);
+        bits |= word;
+    }
+    for (const char c : text) bits |= static_cast<unsigned char>(c);
+    return (bits & 0x8080'8080'8080'8080) == 0;
+}
+
 void index_text(SourceFile& file) {
     const std::string_view text = file.text;
+    constexpr std::size_t short_line = 24;
+    file.line_starts.reserve(text.size() / short_line + 1);
+    file.line_starts.push_back(0);
+    for (std::size_t end = text.find('\n'); end != std::string_view::npos; end = text.find('\n', end + 1))
+        file.line_starts.push_back(static_cast<std::uint32_t>(end + 1));
+    if (is_ascii(text)) return;
     for (std::uint32_t at = 0; at < text.size(); ++at) {
-        if (text[at] == '\n') file.line_starts.push_back(at + 1);
         if (static_cast<unsigned char>(text[at]) < 0x80) continue;
         for (std::size_t size = character_size(text.substr(at)); size > 1; --size)
             file.inner_bytes.push_back(++at);
@@ -28,6 +46,8 @@ std::size_t characters_before(const SourceFile& file, std::uint32_t offset) {
 
 /// The start of a text, up to the end of its line or to so many characters.
 std::string_view start_of_line(std::string_view text, std::size_t characters) {
+    const std::string_view line = text.substr(0, std::min(text.substr(0, characters).find('\n'), characters));
+    if (is_ascii(line)) return line;
     std::size_t end = 0;
     for (; characters > 0 && end < text.size() && text[end] != '\n'; --characters)
         end += character_size(text.substr(end));
@@ -39,10 +59,10 @@ std::string_view start_of_line(std::string_view text, std::size_t characters) {
 const SourceFile& Sources::add(std::string name, std::string_view text, bool is_library) {
     if (next_base_ + text.size() > max_bytes)
         throw CompileError(
-            Diagnostic{.code = "limit",
+            Diagnostic{.code = to_string(Code::limit),
                        .message = formatted("the source is larger than {} MiB", max_bytes >> 20),
                        .location = {.file = std::move(name)}});
-    SourceFile file{std::move(name), decode_source(text), next_base_, {0}, is_library};
+    SourceFile file{std::move(name), decode_source(text), next_base_, {}, is_library};
     index_text(file);
     next_base_ += static_cast<std::uint32_t>(file.text.size()) + 1;
     return *files_.emplace_back(std::make_shared<const SourceFile>(std::move(file)));

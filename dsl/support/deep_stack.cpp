@@ -1,5 +1,6 @@
 #include "dsl/support/deep_stack.hpp"
 
+#include "dsl/support/codes.hpp"
 #include "dsl/support/format.hpp"
 
 #include <dslc/error.hpp>
@@ -89,9 +90,10 @@ void run_on_deep_stack(const std::function<void()>& work) {
     const int error = pthread_create(&thread, &attributes, perform, &task);
     pthread_attr_destroy(&attributes);
     if (error != 0)
-        throw CompileError("limit", formatted("this thread's stack is too small for the compiler, and it "
-                                              "can't start another: {}",
-                                              std::generic_category().message(error)));
+        throw CompileError(to_string(Code::limit),
+                           formatted("this thread's stack is too small for the compiler, and it "
+                                     "can't start another: {}",
+                                     std::generic_category().message(error)));
     pthread_join(thread, nullptr);
     if (task.failure) std::rethrow_exception(task.failure);
 }

@@ -45,7 +45,7 @@ fs::path identity_of(const fs::path& path) {
 std::string read_source(const fs::path& path) {
     std::string text;
     if (const std::error_code error = read_file(path, text))
-        throw CompileError(std::string(to_string(Code::file)),
+        throw CompileError(to_string(Code::file),
                            formatted("can't read '{}': {}", path.string(), error.message()));
     return text;
 }

@@ -3,6 +3,7 @@
 #include "dsl/analysis/diagnose.hpp"
 #include "dsl/contract/shared/limit.hpp"
 #include "dsl/opt/passes.hpp"
+#include "dsl/support/codes.hpp"
 #include "dsl/support/format.hpp"
 #include "runtime/compile/target_needs.hpp"
 
@@ -44,7 +45,7 @@ void OperationBudget::spend(std::size_t operations, const Lowered& kernel, const
     if ((spent += operations) <= most) return;
     const contract::Contract& contract = kernel.kernel->contract;
     throw CompileError(
-        Diagnostic{.code = "limit",
+        Diagnostic{.code = to_string(Code::limit),
                    .message = formatted("{} gives the kernels up to '{}' more than {} operations", cause,
                                         contract.name, with_commas(most)),
                    .location = contract.location,

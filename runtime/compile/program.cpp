@@ -1,5 +1,6 @@
 // The public Program: a parsed source, and what has been checked and lowered from it so far.
 #include "dsl/check/checker.hpp"
+#include "dsl/support/codes.hpp"
 #include "dsl/support/deep_stack.hpp"
 #include "dsl/support/float_mode.hpp"
 #include "dsl/support/format.hpp"
@@ -265,18 +266,20 @@ Scalar Program::constant_as(std::string_view name, bool is_float, long double lo
     if (found == constants().end()) {
         const std::string known =
             joined(constants(), ", ", [](const Constant& constant) { return constant.name; });
-        throw Error("name", formatted("the program has no constant '{}'{}", name,
-                                      known.empty() ? "" : "; it has " + known));
+        throw Error(to_string(Code::name), formatted("the program has no constant '{}'{}", name,
+                                                     known.empty() ? "" : "; it has " + known));
     }
     if (!found->shape.empty())
-        throw Error("type", formatted("'{}' is a table; Program::constants() has its values", name));
+        throw Error(to_string(Code::type),
+                    formatted("'{}' is a table; Program::constants() has its values", name));
     const Scalar value = found->values[0];
     const long double number = std::visit([](auto held) { return static_cast<long double>(held); }, value);
     if (is_float || (!std::holds_alternative<double>(value) && number >= lowest && number <= highest))
         return value;
-    throw Error("type", formatted("'{}' is the {} {}, which does not fit the type asked for", name,
-                                  to_string(found->type),
-                                  std::visit([](auto held) { return formatted("{}", held); }, value)));
+    throw Error(to_string(Code::type),
+                formatted("'{}' is the {} {}, which does not fit the type asked for", name,
+                          to_string(found->type),
+                          std::visit([](auto held) { return formatted("{}", held); }, value)));
 }
 
 template <class Float>

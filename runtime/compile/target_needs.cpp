@@ -1,5 +1,6 @@
 #include "runtime/compile/target_needs.hpp"
 
+#include "dsl/support/codes.hpp"
 #include "dsl/support/format.hpp"
 
 namespace dslc::pipeline {
@@ -15,7 +16,7 @@ Target target_for(const check::Kernel& kernel, Target target, const Sources& sou
         return target;
     }
     throw CompileError(
-        Diagnostic{.code = "target",
+        Diagnostic{.code = to_string(Code::target),
                    .message = formatted("'{}' needs {}{}, and the target is {}", need.what, needed.name(),
                                         needed.specific ? "" : " or later", target.name()),
                    .location = sources.locate(need.span),

@@ -1,5 +1,6 @@
 #include "runtime/cuda/cuda_backend.hpp"
 
+#include "dsl/support/codes.hpp"
 #include "dsl/support/format.hpp"
 #include "runtime/cuda/addresses.hpp"
 #include "runtime/cuda/context.hpp"
@@ -256,8 +257,9 @@ std::vector<DeviceInfo> describe_gpus(const Driver& driver) {
 
 std::unique_ptr<backend::Backend> make_backend(const Driver& driver, int index) {
     if (const int count = count_gpus(driver); index < 0 || index >= count)
-        throw DeviceError("device", formatted("there is no GPU {}: the driver finds {}, numbered from 0",
-                                              index, counted(static_cast<std::uint64_t>(count), "GPU")));
+        throw DeviceError(to_string(Code::device),
+                          formatted("there is no GPU {}: the driver finds {}, numbered from 0", index,
+                                    counted(static_cast<std::uint64_t>(count), "GPU")));
     return std::make_unique<CudaBackend>(driver, index);
 }
 

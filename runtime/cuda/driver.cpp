@@ -1,5 +1,6 @@
 #include "runtime/cuda/driver.hpp"
 
+#include "dsl/support/codes.hpp"
 #include "dsl/support/format.hpp"
 
 #include <dlfcn.h>
@@ -17,7 +18,7 @@ void bind_symbol(Pointer& function, void* library, const char* symbol) {
     find_symbol(function, library, symbol);
     if (function == nullptr)
         throw DeviceError(
-            "device",
+            to_string(Code::device),
             formatted(
                 "the NVIDIA driver is too old: it has no {}, and dslc needs version 470 (CUDA 11.4) or later",
                 symbol));
@@ -67,7 +68,7 @@ std::vector<Note> advice_on(int result) {
     const std::string cause = dlerror();
     const std::string message = "the NVIDIA driver can't be loaded: " + cause;
     if (cause.starts_with(library + ':')) throw NoGpu(message);
-    throw DeviceError("device", message);
+    throw DeviceError(to_string(Code::device), message);
 }
 
 } // namespace
@@ -95,7 +96,7 @@ void Driver::fail(int result, std::string_view action, std::string detail) const
     const bool is_known =
         cuGetErrorName(result, &name) == success && cuGetErrorString(result, &meaning) == success;
     throw DeviceError(Diagnostic{
-        .code = result == error_out_of_memory ? "out-of-memory" : "driver",
+        .code = to_string(result == error_out_of_memory ? Code::out_of_memory : Code::driver),
         .message = is_known ? formatted("can't {}: {} ({}, error {})", action, meaning, name, result)
                             : formatted("can't {}: the driver gave error {}", action, result),
         .notes = advice_on(result),

@@ -2,6 +2,8 @@
 // without a GPU. A test holds these declarations against cuda.h.
 #pragma once
 
+#include "dsl/support/codes.hpp"
+
 #include <dslc/error.hpp>
 
 #include <cstddef>
@@ -169,7 +171,7 @@ inline constexpr const char* driver_library = "libcuda.so.1";
 class NoGpu : public DeviceError {
 public:
     explicit NoGpu(std::string why = "the NVIDIA driver finds no GPU")
-        : DeviceError("device", std::move(why)) {}
+        : DeviceError(to_string(Code::device), std::move(why)) {}
 };
 
 struct Driver {

@@ -1,5 +1,6 @@
 #include "runtime/cuda/function.hpp"
 
+#include "dsl/support/codes.hpp"
 #include "dsl/support/format.hpp"
 #include "runtime/cuda/tensor_map.hpp"
 #include "runtime/launch/fault.hpp"
@@ -58,7 +59,7 @@ public:
     }
 
     Profile profile(const contract::Launch& /*launch*/) override {
-        throw DeviceError("device", "only the simulator can profile a kernel");
+        throw DeviceError(to_string(Code::device), "only the simulator can profile a kernel");
     }
 
     bool can_fault() const override { return !image_->fault_sites.empty(); }

@@ -1,6 +1,7 @@
 #include "runtime/cuda/tensor_map.hpp"
 
 #include "dsl/contract/launch/tensor_map.hpp"
+#include "dsl/support/codes.hpp"
 #include "dsl/support/format.hpp"
 #include "runtime/sim/memory/tensor_map.hpp"
 
@@ -48,7 +49,7 @@ int swizzle_of(std::uint32_t bytes) {
 
 TensorMapEncoder::TensorMapEncoder(std::shared_ptr<Context> context) : stand_ins_(std::move(context)) {
     if (stand_ins_.context().driver().cuTensorMapEncodeTiled == nullptr)
-        throw DeviceError("device",
+        throw DeviceError(to_string(Code::device),
                           "the NVIDIA driver is too old for tensor maps, which came with CUDA 12.0");
     stand_ins_.create("allocate GPU memory", &Driver::cuMemAlloc, 2 * stand_in_bytes);
     stand_ins_.context().clear(stand_ins_.get(), 2 * stand_in_bytes);

@@ -1,3 +1,4 @@
+#include "dsl/support/codes.hpp"
 #include "dsl/support/format.hpp"
 #include "runtime/launch/allocation.hpp"
 
@@ -10,10 +11,10 @@ namespace {
 
 /// The elements in a shape, whose bytes are then known not to overflow.
 std::size_t checked_count(const ElementType& element, const Shape& shape) {
-    if (element.size == 0) throw Error("buffer", "an element type can't have size 0");
+    if (element.size == 0) throw Error(to_string(Code::buffer), "an element type can't have size 0");
     const std::size_t count = shape.count();
     if (count > INT64_MAX / element.size)
-        throw Error("buffer",
+        throw Error(to_string(Code::buffer),
                     formatted("an array of shape {} has too many bytes to count", to_string(shape)));
     return count;
 }
@@ -21,10 +22,11 @@ std::size_t checked_count(const ElementType& element, const Shape& shape) {
 void check_copy_size(const ElementType& element, const Shape& shape, std::size_t host_bytes) {
     const std::size_t count = checked_count(element, shape);
     if (host_bytes == count * element.size) return;
-    throw Error("buffer", formatted("a buffer of shape {} holds {}, but the host's array holds {}",
-                                    to_string(shape), counted(count, "element"),
-                                    host_bytes % element.size == 0 ? with_commas(host_bytes / element.size)
-                                                                   : counted(host_bytes, "byte")));
+    throw Error(to_string(Code::buffer),
+                formatted("a buffer of shape {} holds {}, but the host's array holds {}", to_string(shape),
+                          counted(count, "element"),
+                          host_bytes % element.size == 0 ? with_commas(host_bytes / element.size)
+                                                         : counted(host_bytes, "byte")));
 }
 
 /// An axis of one element is never stepped along, so frameworks leave any stride there.
@@ -52,8 +54,8 @@ AnyView::AnyView(const void* data, ElementType element, Shape shape, std::span<c
                  bool is_const)
     : AnyView(data, element, std::move(shape), is_const) {
     if (strides.size() != shape_.rank())
-        throw Error("buffer", formatted("a view of shape {} can't have {}", to_string(shape_),
-                                        counted(strides.size(), "stride")));
+        throw Error(to_string(Code::buffer), formatted("a view of shape {} can't have {}", to_string(shape_),
+                                                       counted(strides.size(), "stride")));
     if (size_ != 0 && !is_row_major(shape_, strides)) strides_.assign(strides.begin(), strides.end());
 }
 
@@ -63,11 +65,13 @@ void* AnyView::data() const {
 }
 
 AnyView AnyView::part(std::size_t first, Shape shape, bool is_const) const {
-    if (!is_contiguous()) throw Error("buffer", "can't slice or reshape a view that is not contiguous");
+    if (!is_contiguous())
+        throw Error(to_string(Code::buffer), "can't slice or reshape a view that is not contiguous");
     AnyView view(nullptr, element_, std::move(shape), is_const);
     if (first > size_ || view.size_ > size_ - first)
-        throw Error("buffer", formatted("a slice of shape {} from element {} passes the end of {}",
-                                        to_string(view.shape_), first, counted(size_, "element")));
+        throw Error(to_string(Code::buffer),
+                    formatted("a slice of shape {} from element {} passes the end of {}",
+                              to_string(view.shape_), first, counted(size_, "element")));
     view.owner_ = owner_;
     view.address_ = address_ + first * element_.size;
     return view;
@@ -75,8 +79,8 @@ AnyView AnyView::part(std::size_t first, Shape shape, bool is_const) const {
 
 AnyView AnyView::reshaped(Shape shape, bool is_const) const {
     if (shape.count() != size_)
-        throw Error("buffer", formatted("can't reshape {} to {}: they differ in size", to_string(shape_),
-                                        to_string(shape)));
+        throw Error(to_string(Code::buffer), formatted("can't reshape {} to {}: they differ in size",
+                                                       to_string(shape_), to_string(shape)));
     return part(0, std::move(shape), is_const);
 }
 
@@ -88,7 +92,7 @@ AnyBuffer::AnyBuffer(std::shared_ptr<runtime::DeviceState> device, ElementType e
 }
 
 const AnyView& AnyBuffer::contents() const {
-    if (!view_.owner_) throw Error("buffer", "this buffer was moved from");
+    if (!view_.owner_) throw Error(to_string(Code::buffer), "this buffer was moved from");
     return view_;
 }
 

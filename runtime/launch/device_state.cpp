@@ -1,6 +1,7 @@
 #include "runtime/launch/device_state.hpp"
 
 #include "dsl/contract/targets.hpp"
+#include "dsl/support/codes.hpp"
 #include "dsl/support/format.hpp"
 
 #include <algorithm>
@@ -10,7 +11,7 @@ namespace dslc::runtime {
 namespace {
 
 [[noreturn]] void refuse_in_capture(std::string_view action) {
-    throw Error("capture",
+    throw Error(to_string(Code::capture),
                 formatted("can't {} during a capture, which records launches and runs nothing", action));
 }
 

@@ -1,5 +1,6 @@
 #include "runtime/launch/host_backend.hpp"
 
+#include "dsl/support/codes.hpp"
 #include "dsl/support/format.hpp"
 
 #include <sys/uio.h>
@@ -59,7 +60,7 @@ Bytes allocate_bytes(std::size_t size, std::size_t most) {
     constexpr std::align_val_t alignment{host_alignment};
     void* data = size <= most ? ::operator new(size + gap_behind(size), alignment, std::nothrow) : nullptr;
     if (data == nullptr)
-        throw DeviceError("out-of-memory",
+        throw DeviceError(to_string(Code::out_of_memory),
                           formatted("the simulator can't allocate {}", counted(size, "byte")));
     return {new std::span(static_cast<std::byte*>(data), size), [=](std::span<std::byte>* bytes) {
                 ::operator delete(bytes->data(), alignment);
@@ -244,7 +245,8 @@ public:
     std::unique_ptr<backend::Stream> create_stream() override { return std::make_unique<HostStream>(); }
 
     std::unique_ptr<backend::Stream> wrap_stream(void* native_handle) override {
-        if (native_handle != nullptr) throw DeviceError("device", "the simulator can't use a CUDA stream");
+        if (native_handle != nullptr)
+            throw DeviceError(to_string(Code::device), "the simulator can't use a CUDA stream");
         return create_stream();
     }
 

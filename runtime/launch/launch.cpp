@@ -1,6 +1,7 @@
 #include "runtime/launch/launch.hpp"
 
 #include "dsl/contract/launch/sm_count.hpp"
+#include "dsl/support/codes.hpp"
 #include "dsl/support/format.hpp"
 #include "runtime/launch/allocation.hpp"
 #include "runtime/launch/foreign_views.hpp"
@@ -93,8 +94,9 @@ void submit(const CheckedLaunch& checked, const LaunchOptions& options, const Ke
     else if (stream == nullptr || is_same_stream(stream->queue, capture->stream.queue))
         capture_launch(checked, *capture);
     else
-        throw Error("capture", formatted("can't launch kernel '{}' on one stream while capturing another",
-                                         image.name()));
+        throw Error(
+            to_string(Code::capture),
+            formatted("can't launch kernel '{}' on one stream while capturing another", image.name()));
 }
 
 } // namespace
@@ -112,8 +114,9 @@ Target target_on(const DeviceState& device, Target asked_for) {
         return asked_for;
     }
     if (!runs_on(asked_for, info.capability))
-        throw CompileError("target", formatted("code for {} can't run on the {}, which is sm_{}",
-                                               asked_for.name(), info.name, info.capability));
+        throw CompileError(to_string(Code::target),
+                           formatted("code for {} can't run on the {}, which is sm_{}", asked_for.name(),
+                                     info.name, info.capability));
     asked_for.limits = info.limits;
     return asked_for;
 }

@@ -1,4 +1,5 @@
 #include "dsl/contract/launch/scope.hpp"
+#include "dsl/support/codes.hpp"
 #include "dsl/support/format.hpp"
 #include "runtime/cuda/addresses.hpp"
 #include "runtime/launch/allocation.hpp"
@@ -16,7 +17,7 @@ namespace dslc::runtime {
 class LauncherState : public std::enable_shared_from_this<LauncherState> {
 public:
     explicit LauncherState(std::vector<KernelImage> images) : images_(std::move(images)) {
-        if (images_.empty()) throw Error("launch", "a Launcher needs at least one image");
+        if (images_.empty()) throw Error(to_string(Code::launch), "a Launcher needs at least one image");
         std::ranges::stable_sort(images_, std::greater(), [](const KernelImage& image) {
             return std::pair(image.internal()->target.arch, image.internal()->target.specific);
         });

@@ -1,3 +1,4 @@
+#include "dsl/support/codes.hpp"
 #include "dsl/support/format.hpp"
 #include "runtime/launch/allocation.hpp"
 #include "runtime/launch/stream_state.hpp"
@@ -21,8 +22,8 @@ namespace {
 
 void check_same_device(const char* what, const DeviceState& its, const char* user, const DeviceState& users) {
     if (!its.is_same_device(users))
-        throw Error("device", formatted("the {} belongs to {}, and the {} to {}", what, its.name_for(users),
-                                        user, users.name_for(users)));
+        throw Error(to_string(Code::device), formatted("the {} belongs to {}, and the {} to {}", what,
+                                                       its.name_for(users), user, users.name_for(users)));
 }
 
 } // namespace

@@ -1,5 +1,6 @@
 #include "runtime/manifest/item.hpp"
 
+#include "dsl/support/codes.hpp"
 #include "dsl/support/format.hpp"
 
 #include <nlohmann/json.hpp>
@@ -25,7 +26,7 @@ Item::Item(std::string_view text) {
 Item::Item(const Item& parent, const nlohmann::json& value, std::string key)
     : value_(&value), parent_(&parent), key_(std::move(key)), depth_(parent.depth_ + 1) {
     if (depth_ > max_depth)
-        throw Error("manifest", formatted("the manifest nests more than {} deep", max_depth));
+        throw Error(to_string(Code::manifest), formatted("the manifest nests more than {} deep", max_depth));
 }
 
 std::string Item::path() const {
@@ -34,7 +35,8 @@ std::string Item::path() const {
 }
 
 void Item::fail(std::string_view problem) const {
-    throw Error("manifest", parent_ == nullptr ? formatted("the manifest {}", problem)
+    throw Error(to_string(Code::manifest), parent_ == nullptr
+                                               ? formatted("the manifest {}", problem)
                                                : formatted("the manifest's {} {}", path(), problem));
 }
 

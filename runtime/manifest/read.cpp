@@ -1,4 +1,5 @@
 // JSON to kernel images. It checks all that the runtime takes for granted in what the compiler hands it.
+#include "dsl/support/codes.hpp"
 #include "dsl/support/deep_stack.hpp"
 #include "dsl/support/float_mode.hpp"
 #include "dsl/support/format.hpp"
@@ -319,8 +320,8 @@ KernelImage Manifest::kernel(std::string_view name) const {
     if (const auto found = std::ranges::find(kernels, name, &KernelImage::name); found != kernels.end())
         return *found;
     const std::string known = joined(kernels, ", ", [](const KernelImage& image) { return image.name(); });
-    throw Error("name", formatted("the manifest has no kernel '{}'{}", name,
-                                  known.empty() ? "" : "; it has " + known));
+    throw Error(to_string(Code::name), formatted("the manifest has no kernel '{}'{}", name,
+                                                 known.empty() ? "" : "; it has " + known));
 }
 
 } // namespace dslc

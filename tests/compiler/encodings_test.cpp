@@ -12,7 +12,6 @@ namespace {
 
 using testing::HasSubstr;
 
-/// By the C library, which shares no code with the compiler's decoder.
 std::string encoded(std::string text, const char* encoding) {
     std::string bytes(4 * text.size(), '\0');
     char* from = text.data();
@@ -102,6 +101,12 @@ TEST(Encodings, DamagedTextIsNoPartOfAName) {
     for (const std::string rest : {"x", "\x3D\xD8"})
         EXPECT_THAT(first_error(encoded("\uFEFFkernel k", "UTF-16LE") + rest).message,
                     HasSubstr("lost in converting"));
+}
+
+TEST(Encodings, HalfAPairInACommentKeepsTheEndOfItsLine) {
+    const std::string file =
+        encoded("\uFEFF// ", "UTF-16LE") + "\x3D\xD8" + encoded("\nkernel k() {}", "UTF-16LE");
+    EXPECT_THAT(compile(file).kernels(), testing::ElementsAre("k"));
 }
 
 TEST(Encodings, AVeryLongLineIsShownAroundThePlace) {

@@ -50,13 +50,8 @@ def reported(place: str, cell: str) -> list[tuple[str, str]]:
 
 
 def codes_in_the_sources() -> set[str]:
-    names = re.findall(r"code_names\{(.*?)\}", (ROOT / "dsl/source/diagnostics.cpp").read_text(), re.DOTALL)
-    codes = set(re.findall(r'"(.+?)"', names[0]))
-    for folder in ("dsl/contract", "dsl/support", "include", "runtime", "tools/cli"):
-        for path in (ROOT / folder).rglob("*.?pp"):
-            text = path.read_text(encoding="utf-8")
-            codes.update(re.findall(r'(?:Error\(|\berror\(|Cancelled\(|\.code = )\s*"([a-z-]+)",', text))
-    return codes
+    text = (ROOT / "dsl/support/codes.cpp").read_text(encoding="utf-8")
+    return set(re.findall(r'case Code::\w+: return "([a-z-]+)";', text))
 
 
 class DiagnosticsPage(unittest.TestCase):

@@ -1,4 +1,5 @@
 // The dslc command: runs what is asked, and turns what goes wrong into a message and an exit status.
+#include "dsl/support/codes.hpp"
 #include "dsl/support/float_mode.hpp"
 #include "tools/cli/commands/commands.hpp"
 #include "tools/cli/errors.hpp"
@@ -46,7 +47,7 @@ ExitStatus execute(const std::vector<std::string>& arguments) {
     } catch (const Error& error) {
         return fail(error, ExitStatus::failure);
     } catch (const std::bad_alloc&) {
-        return fail(Error("limit", "out of memory"), ExitStatus::failure);
+        return fail(Error(to_string(Code::limit), "out of memory"), ExitStatus::failure);
     } catch (const std::exception& error) {
         return fail(InternalError(error.what()), ExitStatus::bug);
     }

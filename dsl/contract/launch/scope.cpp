@@ -1,5 +1,6 @@
 #include "dsl/contract/launch/scope.hpp"
 
+#include "dsl/support/codes.hpp"
 #include "dsl/support/format.hpp"
 
 #include <algorithm>
@@ -35,8 +36,10 @@ std::string describe_failure(const Evaluation& result) {
 } // namespace
 
 void refuse(const SourceLocation& location, std::string message, std::vector<Note> notes) {
-    throw LaunchError(Diagnostic{
-        .code = "launch", .message = std::move(message), .location = location, .notes = std::move(notes)});
+    throw LaunchError(Diagnostic{.code = to_string(Code::launch),
+                                 .message = std::move(message),
+                                 .location = location,
+                                 .notes = std::move(notes)});
 }
 
 std::optional<Int128> Scope::try_value(const SourceExpr& source) const {

@@ -1,3 +1,4 @@
+#include "dsl/support/codes.hpp"
 #include "dsl/support/format.hpp"
 
 #include <dslc/error.hpp>
@@ -15,13 +16,16 @@ std::string to_string(const Shape& shape) {
 
 std::size_t Shape::count() const {
     const std::int64_t least = extents_.empty() ? 1 : std::ranges::min(extents_);
-    if (least < 0) throw Error("buffer", formatted("the shape {} has a negative extent", to_string(*this)));
+    if (least < 0)
+        throw Error(to_string(Code::buffer),
+                    formatted("the shape {} has a negative extent", to_string(*this)));
     if (least == 0) return 0;
 
     std::int64_t product = 1;
     for (const std::int64_t extent : extents_)
         if (__builtin_mul_overflow(product, extent, &product))
-            throw Error("buffer", formatted("the shape {} has too many elements to count", to_string(*this)));
+            throw Error(to_string(Code::buffer),
+                        formatted("the shape {} has too many elements to count", to_string(*this)));
     return static_cast<std::size_t>(product);
 }
 

@@ -1,6 +1,7 @@
 #include "dsl/contract/shared/limit.hpp"
 
 #include "dsl/contract/shared/sizes.hpp"
+#include "dsl/support/codes.hpp"
 #include "dsl/support/format.hpp"
 
 #include <algorithm>
@@ -31,7 +32,7 @@ SharedMap constant_map(const Contract& contract, const Target& target) {
 } // namespace
 
 Diagnostic describe_shared_limit(const Contract& contract, const SharedMap& map) {
-    return {.code = "shared-limit",
+    return {.code = to_string(Code::shared_limit),
             .message =
                 formatted("kernel '{}' needs {}{} bytes of shared memory, and a block on {} can have {}",
                           map.kernel, map.missing.empty() ? "" : "at least ", with_commas(map.total_bytes()),

@@ -1,6 +1,7 @@
 #include "dsl/contract/shared/sizes.hpp"
 
 #include "dsl/contract/barriers.hpp"
+#include "dsl/support/codes.hpp"
 #include "dsl/support/format.hpp"
 
 #include <algorithm>
@@ -15,7 +16,7 @@ const SharedArray* unsized_array(const SharedLayout& layout) {
 
 [[noreturn]] void refuse_uncountable(const SharedArray& array) {
     throw LaunchError(
-        Diagnostic{.code = "shared-limit",
+        Diagnostic{.code = to_string(Code::shared_limit),
                    .message = formatted("with '{}', shared memory passes 2^63 bytes", array.name),
                    .location = array.location});
 }

@@ -1,4 +1,5 @@
 // The words for the faults of copies, wgmmas, mbarriers and clusters.
+#include "dsl/support/codes.hpp"
 #include "dsl/support/format.hpp"
 #include "runtime/sim/report/draft.hpp"
 
@@ -94,11 +95,11 @@ public:
         case FaultKind::peer_may_not_have_started:
         case FaultKind::no_such_peer: absent_peer(); break;
         case FaultKind::unreachable_peer:
-            error("address-space",
+            error(Code::address_space,
                   deed() + ", but this operation reaches only its own block's shared memory");
             break;
         case FaultKind::repeated_cluster_arrival:
-            error("divergent-barrier",
+            error(Code::divergent_barrier,
                   who_ + " arrives at the cluster's barrier twice, with no wait between");
             break;
         case FaultKind::bad_mbarrier_count:
@@ -138,7 +139,7 @@ private:
         const std::string_view state = !writes(other()) ? "while it may still be in use"
                                        : is_in_flight   ? "before the copy into it has been waited for"
                                                         : "while a thread may still be writing it";
-        error("async-hazard", formatted("{} {}", deed(), state));
+        error(Code::async_hazard, formatted("{} {}", deed(), state));
         note_at(other(), formatted("{} {} it here, and nothing orders the two", actor_text(other()),
                                    verb_of(other().access.value().kind)));
         if (!are_in_one_cluster(party_, other()))
@@ -154,15 +155,15 @@ private:
     void missing_proxy_fence() {
         const std::string_view scope = access().space == sim::Space::global ? "scope.device" : "";
         if (!writes(other())) {
-            error("race", deed() + ", and may overtake a read of it: a proxy fence is missing");
+            error(Code::race, deed() + ", and may overtake a read of it: a proxy fence is missing");
             note_at(other(), actor_text(other()) + " reads it here");
             return note(formatted(
                 "TMA follows other reads only after a fence; let each reader call proxy_fence({}) before "
                 "it hands the memory back, or the thread that starts the copy after it has waited for them",
                 scope));
         }
-        error("race", formatted("{}, and may {} what was written there: a proxy fence is missing", deed(),
-                                writes(party_) ? "land before" : "not see"));
+        error(Code::race, formatted("{}, and may {} what was written there: a proxy fence is missing", deed(),
+                                    writes(party_) ? "land before" : "not see"));
         note_at(other(), actor_text(other()) + " writes it here");
         note(formatted("TMA and wgmma follow other writes only after a fence; let the writer call "
                        "proxy_fence({}) once its write is done, before the barrier that hands the data over",
@@ -170,7 +171,7 @@ private:
     }
 
     void mbarrier_race() {
-        error("race", deed() + " in a race with another thread");
+        error(Code::race, deed() + " in a race with another thread");
         note_at(other(), formatted("{} {} it here, and nothing orders the two", thread_text(other().thread),
                                    writes(other()) ? "initialises" : "uses"));
         note(formatted("let one thread call mbarrier_init(), and put a {} before any use",
@@ -178,13 +179,13 @@ private:
     }
 
     void uninitialized_mbarrier() {
-        error("uninitialized", deed() + ", which has not been initialised");
+        error(Code::uninitialized, deed() + ", which has not been initialised");
         note("let one thread call mbarrier_init(), and put a sync() before any use; in a cluster, a "
              "sync_cluster()");
     }
 
     void register_in_flight() {
-        error("async-hazard", who_ + " touches an accumulator while a wgmma on it is in flight");
+        error(Code::async_hazard, who_ + " touches an accumulator while a wgmma on it is in flight");
         note_at(other(), formatted("this wgmma {} it, and has not been waited for",
                                    fault_.value != 0 ? "writes" : "reads"));
         note("put wgmma_commit() and wgmma_wait<N>() between the two, where N counts the groups committed "
@@ -192,7 +193,7 @@ private:
     }
 
     void missing_wgmma_fence() {
-        error("async-hazard",
+        error(Code::async_hazard,
               formatted("the warpgroup of {} starts a wgmma with no wgmma.fence before it", who_));
         if (fault_.parties.size() > 1)
             note_at(other(),
@@ -202,43 +203,43 @@ private:
     }
 
     void exit_in_flight() {
-        error("async-hazard", deed() + ", and may still be in flight when that memory's block exits");
+        error(Code::async_hazard, deed() + ", and may still be in flight when that memory's block exits");
         note(formatted("a block's shared memory goes with it; one of its threads must first call {}",
                        wait_for(party_)));
     }
 
     void absent_peer() {
         if (fault_.kind == FaultKind::no_such_peer)
-            return error("out-of-bounds", formatted("{}, but its cluster has {}", deed(),
-                                                    counted(scene_.kernel.cluster_size(), "block")));
+            return error(Code::out_of_bounds, formatted("{}, but its cluster has {}", deed(),
+                                                        counted(scene_.kernel.cluster_size(), "block")));
         if (fault_.kind == FaultKind::peer_may_not_have_started) {
-            error("race", deed() + ", which may not have started");
+            error(Code::race, deed() + ", which may not have started");
             return note("put a sync_cluster() before the first access to another block");
         }
-        error("async-hazard", deed() + ", which may have exited");
+        error(Code::async_hazard, deed() + ", which may have exited");
         note("a block's shared memory goes with it; end the kernel with a sync_cluster(), or let the block "
              "wait() for every arrival from its peers");
     }
 
     void bad_count() {
         if (fault_.kind == FaultKind::bad_mbarrier_count)
-            return error("divergent-barrier",
+            return error(Code::divergent_barrier,
                          formatted("{} gives the mbarrier {} a count of {}, which is not from 1 to 1,048,575",
                                    who_, element(), static_cast<sim::s32>(fault_.value)));
         if (fault_.kind == FaultKind::too_many_bytes) {
-            error("divergent-barrier",
+            error(Code::divergent_barrier,
                   formatted("{} takes the mbarrier {} past the 1,048,575 bytes that it can count", who_,
                             element()));
             return note("spread the copies over more phases or more mbarriers");
         }
-        error("divergent-barrier",
+        error(Code::divergent_barrier,
               formatted("{} makes {} on the mbarrier {}, whose {}", who_, counted(fault_.value, "arrival"),
                         element(), phase_text(party_.mbarrier.value())));
         note("the count in mbarrier_init() must be that of all the arrivals in one phase");
     }
 
     void early_arrival() {
-        error("race",
+        error(Code::race,
               formatted(
                   "{} signals phase {} of the mbarrier {}, but nothing orders that after a wait for phase {}",
                   who_, phase(), element(), phase() - 1));
@@ -250,7 +251,7 @@ private:
     void early_wait() {
         const sim::s64 awaited = party_.awaited_phase.value();
         error(
-            "race",
+            Code::race,
             formatted(
                 "{} waits for phase {} of the mbarrier {}, but nothing orders that after the end of phase {}",
                 who_, awaited, element(), awaited - 1));
@@ -259,15 +260,16 @@ private:
     }
 
     void late_wait() {
-        error("race", formatted("{} waits for phase {} of the mbarrier {}, but nothing orders that before "
-                                "the end of phase {}",
-                                who_, static_cast<sim::s64>(phase()) - 1, element(), phase()));
+        error(Code::race,
+              formatted("{} waits for phase {} of the mbarrier {}, but nothing orders that before "
+                        "the end of phase {}",
+                        who_, static_cast<sim::s64>(phase()) - 1, element(), phase()));
         note("a wait tells phases apart by their parity alone, so one that comes too late may never end; let "
              "the waiter arrive() on an mbarrier that the next phase's signaller waits for");
     }
 
     void late_expectation() {
-        error("race",
+        error(Code::race,
               formatted("{} announces bytes to the mbarrier {}, whose phase {} may have ended by then", who_,
                         element(), phase()));
         note("announce them before one of the phase's arrivals, in the same thread or in one ordered before "
@@ -277,15 +279,15 @@ private:
     void broken_group() {
         const std::string_view group = fault_.value == sim::warp_size ? "warp" : "warpgroup";
         if (fault_.kind == FaultKind::operands_vary) {
-            error("inactive-lane",
+            error(Code::inactive_lane,
                   formatted("{} gives this operation other operands than the first thread of its {} does",
                             who_, group));
         } else if (fault_.kind == FaultKind::partial_group) {
-            error("inactive-lane",
+            error(Code::inactive_lane,
                   formatted("{} runs an operation for a whole {}, but part of its own is missing", who_,
                             group));
         } else {
-            error("inactive-lane",
+            error(Code::inactive_lane,
                   formatted("{} reaches this operation while others of its {} wait at another", who_, group));
             note_at(other(), thread_text(other().thread) + " waits here");
         }
@@ -296,26 +298,27 @@ private:
         const auto value = static_cast<sim::s64>(fault_.value);
         switch (fault_.kind) {
         case FaultKind::misaligned_box:
-            error("misaligned",
+            error(Code::misaligned,
                   formatted("{} starts a TMA copy at byte {} of a row, which is no multiple of 16", who_,
                             value));
             return note("round the last index down, and skip the extra elements in the tile");
         case FaultKind::negative_store:
-            error("out-of-bounds", formatted("{} starts a TMA store at the index {}", who_, value));
+            error(Code::out_of_bounds, formatted("{} starts a TMA store at the index {}", who_, value));
             return note("a store is clipped at the far ends of an array, but must not start before it");
         case FaultKind::bad_copy_size:
-            return error("out-of-bounds", formatted("{} takes {} for a copy of {}", who_,
-                                                    counted(fault_.value, "byte"), access().size));
+            return error(Code::out_of_bounds, formatted("{} takes {} for a copy of {}", who_,
+                                                        counted(fault_.value, "byte"), access().size));
         case FaultKind::mbarrier_elsewhere:
-            return error("address-space",
+            return error(Code::address_space,
                          who_ + " starts a TMA load into one block with an mbarrier in another");
         default:
-            return error("address-space", who_ + " starts a TMA copy with no valid tensor map of that rank");
+            return error(Code::address_space,
+                         who_ + " starts a TMA copy with no valid tensor map of that rank");
         }
     }
 
     void bad_register_count() {
-        error("limit",
+        error(Code::limit,
               formatted("the warpgroup of {} has {} registers a thread, and this count lies the other way",
                         who_, fault_.value));
         note("shrink_registers() can only lower the count, and grow_registers() only raise it; the launch "

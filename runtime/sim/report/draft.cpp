@@ -1,5 +1,6 @@
 #include "runtime/sim/report/draft.hpp"
 
+#include "dsl/support/codes.hpp"
 #include "dsl/support/format.hpp"
 #include "runtime/launch/fault.hpp"
 
@@ -49,9 +50,9 @@ std::string phase_text(const sim::MbarrierState& state) {
     return formatted("phase {} lacks {}{}", state.phase, arrivals, state.bytes > 0 ? " and " + bytes : "");
 }
 
-void Draft::error(std::string code, std::string message) {
+void Draft::error(Code code, std::string message) {
     const auto frames = frames_at(scene_.image, party_.line);
-    report_ = {.code = std::move(code),
+    report_ = {.code = to_string(code),
                .message = std::move(message),
                .location = frames.front().location,
                .notes = call_notes(frames)};

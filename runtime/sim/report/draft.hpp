@@ -1,6 +1,7 @@
 // A fault's report while it is being written, with the words that all reports use.
 #pragma once
 
+#include "dsl/support/codes.hpp"
 #include "runtime/sim/report/report.hpp"
 
 namespace dslc::runtime::simulated {
@@ -19,7 +20,7 @@ public:
 protected:
     const sim::Access& access() const { return party_.access.value(); }
     /// At the line of the first party.
-    void error(std::string code, std::string message);
+    void error(Code code, std::string message);
     void note_at(const sim::Party& party, std::string message);
     void note(std::string message) { report_.notes.push_back({.message = std::move(message)}); }
     bool are_in_one_cluster(const sim::Party& a, const sim::Party& b) const;

@@ -1,5 +1,6 @@
 // The simulator as a device's kernel: turns a checked launch into the simulator's, and its outcome into
 // errors.
+#include "dsl/support/codes.hpp"
 #include "dsl/support/format.hpp"
 #include "runtime/launch/fault.hpp"
 #include "runtime/launch/host_backend.hpp"
@@ -55,7 +56,7 @@ sim::Kernel load_kernel_of(const contract::Image& image) {
         return sim::load_kernel(image.ptx, image.symbol, contract::fault_record_symbol);
     } catch (const sim::PtxError& error) {
         const auto frames = frames_at(image, error.line());
-        throw Error(Diagnostic{.code = "unsupported",
+        throw Error(Diagnostic{.code = to_string(Code::unsupported),
                                .message = error.what(),
                                .location = frames.front().location,
                                .notes = call_notes(frames)});
@@ -87,7 +88,7 @@ public:
 
         const Scene scene{*image_, kernel_, arrays};
         if (outcome.cancelled)
-            throw Cancelled("cancelled",
+            throw Cancelled(to_string(Code::cancelled),
                             formatted("the simulation of '{}' was stopped", image_->contract.name));
         if (!outcome.faults.empty()) throw Fault(report_faults(scene, outcome.faults));
         if (run.profile != nullptr) *run.profile = report_costs(scene, outcome.costs);
@@ -105,8 +106,9 @@ private:
     }
 
     Fault limit_fault(std::string message) const {
-        return Fault(Diagnostic{
-            .code = "limit", .message = std::move(message), .location = image_->contract.location});
+        return Fault(Diagnostic{.code = to_string(Code::limit),
+                                .message = std::move(message),
+                                .location = image_->contract.location});
     }
 
     std::shared_ptr<const contract::Image> image_;

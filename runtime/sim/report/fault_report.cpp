@@ -1,4 +1,5 @@
 // The words for each fault: what happened, to which element, in which threads, and what would mend it.
+#include "dsl/support/codes.hpp"
 #include "dsl/support/format.hpp"
 #include "runtime/launch/fault.hpp"
 #include "runtime/sim/report/draft.hpp"
@@ -77,7 +78,7 @@ public:
         case FaultKind::source_outside_mask:
         case FaultKind::source_exited:
         case FaultKind::source_absent: inactive_source(); break;
-        case FaultKind::trap: error("assert", who_ + " runs a trap instruction"); break;
+        case FaultKind::trap: error(Code::assertion, who_ + " runs a trap instruction"); break;
         default: throw InternalError("the simulator found a fault that it has no words for");
         }
         return std::move(report_);
@@ -86,8 +87,8 @@ public:
 private:
     void race() {
         const Party& earlier = fault_.parties.at(1);
-        error("race", formatted("{} {} {} in a race with another thread", who_, verb_of(access().kind),
-                                element_of(access())));
+        error(Code::race, formatted("{} {} {} in a race with another thread", who_, verb_of(access().kind),
+                                    element_of(access())));
         note_at(earlier, formatted("{} {} {} here, and nothing orders the two", thread_text(earlier.thread),
                                    verb_of(earlier.access.value().kind),
                                    fault_.value != 0 ? "another value to it" : "it"));
@@ -142,8 +143,8 @@ private:
     }
 
     void uninitialized() {
-        error("uninitialized", formatted("{} {} {}, which no thread of its block has written", who_,
-                                         verb_of(access().kind), element_of(access())));
+        error(Code::uninitialized, formatted("{} {} {}, which no thread of its block has written", who_,
+                                             verb_of(access().kind), element_of(access())));
         if (access().engine != sim::Engine::thread)
             return note(
                 access().engine == sim::Engine::wgmma
@@ -159,13 +160,13 @@ private:
     }
 
     void unordered_first_store() {
-        error("uninitialized", formatted("{} {} {}, and nothing orders that after its first store", who_,
-                                         verb_of(access().kind), element_of(access())));
+        error(Code::uninitialized, formatted("{} {} {}, and nothing orders that after its first store", who_,
+                                             verb_of(access().kind), element_of(access())));
         note("shared memory starts undefined, and atomics come in any order; put a sync() after the store");
     }
 
     void dead_local() {
-        error("out-of-bounds",
+        error(Code::out_of_bounds,
               formatted("{} {} a local variable that no longer exists", who_, verb_of(access().kind)));
         note("a pointer to a local variable is valid until the braces that declare the variable end; declare "
              "it "
@@ -174,12 +175,12 @@ private:
 
     void foreign_pointer() {
         if (access().space == Space::local) {
-            error("out-of-bounds", formatted("{} {} through a pointer to another thread's local variable",
-                                             who_, verb_of(access().kind)));
+            error(Code::out_of_bounds, formatted("{} {} through a pointer to another thread's local variable",
+                                                 who_, verb_of(access().kind)));
             return note("in each thread that address means the thread's own memory; pass the value, or put "
                         "it in shared memory");
         }
-        error("shared-escape",
+        error(Code::shared_escape,
               formatted("{} {} through a pointer that another block made to its shared memory", who_,
                         verb_of(access().kind)));
         note("in each block that address means the block's own memory; pass an index, or within a cluster "
@@ -209,8 +210,8 @@ private:
 
     void out_of_bounds() {
         const NamedArray* array = scene_.arrays.nearest(access().space, access().address);
-        error("out-of-bounds", formatted("{} {} {} {}", who_, verb_of(access().kind),
-                                         counted(access().size, "byte"), stray_place(array)));
+        error(Code::out_of_bounds, formatted("{} {} {} {}", who_, verb_of(access().kind),
+                                             counted(access().size, "byte"), stray_place(array)));
         if (array == nullptr || array->element->size == 0) return;
         const auto step = static_cast<std::int64_t>(array->element->size);
         const auto offset = static_cast<std::int64_t>(access().address - array->address);
@@ -223,30 +224,32 @@ private:
     void misaligned() {
         Access start = access();
         start.size = 1;
-        error("misaligned", formatted("{} {} {} at {}, which lies {} past a multiple of {}", who_,
-                                      verb_of(start.kind), counted(access().size, "byte"), element_of(start),
-                                      counted(start.address % access().size, "byte"), access().size));
+        error(Code::misaligned,
+              formatted("{} {} {} at {}, which lies {} past a multiple of {}", who_, verb_of(start.kind),
+                        counted(access().size, "byte"), element_of(start),
+                        counted(start.address % access().size, "byte"), access().size));
         note(formatted("an access must be aligned to its whole size; declare the array align({}) and keep to "
                        "offsets that are multiples of it, or use narrower accesses",
                        access().size));
     }
 
     void wrong_space() {
-        error("address-space",
+        error(Code::address_space,
               formatted("{} {} {}", who_, verb_of(access().kind), memory_name(access().space)));
         note(is_atomic(access().kind) ? "atomics work on global and shared memory alone"
                                       : "it is read-only; copy it to a local variable first");
     }
 
     void shared_escape() {
-        error("shared-escape",
+        error(Code::shared_escape,
               formatted("{} stores a pointer to shared memory in {}", who_, element_of(access())));
         note("a shared pointer is valid only in its own block; store an index, or the data itself");
     }
 
     void divergent_barrier() {
         const Party& earlier = fault_.parties.at(1);
-        error("divergent-barrier", who_ + " reaches this barrier while others of its block wait at another");
+        error(Code::divergent_barrier,
+              who_ + " reaches this barrier while others of its block wait at another");
         note_at(earlier, thread_text(earlier.thread) + " waits here");
         note("all threads that have not returned must reach the same sync(), by the same chain of calls; "
              "move it out of the condition");
@@ -261,13 +264,13 @@ private:
             : fault_.kind == FaultKind::bad_barrier_count
                 ? formatted("a barrier for {} threads, which is no positive multiple of 32", value)
                 : formatted("a barrier for {}, while others wait at that barrier with another count", count);
-        error("divergent-barrier", formatted("{} waits at {}", who_, what));
+        error(Code::divergent_barrier, formatted("{} waits at {}", who_, what));
     }
 
     void unordered_meeting() {
         const Party& earlier = fault_.parties.at(1);
         const bool is_same_warp = earlier.thread.warp == party_.thread.warp;
-        error("race",
+        error(Code::race,
               formatted("warp {} of block ({}) reaches a barrier for {} threads, and may count towards an "
                         "earlier meeting there",
                         party_.thread.warp, joined(party_.thread.block, ", "), fault_.value));
@@ -282,13 +285,13 @@ private:
     }
 
     void bad_shuffle_width() {
-        error("inactive-lane",
+        error(Code::inactive_lane,
               formatted("{} shuffles with a width of {}, which is no power of two from 1 to 32", who_,
                         static_cast<std::int32_t>(fault_.value)));
     }
 
     void caller_outside_mask() {
-        error("inactive-lane",
+        error(Code::inactive_lane,
               formatted("{} is lane {}, and calls a warp operation whose mask {:#010x} leaves it out", who_,
                         party_.thread.lane, fault_.mask));
         note("add the lane to the mask, or let only the lanes of the mask make the call");
@@ -299,8 +302,8 @@ private:
                                 : fault_.kind == FaultKind::source_exited
                                     ? "has returned"
                                     : formatted("is not in the mask {:#010x}", fault_.mask);
-        error("inactive-lane", formatted("{} is lane {}, and shuffles from lane {}, which {}", who_,
-                                         party_.thread.lane, fault_.value, why));
+        error(Code::inactive_lane, formatted("{} is lane {}, and shuffles from lane {}, which {}", who_,
+                                             party_.thread.lane, fault_.value, why));
         const Party& user = fault_.parties.at(1);
         note_at(user, formatted("the value is undefined, and {} acts on it here", thread_text(user.thread)));
         note(fault_.kind == FaultKind::source_absent

@@ -1,5 +1,6 @@
 // The words for a launch that does not end: where its threads wait, or where its warps stood when it was
 // stopped.
+#include "dsl/support/codes.hpp"
 #include "dsl/support/format.hpp"
 #include "runtime/sim/report/draft.hpp"
 
@@ -109,14 +110,14 @@ private:
     }
 
     void deadlock() {
-        error("deadlock", "the kernel can never finish: " + waiting_text(party_));
+        error(Code::deadlock, "the kernel can never finish: " + waiting_text(party_));
         for (std::size_t at = 1; at < std::min(fault_.parties.size(), most_deadlock_notes); ++at)
             note_at(fault_.parties[at], waiting_text(fault_.parties[at]));
         note(deadlock_cure(fault_.parties));
     }
 
     void step_limit() {
-        report_ = {.code = "step-limit",
+        report_ = {.code = to_string(Code::step_limit),
                    .message = formatted("kernel '{}' was stopped after {}, which is the limit",
                                         scene_.image.contract.name, counted(fault_.value, "step")),
                    .location = scene_.image.contract.location};

@@ -2,6 +2,7 @@
 // follow.
 #include "tools/cli/commands/launch_arguments.hpp"
 
+#include "dsl/support/codes.hpp"
 #include "dsl/support/format.hpp"
 #include "dsl/support/machine.hpp"
 #include "dsl/support/scalar.hpp"
@@ -21,8 +22,8 @@ namespace {
 using Given = std::variant<std::monostate, Pattern, HostArray>;
 
 LaunchError launch_error(const Parameter& parameter, std::string message) {
-    return LaunchError(
-        Diagnostic{.code = "launch", .message = std::move(message), .location = parameter.location});
+    return LaunchError(Diagnostic{
+        .code = to_string(Code::launch), .message = std::move(message), .location = parameter.location});
 }
 
 /// Runs `work`, and puts the parameter's name in front of its complaint.
@@ -133,7 +134,7 @@ private:
             const Extents shape = shape_of(at, plan);
             bytes += checked_size(parameter.type.size, shape).value_or(SIZE_MAX);
             if (bytes <= room) continue;
-            throw Error("limit",
+            throw Error(to_string(Code::limit),
                         formatted("the array '{}', {}{}, does not fit in this machine's memory: all the "
                                   "arrays together may take {} bytes{}",
                                   parameter.name, parameter.type.name, bracketed(shape), with_commas(room),
@@ -201,7 +202,8 @@ std::size_t parameter_index(const KernelImage& kernel, const std::string& name) 
 }
 
 void require_parameter(std::span<const KernelImage> kernels, const std::string& name) {
-    Diagnostic error{.code = "launch", .message = formatted("there is no parameter '{}'", name)};
+    Diagnostic error{.code = to_string(Code::launch),
+                     .message = formatted("there is no parameter '{}'", name)};
     for (const KernelImage& kernel : kernels) {
         if (parameter_index(kernel, name) < kernel.parameters().size()) return;
         const std::string names =

@@ -1,5 +1,6 @@
 #include "tools/cli/commands/source.hpp"
 
+#include "dsl/support/codes.hpp"
 #include "dsl/support/format.hpp"
 #include "tools/cli/errors.hpp"
 #include "tools/cli/system/input_file.hpp"
@@ -43,7 +44,7 @@ const std::vector<std::string>& chosen_kernels(const Request& request, const Pro
     if (!request.kernels.empty()) return request.kernels;
     if (!program.kernels().empty()) return program.kernels();
     if (program.generic_kernels().empty())
-        throw Error("name", formatted("'{}' has no kernel", request.files.front()));
+        throw Error(to_string(Code::name), formatted("'{}' has no kernel", request.files.front()));
     throw UsageError(formatted("the kernels of '{}' are generic; choose one, as in --kernel '{}<...>'",
                                request.files.front(), program.generic_kernels().front()));
 }

@@ -1,5 +1,6 @@
 #include "tools/cli/data/host_array.hpp"
 
+#include "dsl/support/codes.hpp"
 #include "dsl/support/format.hpp"
 #include "dsl/support/machine.hpp"
 
@@ -66,8 +67,8 @@ HostArray::HostArray(ValueType element, Extents shape)
     const std::optional<std::size_t> count = checked_size(1, shape_);
     const std::optional<std::size_t> size = checked_size(element_.size, shape_);
     if (!count || !size || !fits_in_memory(*size))
-        throw Error("limit", formatted("an array {}{} does not fit in this machine's memory", element_.name,
-                                       bracketed(shape_)));
+        throw Error(to_string(Code::limit), formatted("an array {}{} does not fit in this machine's memory",
+                                                      element_.name, bracketed(shape_)));
     count_ = *count;
     bytes_.reserve(*size);
     prefer_huge_pages(bytes_.data(), *size);

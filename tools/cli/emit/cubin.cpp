@@ -1,5 +1,6 @@
 #include "tools/cli/emit/cubin.hpp"
 
+#include "dsl/support/codes.hpp"
 #include "dsl/support/format.hpp"
 #include "tools/cli/errors.hpp"
 #include "tools/cli/system/input_file.hpp"
@@ -69,7 +70,7 @@ std::optional<int> run_program(std::string program, std::vector<std::string> arg
     posix_spawn_file_actions_destroy(&actions);
     if (failure == ENOENT || failure == ENOTDIR) return std::nullopt;
     if (failure != 0)
-        throw Error("ptxas",
+        throw Error(to_string(Code::ptxas),
                     formatted("can't run '{}': {}", program, std::generic_category().message(failure)));
 
     int status = 0;
@@ -81,14 +82,15 @@ std::optional<int> run_program(std::string program, std::vector<std::string> arg
 int run_ptxas(const std::vector<std::string>& arguments, const std::string& log) {
     if (const char* chosen = std::getenv("DSLC_PTXAS"); chosen != nullptr && *chosen != '\0') {
         if (const std::optional<int> status = run_program(chosen, arguments, log)) return *status;
-        throw Error("ptxas", formatted("DSLC_PTXAS is '{}', and there is no such program", chosen));
+        throw Error(to_string(Code::ptxas),
+                    formatted("DSLC_PTXAS is '{}', and there is no such program", chosen));
     }
     const char* home = std::getenv("CUDA_HOME");
     const fs::path toolkit = fs::path(home != nullptr && *home != '\0' ? home : "/usr/local/cuda") / "bin";
     for (const fs::path& program : {fs::path("ptxas"), toolkit / "ptxas"})
         if (const std::optional<int> status = run_program(program, arguments, log)) return *status;
     throw Error(Diagnostic{
-        .code = "ptxas",
+        .code = to_string(Code::ptxas),
         .message = formatted("--emit cubin needs NVIDIA's ptxas, which is neither on the PATH nor in {}",
                              toolkit.string()),
         .notes = {{.message = "install the CUDA toolkit, or set DSLC_PTXAS; PTX needs neither, as the driver "
@@ -119,7 +121,7 @@ std::string assemble_cubin(const std::string& ptx, bool line_info, const Reporte
 
     std::string log = read_whole_file(folder / "log");
     if (status != 0)
-        throw Error(Diagnostic{.code = "ptxas",
+        throw Error(Diagnostic{.code = to_string(Code::ptxas),
                                .message = WIFEXITED(status)
                                               ? formatted("ptxas failed with status {}", WEXITSTATUS(status))
                                               : formatted("ptxas was ended by signal {}", WTERMSIG(status)),

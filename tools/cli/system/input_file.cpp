@@ -1,5 +1,6 @@
 #include "tools/cli/system/input_file.hpp"
 
+#include "dsl/support/codes.hpp"
 #include "dsl/support/format.hpp"
 #include "tools/cli/errors.hpp"
 
@@ -40,7 +41,8 @@ std::string read_standard_input() {
     std::array<char, 1 << 14> piece{};
     while (const std::size_t count = std::fread(piece.data(), 1, piece.size(), stdin)) {
         text.append(piece.data(), count);
-        if (text.size() > longest) throw Error("limit", "standard input is longer than 64 MiB");
+        if (text.size() > longest)
+            throw Error(to_string(Code::limit), "standard input is longer than 64 MiB");
     }
     if (std::ferror(stdin)) throw FileError(formatted("can't read standard input: {}", std::strerror(errno)));
     return text;

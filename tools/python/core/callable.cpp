@@ -1,5 +1,7 @@
 #include "callable.hpp"
 
+#include "dsl/support/codes.hpp"
+
 #include <algorithm>
 #include <utility>
 
@@ -56,7 +58,8 @@ Profile Callable::profile(const nb::args& positional, const nb::kwargs& keywords
     Call call(callee_, positional, keywords);
     Instance& instance = instance_for(call);
     if (call.choose_gpu(instance.signature.parameters, gpus_))
-        throw DeviceError("device", "only the simulator can profile a kernel; pass host arrays");
+        throw DeviceError(to_string(Code::device),
+                          "only the simulator can profile a kernel; pass host arrays");
     Profile profile;
     simulate(instance, call, [&](const Kernel& kernel, std::span<const Argument> arguments) {
         profile = kernel.profile_with(call.options(), arguments);

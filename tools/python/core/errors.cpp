@@ -1,5 +1,7 @@
 #include "errors.hpp"
 
+#include "dsl/support/codes.hpp"
+
 namespace dslc::python {
 namespace {
 
@@ -19,7 +21,8 @@ const char* class_of(const Error& error) {
 void Culprit::refuse(const std::string& why) const { python::refuse(location, "'" + name + "' " + why); }
 
 void refuse(const SourceLocation& location, std::string message) {
-    throw LaunchError(Diagnostic{.code = "launch", .message = std::move(message), .location = location});
+    throw LaunchError(
+        Diagnostic{.code = to_string(Code::launch), .message = std::move(message), .location = location});
 }
 
 std::string text_of(nb::handle value) {

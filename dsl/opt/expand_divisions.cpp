@@ -70,12 +70,11 @@ private:
 
 } // namespace
 
-void expand_divisions(ir::Function& function) {
+void expand_divisions(Subject& subject) {
+    const ir::Function& function = subject.function();
     Value value = ir::Function::first();
     while (value != function.last() && !divides_by_constant(function, value)) ++value;
-    if (value == function.last()) return;
-    const ir::LiveCode live(function);
-    function = DivisionExpander(function, live).run();
+    if (value != function.last()) subject.replace(DivisionExpander(function, subject.live()).run());
 }
 
 } // namespace dslc::opt

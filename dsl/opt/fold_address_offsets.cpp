@@ -157,9 +157,8 @@ private:
 
 } // namespace
 
-void fold_address_offsets(ir::Function& function) {
-    const ir::LiveCode live(function);
-    function = AddressFolder(function, live).run();
+void fold_address_offsets(Subject& subject) {
+    subject.replace(AddressFolder(subject.function(), subject.live()).run());
 }
 
 } // namespace dslc::opt

@@ -28,20 +28,24 @@ private:
 
 } // namespace
 
-void infer_address_spaces(ir::Function& function) {
-    const ir::LiveCode live(function);
+void infer_address_spaces(Subject& subject) {
+    const ir::Function& function = subject.function();
+    const ir::LiveCode& live = subject.live();
     const Provenances provenance = analysis::find_provenance(function, live);
+    Values read_only_loads;
     bool merges_pointers = false;
     for (Value value = ir::Function::first(); value != function.last(); ++value) {
         if (!live[value]) continue;
-        if (function[value].op == Op::load && provenance[index(function.operand(value, 0))].is_read_only)
-            function[value].flags |= ir::flag::read_only;
+        if (function[value].op == Op::load && !function[value].has(ir::flag::read_only) &&
+            provenance[index(function.operand(value, 0))].is_read_only)
+            read_only_loads.push_back(value);
         merges_pointers = merges_pointers || (provenance[index(value)].space != ir::Space::generic &&
                                               ir::is_merge(function, value));
     }
-    // A checked build leaves 64-bit pointers whole, so that one that strays far is still seen to.
-    if (merges_pointers && !function.context().is_checked)
-        function = SpaceInference(function, live, provenance).run();
+    for (const Value load : read_only_loads) subject.edit()[load].flags |= ir::flag::read_only;
+    // A checked build keeps pointers in 64 bits, so that one that strays far can't wrap back into its array.
+    if (merges_pointers && !subject.function().context().is_checked)
+        subject.replace(SpaceInference(subject.function(), subject.live(), provenance).run());
 }
 
 } // namespace dslc::opt

@@ -160,11 +160,12 @@ private:
 
 } // namespace
 
-void merge_accesses(ir::Function& function) {
+void merge_accesses(Subject& subject) {
+    const ir::Function& function = subject.function();
     if (function.context().is_checked) return;
-    const ir::LiveCode live(function);
-    const Neighbours neighbours(function, live);
-    if (!neighbours.groups.empty()) function = Merger(function, live, neighbours.groups).run();
+    const Neighbours neighbours(function, subject.live());
+    if (!neighbours.groups.empty())
+        subject.replace(Merger(function, subject.live(), neighbours.groups).run());
 }
 
 } // namespace dslc::opt

@@ -238,16 +238,15 @@ private:
 
 } // namespace
 
-void promote_locals(ir::Function& function) {
+void promote_locals(Subject& subject) {
     // Promoting a pointer may show that what it points to is only ever accessed at constant offsets.
     constexpr int max_rounds = 4;
-    for (int round = 0; round < max_rounds && function.contains(Op::local); ++round) {
-        const ir::LiveCode live(function);
-        const Cells cells(function, live);
+    for (int round = 0; round < max_rounds && subject.function().contains(Op::local); ++round) {
+        const Cells cells(subject.function(), subject.live());
         if (!cells.any()) return;
-        Promoter promoter(function, live, cells);
+        Promoter promoter(subject.function(), subject.live(), cells);
         if (!promoter.find_carried()) return;
-        function = promoter.run();
+        subject.replace(promoter.run());
         if (!cells.any_pointer()) return;
     }
 }

@@ -303,17 +303,16 @@ private:
 
 } // namespace
 
-void unroll_for_locals(ir::Function& function) {
+void unroll_array_loops(Subject& subject) {
+    const ir::Function& function = subject.function();
     const bool has_arrays = function.contains(Op::local) || function.context().register_bytes > 0;
-    if (!function.contains(Op::loop) || !has_arrays) return;
-    const ir::LiveCode live(function);
-    function = Unroller(function, live, true).run();
+    if (has_arrays && function.contains(Op::loop))
+        subject.replace(Unroller(function, subject.live(), true).run());
 }
 
-void unroll_loops(ir::Function& function) {
-    if (!function.contains(Op::loop)) return;
-    const ir::LiveCode live(function);
-    function = Unroller(function, live, false).run();
+void unroll_loops(Subject& subject) {
+    if (subject.function().contains(Op::loop))
+        subject.replace(Unroller(subject.function(), subject.live(), false).run());
 }
 
 } // namespace dslc::opt

@@ -45,7 +45,7 @@ KernelImage make_image(const Lowered& lowered, const Target& target, const Sourc
                         .source_map = std::make_shared<LazySourceMap>(sources, lowered.context,
                                                                       std::move(module.listing.origins)),
                         .warnings = lowered.warnings,
-                        .tells_threads_apart = analysis::tells_threads_apart(lowered.function)}));
+                        .tells_threads_apart = analysis::tells_threads_apart(lowered.code.function())}));
 }
 
 } // namespace dslc::pipeline

@@ -1,12 +1,17 @@
+// The place to start reading: the path of a kernel from source text to PTX. dsl/opt/passes.hpp lists the
+// passes.
 #include "runtime/compile/pipeline.hpp"
 
 #include "dsl/analysis/diagnose.hpp"
+#include "dsl/check/checker.hpp"
 #include "dsl/contract/shared/limit.hpp"
 #include "dsl/opt/passes.hpp"
 #include "dsl/support/codes.hpp"
 #include "dsl/support/format.hpp"
+#include "runtime/compile/parsed.hpp"
 #include "runtime/compile/target_needs.hpp"
 
+#include <algorithm>
 #include <deque>
 
 namespace dslc::pipeline {
@@ -20,23 +25,116 @@ int largest_block_of(const check::Kernel& kernel) {
     return may_be_bounded ? 1 : kernel.contract.max_threads.value_or(1024);
 }
 
+void tell(const Observer& observer, const Step& step) {
+    if (observer) observer(step);
+}
+
+void run_passes(std::span<const opt::Pass> passes, opt::Subject& code, const check::Kernel& kernel,
+                const Observer& observer) {
+    for (const opt::Pass& pass : passes) {
+        pass.run(code);
+        tell(observer, {pass.name, kernel.contract.name, &code.function()});
+    }
+}
+
+/// Each of the named kernels once, or all. Throws CompileError.
+std::vector<const check::Kernel*> choose_kernels(const std::vector<std::string>& names, Parsed& parsed,
+                                                 check::Checker& checker) {
+    parsed.diagnostics().throw_if_failed();
+    if (names.empty()) return checker.kernels();
+    std::vector<const check::Kernel*> chosen;
+    for (const std::string& name : names) {
+        const check::Kernel* kernel = checker.kernel(parsed.kernel_name(name));
+        parsed.diagnostics().throw_if_failed();
+        if (std::ranges::count(chosen, kernel) == 0) chosen.push_back(kernel);
+    }
+    return chosen;
+}
+
 } // namespace
 
-Lowered lower_and_diagnose(const check::Kernel& kernel, lower::Settings settings, const Sources& sources,
-                           Diagnostics& diagnostics) {
-    auto context = std::make_shared<ir::Context>();
-    ir::Function function = lower::lower_kernel(kernel, settings, *context, sources, diagnostics);
-    opt::promote_locals(function);
+std::string compile_to_ptx(std::string_view source, const Options& options,
+                           const std::vector<std::string>& kernels, const Observer& observer) {
+    return as_compiler([&] {
+        const Target target = Target::named(options.arch);
+        Parsed parsed(source, options);
+        tell(observer, {"parse"});
 
-    const ir::LiveCode live(function);
-    analysis::report_shared_escapes(function, live, diagnostics);
-    analysis::warn_of_divergent_barriers(function, live, diagnostics);
-    analysis::warn_of_partial_masks(function, live, largest_block_of(kernel), diagnostics);
+        check::Checker checker(parsed.unit(), parsed.sources(), parsed.diagnostics(),
+                               {target.arch, options.fma});
+        const std::vector<const check::Kernel*> chosen = choose_kernels(kernels, parsed, checker);
+        tell(observer, {"check"});
+
+        std::deque<Lowered> kept;
+        std::vector<const Lowered*> lowered;
+        for (const check::Kernel* kernel : chosen) {
+            lowered.push_back(
+                &kept.emplace_back(lower_and_diagnose(*kernel, {options.checked.value_or(false), options.fma},
+                                                      parsed.sources(), parsed.diagnostics(), observer)));
+            parsed.diagnostics().throw_if_failed();
+        }
+        return generate(lowered, target, parsed.sources(), options, observer).listing.text;
+    });
+}
+
+Lowered lower_and_diagnose(const check::Kernel& kernel, lower::Settings settings, const Sources& sources,
+                           Diagnostics& diagnostics, const Observer& observer) {
+    auto context = std::make_shared<ir::Context>();
+    opt::Subject code(lower::lower_kernel(kernel, settings, *context, sources, diagnostics));
+    tell(observer, {"lower", kernel.contract.name, &code.function()});
+    run_passes(opt::preparation, code, kernel, observer);
+
+    analysis::report_shared_escapes(code.function(), code.live(), diagnostics);
+    analysis::warn_of_divergent_barriers(code.function(), code.live(), diagnostics);
+    analysis::warn_of_partial_masks(code.function(), code.live(), largest_block_of(kernel), diagnostics);
+    tell(observer, {"diagnose", kernel.contract.name});
+
     if (context->register_bytes > 0) {
-        for (const auto pass : opt::register_allocation) pass(function);
-        analysis::report_indexed_accumulators(function, diagnostics);
+        run_passes(opt::accumulator_unrolling, code, kernel, observer);
+        analysis::report_indexed_accumulators(code.function(), diagnostics);
     }
-    return {&kernel, std::move(context), std::move(function)};
+    return {&kernel, std::move(context), std::move(code)};
+}
+
+opt::Subject optimized(const Lowered& lowered, const Options& options, const Observer& observer) {
+    opt::Subject code = lowered.code;
+    // Whether a kernel compiles must not depend on optimisation, which may take its arrays out of memory.
+    if (options.optimize || !emit::fits_local_memory(code.function()))
+        run_passes(opt::optimizations, code, *lowered.kernel, observer);
+    // Verifying the result is cheap, and a fault in a pass becomes an error rather than wrong code.
+    ir::verify(code.function(), "optimisation");
+    tell(observer, {"verify", lowered.kernel->contract.name});
+    return code;
+}
+
+emit::Module generate(std::span<const Lowered* const> kernels, Target target, const Sources& sources,
+                      const Options& options, const Observer& observer) {
+    std::vector<opt::Subject> results;
+    std::vector<emit::Entry> entries;
+    OperationBudget growth{"unrolling", 1'500'000};
+    for (const Lowered* lowered : kernels) {
+        target = target_for(*lowered->kernel, target, sources);
+        contract::check_constant_shared_limit(lowered->kernel->contract, target);
+        const ir::Function& function =
+            results.emplace_back(optimized(*lowered, options, observer)).function();
+        entries.push_back({&lowered->kernel->contract, &function});
+        growth.spend(function.size() - std::min(function.size(), lowered->code.function().size()), *lowered,
+                     sources);
+    }
+    emit::Module module = emit::emit_module(entries, target, sources, options.line_info);
+    tell(observer, {"emit"});
+    return module;
+}
+
+std::vector<std::string_view> pass_names() {
+    std::vector<std::string_view> names{"lower"};
+    const auto add = [&](std::span<const opt::Pass> passes) {
+        for (const opt::Pass& pass : passes)
+            if (std::ranges::count(names, pass.name) == 0) names.push_back(pass.name);
+    };
+    add(opt::preparation);
+    add(opt::optimizations);
+    return names;
 }
 
 void OperationBudget::spend(std::size_t operations, const Lowered& kernel, const Sources& sources) {
@@ -50,32 +148,6 @@ void OperationBudget::spend(std::size_t operations, const Lowered& kernel, const
                                         contract.name, with_commas(most)),
                    .location = contract.location,
                    .notes = {{contract.location, "compile fewer kernels together"}}});
-}
-
-ir::Function optimized(const Lowered& lowered, const Options& options) {
-    ir::Function function = lowered.function;
-    // Whether a kernel compiles must not depend on optimisation, which may take its arrays out of memory.
-    if (options.optimize || !emit::fits_local_memory(function))
-        for (const auto pass : opt::optimizations) pass(function);
-    // One pass over the result is cheap, and a fault in a pass becomes an error rather than wrong code.
-    ir::verify(function, "optimisation");
-    return function;
-}
-
-emit::Module generate(std::span<const Lowered* const> kernels, Target target, const Sources& sources,
-                      const Options& options) {
-    std::deque<ir::Function> functions;
-    std::vector<emit::Entry> entries;
-    OperationBudget growth{"unrolling", 1'500'000};
-    for (const Lowered* lowered : kernels) {
-        target = target_for(*lowered->kernel, target, sources);
-        contract::check_constant_shared_limit(lowered->kernel->contract, target);
-        entries.push_back(
-            {&lowered->kernel->contract, &functions.emplace_back(optimized(*lowered, options))});
-        const std::size_t size = functions.back().size();
-        growth.spend(size - std::min<std::size_t>(size, lowered->function.size()), *lowered, sources);
-    }
-    return emit::emit_module(entries, target, sources, options.line_info);
 }
 
 } // namespace dslc::pipeline

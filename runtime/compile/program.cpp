@@ -1,7 +1,6 @@
 // The public Program: a parsed source, and what has been checked and lowered from it so far.
 #include "dsl/check/checker.hpp"
 #include "dsl/support/codes.hpp"
-#include "dsl/support/deep_stack.hpp"
 #include "dsl/support/float_mode.hpp"
 #include "dsl/support/format.hpp"
 #include "runtime/compile/parsed.hpp"
@@ -13,6 +12,7 @@
 namespace dslc {
 namespace {
 
+using pipeline::as_compiler;
 using pipeline::Lowered;
 
 constexpr std::string_view default_arch_to_check = "sm_90";
@@ -20,13 +20,6 @@ constexpr std::string_view default_arch_to_emit = "sm_80";
 
 Target target_of(const Options& options, std::string_view otherwise) {
     return Target::named(options.arch.empty() ? otherwise : options.arch);
-}
-
-/// The result of `work()`, whatever stack and floating-point mode the caller has.
-template <class Work>
-auto as_compiler(Work work) {
-    const DefaultFloatMode mode;
-    return with_deep_stack(work);
 }
 
 Options for_file(const std::filesystem::path& path, Options options) {
@@ -81,7 +74,7 @@ public:
         std::vector<const Lowered*> all;
         for (const check::Kernel* kernel : checker_.kernels()) {
             const Lowered& one = *all.emplace_back(&lowered(*kernel, checked));
-            budget.spend(std::max<std::size_t>(one.context->origins.size(), one.function.size()), one,
+            budget.spend(std::max<std::size_t>(one.context->origins.size(), one.code.function().size()), one,
                          parsed_.sources());
         }
         return all;
@@ -307,8 +300,9 @@ std::string Program::ir(const std::vector<std::string>& kernels) const {
     return state_->with_kernels(kernels, arch, options().checked.value_or(false),
                                 [&](const auto& lowered, const Sources& /*sources*/) {
                                     return joined(lowered, "\n", [&](const Lowered* one) {
-                                        return formatted("kernel {}\n{}", one->kernel->contract.name,
-                                                         ir::print(pipeline::optimized(*one, options())));
+                                        return formatted(
+                                            "kernel {}\n{}", one->kernel->contract.name,
+                                            ir::print(pipeline::optimized(*one, options()).function()));
                                     });
                                 });
 }

@@ -121,6 +121,22 @@ TEST_F(CliCompile, FlagsReachTheCompiler) {
     EXPECT_THAT(shell("dslc k.dsl --arch sm_12"), fails(1, "[target]"));
 }
 
+TEST_F(CliCompile, ShowsPassesOnStandardErrorAndWritesTheSamePtx) {
+    const Outcome shown = shell("dslc - --kernel first --print-after promote-locals --time-passes < k.dsl");
+    EXPECT_THAT(shown, prints(shell("dslc k.dsl --kernel first").out));
+    EXPECT_THAT(shown.err,
+                AllOf(StartsWith("dslc: note: kernel first after promote-locals\n"), HasSubstr("fma"),
+                      Not(HasSubstr("after lower")), HasSubstr("  parse "), HasSubstr("  total ")));
+
+    const auto notes = json_lines(shell("dslc k.dsl --print-after all --diagnostics json").err);
+    EXPECT_EQ(notes.at(0).at("message"), "kernel first after lower");
+    EXPECT_EQ(notes.back().at("message"), "kernel second after merge-accesses");
+    EXPECT_THAT(notes.back().at("detail").get<std::string>(), HasSubstr("barrier"));
+
+    EXPECT_THAT(shell("dslc k.dsl --print-after nope"), fails(2, "promote-locals"));
+    EXPECT_THAT(shell("dslc k.dsl --time-passes --kernel nope"), fails(1, "nope"));
+}
+
 TEST_F(CliCompile, WritesAFileOnlyOnSuccess) {
     EXPECT_THAT(shell("dslc k.dsl -o k.ptx"), prints(""));
     const std::string ptx = read("k.ptx");

@@ -1,1 +1,1 @@
-dslc_test(compiler USES dslc_dsl_check dslc_emit)
+dslc_test(compiler USES dslc_compile)

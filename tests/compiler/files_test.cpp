@@ -1,6 +1,7 @@
 // Tests whose expected output is a file beside the source: `x.expected` for the diagnostics of `x.dsl`, and
 // `x.ptx` for its code. `DSLC_UPDATE=1 ./dev test` rewrites them all; read the difference before committing
 // it.
+#include "compiler/expected_file.hpp"
 #include "compiler/ptxas.hpp"
 
 #include <dslc/program.hpp>
@@ -9,12 +10,6 @@
 
 namespace dslc::test {
 namespace {
-
-void expect_file(const std::string& source, const char* extension, const std::string& actual) {
-    const std::filesystem::path path = std::filesystem::path(source).replace_extension(extension);
-    if (std::getenv("DSLC_UPDATE") != nullptr) std::ofstream(path, std::ios::binary) << actual;
-    EXPECT_EQ(read_file(path), actual) << "DSLC_UPDATE=1 rewrites " << path;
-}
 
 std::string test_name(const testing::TestParamInfo<std::string>& info) {
     return std::filesystem::path(info.param).stem().string();

@@ -52,4 +52,12 @@ void Reporter::note(const std::string& message) const {
                                       : "dslc: note: " + message + '\n');
 }
 
+void Reporter::note(const std::string& message, const std::string& detail) const {
+    if (writes_json_)
+        return write_standard_error(
+            json_line({{"severity", "note"}, {"message", message}, {"detail", detail}}));
+    note(message);
+    write_standard_error(detail);
+}
+
 } // namespace dslc::cli

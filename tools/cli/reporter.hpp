@@ -17,6 +17,8 @@ public:
     /// Leaves out what it has reported before, as a problem in a function that several kernels call.
     void report(std::span<const Diagnostic> diagnostics);
     void note(const std::string& message) const;
+    /// A note with whole lines of text below it.
+    void note(const std::string& message, const std::string& detail) const;
 
     bool has_errors() const { return has_errors_; }
     bool writes_json() const { return writes_json_; }

@@ -234,6 +234,12 @@ private:
              [this](const std::string& name) { request_.cpp_namespace = name; });
         once(command, "--depfile", "FILE", "Also list the files that were read, as a rule for Make or Ninja",
              [this](const std::string& file) { request_.depfile = file; });
+        repeated(command, "--print-after", "PASS|all",
+                 "Show the intermediate form after a pass, on standard error",
+                 [this](const std::string& pass) { request_.printed_passes.push_back(pass); });
+        command.add_flag_callback(
+            "--time-passes", [this] { request_.times_passes = true; },
+            "Show how long each step of the compiler takes, on standard error");
     }
 
     void add_check() {

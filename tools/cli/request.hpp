@@ -43,6 +43,8 @@ struct Request {
     Emit emit = Emit::ptx;
     std::string cpp_namespace;
     std::string depfile;
+    std::vector<std::string> printed_passes;
+    bool times_passes = false;
 
     // layout, run and bench
     std::vector<Assignment> values;

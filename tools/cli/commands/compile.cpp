@@ -2,6 +2,7 @@
 #include "dsl/support/format.hpp"
 #include "tools/cli/commands/commands.hpp"
 #include "tools/cli/commands/outputs.hpp"
+#include "tools/cli/commands/pass_report.hpp"
 #include "tools/cli/commands/source.hpp"
 #include "tools/cli/emit/cubin.hpp"
 #include "tools/cli/emit/depfile.hpp"
@@ -78,7 +79,10 @@ void compile_command(const Request& request, Reporter& reporter) {
         throw UsageError("a cubin is not text; give -o FILE");
     Options options = request.options;
     if (options.arch.empty()) options.arch = "sm_80";
-    const Program program = load_program(request.files.front(), options, reporter);
+    const SourceFile source(request.files.front());
+    if (request.times_passes || !request.printed_passes.empty())
+        report_passes(request, source, options, reporter);
+    const Program program = source.load(options, reporter);
     check_outputs(request, program);
     check_new_instantiations(request, program, reporter);
     if (reporter.has_errors()) return;

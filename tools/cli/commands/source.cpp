@@ -2,6 +2,8 @@
 
 #include "dsl/support/codes.hpp"
 #include "dsl/support/format.hpp"
+#include "runtime/compile/parsed.hpp"
+#include "runtime/compile/pipeline.hpp"
 #include "tools/cli/errors.hpp"
 #include "tools/cli/system/input_file.hpp"
 
@@ -28,6 +30,13 @@ std::vector<Diagnostic> SourceFile::diagnose(Options options, const std::vector<
     if (path_ != "-") return diagnose_file(path_, options, kernels);
     options.file_name = piped_name;
     return dslc::diagnose(piped_text_, options, kernels);
+}
+
+void SourceFile::observe(Options options, const std::vector<std::string>& kernels,
+                         const pipeline::Observer& observer) const {
+    options.file_name = path_ == "-" ? std::string(piped_name) : path_;
+    pipeline::compile_to_ptx(path_ == "-" ? piped_text_ : pipeline::read_source(path_), options, kernels,
+                             observer);
 }
 
 Program load_program(const std::string& file, Options options, Reporter& reporter) {

@@ -6,6 +6,12 @@
 
 #include <dslc/program.hpp>
 
+#include <functional>
+
+namespace dslc::pipeline {
+struct Step;
+}
+
 namespace dslc::cli {
 
 /// A file, or standard input for "-", which can be read only once.
@@ -16,6 +22,9 @@ public:
     Program load(Options options, Reporter& reporter) const;
     /// What is wrong with these kernels or, if none is named, with the whole file.
     std::vector<Diagnostic> diagnose(Options options, const std::vector<std::string>& kernels) const;
+    /// Compiles these kernels or all to PTX, and calls `observer` after each step.
+    void observe(Options options, const std::vector<std::string>& kernels,
+                 const std::function<void(const pipeline::Step&)>& observer) const;
 
 private:
     std::string path_;

@@ -81,10 +81,9 @@ private:
 
 } // namespace
 
-void hoist(ir::Function& function) {
-    const ir::LiveCode live(function);
-    Hoister hoister(function, live);
-    if (hoister.has_work()) function = hoister.run();
+void hoist_invariants(Subject& subject) {
+    Hoister hoister(subject.function(), subject.live());
+    if (hoister.has_work()) subject.replace(hoister.run());
 }
 
 } // namespace dslc::opt

@@ -1,0 +1,42 @@
+// The function that passes work on, together with its live code, which is found once for each version of it.
+#pragma once
+
+#include "dsl/ir/live_code.hpp"
+
+#include <memory>
+#include <optional>
+#include <utility>
+
+namespace dslc::opt {
+
+/// Copies share the function until one of them changes it. They may not be used from several threads at once.
+class Subject {
+public:
+    explicit Subject(ir::Function function) { replace(std::move(function)); }
+
+    const ir::Function& function() const { return version_->function; }
+    const ir::LiveCode& live() const {
+        if (!version_->live) version_->live.emplace(version_->function);
+        return *version_->live;
+    }
+
+    /// Ends the life of what `function` and `live` have returned.
+    void replace(ir::Function function) { version_ = std::make_shared<Version>(std::move(function)); }
+    /// For a change in place, which must leave the same instructions live.
+    ir::Function& edit() {
+        if (version_.use_count() > 1) replace(function());
+        return version_->function;
+    }
+
+private:
+    struct Version {
+        explicit Version(ir::Function code) : function(std::move(code)) {}
+
+        ir::Function function;
+        std::optional<ir::LiveCode> live;
+    };
+
+    std::shared_ptr<Version> version_;
+};
+
+} // namespace dslc::opt

@@ -5,6 +5,24 @@
 #include "emit/registers.hpp"
 
 namespace dslc::emit {
+namespace {
+
+struct QueueMnemonics {
+    std::string_view commit;
+    std::string_view wait;
+};
+
+QueueMnemonics mnemonics_of(ir::Queue queue) {
+    switch (queue) {
+    case ir::Queue::copies: return {"cp.async.commit_group", "cp.async.wait_group"};
+    case ir::Queue::tma_stores: return {"cp.async.bulk.commit_group", "cp.async.bulk.wait_group"};
+    case ir::Queue::tma_store_reads: return {"cp.async.bulk.commit_group", "cp.async.bulk.wait_group.read"};
+    case ir::Queue::wgmmas: return {"wgmma.commit_group.sync.aligned", "wgmma.wait_group.sync.aligned"};
+    }
+    return {};
+}
+
+} // namespace
 
 using ir::Op;
 using ir::Type;
@@ -12,19 +30,17 @@ using ir::Value;
 
 void BodyEmitter::emit_asynchronous(Value value) {
     const ir::Inst& inst = function_[value];
-    const auto address = [&] { return address_at(value, 0); };
+
     switch (inst.op) {
-    case Op::copy_async:
-        // Only 16 bytes can go past the L1 cache.
-        return out_.op(inst.imm == 16 ? "cp.async.cg.shared.global.L2::128B"
-                                      : "cp.async.ca.shared.global.L2::128B",
-                       address(), Address{in_register(function_.operand(value, 1))}, Operand::i32(inst.imm),
-                       operand(value, 2));
-    case Op::tma_load:
-    case Op::tma_store: return emit_tma(value);
+    case Op::copy_async: return emit_copy(value);
+    case Op::tma_load: return emit_tma_load(value);
+    case Op::tma_store: return emit_tma_store(value);
     case Op::commit:
     case Op::await: return emit_queue_operation(value);
-    case Op::mbarrier_init: return out_.op("mbarrier.init.shared::cta.b64", address(), operand(value, 1));
+    case Op::mbarrier_init: {
+        const auto init = function_.as<view::MbarrierInit>(value);
+        return out_.op("mbarrier.init.shared::cta.b64", address_at(init.mbarrier), use(init.arrivals));
+    }
     case Op::arrive: return emit_arrival(value);
     case Op::wait_phase: return emit_phase_wait(value);
     case Op::init_fence: return out_.op("fence.mbarrier_init.release.cluster");
@@ -38,67 +54,79 @@ void BodyEmitter::emit_asynchronous(Value value) {
 void BodyEmitter::emit_register_move(Value value) {
     if (!moves_registers_) moves_registers_ = may_move_registers(function_);
     if (!*moves_registers_) return;
-    const bool grows = function_[value].kind != 0;
-    wind_down_.before_register_move(operand(value, 0), grows);
-    out_.op(grows ? "setmaxnreg.inc.sync.aligned.u32" : "setmaxnreg.dec.sync.aligned.u32", operand(value, 0));
+    const auto request = function_.as<view::SetRegisters>(value);
+    wind_down_.before_register_move(use(request.count), request.grows);
+    out_.op(request.grows ? "setmaxnreg.inc.sync.aligned.u32" : "setmaxnreg.dec.sync.aligned.u32",
+            use(request.count));
 }
 
-void BodyEmitter::emit_tma(Value value) {
-    const ir::Inst& inst = function_[value];
-    const bool loads = inst.op == Op::tma_load;
-    const Address tile = address_at(value, 0);
-    const std::vector<Operand> indices = in_registers(function_.operands(value).subspan(loads ? 3 : 2));
-    const TensorAddress box{operand(value, 1), {indices}};
-    mnemonic_ = formatted("cp.async.bulk.tensor.{}d", indices.size());
-    if (!loads) return out_.op(mnemonic_ + ".global.shared::cta.bulk_group", box, tile);
+void BodyEmitter::emit_copy(Value value) {
+    const auto copy = function_.as<view::CopyAsync>(value);
+    const Address from = address_at(copy.from);
+    const Address to = address_at(copy.to);
+    // Only 16 bytes can go past the L1 cache.
+    out_.op(copy.bytes == 16 ? "cp.async.cg.shared.global.L2::128B" : "cp.async.ca.shared.global.L2::128B",
+            to, from, Operand::i32(copy.bytes), use(copy.bytes_read));
+}
 
-    const Address barrier = address_at(value, 2);
+void BodyEmitter::emit_tma_load(Value value) {
+    const auto load = function_.as<view::TmaLoad>(value);
+    const Address tile = address_at(load.tile);
+    const std::vector<Operand> indices = in_registers(load.indices);
+    const TensorAddress box{use(load.map), {indices}};
+    const Address barrier = address_at(load.mbarrier);
     // For sm_120, ptxas makes a call into the driver of a load that may go to another block. Only PTX 8.6 has
     // the other form, and sm_90 does without it for the sake of older drivers.
-    mnemonic_ += inst.imm == 0 && settings_.target.arch >= 100 ? ".shared::cta" : ".shared::cluster";
-    mnemonic_ += ".global.mbarrier::complete_tx::bytes";
-    if (inst.imm == 0) return out_.op(mnemonic_, tile, box, barrier);
+    mnemonic_ =
+        formatted("cp.async.bulk.tensor.{}d.shared::{}.global.mbarrier::complete_tx::bytes", indices.size(),
+                  load.multicast == 0 && settings_.target.arch >= 100 ? "cta" : "cluster");
+    if (load.multicast == 0) return out_.op(mnemonic_, tile, box, barrier);
     out_.op(mnemonic_ + ".multicast::cluster", tile, box, barrier,
-            in_register(Operand{Type::b16, true, inst.imm}));
+            in_register(Operand{Type::b16, true, load.multicast}));
+}
+
+void BodyEmitter::emit_tma_store(Value value) {
+    const auto store = function_.as<view::TmaStore>(value);
+    const Address tile = address_at(store.tile);
+    const std::vector<Operand> indices = in_registers(store.indices);
+    out_.op(formatted("cp.async.bulk.tensor.{}d.global.shared::cta.bulk_group", indices.size()),
+            TensorAddress{use(store.map), {indices}}, tile);
 }
 
 void BodyEmitter::emit_queue_operation(Value value) {
-    constexpr std::array<std::array<std::string_view, 2>, 4> mnemonics{{
-        {"cp.async.commit_group", "cp.async.wait_group"},
-        {"cp.async.bulk.commit_group", "cp.async.bulk.wait_group"},
-        {"", "cp.async.bulk.wait_group.read"},
-        {"wgmma.commit_group.sync.aligned", "wgmma.wait_group.sync.aligned"},
-    }};
-    const ir::Inst& inst = function_[value];
-    if (inst.is(ir::Queue::wgmmas)) wind_down_.gather_warpgroup();
-    if (inst.op == Op::commit) return out_.op(mnemonics.at(inst.kind)[0]);
-    out_.op(mnemonics.at(inst.kind)[1], operand(value, 0));
+    const bool commits = function_[value].op == Op::commit;
+    const ir::Queue queue =
+        commits ? function_.as<view::Commit>(value).queue : function_.as<view::Await>(value).queue;
+    if (queue == ir::Queue::wgmmas) wind_down_.gather_warpgroup();
+    if (commits) return out_.op(mnemonics_of(queue).commit);
+    out_.op(mnemonics_of(queue).wait, use(function_.as<view::Await>(value).groups_left));
 }
 
 void BodyEmitter::emit_arrival(Value value) {
-    const ir::Inst& inst = function_[value];
-    const Address barrier = address_at(value, 0);
-    const std::string_view order = cluster_mbarriers_.contains(inst.imm) ? ".release.cluster" : "";
-    if (inst.operand_count > 1)
+    const auto arrival = function_.as<view::Arrive>(value);
+    const Address barrier = address_at(arrival.mbarrier);
+    const std::string_view order = cluster_mbarriers_.contains(arrival.array) ? ".release.cluster" : "";
+    if (arrival.expected_bytes != Value::none)
         return out_.op(formatted("mbarrier.arrive.expect_tx{}.shared::cta.b64", order), "_", barrier,
-                       operand(value, 1));
+                       use(arrival.expected_bytes));
     out_.op(formatted("mbarrier.arrive{}.shared::{}.b64", order,
-                      inst.scope == ir::Scope::cluster ? "cluster" : "cta"),
+                      arrival.scope == ir::Scope::cluster ? "cluster" : "cta"),
             "_", barrier);
 }
 
 void BodyEmitter::emit_phase_wait(Value value) {
-    const Address barrier = address_at(value, 0);
+    const auto wait = function_.as<view::WaitPhase>(value);
+    const Address barrier = address_at(wait.mbarrier);
     const Operand is_over = out_.new_register(Type::pred);
     const std::string again = new_label(value, "wait");
     // The hardware takes only the parity. The simulator reads the whole number here, and ptxas drops it.
     out_.directive("{");
     out_.directive(".reg .b32 %awaited_phase;");
-    out_.op("mov.b32", "%awaited_phase", operand(value, 2));
+    out_.op("mov.b32", "%awaited_phase", use(wait.phase));
     out_.label(again);
     out_.op(cluster_mbarriers_.empty() ? "mbarrier.try_wait.parity.shared::cta.b64"
                                        : "mbarrier.try_wait.parity.acquire.cluster.shared::cta.b64",
-            is_over, barrier, operand(value, 1));
+            is_over, barrier, use(wait.parity));
     if (wind_down_.is_active()) {
         // The thread that should arrive may have faulted.
         const std::string over = new_label(value, "over");
@@ -113,15 +141,16 @@ void BodyEmitter::emit_phase_wait(Value value) {
 }
 
 void BodyEmitter::emit_peer(Value value) {
-    const Operand own = in_register(function_.operand(value, 0));
+    const auto peer = function_.as<view::Peer>(value);
+    const Operand own = in_register(peer.address);
     out_.op(own.type == Type::i64 ? "mapa.u64" : "mapa.shared::cluster.u32", define(value), own,
-            operand(value, 1));
+            use(peer.rank));
 }
 
 void BodyEmitter::emit_tensor_map(Value value) {
     const Operand address = define(value);
     out_.op("mov.b64", address,
-            parameter_symbol(contract_.parameters[static_cast<std::size_t>(function_[value].imm)]));
+            parameter_symbol(contract_.parameters[function_.as<view::TensorMap>(value).parameter]));
     out_.op("cvta.param.u64", address, address);
 }
 

@@ -2,7 +2,9 @@
 #pragma once
 
 #include "dsl/ir/live_code.hpp"
+#include "dsl/ir/views.hpp"
 #include "emit/emit.hpp"
+#include "emit/mnemonic_cache.hpp"
 #include "emit/tables.hpp"
 #include "emit/wind_down.hpp"
 
@@ -11,6 +13,8 @@
 #include <set>
 
 namespace dslc::emit {
+
+namespace view = ir::view;
 
 inline constexpr std::string_view window_symbol = "dslc_dynamic_shared";
 /// Every local array has at least this, so that it is zeroed with the widest stores.
@@ -68,11 +72,14 @@ private:
     // ---- instructions.cpp
     void emit_instruction(Value value);
     void emit_by_pattern(Value value, std::string_view pattern);
+    void emit_select(Value value);
     void emit_conversion(Value value);
     void emit_special(Value value);
     void emit_barrier(Value value);
     void emit_group_barrier(Value value);
-    void emit_lane_exchange(Value value);
+    void emit_shuffle(Value value);
+    void emit_vote(Value value);
+    Operand lasting_mask(Value mask);
     void emit_mark(Value value);
     void emit_life_mark(std::string_view name, std::size_t slot);
 
@@ -88,14 +95,12 @@ private:
     void emit_atomic(Value value);
     void emit_short_swap(Value value, std::string_view mnemonic, Address address);
     void emit_fence(ir::Order order, ir::Scope scope);
-    std::string_view access_mnemonic(std::string_view stem, const ir::Inst& inst);
+    std::string_view access_mnemonic(const ir::Inst& inst);
     Address address_of(Value access) {
-        return {in_register(function_.operand(access, 0)), function_[access].imm};
+        const auto place = function_.as<view::Access>(access);
+        return {in_register(place.address), place.offset};
     }
-
-    Address address_at(Value user, std::size_t number) {
-        return {in_register(function_.operand(user, number))};
-    }
+    Address address_at(Value address) { return {in_register(address)}; }
 
     // ---- halves.cpp
     void emit_lane(Value value);
@@ -116,7 +121,9 @@ private:
 
     // ---- async.cpp
     void emit_asynchronous(Value value);
-    void emit_tma(Value value);
+    void emit_copy(Value value);
+    void emit_tma_load(Value value);
+    void emit_tma_store(Value value);
     void emit_queue_operation(Value value);
     void emit_arrival(Value value);
     void emit_register_move(Value value);
@@ -132,12 +139,20 @@ private:
     void emit_check(Value check);
     void emit_fault_handlers();
 
-    Operand use(Value value) const;
+    Operand use(Value value) const {
+        const ir::Inst& inst = function_[value];
+        return inst.op == ir::Op::constant ? Operand{inst.type, true, ir::bits_of(inst)}
+                                           : operands_[index(value)];
+    }
     Operand operand(Value user, std::size_t number) const { return use(function_.operand(user, number)); }
     /// For the few places where PTX takes no constant.
     Operand in_register(Operand held);
     Operand in_register(Value value) { return in_register(use(value)); }
-    Operand define(Value value);
+    Operand define(Value value) {
+        const Value argument = coalesced_[index(value)];
+        return operands_[index(value)] =
+                   argument != Value::none ? use(argument) : out_.new_register(function_[value].type);
+    }
     std::vector<Operand> in_registers(std::span<const Value> values);
     /// Defines the results that follow an instruction.
     std::vector<Operand> define_results(Value value);
@@ -150,7 +165,8 @@ private:
     Writer out_;
     Body body_;
 
-    ir::Values shared_registers_;
+    ir::Values coalesced_; ///< For each value, the loop argument whose register it takes over, or none.
+    ir::Values carriers_;  ///< While a back edge is emitted: for each value, the argument that it becomes.
     std::vector<Operand> operands_;
     std::vector<Operand> accumulators_;       ///< One for each word of ir::Space::registers.
     std::map<Value, std::string> end_labels_; ///< Of the constructs that something jumps out of.
@@ -161,6 +177,7 @@ private:
     std::set<std::int64_t> cluster_mbarriers_;
     std::optional<bool> moves_registers_;
     std::string mnemonic_;
+    MnemonicCache mnemonics_;
     int label_count_ = 0;
     Span located_;
 };

@@ -1,5 +1,7 @@
 #include "emit/cluster_order.hpp"
 
+#include "dsl/ir/views.hpp"
+
 namespace dslc::emit {
 
 std::set<std::int64_t> find_cluster_mbarriers(const ir::Function& function, const ir::LiveCode& live) {
@@ -11,15 +13,17 @@ std::set<std::int64_t> find_cluster_mbarriers(const ir::Function& function, cons
     for (ir::Value value = ir::Function::first(); value != function.last(); ++value) {
         if (!live[value]) continue;
         const ir::Inst& inst = function[value];
-        const bool may_be_global = inst.space <= ir::Space::global;
+        const bool may_be_global = ir::may_be_global(inst.space);
         switch (inst.op) {
         case Op::arrive:
-            if (inst.scope == ir::Scope::cluster) remote.insert(inst.imm);
+            if (inst.scope == ir::Scope::cluster) remote.insert(inst.as<ir::view::Arrive>().array);
             break;
         case Op::store:
         case Op::atomic: may_conflict = may_conflict || may_be_global; break;
         case Op::peer: may_conflict = may_conflict || inst.space == ir::Space::generic; break;
-        case Op::await: may_conflict = may_conflict || inst.is(ir::Queue::tma_stores); break;
+        case Op::await:
+            may_conflict = may_conflict || inst.as<ir::view::Await>().queue == ir::Queue::tma_stores;
+            break;
         case Op::assembly: may_conflict = true; break;
         case Op::load: reads_global = reads_global || may_be_global; break;
         case Op::copy_async: reads_global = true; break;

@@ -9,6 +9,6 @@
 namespace dslc::emit {
 
 /// For each value, the argument whose register it is to be computed in, or none.
-ir::Values find_shared_registers(const ir::Function& function, const ir::LiveCode& live);
+ir::Values coalesce_loop_arguments(const ir::Function& function, const ir::LiveCode& live);
 
 } // namespace dslc::emit

@@ -10,6 +10,9 @@
 #include "emit/coalesce.hpp"
 #include "emit/registers.hpp"
 
+#include <algorithm>
+#include <charconv>
+
 namespace dslc::emit {
 
 using ir::Op;
@@ -17,10 +20,9 @@ using ir::Value;
 
 BodyEmitter::BodyEmitter(const Entry& entry, const Sources& sources, BodySettings settings)
     : contract_(*entry.contract), function_(*entry.function), sources_(sources),
-      settings_(std::move(settings)), live_(function_),
-      shared_registers_(find_shared_registers(function_, live_)), operands_(function_.size()),
-      wind_down_(function_, live_, !settings_.target.simulated, contract_.cluster != std::array{1, 1, 1},
-                 out_),
+      settings_(std::move(settings)), live_(function_), coalesced_(coalesce_loop_arguments(function_, live_)),
+      operands_(function_.size()), wind_down_(function_, live_, !settings_.target.simulated,
+                                              contract_.cluster != std::array{1, 1, 1}, out_),
       tables_overflow_(!settings_.tables->has_room_for(function_.context())) {
     if (contract_.cluster != std::array{1, 1, 1})
         cluster_mbarriers_ = find_cluster_mbarriers(function_, live_);
@@ -62,17 +64,6 @@ void BodyEmitter::place_label(std::string_view name) {
     wind_down_.forget_presence();
 }
 
-Operand BodyEmitter::use(Value value) const {
-    const ir::Inst& inst = function_[value];
-    return inst.op == Op::constant ? Operand{inst.type, true, inst.imm} : operands_[index(value)];
-}
-
-Operand BodyEmitter::define(Value value) {
-    const Value argument = shared_registers_[index(value)];
-    return operands_[index(value)] =
-               argument != Value::none ? use(argument) : out_.new_register(function_[value].type);
-}
-
 Operand BodyEmitter::in_register(Operand held) {
     if (!held.is_constant) return held;
     const Operand copy = out_.new_register(held.type);
@@ -87,7 +78,7 @@ std::vector<Operand> BodyEmitter::in_registers(std::span<const Value> values) {
 }
 
 std::vector<Operand> BodyEmitter::define_results(Value value) {
-    std::vector<Operand> results(function_[value].kind);
+    std::vector<Operand> results(function_.as<view::Several>(value).result_count);
     for (Operand& result : results) result = define(++value);
     return results;
 }
@@ -95,8 +86,9 @@ std::vector<Operand> BodyEmitter::define_results(Value value) {
 void BodyEmitter::locate(Value value) {
     const std::uint32_t origin = function_[value].origin;
     out_.set_origin(origin);
+    if (settings_.located_files == nullptr) return;
     const Span span = function_.context().origins[origin].span;
-    if (settings_.located_files == nullptr || span.begin == 0 || span.begin == located_.begin) return;
+    if (span.begin == 0 || span.begin == located_.begin) return;
     located_ = span;
     const Position position = sources_.position(span);
     std::vector<std::size_t>& files = *settings_.located_files;
@@ -107,15 +99,27 @@ void BodyEmitter::locate(Value value) {
 
 std::string BodyEmitter::new_label(Value value, std::string_view what) {
     const Span span = function_.context().origins[function_[value].origin].span;
-    return formatted("$line{}_{}_{}", sources_.line(span), what, ++label_count_);
+    // A label for each branch is too many to format.
+    std::array<char, 64> text; // NOLINT(cppcoreguidelines-pro-type-member-init)
+    char* end = std::ranges::copy(std::string_view("$line"), text.data()).out;
+    end = std::to_chars(end, end + 20, sources_.line(span)).ptr;
+    *end++ = '_';
+    end = std::ranges::copy(what.substr(0, 16), end).out;
+    *end++ = '_';
+    return {text.data(), std::to_chars(end, end + 20, ++label_count_).ptr};
 }
 
 /// `falls_to` is the construct whose end follows the range directly, so that leaving it takes no branch.
 void BodyEmitter::emit_range(Value first, Value last, Value falls_to) {
-    for (Value value = first; value < last;) {
+    for (Value value = first; value < last; ++value) {
         const Op op = function_[value].op;
-        const Value next = ir::is_header(op) ? function_.after(value) : value + 1;
-        if (live_[value] && op != Op::constant && op != Op::result) {
+        if (!ir::is_control(op)) {
+            if (!live_[value] || op == Op::constant) continue;
+            locate(value);
+            emit_instruction(value);
+            continue;
+        }
+        if (live_[value] && op != Op::result) {
             locate(value);
             switch (op) {
             case Op::if_then: wind_down_.around_construct([&] { emit_if(value); }); break;
@@ -123,10 +127,10 @@ void BodyEmitter::emit_range(Value first, Value last, Value falls_to) {
             case Op::block: wind_down_.around_construct([&] { emit_block(value); }); break;
             case Op::exit:
             case Op::ret: emit_jump(value, std::nullopt, falls_to); break;
-            default: emit_instruction(value);
+            default: throw InternalError(formatted("'{}' stands outside its construct", ir::info(op).name));
             }
         }
-        value = next;
+        if (ir::is_header(op)) value = function_.end_of(value);
     }
 }
 
@@ -141,9 +145,12 @@ void BodyEmitter::end_construct(Value header) {
 
 void BodyEmitter::emit_jump(Value jump, std::optional<Guard> guard, Value falls_to) {
     if (function_[jump].op == Op::ret) return emit_return(guard);
-    const Value target = function_[jump].link;
-    for (std::size_t number = 0; number < function_[jump].operand_count; ++number)
-        if (live_.uses(jump, number)) out_.move(use(function_.result(target, number)), operand(jump, number));
+    const auto [target, results] = function_.as<view::Exit>(jump);
+    Value result = function_.result(target, 0);
+    for (const Value source : results) {
+        if (live_[result]) out_.move(use(result), use(source));
+        ++result;
+    }
     if (target == falls_to) return;
     std::string& label = end_labels_[target];
     if (label.empty()) label = new_label(target, "end");
@@ -169,7 +176,7 @@ void BodyEmitter::emit_block(Value header) {
 }
 
 void BodyEmitter::emit_if(Value header) {
-    const Operand condition = in_register(function_.operand(header, 0));
+    const Operand condition = in_register(function_.as<view::If>(header).condition);
     const Value middle = function_.else_of(header);
     const Value end = function_.end_of(header);
     begin_construct(header);
@@ -197,7 +204,8 @@ void BodyEmitter::emit_loop(Value header) {
             out_.move(define(ir::Function::argument(header, number)), operand(header, number));
     const std::string top = new_label(header, "loop");
     place_label(top);
-    if (function_[header].kind == ir::unroll::never || may_be_miscounted(function_, header))
+    if (function_.as<view::Loop>(header).unrolling == ir::unroll::never ||
+        may_be_miscounted(function_, header))
         out_.directive(".pragma \"nounroll\";");
 
     const Value repeat = function_.repeat_of(header);
@@ -216,34 +224,39 @@ void BodyEmitter::emit_loop(Value header) {
 Operand BodyEmitter::emit_back_edge(Value header) {
     const Value repeat = function_.repeat_of(header);
     const std::size_t count = function_.argument_count(header);
-    std::set<std::pair<ir::Type, ir::Bits>> overwritten;
+    std::vector<std::pair<ir::Type, ir::Bits>> overwritten;
     for (std::size_t number = 0; number < count; ++number) {
         const Operand argument = use(ir::Function::argument(header, number));
-        if (live_.uses(header, number) && argument != operand(repeat, 1 + number))
-            overwritten.emplace(argument.type, argument.value);
+        if (live_[ir::Function::argument(header, number)] && argument != operand(repeat, 1 + number))
+            overwritten.emplace_back(argument.type, argument.value);
     }
+    std::sort(overwritten.begin(), overwritten.end());
     // Whatever reads a register that is about to change gets a copy, as in `t = a; a = b; b = t;`.
     std::vector<Operand> sources(function_[repeat].operand_count);
     for (std::size_t number = 0; number < sources.size(); ++number) {
         if (!live_.uses(repeat, number)) continue;
         const Operand source = operand(repeat, number);
-        const bool is_at_risk = !source.is_constant && overwritten.contains({source.type, source.value});
+        const bool is_at_risk =
+            !source.is_constant &&
+            std::binary_search(overwritten.begin(), overwritten.end(), std::pair(source.type, source.value));
         sources[number] = is_at_risk ? out_.new_register(source.type) : source;
         out_.move(sources[number], source);
     }
-    std::map<Value, Operand> carried;
+    carriers_.resize(function_.size());
     for (std::size_t number = 0; number < count; ++number) {
-        if (!live_.uses(header, number)) continue;
-        const Operand argument = carried[function_.next_argument(header, number)] =
-            use(ir::Function::argument(header, number));
-        out_.move(argument, sources[1 + number]);
+        const Value argument = ir::Function::argument(header, number);
+        if (!live_[argument]) continue;
+        carriers_[index(function_.next_argument(header, number))] = argument;
+        out_.move(use(argument), sources[1 + number]);
     }
     // A result that is also carried is read from there, so that only one copy lives across the branch.
     for (std::size_t number = 0; number < function_.result_count(header); ++number) {
-        const auto twin = carried.find(function_.loop_output(header, number));
+        const Value carrier = carriers_[index(function_.loop_output(header, number))];
         operands_[index(function_.result(header, number))] =
-            twin != carried.end() ? twin->second : sources[1 + count + number];
+            carrier != Value::none ? use(carrier) : sources[1 + count + number];
     }
+    for (std::size_t number = 0; number < count; ++number)
+        carriers_[index(function_.next_argument(header, number))] = Value::none;
     return sources[0];
 }
 

@@ -21,7 +21,8 @@ std::string handler_label(std::size_t site) { return formatted("$fault_{}", site
 
 void BodyEmitter::emit_check(ir::Value check) {
     checks_.push_back(check);
-    out_.op(Guard{in_register(function_.operand(check, 0)), false}, "bra", handler_label(checks_.size()));
+    out_.op(Guard{in_register(function_.as<view::Check>(check).holds), false}, "bra",
+            handler_label(checks_.size()));
     wind_down_.note_way_out();
 }
 
@@ -31,14 +32,15 @@ void BodyEmitter::emit_fault_handlers() {
     std::vector<Operand> numbers;
     for (const ir::Value check : checks_) {
         const ir::Inst& inst = function_[check];
-        const ir::Site& reported = function_.context().sites[static_cast<std::size_t>(inst.imm)];
+        const auto failed = function_.as<view::Check>(check);
+        const ir::Site& reported = function_.context().sites[failed.site];
         body_.fault_sites.push_back({reported.code, reported.message, inst.origin});
         out_.label(handler_label(body_.fault_sites.size()));
         locate(check);
         out_.move(site, Operand::i32(static_cast<ir::Bits>(body_.fault_sites.size())));
-        for (std::size_t number = 0; number + 1 < inst.operand_count; ++number) {
+        for (std::size_t number = 0; number < failed.numbers.size(); ++number) {
             if (number == numbers.size()) numbers.push_back(out_.new_register(Type::i64));
-            const Operand held = operand(check, number + 1);
+            const Operand held = use(failed.numbers[number]);
             out_.op(held.type == Type::i32 && !held.is_constant ? "cvt.s64.s32" : "mov.b64", numbers[number],
                     held);
         }

@@ -10,22 +10,23 @@ void BodyEmitter::emit_print(Value value) {
     for (const std::string_view line :
          {"{", ".param .b64 format;", ".param .b64 arguments;", ".param .b32 printed;"})
         out_.directive(line);
-    out_.op("st.param.b64", "[format]", operand(value, 0));
-    out_.op("st.param.b64", "[arguments]", operand(value, 1));
+    const auto print = function_.as<view::Print>(value);
+    out_.op("st.param.b64", "[format]", use(print.format));
+    out_.op("st.param.b64", "[arguments]", use(print.arguments));
     out_.op("call", "(printed)", "vprintf", "(format, arguments)");
     out_.directive("}");
 }
 
 void BodyEmitter::emit_assembly(Value value) {
-    const ir::Assembly& assembly =
-        function_.context().assemblies[static_cast<std::size_t>(function_[value].imm)];
-    body_.assemblies.insert(static_cast<std::size_t>(function_[value].imm));
+    const auto statement = function_.as<view::Assembly>(value);
+    const ir::Assembly& assembly = function_.context().assemblies[statement.number];
+    body_.assemblies.insert(statement.number);
     if (assembly.mentions({"mma.", "matrix."})) wind_down_.gather_warp();
     std::vector<Operand> bound;
     std::size_t next_input = 0;
     for (const ir::Assembly::Operand& constraint : assembly.operands) {
         const bool is_short = constraint.letter == 'h';
-        const Operand input = constraint.is_read ? operand(value, next_input++) : Operand{};
+        const Operand input = constraint.is_read ? use(statement.inputs[next_input++]) : Operand{};
         // Outputs come first, and their results follow the instruction in the same order.
         if (is_short)
             bound.push_back(out_.new_register(Type::b16));
@@ -39,7 +40,7 @@ void BodyEmitter::emit_assembly(Value value) {
             out_.move(bound.back(), input);
     }
     out_.verbatim(assembly.pieces, bound);
-    for (std::size_t number = 0; number < function_[value].kind; ++number)
+    for (std::size_t number = 0; number < statement.result_count; ++number)
         if (bound[number].type == Type::b16)
             out_.op("cvt.u32.u16", define(value + (1 + number)), bound[number]);
     if (assembly.mentions({"bar.", "barrier."}))

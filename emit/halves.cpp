@@ -15,21 +15,21 @@ constexpr int first_with_packed_conversions = 80;
 constexpr int first_with_bf16_fma = 80;
 constexpr int first_with_bf16_arithmetic = 90;
 
-std::string_view pair_suffix(ScalarType half) { return half == ScalarType::f16 ? "f16x2" : "bf16x2"; }
+std::string pair_suffix(ScalarType half) { return std::string(to_string(half)) + "x2"; }
 
 } // namespace
 
 void BodyEmitter::emit_lane(Value value) {
-    const ir::Inst& inst = function_[value];
-    const Operand word = in_register(function_.operand(value, 0));
-    const auto bits = static_cast<ir::Bits>(8 * size_of(inst.scalar));
-    const std::string_view type = is_signed(inst.scalar) ? "s32" : "u32";
-    if (8 * inst.imm + bits == 32)
+    const auto lane = function_.as<view::Lane>(value);
+    const Operand word = in_register(lane.word);
+    const auto bits = static_cast<ir::Bits>(8 * size_of(lane.scalar));
+    const std::string_view type = is_signed(lane.scalar) ? "s32" : "u32";
+    if (8 * lane.byte + bits == 32)
         out_.op(formatted("shr.{}", type), define(value), word, Operand::i32(32 - bits));
-    else if (inst.imm == 0)
-        out_.op(formatted("cvt.{}.{}", type, memory_suffix(inst.scalar)), define(value), word);
+    else if (lane.byte == 0)
+        out_.op(formatted("cvt.{}.{}", type, memory_suffix(lane.scalar)), define(value), word);
     else
-        out_.op(formatted("bfe.{}", type), define(value), word, Operand::i32(8 * inst.imm),
+        out_.op(formatted("bfe.{}", type), define(value), word, Operand::i32(8 * lane.byte),
                 Operand::i32(bits));
 }
 
@@ -45,7 +45,7 @@ Operand BodyEmitter::widened(ScalarType half, Operand word, bool is_high) {
     return single;
 }
 
-/// The nearest bf16, in the upper half of a word. The lower half is of no use.
+/// The nearest bf16, in the upper half of a word. The lower half holds garbage.
 Operand BodyEmitter::rounded_by_hand(Operand single) {
     const Operand bits = out_.new_register(Type::i32);
     const Operand is_number = out_.new_register(Type::pred);
@@ -80,7 +80,7 @@ void BodyEmitter::emit_half_conversion(Value value) {
     const ir::Inst& inst = function_[value];
     const Operand first = in_register(function_.operand(value, 0));
     if (inst.op == Op::half_to_float) {
-        operands_[index(value)] = widened(inst.scalar, first, inst.imm != 0);
+        operands_[index(value)] = widened(inst.scalar, first, inst.as<view::HalfToFloat>().byte != 0);
         return;
     }
     const Operand second =
@@ -113,7 +113,7 @@ void BodyEmitter::emit_half_arithmetic(Value value) {
     for (std::size_t number = 0; number < inst.operand_count; ++number)
         in.at(number) = operand(value, number);
     // ptxas 13.0 loses a sign when both factors are constants with a -0, so the second takes all the signs.
-    if (inst.op >= Op::half_multiply && in[0].is_constant && in[1].is_constant) {
+    if ((inst.op == Op::half_multiply || inst.op == Op::half_fma) && in[0].is_constant && in[1].is_constant) {
         const ir::Bits signs = in[0].value & static_cast<std::int32_t>(0x80008000);
         for (Operand* factor : {&in[0], &in[1]}) factor->value ^= signs;
     }

@@ -5,12 +5,44 @@
 #include "dsl/support/format.hpp"
 
 #include <bit>
-#include <utility>
 
 namespace dslc::emit {
 namespace {
 
 bool is_minus_zero(Operand operand) { return operand == Operand{ir::Type::f32, true, 0x80000000}; }
+
+std::string_view mnemonic_of(ir::Shuffle kind) {
+    switch (kind) {
+    case ir::Shuffle::index: return "shfl.sync.idx.b32";
+    case ir::Shuffle::up: return "shfl.sync.up.b32";
+    case ir::Shuffle::down: return "shfl.sync.down.b32";
+    case ir::Shuffle::butterfly: return "shfl.sync.bfly.b32";
+    }
+    return "";
+}
+
+std::string_view mnemonic_of(ir::Vote kind) {
+    switch (kind) {
+    case ir::Vote::ballot: return "vote.sync.ballot.b32";
+    case ir::Vote::any: return "vote.sync.any.pred";
+    case ir::Vote::all: return "vote.sync.all.pred";
+    }
+    return "";
+}
+
+/// Fills in a pattern of the table of operations, for a first operand of that type.
+void spell_pattern(std::string& text, std::string_view pattern, const ir::Inst& inst, ir::Type type) {
+    for (const char c : pattern) {
+        if (c == '#')
+            text += typed_suffix(type, inst.has(ir::flag::is_unsigned));
+        else if (c == '@')
+            text += bits_suffix(type);
+        else if (c == '~')
+            text += ir::is_float(type) ? ".rn" : inst.op == ir::Op::multiply ? ".lo" : "";
+        else
+            text += c;
+    }
+}
 
 } // namespace
 
@@ -23,10 +55,11 @@ void BodyEmitter::emit_instruction(Value value) {
     body_.operations.set(static_cast<std::size_t>(inst.op));
     if (inst.op == Op::multiply && ir::is_integer(inst.type)) {
         // ptxas folds a shift into the add that follows, but not a 64-bit multiply.
-        const Operand factor = operand(value, 1);
+        const auto product = function_.as<view::Binary>(value);
+        const Operand factor = use(product.right);
         if (const auto bits = static_cast<std::uint64_t>(factor.value);
             factor.is_constant && std::has_single_bit(bits))
-            return out_.op(inst.type == Type::i32 ? "shl.b32" : "shl.b64", define(value), operand(value, 0),
+            return out_.op(inst.type == Type::i32 ? "shl.b32" : "shl.b64", define(value), use(product.left),
                            Operand::i32(std::countr_zero(bits)));
     }
     if (const std::string_view pattern = ir::info(inst.op).ptx; !pattern.empty())
@@ -44,12 +77,7 @@ void BodyEmitter::emit_instruction(Value value) {
     // C's != is true for NaN, and PTX's `ne` is not.
     case Op::not_equal:
         return emit_by_pattern(value, ir::is_float(operand(value, 0).type) ? "setp.neu.#" : "setp.ne.#");
-    case Op::select:
-        // In a choice of floats between 1 and -0, ptxas 13.0 takes -0 for 0.
-        mnemonic_.assign("selp.").append(is_minus_zero(operand(value, 1)) || is_minus_zero(operand(value, 2))
-                                             ? "b32"
-                                             : typed_suffix(inst.type, false));
-        return out_.op(mnemonic_, define(value), operand(value, 1), operand(value, 2), operand(value, 0));
+    case Op::select: return emit_select(value);
     case Op::extend:
     case Op::narrow:
     case Op::int_to_float:
@@ -73,8 +101,8 @@ void BodyEmitter::emit_instruction(Value value) {
     case Op::atomic: return emit_atomic(value);
     case Op::fence: return emit_fence(inst.order, inst.scope);
     case Op::barrier: return emit_barrier(value);
-    case Op::shuffle:
-    case Op::vote: return emit_lane_exchange(value);
+    case Op::shuffle: return emit_shuffle(value);
+    case Op::vote: return emit_vote(value);
     case Op::mark: return emit_mark(value);
     case Op::check: return emit_check(value);
     case Op::poll: return wind_down_.poll_in_loop();
@@ -84,40 +112,36 @@ void BodyEmitter::emit_instruction(Value value) {
 
 void BodyEmitter::emit_by_pattern(Value value, std::string_view pattern) {
     const ir::Inst& inst = function_[value];
-    std::array<Operand, 3> in{};
-    for (std::size_t number = 0; number < inst.operand_count; ++number)
-        in.at(number) = operand(value, number);
+    const std::span<const Value> in = function_.operands(value);
+    Operand first = use(in[0]);
     // ptxas refuses to divide constants by zero, where the language only faults if that is reached.
-    if (in[0].is_constant && (inst.operand_count == 1 || in[1].is_constant) && inst.operand_count < 3)
-        in[0] = in_register(function_.operand(value, 0));
+    if (first.is_constant && (in.size() == 1 || (in.size() == 2 && use(in[1]).is_constant)))
+        first = in_register(first);
 
-    // No character of a pattern stands for more than four.
-    constexpr std::size_t longest_pattern =
-        std::ranges::max(ir::op_table, {}, [](const ir::OpInfo& row) { return row.ptx.size(); }).ptx.size();
-    std::array<char, 4 * longest_pattern> letters; // NOLINT(cppcoreguidelines-pro-type-member-init)
-    char* end = letters.data();
-    const auto add = [&](std::string_view text) {
-        for (const char c : text) *end++ = c;
-    };
-    for (const char c : pattern) {
-        if (c == '#')
-            add(typed_suffix(in[0].type, inst.has(ir::flag::is_unsigned)));
-        else if (c == '@')
-            add(bits_suffix(in[0].type));
-        else if (c == '~')
-            add(ir::is_float(inst.type) ? ".rn" : inst.op == Op::multiply ? ".lo" : "");
-        else
-            *end++ = c;
-    }
-    const std::string_view mnemonic(letters.data(), end);
+    const std::string_view mnemonic =
+        mnemonics_.find({inst.op, first.type, inst.flags},
+                        [&](std::string& text) { spell_pattern(text, pattern, inst, first.type); });
     if (inst.type == Type::none)
-        out_.op(mnemonic, in[0]);
-    else if (inst.operand_count == 1)
-        out_.op(mnemonic, define(value), in[0]);
-    else if (inst.operand_count == 2)
-        out_.op(mnemonic, define(value), in[0], in[1]);
+        out_.op(mnemonic, first);
+    else if (in.size() == 1)
+        out_.op(mnemonic, define(value), first);
+    else if (in.size() == 2)
+        out_.op(mnemonic, define(value), first, use(in[1]));
     else
-        out_.op(mnemonic, define(value), in[0], in[1], in[2]);
+        out_.op(mnemonic, define(value), first, use(in[1]), use(in[2]));
+}
+
+void BodyEmitter::emit_select(Value value) {
+    const auto select = function_.as<view::Select>(value);
+    const Operand if_true = use(select.if_true), if_false = use(select.if_false);
+    // In a choice of floats between 1 and -0, ptxas 13.0 takes -0 for 0.
+    const Type type = function_[value].type;
+    const std::string_view mnemonic = is_minus_zero(if_true) || is_minus_zero(if_false)
+                                          ? "selp.b32"
+                                          : mnemonics_.find({Op::select, type}, [&](std::string& text) {
+                                                text.append("selp.").append(typed_suffix(type, false));
+                                            });
+    out_.op(mnemonic, define(value), if_true, if_false, use(select.condition));
 }
 
 void BodyEmitter::emit_conversion(Value value) {
@@ -135,56 +159,52 @@ void BodyEmitter::emit_conversion(Value value) {
 }
 
 void BodyEmitter::emit_special(Value value) {
-    constexpr std::array<std::string_view, 16> registers{
-        "%tid.x",  "%tid.y",          "%tid.z",    "%ctaid.x",  "%ctaid.y",  "%ctaid.z", "%ntid.x",
-        "%ntid.y", "%ntid.z",         "%nctaid.x", "%nctaid.y", "%nctaid.z", "%laneid",  "%dynamic_smem_size",
-        "%nsmid",  "%cluster_ctarank"};
-    const auto which = static_cast<ir::Special>(function_[value].imm);
+    const ir::Special which = function_.as<view::Special>(value).which;
     // %nsmid may count SMs that are switched off, so it only serves where there is no device to ask.
     if (which == ir::Special::sm_count && settings_.target.limits.sm_count > 0)
         return out_.move(define(value), Operand::i32(settings_.target.limits.sm_count));
     if (which == ir::Special::sm_count) return out_.op("mov.u32", define(value), contract::sm_count_operand);
-    out_.op("mov.u32", define(value), registers.at(static_cast<std::size_t>(which)));
+    out_.op("mov.u32", define(value), ir::info(which).ptx);
     if (which == ir::Special::dynamic_shared_bytes && window_shift_ != 0)
         out_.op("sub.s32", use(value), use(value), Operand::i32(window_shift_));
 }
 
 void BodyEmitter::emit_barrier(Value value) {
-    constexpr std::array<std::string_view, 4> reductions{"", "bar.red.popc.u32", "bar.red.and.pred",
-                                                         "bar.red.or.pred"};
-    const ir::Inst& inst = function_[value];
-    switch (static_cast<ir::Barrier>(inst.kind)) {
+    const auto barrier = function_.as<view::Barrier>(value);
+    const auto reduce = [&](std::string_view mnemonic) {
+        const Operand predicate = in_register(barrier.predicate);
+        out_.op(mnemonic, define(value), "0", predicate);
+        if (wind_down_.is_active()) wind_down_.block_barrier();
+    };
+    switch (barrier.kind) {
     case ir::Barrier::block:
         return wind_down_.is_active() ? wind_down_.block_barrier() : out_.op("bar.sync", "0");
     case ir::Barrier::warp:
-        out_.op("bar.warp.sync", operand(value, 0));
+        out_.op("bar.warp.sync", use(barrier.mask));
         // The other lanes may have come by another path, with checks of its own.
         wind_down_.forget_presence();
-        return wind_down_.after_lanes_met(operand(value, 0));
+        return wind_down_.after_lanes_met(use(barrier.mask));
     case ir::Barrier::group:
     case ir::Barrier::pass: return emit_group_barrier(value);
     case ir::Barrier::cluster:
         out_.op("barrier.cluster.arrive");
         out_.op("barrier.cluster.wait");
         return wind_down_.poll();
-    case ir::Barrier::count:
-    case ir::Barrier::all:
-    case ir::Barrier::any: {
-        const Operand predicate = in_register(function_.operand(value, 0));
-        out_.op(reductions.at(inst.kind), define(value), "0", predicate);
-        if (wind_down_.is_active()) wind_down_.block_barrier();
-    }
+    case ir::Barrier::count: return reduce("bar.red.popc.u32");
+    case ir::Barrier::all: return reduce("bar.red.and.pred");
+    case ir::Barrier::any: return reduce("bar.red.or.pred");
     }
 }
 
 /// The groups of a block may wait at different instructions, which `bar.sync` does not allow.
 void BodyEmitter::emit_group_barrier(Value value) {
+    const auto barrier = function_.as<view::Barrier>(value);
     // ptxas refuses a bad constant, where the language only faults if that is reached.
-    Operand id = operand(value, 0);
-    Operand threads = operand(value, 1);
+    Operand id = use(barrier.id);
+    Operand threads = use(barrier.threads);
     if (id.value < 0 || id.value > 15) id = in_register(id);
     if (threads.value <= 0 || threads.value > 1024 || threads.value % 32 != 0) threads = in_register(threads);
-    const bool waits = function_[value].is(ir::Barrier::group);
+    const bool waits = barrier.kind == ir::Barrier::group;
     wind_down_.gather_group(id, threads, waits);
     // The barrier waits for the whole warp anyway, but what ptxas 13.0 makes of it hangs if the lanes come
     // apart.
@@ -192,37 +212,42 @@ void BodyEmitter::emit_group_barrier(Value value) {
     out_.op(waits ? "barrier.sync" : "barrier.arrive", id, threads);
 }
 
-void BodyEmitter::emit_lane_exchange(Value value) {
-    constexpr std::array<std::string_view, 4> shuffles{"shfl.sync.idx.b32", "shfl.sync.up.b32",
-                                                       "shfl.sync.down.b32", "shfl.sync.bfly.b32"};
-    constexpr std::array<std::string_view, 3> votes{"vote.sync.ballot.b32", "vote.sync.any.pred",
-                                                    "vote.sync.all.pred"};
-    const ir::Inst& inst = function_[value];
-    const Operand first = in_register(function_.operand(value, 0));
-    // The result may take over the register of a loop's argument, and so that of the mask.
-    Operand mask = operand(value, inst.operand_count - 1);
-    if (wind_down_.is_active() && !mask.is_constant) {
-        const Operand copy = out_.new_register(Type::i32);
-        out_.move(copy, std::exchange(mask, copy));
-    }
-    if (inst.op == Op::vote)
-        out_.op(votes.at(inst.kind), define(value), first, mask);
-    else
-        out_.op(shuffles.at(inst.kind), define(value), first, operand(value, 1), operand(value, 2), mask);
+/// A checked build reads the mask again after the instruction. By then the result may have taken over its
+/// register, if that is a loop argument's.
+Operand BodyEmitter::lasting_mask(Value mask) {
+    const Operand held = use(mask);
+    if (!wind_down_.is_active() || held.is_constant) return held;
+    const Operand copy = out_.new_register(Type::i32);
+    out_.move(copy, held);
+    return copy;
+}
+
+void BodyEmitter::emit_shuffle(Value value) {
+    const auto shuffle = function_.as<view::Shuffle>(value);
+    const Operand word = in_register(shuffle.word);
+    const Operand mask = lasting_mask(shuffle.mask);
+    out_.op(mnemonic_of(shuffle.kind), define(value), word, use(shuffle.lane), use(shuffle.clamp), mask);
+    wind_down_.after_lanes_met(mask);
+}
+
+void BodyEmitter::emit_vote(Value value) {
+    const auto vote = function_.as<view::Vote>(value);
+    const Operand predicate = in_register(vote.predicate);
+    const Operand mask = lasting_mask(vote.mask);
+    out_.op(mnemonic_of(vote.kind), define(value), predicate, mask);
     wind_down_.after_lanes_met(mask);
 }
 
 /// The simulator knows these registers by name. Nothing reads them, so ptxas drops them.
 void BodyEmitter::emit_mark(Value value) {
-    const ir::Inst& inst = function_[value];
-    if (inst.is(ir::Mark::local_ends)) {
-        const auto slot = static_cast<std::size_t>(inst.imm);
-        if (body_.slots.contains(slot)) emit_life_mark("%local_ends", slot);
+    const auto mark = function_.as<view::Mark>(value);
+    if (mark.kind == ir::Mark::local_ends) {
+        if (body_.slots.contains(mark.slot)) emit_life_mark("%local_ends", mark.slot);
         return;
     }
     out_.directive("{");
     out_.directive(".reg .b32 %same_in_warp;");
-    out_.op("mov.b32", "%same_in_warp", operand(value, 0));
+    out_.op("mov.b32", "%same_in_warp", use(mark.value));
     out_.directive("}");
 }
 

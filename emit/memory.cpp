@@ -13,25 +13,63 @@ using ir::Space;
 using ir::Type;
 using ir::Value;
 
-constexpr std::array<std::string_view, 5> space_qualifiers{"", ".global", ".shared", ".local", ".const"};
-constexpr std::array<std::string_view, 4> scope_qualifiers{".cta", ".cluster", ".gpu", ".sys"};
-constexpr std::array<std::string_view, 4> order_qualifiers{".relaxed", ".acquire", ".release", ".acq_rel"};
+std::string_view qualifier(Space space) {
+    switch (space) {
+    case Space::generic:
+    case Space::registers: return "";
+    case Space::global: return ".global";
+    case Space::shared: return ".shared";
+    case Space::local: return ".local";
+    case Space::constant: return ".const";
+    }
+    return "";
+}
 
-std::string_view qualifier(Space space) { return space_qualifiers.at(static_cast<std::size_t>(space)); }
-std::string_view qualifier(ir::Scope scope) { return scope_qualifiers.at(static_cast<std::size_t>(scope)); }
+std::string_view qualifier(ir::Scope scope) {
+    switch (scope) {
+    case ir::Scope::block: return ".cta";
+    case ir::Scope::cluster: return ".cluster";
+    case ir::Scope::device: return ".gpu";
+    case ir::Scope::system: return ".sys";
+    }
+    return "";
+}
 
-/// ".add.u64", or just the type for a load or store.
-std::string atomic_operation(const ir::Inst& inst) {
-    constexpr std::array<std::string_view, 11> names{"",    "",     ".add",  ".min", ".max", ".and",
-                                                     ".or", ".xor", ".exch", ".cas", ".inc"};
-    const auto kind = static_cast<Atomic>(inst.kind);
-    const bool is_bits = kind >= Atomic::bit_and && kind <= Atomic::compare_exchange;
+std::string_view qualifier(Order order) {
+    switch (order) {
+    case Order::relaxed: return ".relaxed";
+    case Order::acquire: return ".acquire";
+    case Order::release: return ".release";
+    case Order::acq_rel:
+    case Order::seq_cst: return ".acq_rel";
+    }
+    return "";
+}
+
+std::string_view qualifier(Atomic kind) {
+    switch (kind) {
+    case Atomic::load:
+    case Atomic::store: return "";
+    case Atomic::add: return ".add";
+    case Atomic::min: return ".min";
+    case Atomic::max: return ".max";
+    case Atomic::bit_and: return ".and";
+    case Atomic::bit_or: return ".or";
+    case Atomic::bit_xor: return ".xor";
+    case Atomic::exchange: return ".exch";
+    case Atomic::compare_exchange: return ".cas";
+    case Atomic::increment: return ".inc";
+    }
+    return "";
+}
+
+/// The type that an atomic's mnemonic ends in.
+std::string_view atomic_type(Atomic kind, ScalarType scalar) {
+    const Type type = ir::register_type(scalar);
+    if (ir::is_bitwise(kind) || kind == Atomic::exchange || kind == Atomic::compare_exchange)
+        return size_of(scalar) == 2 ? "b16" : bits_suffix(type);
     // There is no signed 64-bit add, and it would be no different.
-    const std::string_view type = is_bits && size_of(inst.scalar) == 2 ? "b16"
-                                  : is_bits                            ? bits_suffix(inst.type)
-                                  : kind == Atomic::add                ? typed_suffix(inst.type, true)
-                                                                       : memory_suffix(inst.scalar);
-    return formatted("{}.{}", names.at(inst.kind), type);
+    return kind == Atomic::add ? typed_suffix(type, true) : memory_suffix(scalar);
 }
 
 } // namespace
@@ -43,9 +81,9 @@ std::string local_symbol(const ir::Context& context, std::size_t slot) {
 
 void BodyEmitter::emit_parameter(Value value) {
     const ir::Inst& inst = function_[value];
-    const std::int64_t offset = inst.imm & 0xffffffff;
-    const std::string symbol =
-        parameter_symbol(contract_.parameters[static_cast<std::size_t>(inst.imm >> 32)]);
+    const auto parameter = inst.as<view::Parameter>();
+    const std::int64_t offset = parameter.offset;
+    const std::string symbol = parameter_symbol(contract_.parameters[parameter.number]);
     const Operand loaded = inst.type == Type::pred ? out_.new_register(Type::i32) : define(value);
     mnemonic_.assign("ld.param.").append(memory_suffix(inst.scalar));
     out_.op(mnemonic_, loaded, offset == 0 ? "[" + symbol + "]" : formatted("[{}+{}]", symbol, offset));
@@ -54,11 +92,12 @@ void BodyEmitter::emit_parameter(Value value) {
 
 void BodyEmitter::emit_symbol(Value value) {
     const ir::Inst& inst = function_[value];
+    const std::size_t number = inst.as<view::Symbol>().number;
     if (inst.space == Space::shared) {
-        shared_region(static_cast<contract::SharedRegion>(inst.imm), define(value));
+        shared_region(static_cast<contract::SharedRegion>(number), define(value));
         return;
     }
-    const ir::Table& table = function_.context().tables[static_cast<std::size_t>(inst.imm)];
+    const ir::Table& table = function_.context().tables[number];
     if (inst.space == Space::constant && tables_overflow_)
         return out_.move(define(value), Operand::i32(settings_.tables->add_to_overflow(table)));
     settings_.tables->add(table);
@@ -84,7 +123,7 @@ Operand BodyEmitter::in_overflow(Operand offset) {
 
 void BodyEmitter::emit_local(Value value) {
     constexpr std::int64_t most_stores_in_line = 16;
-    const auto number = static_cast<std::size_t>(function_[value].imm);
+    const std::size_t number = function_.as<view::Local>(value).slot;
     const ir::Slot& slot = function_.context().slots[number];
     body_.slots.insert(number);
     const Operand base = define(value);
@@ -122,8 +161,12 @@ void BodyEmitter::emit_space_conversion(Value value) {
         out_.op("sub.s64", start, from, start);
         return out_.op("cvt.u32.u64", define(value), start);
     }
-    const std::string convert =
-        formatted("cvta{}{}.u64", inst.op == ir::Op::from_generic ? ".to" : "", qualifier(inst.space));
+    const std::string_view convert =
+        mnemonics_.find({.op = inst.op, .space = inst.space}, [&](std::string& text) {
+            text.append(inst.op == ir::Op::from_generic ? "cvta.to" : "cvta")
+                .append(qualifier(inst.space))
+                .append(".u64");
+        });
     if (inst.space == Space::global) return out_.op(convert, define(value), from);
     const Operand wide = out_.new_register(Type::i64);
     if (inst.op == ir::Op::from_generic) {
@@ -138,13 +181,16 @@ void BodyEmitter::emit_space_conversion(Value value) {
     out_.op("add.s64", define(value), window, wide);
 }
 
-std::string_view BodyEmitter::access_mnemonic(std::string_view stem, const ir::Inst& inst) {
-    mnemonic_.assign(stem).append(qualifier(inst.space));
-    if (inst.space <= Space::global)
-        mnemonic_ += inst.has(ir::flag::streaming) ? ".cs" : inst.has(ir::flag::skips_l1) ? ".cg" : "";
-    if (inst.has(ir::flag::read_only) && inst.space == Space::global) mnemonic_ += ".nc";
-    mnemonic_ += inst.kind == 1 ? "." : inst.kind == 2 ? ".v2." : ".v4.";
-    return mnemonic_.append(memory_suffix(inst.scalar));
+std::string_view BodyEmitter::access_mnemonic(const ir::Inst& inst) {
+    const std::size_t lanes = view::lanes_of(inst);
+    return mnemonics_.find(
+        {inst.op, Type::none, inst.flags, inst.scalar, inst.space, lanes}, [&](std::string& text) {
+            text.append(inst.op == ir::Op::load ? "ld" : "st").append(qualifier(inst.space));
+            if (ir::may_be_global(inst.space))
+                text += inst.has(ir::flag::streaming) ? ".cs" : inst.has(ir::flag::skips_l1) ? ".cg" : "";
+            if (inst.has(ir::flag::read_only) && inst.space == Space::global) text += ".nc";
+            text.append(lanes == 1 ? "." : lanes == 2 ? ".v2." : ".v4.").append(memory_suffix(inst.scalar));
+        });
 }
 
 void BodyEmitter::emit_load(Value value) {
@@ -156,10 +202,10 @@ void BodyEmitter::emit_load(Value value) {
         inst.flags = ir::flag::read_only;
     }
     std::array<Operand, 4> lanes{};
-    for (std::size_t lane = 0; lane < inst.kind; ++lane)
+    for (std::size_t lane = 0; lane < view::lanes_of(inst); ++lane)
         lanes.at(lane) =
             inst.type == Type::pred ? out_.new_register(Type::i32) : define(function_.lane(value, lane));
-    out_.op(access_mnemonic("ld", inst), Lanes{std::span(lanes).first(inst.kind)}, address);
+    out_.op(access_mnemonic(inst), Lanes{std::span(lanes).first(view::lanes_of(inst))}, address);
     if (inst.type == Type::pred) out_.op("setp.ne.u32", define(value), lanes[0], "0");
 }
 
@@ -167,49 +213,50 @@ void BodyEmitter::emit_store(Value value) {
     const ir::Inst& inst = function_[value];
     const Address address = address_of(value);
     std::array<Operand, 4> lanes{};
-    for (std::size_t lane = 0; lane < inst.kind; ++lane) lanes.at(lane) = operand(value, 1 + lane);
+    const std::span<const Value> values = function_.as<view::Store>(value).values;
+    for (std::size_t lane = 0; lane < values.size(); ++lane) lanes.at(lane) = use(values[lane]);
     if (const Operand truth = lanes[0]; truth.type == Type::pred) {
         lanes[0] = truth.is_constant ? Operand::i32(truth.value) : out_.new_register(Type::i32);
         if (!truth.is_constant) out_.op("selp.u32", lanes[0], "1", "0", truth);
     }
-    out_.op(access_mnemonic("st", inst), address, Lanes{std::span(lanes).first(inst.kind)});
+    out_.op(access_mnemonic(inst), address, Lanes{std::span(lanes).first(view::lanes_of(inst))});
 }
 
 void BodyEmitter::emit_atomic(Value value) {
-    const ir::Inst& inst = function_[value];
-    const bool is_load = inst.is(Atomic::load);
-    const bool is_store = inst.is(Atomic::store);
+    const auto atomic = function_.as<view::Atomic>(value);
+    const bool is_load = atomic.kind == Atomic::load;
+    const bool is_store = atomic.kind == Atomic::store;
     const Address address = address_of(value);
-    Order order = inst.order;
+    Order order = atomic.order;
     // PTX has sequential consistency only in fences.
     if (order == Order::seq_cst) {
-        emit_fence(order, inst.scope);
+        emit_fence(order, atomic.scope);
         order = is_load ? Order::acquire : is_store ? Order::release : Order::acq_rel;
     }
-    const std::string mnemonic =
-        formatted("{}{}{}{}{}",
-                  is_load    ? "ld"
-                  : is_store ? "st"
-                             : "atom",
-                  order_qualifiers.at(static_cast<std::size_t>(order)), qualifier(inst.scope),
-                  qualifier(inst.space), atomic_operation(inst));
+    const std::string mnemonic = formatted("{}{}{}{}{}.{}",
+                                           is_load    ? "ld"
+                                           : is_store ? "st"
+                                                      : "atom",
+                                           qualifier(order), qualifier(atomic.scope), qualifier(atomic.space),
+                                           qualifier(atomic.kind), atomic_type(atomic.kind, atomic.scalar));
     if (is_load)
         out_.op(mnemonic, define(value), address);
     else if (is_store)
-        out_.op(mnemonic, address, operand(value, 1));
-    else if (size_of(inst.scalar) == 2)
+        out_.op(mnemonic, address, use(atomic.value));
+    else if (size_of(atomic.scalar) == 2)
         emit_short_swap(value, mnemonic, address);
-    else if (inst.is(Atomic::compare_exchange))
-        out_.op(mnemonic, define(value), address, operand(value, 1), operand(value, 2));
+    else if (atomic.kind == Atomic::compare_exchange)
+        out_.op(mnemonic, define(value), address, use(atomic.value), use(atomic.replacement));
     else
-        out_.op(mnemonic, define(value), address, operand(value, 1));
+        out_.op(mnemonic, define(value), address, use(atomic.value));
 }
 
 /// Unlike a load or a store, this takes no register that is wider than its type.
 void BodyEmitter::emit_short_swap(Value value, std::string_view mnemonic, Address address) {
     const std::array<Operand, 2> shorts{out_.new_register(Type::b16), out_.new_register(Type::b16)};
-    for (std::size_t number = 0; number < 2; ++number)
-        out_.op("cvt.u16.u32", shorts.at(number), in_register(operand(value, 1 + number)));
+    const auto swap = function_.as<view::Atomic>(value);
+    out_.op("cvt.u16.u32", shorts[0], in_register(swap.value));
+    out_.op("cvt.u16.u32", shorts[1], in_register(swap.replacement));
     out_.op(mnemonic, shorts[0], address, shorts[0], shorts[1]);
     out_.op("cvt.u32.u16", define(value), shorts[0]);
 }

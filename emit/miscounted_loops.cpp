@@ -1,5 +1,7 @@
 #include "emit/miscounted_loops.hpp"
 
+#include "dsl/ir/views.hpp"
+
 namespace dslc::emit {
 namespace {
 
@@ -21,7 +23,7 @@ Sum taken_apart(const ir::Function& function, Value value) {
         if (op != Op::add && op != Op::pointer_add) break;
         const ir::Inst& added = function[function.operand(sum.base, 1)];
         if (added.op != Op::constant) break;
-        sum.offset += static_cast<std::uint64_t>(added.imm);
+        sum.offset += static_cast<std::uint64_t>(ir::bits_of(added));
     }
     return sum;
 }
@@ -30,8 +32,9 @@ Sum taken_apart(const ir::Function& function, Value value) {
 /// That takes a start or a bound that is this far out.
 bool is_far(const ir::Inst& end, const ir::Inst& test) {
     constexpr std::int64_t far = std::int64_t{1} << 62;
-    return end.op == Op::constant &&
-           (test.has(ir::flag::is_unsigned) ? end.imm < 0 : end.imm >= far || end.imm <= -far);
+    if (end.op != Op::constant) return false;
+    const std::int64_t bits = ir::bits_of(end);
+    return test.has(ir::flag::is_unsigned) ? bits < 0 : bits >= far || bits <= -far;
 }
 
 /// It may unroll `for (p = s; p < s + 8; p++)` by ten, and then run the unrolled part once all the same.
@@ -45,14 +48,14 @@ bool has_few_trips(Sum start, Sum bound, std::uint64_t step) {
 
 bool may_be_miscounted(const ir::Function& function, Value loop) {
     if (function.repeat_of(loop) == Value::none) return false;
-    for (Value test = loop + 1; test != function.end_of(loop); ++test) {
+    for (Value test = loop + 1, end = function.end_of(loop); test != end; ++test) {
         if (!ir::is_comparison(function[test].op) ||
             !ir::is_integer(function[function.operand(test, 0)].type))
             continue;
         for (const std::size_t side : {0U, 1U}) {
             const ir::Inst& counter = function[taken_apart(function, function.operand(test, side)).base];
-            if (counter.op != Op::argument || counter.link != loop) continue;
-            const auto number = static_cast<std::size_t>(counter.imm);
+            if (counter.op != Op::argument || counter.as<ir::view::Phi>().owner != loop) continue;
+            const std::size_t number = counter.as<ir::view::Phi>().number;
             const Value start = function.operand(loop, number);
             const Value bound = function.operand(test, 1 - side);
             const std::uint64_t step = taken_apart(function, function.next_argument(loop, number)).offset;

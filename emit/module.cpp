@@ -29,7 +29,7 @@ std::string declare_parameter(const Parameter& parameter) {
 std::string occupancy_directives(const contract::Contract& contract, const std::array<int, 3>& block,
                                  const Body& body) {
     std::string text;
-    if (block[0] * block[1] * block[2] > 0) text = formatted(".reqntid {}\n", joined(block, ", "));
+    if (volume(block) > 0) text = formatted(".reqntid {}\n", joined(block, ", "));
     // ptxas heeds a number of blocks only if it knows their size.
     else if (contract.max_threads || contract.min_blocks)
         text = formatted(".maxntid {}, 1, 1\n", contract.max_threads.value_or(1024));
@@ -140,14 +140,14 @@ public:
             if (body.has(op)) version_ = std::max(version_, version);
         module_.fault_sites = std::move(body.fault_sites);
 
-        entries_.append(formatted("\n// {}\n.visible .entry {}({}{})\n{}{{\n", escaped(contract.name), symbol,
-                                  contract.parameters.empty() ? "" : "\n",
-                                  joined(contract.parameters, ",\n", declare_parameter),
-                                  occupancy_directives(contract, context.block, body)));
-        entries_.append(declare_shared(contract.shared, shared_symbol) + declare_locals(entry, body) +
-                        body.registers + "\n");
-        entries_.append(body.listing);
-        entries_.append("}\n");
+        Listing head;
+        head.append(formatted("\n// {}\n.visible .entry {}({}{})\n{}{{\n", escaped(contract.name), symbol,
+                              contract.parameters.empty() ? "" : "\n",
+                              joined(contract.parameters, ",\n", declare_parameter),
+                              occupancy_directives(contract, context.block, body)));
+        head.append(declare_shared(contract.shared, shared_symbol) + declare_locals(entry, body) +
+                    body.registers + "\n");
+        entries_.push_back({std::move(head), std::move(body.listing)});
     }
 
     Module finish() && {
@@ -168,12 +168,35 @@ public:
                               sizeof(contract::FaultRecord));
         data += tables_.declarations();
         module_.listing.append(data.empty() ? text : text + "\n" + data);
-        module_.listing.append(entries_);
+        append_entries();
         module_.target = target_;
         return std::move(module_);
     }
 
 private:
+    struct EntryText {
+        Listing head;
+        Listing body;
+    };
+
+    /// The bodies are most of the text, so they are copied just once.
+    void append_entries() {
+        constexpr std::string_view tail = "}\n";
+        Listing& all = module_.listing;
+        std::size_t bytes = all.text.size(), lines = all.origins.size();
+        for (const EntryText& entry : entries_) {
+            bytes += entry.head.text.size() + entry.body.text.size() + tail.size();
+            lines += entry.head.origins.size() + entry.body.origins.size() + 1;
+        }
+        all.text.reserve(bytes);
+        all.origins.reserve(lines);
+        for (const EntryText& entry : entries_) {
+            all.append(entry.head);
+            all.append(entry.body);
+            all.append(tail);
+        }
+    }
+
     /// Two kernels read alike only if a struct has taken a built-in type's name, as in `k<f32x4>` and
     /// `k<vec<f32, 4>>`.
     std::string unique_symbol(const std::string& name) {
@@ -187,7 +210,7 @@ private:
     bool line_info_;
     std::string_view version_; ///< One digit each side of the point, so text compares rightly.
     Module module_;
-    Listing entries_;
+    std::vector<EntryText> entries_;
     std::map<std::string, int> namesakes_;
     Tables tables_;
     std::uint64_t window_alignment_ = 0;
@@ -201,7 +224,7 @@ private:
 bool fits_local_memory(const ir::Function& function) {
     std::set<std::size_t> slots;
     for (ir::Value value = ir::Function::first(); value != function.last(); ++value)
-        if (function[value].op == ir::Op::local) slots.insert(static_cast<std::size_t>(function[value].imm));
+        if (function[value].op == ir::Op::local) slots.insert(function.as<view::Local>(value).slot);
     return local_bytes(function.context(), slots) <= max_local_bytes;
 }
 

@@ -1,5 +1,6 @@
 #include "emit/registers.hpp"
 
+#include "dsl/ir/views.hpp"
 #include "dsl/support/codes.hpp"
 #include "dsl/support/format.hpp"
 
@@ -12,15 +13,15 @@ namespace {
 int registers_needed(const ir::Inst& inst) {
     if (inst.op == ir::Op::mma) return 28;
     if (inst.op != ir::Op::wgmma) return 0;
-    return static_cast<int>(inst.imm / 2) + ((inst.kind & ir::wgmma_form::left_in_registers) != 0 ? 30 : 26);
+    const auto wgmma = inst.as<ir::view::Wgmma>();
+    return static_cast<int>(wgmma.columns / 2) + (wgmma.left_in_registers ? 30 : 26);
 }
 
 } // namespace
 
 int register_bound(const contract::Contract& contract, const ir::Function& function, const Limits& limits) {
     constexpr int most = 256, granule = 8, registers_in_quarter = 16'384, warp = 32;
-    const std::array<int, 3>& block = function.context().block;
-    int threads = block[0] * block[1] * block[2];
+    int threads = volume(function.context().block);
     if (threads == 0 && contract.min_blocks) threads = contract.max_threads.value_or(1024);
     if (threads == 0 && !contract.max_registers) threads = contract.max_threads.value_or(0);
     // ptxas ignores a number of blocks that no SM holds.
@@ -54,8 +55,9 @@ bool may_move_registers(const ir::Function& function) {
     std::int64_t most_kept = 0;
     for (ir::Value value = ir::Function::first(); value != function.last(); ++value) {
         if (function[value].op != ir::Op::set_registers) continue;
-        std::int64_t& most = function[value].kind != 0 ? most_grown : most_kept;
-        most = std::max(most, function[function.operand(value, 0)].imm);
+        const auto request = function.as<ir::view::SetRegisters>(value);
+        std::int64_t& most = request.grows ? most_grown : most_kept;
+        most = std::max(most, ir::bits_of(function[request.count]));
     }
     return most_grown == 0 || most_kept <= most_grown;
 }

@@ -1,6 +1,7 @@
 #include "emit/wind_down.hpp"
 
 #include "dsl/contract/image.hpp"
+#include "dsl/ir/views.hpp"
 #include "dsl/support/format.hpp"
 
 #include <cstddef>
@@ -37,7 +38,7 @@ constexpr std::string_view cycles_for_loads_to_land = "1000000";
 WindDown::WindDown(const ir::Function& function, const ir::LiveCode& live, bool is_enabled, bool has_cluster,
                    Writer& out)
     : out_(out), has_cluster_(has_cluster) {
-    if (!is_enabled || !function.contains(Op::check)) return;
+    if (!is_enabled || function.context().sites.empty() || !function.contains(Op::check)) return;
     is_active_ = true;
     for (ir::Value value = ir::Function::first(); value != function.last(); ++value)
         if (live[value]) note_needs(function, function[value]);
@@ -48,22 +49,26 @@ WindDown::WindDown(const ir::Function& function, const ir::LiveCode& live, bool 
 void WindDown::note_needs(const ir::Function& function, const ir::Inst& inst) {
     switch (inst.op) {
     case Op::barrier:
-        has_groups_ = has_groups_ || inst.is(ir::Barrier::group) || inst.is(ir::Barrier::pass);
-        has_block_barriers_ = has_block_barriers_ || inst.kind <= static_cast<int>(ir::Barrier::any);
+        has_groups_ = has_groups_ || ir::is_counted(inst.as<ir::view::Barrier>().kind);
+        has_block_barriers_ = has_block_barriers_ || ir::is_block_wide(inst.as<ir::view::Barrier>().kind);
         break;
     case Op::commit:
-    case Op::await: has_warpgroups_ = has_warpgroups_ || inst.is(ir::Queue::wgmmas); break;
+        has_warpgroups_ = has_warpgroups_ || inst.as<ir::view::Commit>().queue == ir::Queue::wgmmas;
+        break;
+    case Op::await:
+        has_warpgroups_ = has_warpgroups_ || inst.as<ir::view::Await>().queue == ir::Queue::wgmmas;
+        break;
     case Op::wgmma_fence:
     case Op::set_registers: has_warpgroups_ = true; break;
     case Op::peer: reaches_peers_ = has_cluster_; break;
     case Op::tma_load:
         loads_tiles_ = true;
-        reaches_peers_ = reaches_peers_ || inst.imm != 0;
+        reaches_peers_ = reaches_peers_ || inst.as<ir::view::TmaLoad>().multicast != 0;
         break;
     case Op::tma_store: stores_tiles_ = true; break;
     case Op::copy_async: has_copies_ = true; break;
     case Op::assembly: {
-        const ir::Assembly& text = function.context().assemblies[static_cast<std::size_t>(inst.imm)];
+        const ir::Assembly& text = function.context().assemblies[inst.as<ir::view::Assembly>().number];
         has_foreign_barriers_ = has_foreign_barriers_ ||
                                 text.mentions({"bar.sync", "bar.arrive", "bar.red", "bar.cta", "barrier.sync",
                                                "barrier.cta", "barrier.red"}) ||
@@ -139,22 +144,22 @@ void WindDown::block_barrier() {
 
 /// This adds no meeting of its own, since the lanes may have met from different instructions.
 void WindDown::after_lanes_met(Operand mask) {
-    if (!is_active_ || present_ >= Presence::lanes) return;
+    if (!is_active_ || present_ >= lanes_met) return;
     poll_unless_equal(compute(Type::i32, "and.b32", compute(Type::i32, "activemask.b32"), mask), mask);
-    if (mask == all_lanes) present_ = Presence::lanes;
+    if (mask == all_lanes) present_ = lanes_met;
 }
 
 void WindDown::gather_warp() {
-    if (!is_active_ || present_ >= Presence::warp) return;
+    if (!is_active_ || present_ >= warp_gathered) return;
     poll_unless_equal(compute(Type::i32, "vote.sync.ballot.b32", truth_, all_lanes), all_lanes);
-    present_ = Presence::warp;
+    present_ = warp_gathered;
 }
 
 void WindDown::gather_warpgroup() {
-    if (!is_active_ || present_ >= Presence::warpgroup) return;
+    if (!is_active_ || present_ >= warpgroup_gathered) return;
     pass_gate(warpgroup_gate_, Operand::i32(arrivals_in_warpgroup_round * one_arrival),
               arrivals_in_warpgroup_round, true);
-    present_ = Presence::warpgroup;
+    present_ = warpgroup_gathered;
 }
 
 void WindDown::gather_group(Operand id, Operand threads, bool waits) {

@@ -35,7 +35,7 @@ public:
     /// how many each thread starts with.
     void enter(Operand words, int registers);
     /// Says that other paths lead here.
-    void forget_presence() { present_ = Presence::unknown; }
+    void forget_presence() { present_ = nobody_known; }
     /// Says that threads may have left here.
     void note_way_out() {
         ++ways_out_;
@@ -71,8 +71,9 @@ public:
     static constexpr std::string_view exit_label = "$leave";
 
 private:
-    /// Who is known to have come this far together, with no check since.
-    enum class Presence : std::uint8_t { unknown, lanes, warp, warpgroup };
+    /// Who is known to have come this far together, with no check since. Each level implies the lower ones.
+    using Presence = int;
+    static constexpr Presence nobody_known = 0, lanes_met = 1, warp_gathered = 2, warpgroup_gathered = 3;
 
     void note_needs(const ir::Function& function, const ir::Inst& inst);
     template <class... Operands>
@@ -104,7 +105,7 @@ private:
     Operand last_count_; ///< Of the threads at the last block barrier.
     Operand warpgroup_gate_;
     Operand registers_; ///< How many the thread has.
-    Presence present_ = Presence::warpgroup;
+    Presence present_ = warpgroup_gathered;
     std::size_t ways_out_ = 0;
     int label_count_ = 0;
 };

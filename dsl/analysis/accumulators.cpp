@@ -1,5 +1,6 @@
 // Finds the accesses to accumulators that name no fixed register.
 #include "dsl/analysis/diagnose.hpp"
+#include "dsl/ir/views.hpp"
 
 namespace dslc::analysis {
 

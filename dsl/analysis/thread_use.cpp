@@ -1,15 +1,16 @@
 #include "dsl/analysis/thread_use.hpp"
 
+#include "dsl/ir/views.hpp"
+
 namespace dslc::analysis {
 namespace {
 
 bool is_about_threads(const ir::Inst& inst) {
-    using ir::Special;
-    if (inst.op == ir::Op::barrier) return !inst.is(ir::Barrier::block);
+
+    if (inst.op == ir::Op::barrier) return inst.as<ir::view::Barrier>().kind != ir::Barrier::block;
     if (inst.op != ir::Op::special) return ir::has_effect(inst.op, ir::effect::convergent);
-    const auto which = static_cast<Special>(inst.imm);
-    return which <= Special::thread_z || which == Special::lane ||
-           (which >= Special::block_dim_x && which <= Special::block_dim_z);
+    const ir::Special which = inst.as<ir::view::Special>().which;
+    return ir::differs_between_threads(which) || ir::info(which).quantity == ir::Quantity::block_size;
 }
 
 } // namespace

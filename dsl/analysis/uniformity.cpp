@@ -5,6 +5,7 @@
 // construct that one of them leaves from there. A thread that returns from the kernel parts from nobody: the
 // others go on without it.
 #include "dsl/analysis/diagnose.hpp"
+#include "dsl/ir/views.hpp"
 #include "dsl/support/format.hpp"
 
 #include <bit>
@@ -25,7 +26,8 @@ public:
     Uniformity(const ir::Function& function, const ir::LiveCode& live, Among among)
         : function_(function), live_(live), among_(among), varies_(function.size()), parted_(function.size()),
           left_early_(function.size()) {
-        // A sweep takes news once round each loop. Stopping early can only lose a warning.
+        // This iterates to a fixed point, and a sweep carries facts once over each back edge. Stopping early
+        // can only lose a warning.
         constexpr int max_sweeps = 32;
         for (int sweeps = 0; changed_ && sweeps < max_sweeps; ++sweeps) sweep();
     }
@@ -58,9 +60,7 @@ private:
         }
     }
 
-    bool is_special(Value value, ir::Special which) const {
-        return function_[value].op == Op::special && function_[value].imm == static_cast<int>(which);
-    }
+    bool is_special(Value value, ir::Special which) const { return ir::is_special(function_[value], which); }
 
     /// Whether it tells only warps apart, as `threadIdx.x / 32` and `threadIdx.x < 64` do.
     bool follows_warps(Value value) const {
@@ -73,9 +73,10 @@ private:
         if (!is_first && !is_special(function_.operand(value, 1), ir::Special::thread_x)) return false;
         const ir::Inst& other = function_[function_.operand(value, is_first ? 1 : 0)];
         if (other.op != Op::constant) return false;
-        if (op == Op::shift_right) return is_first && other.imm >= std::countr_zero(unsigned{warp_lanes});
+        if (op == Op::shift_right)
+            return is_first && ir::bits_of(other) >= std::countr_zero(unsigned{warp_lanes});
         // The first thread on the upper side of the comparison must begin a warp.
-        return (other.imm + ((op == Op::less) == is_first ? 0 : 1)) % warp_lanes == 0;
+        return (ir::bits_of(other) + ((op == Op::less) == is_first ? 0 : 1)) % warp_lanes == 0;
     }
 
     bool computes_varying(Value value) {
@@ -91,10 +92,8 @@ private:
             return any;
         }
         switch (inst.op) {
-        case Op::special:
-            return inst.imm <= static_cast<int>(ir::Special::thread_z) ||
-                   inst.imm == static_cast<int>(ir::Special::lane);
-        case Op::atomic: return !inst.is(ir::Atomic::load) || any_operand();
+        case Op::special: return ir::differs_between_threads(inst.as<ir::view::Special>().which);
+        case Op::atomic: return inst.as<ir::view::Atomic>().kind != ir::Atomic::load || any_operand();
         case Op::barrier: return false;
         case Op::clock:
         case Op::load_matrices:
@@ -154,7 +153,7 @@ private:
         for (Value value = ir::Function::first(); value != function_.last(); ++value) {
             if (!live_[value]) continue;
             const Op op = function_[value].op;
-            if (op >= Op::if_then && op != Op::argument && op != Op::result)
+            if (ir::is_control(op) && !ir::is_phi(op))
                 follow_control(value);
             else if (!varies(value) && computes_varying(value))
                 set_varying(value);
@@ -175,27 +174,34 @@ private:
 };
 
 bool is_block_barrier(const ir::Inst& inst) {
-    return inst.op == Op::barrier && inst.kind <= static_cast<int>(ir::Barrier::any);
+    return inst.op == Op::barrier && ir::is_block_wide(inst.as<ir::view::Barrier>().kind);
 }
 
 /// The mask of a warp operation, if it is a constant.
 std::optional<std::uint32_t> constant_mask(const ir::Function& function, Value value) {
     const ir::Inst& inst = function[value];
     if (inst.op != Op::shuffle && inst.op != Op::vote &&
-        !(inst.op == Op::barrier && inst.is(ir::Barrier::warp)))
+        !(inst.op == Op::barrier && inst.as<ir::view::Barrier>().kind == ir::Barrier::warp))
         return std::nullopt;
     const ir::Inst& mask = function[function.operands(value).back()];
-    return mask.op == Op::constant ? std::optional(static_cast<std::uint32_t>(mask.imm)) : std::nullopt;
+    return mask.op == Op::constant ? std::optional(static_cast<std::uint32_t>(ir::bits_of(mask)))
+                                   : std::nullopt;
 }
 
 } // namespace
 
 void warn_of_divergent_barriers(const ir::Function& function, const ir::LiveCode& live,
                                 Diagnostics& diagnostics) {
-    if (!function.contains(Op::barrier)) return;
+    // Threads can only be apart inside a construct.
+    Value nested = ir::Function::first();
+    while (nested != function.last() &&
+           !(is_block_barrier(function[nested]) && live.parent(nested) != Value::none))
+        ++nested;
+    if (nested == function.last()) return;
+
     const Uniformity uniformity(function, live, Among::block);
     const ir::Context& context = function.context();
-    for (Value value = ir::Function::first(); value != function.last(); ++value) {
+    for (Value value = nested; value != function.last(); ++value) {
         const Value cause = uniformity.parted_at(value);
         if (!is_block_barrier(function[value]) || cause == Value::none) continue;
         std::vector<Remark> notes = calls_leading_to(context, function[value].origin);

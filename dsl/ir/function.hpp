@@ -115,12 +115,6 @@ struct Inst {
     }
 };
 
-/// How many of an instruction's first operands are addresses in Space::registers.
-inline std::size_t register_addresses(const Inst& inst) {
-    if (inst.op == Op::wgmma) return (inst.kind & wgmma_form::left_in_registers) != 0 ? 2 : 1;
-    return inst.space == Space::registers ? 1 : 0;
-}
-
 /// What is known of a value: the least and greatest it can be, in signed terms. For a float, only a single
 /// value or the whole range makes sense.
 struct Range {

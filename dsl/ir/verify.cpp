@@ -7,25 +7,41 @@
 namespace dslc::ir {
 namespace {
 
+/// Whether all of an operation's operands have the type of its result.
+constexpr bool keeps_type(Op op) {
+    switch (op) {
+    case Op::multiply_wide:
+    case Op::shift_left:
+    case Op::shift_right:
+    case Op::count_ones:
+    case Op::leading_zeros: return false;
+    default: return op == Op::pointer_add || is_in(op, family::arithmetic | family::halves);
+    }
+}
+
+constexpr auto type_keepers = [] {
+    std::array<bool, op_table.size()> column{};
+    for (std::size_t row = 0; row < column.size(); ++row) column[row] = keeps_type(static_cast<Op>(row));
+    return column;
+}();
+
 class Verifier {
 public:
     Verifier(const Function& function, std::string_view stage)
         : function_(function), stage_(stage), visible_(function.size()) {}
 
     void run() {
-        for (at_ = Function::first(); at_ != function_.last(); ++at_) {
-            const Inst& inst = function_[at_];
+        defined_.reserve(function_.size());
+        for (Value value = Function::first(), last = function_.last(); value != last; ++value) {
+            const Inst& inst = function_[value];
+            if (inst.op == Op::constant) visible_[index(value)] = inst.type;
             if (inst.op == Op::nop || inst.op == Op::constant) continue;
-            for (const Value operand : function_.operands(at_))
-                require(is_visible(operand), "uses a value that does not dominate it");
-            if (is_control(inst.op))
-                check_structure(inst);
-            else
-                check_operation(inst);
+            if (!is_sound_arithmetic(value)) check(value);
             if (inst.type == Type::none) continue;
-            visible_[index(at_)] = 1;
-            defined_.push_back(at_);
+            visible_[index(value)] = inst.type;
+            defined_.push_back(value);
         }
+        at_ = function_.last();
         require(open_.empty() && !reachable_, "the function is not closed");
     }
 
@@ -35,6 +51,26 @@ private:
         std::size_t defined;
         bool completes = false;
     };
+
+    /// Most instructions pass this short test. `check` decides on the others, and says what is wrong.
+    bool is_sound_arithmetic(Value value) const {
+        const Inst& inst = function_[value];
+        if (!type_keepers[static_cast<std::size_t>(inst.op)] || !reachable_ || inst.type == Type::none)
+            return false;
+        for (const Value operand : function_.operands(value))
+            if (operand >= value || visible_[index(operand)] != inst.type) return false;
+        return true;
+    }
+
+    void check(Value value) {
+        at_ = value;
+        for (const Value operand : function_.operands(value))
+            require(is_visible(operand), "uses a value that does not dominate it");
+        if (is_control(function_[value].op))
+            check_structure(function_[value]);
+        else
+            check_operation(function_[value]);
+    }
 
     void require(bool holds, std::string_view otherwise) const {
         if (!holds) fail(otherwise);
@@ -47,7 +83,7 @@ private:
 
     bool is_visible(Value value) const {
         return value < function_.last() &&
-               (function_[value].op == Op::constant || visible_[index(value)] != 0);
+               (visible_[index(value)] != Type::none || function_[value].op == Op::constant);
     }
     Type operand_type(std::size_t number) const {
         require(number < function_[at_].operand_count, "lacks an operand");
@@ -85,7 +121,7 @@ private:
         default: break;
         }
         if (is_comparison(inst.op)) return require_type(1, operand_type(0));
-        if (!is_in(inst.op, family::arithmetic | family::halves) && inst.op != Op::pointer_add) return;
+        if (!keeps_type(inst.op)) return;
         for (std::size_t number = 0; number < inst.operand_count; ++number) require_type(number, inst.type);
     }
 
@@ -98,7 +134,7 @@ private:
     void leave_region() {
         require(!open_.empty() && !reachable_, "ends a region that has no terminator");
         for (; defined_.size() > open_.back().defined; defined_.pop_back())
-            visible_[index(defined_.back())] = 0;
+            visible_[index(defined_.back())] = Type::none;
     }
 
     void check_jump(const Inst& inst) {
@@ -141,7 +177,7 @@ private:
     const Function& function_;
     std::string_view stage_;
     Value at_ = Value::none;
-    std::vector<std::uint8_t> visible_;
+    std::vector<Type> visible_; ///< The type of each value that dominates this place, and none for the rest.
     Values defined_;
     std::vector<Open> open_;
     bool reachable_ = true;

@@ -591,6 +591,12 @@ struct Repeat {
 /// The bits of an instruction that is known to be a constant.
 inline std::int64_t bits_of(const Inst& constant) { return constant.as<view::Constant>().bits; }
 
+/// How many of an instruction's first operands are addresses in Space::registers.
+inline std::size_t register_addresses(const Inst& inst) {
+    if (inst.op == Op::wgmma) return inst.as<view::Wgmma>().left_in_registers ? 2 : 1;
+    return inst.space == Space::registers ? 1 : 0;
+}
+
 inline bool is_special(const Inst& inst, Special which) {
     return inst.op == Op::special && inst.as<view::Special>().which == which;
 }

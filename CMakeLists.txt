@@ -9,6 +9,18 @@ option(DSLC_BUILD_PYTHON "Build the Python package (it needs nanobind)" OFF)
 option(DSLC_WARNINGS_AS_ERRORS "Treat compiler warnings as errors" OFF)
 set(DSLC_SANITIZE "" CACHE STRING "The sanitizers to build with, such as address,undefined or thread")
 
+# Whoever configures the tests without a preset is likely to edit files, and to want only those compiled again.
+if(DSLC_BUILD_TESTS)
+  set(unity_by_default OFF)
+else()
+  set(unity_by_default ON)
+endif()
+option(DSLC_UNITY_BUILD "Compile each layer as one file, which is much quicker from scratch" ${unity_by_default})
+if(DSLC_UNITY_BUILD)
+  set(CMAKE_UNITY_BUILD ON)
+  set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+endif()
+
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
@@ -48,8 +60,11 @@ dslc_embed_library(dslc_dsl_std)
 set_target_properties(dslc_dsl_ir PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 dslc_layer(sim         USES support
   FOLDERS runtime/sim/ptx runtime/sim/code runtime/sim/instructions runtime/sim/machine runtime/sim/memory runtime/sim/races)
-dslc_layer(runtime     USES contract sim LIBRARIES Threads::Threads ${CMAKE_DL_LIBS}
-  FOLDERS runtime/launch runtime/cuda runtime/sim/report)
+# The two devices stand behind one interface, and know neither each other nor the layer that launches on them.
+dslc_layer(backend     FOLDERS runtime/backend USES contract)
+dslc_layer(cuda        FOLDERS runtime/cuda USES backend LIBRARIES Threads::Threads ${CMAKE_DL_LIBS})
+dslc_layer(sim_device  FOLDERS runtime/sim/device runtime/sim/report USES backend LIBRARIES dslc_sim Threads::Threads)
+dslc_layer(runtime     FOLDERS runtime/launch USES cuda sim_device LIBRARIES Threads::Threads)
 
 # {fmt} is compiled once, in dsl/support/format.cpp, so that nothing needs it at run time.
 target_include_directories(dslc_support SYSTEM PUBLIC

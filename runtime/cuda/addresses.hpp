@@ -2,8 +2,8 @@
 // process its GPU, so they are checked before a launch.
 #pragma once
 
+#include "runtime/backend/backend.hpp"
 #include "runtime/cuda/context.hpp"
-#include "runtime/launch/backend.hpp"
 
 #include <array>
 #include <atomic>

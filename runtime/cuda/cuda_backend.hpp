@@ -1,8 +1,8 @@
 // GPUs, through the CUDA driver.
 #pragma once
 
+#include "runtime/backend/backend.hpp"
 #include "runtime/cuda/driver.hpp"
-#include "runtime/launch/backend.hpp"
 
 #include <vector>
 

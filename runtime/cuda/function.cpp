@@ -2,8 +2,8 @@
 
 #include "dsl/support/codes.hpp"
 #include "dsl/support/format.hpp"
+#include "runtime/backend/fault.hpp"
 #include "runtime/cuda/tensor_map.hpp"
-#include "runtime/launch/fault.hpp"
 
 #include <algorithm>
 #include <array>

@@ -1,8 +1,8 @@
 // Loading a kernel into a GPU.
 #pragma once
 
+#include "runtime/backend/backend.hpp"
 #include "runtime/cuda/context.hpp"
-#include "runtime/launch/backend.hpp"
 
 namespace dslc::runtime::cuda {
 

@@ -3,7 +3,7 @@
 #include "dsl/contract/launch/tensor_map.hpp"
 #include "dsl/support/codes.hpp"
 #include "dsl/support/format.hpp"
-#include "runtime/sim/memory/tensor_map.hpp"
+#include "dsl/support/tensor_map.hpp"
 
 #include <bit>
 #include <cstring>
@@ -23,7 +23,13 @@ int data_type_of(const ValueType& type) {
         case ScalarType::bf16: return map_bf16;
         case ScalarType::f32: return map_f32;
         case ScalarType::f64: return map_f64;
-        default: break;
+        case ScalarType::boolean:
+        case ScalarType::i8:
+        case ScalarType::i16:
+        case ScalarType::u8:
+        case ScalarType::u16:
+        case ScalarType::u32:
+        case ScalarType::u64: break;
         }
     }
     switch (type.size) {
@@ -57,7 +63,7 @@ TensorMapEncoder::TensorMapEncoder(std::shared_ptr<Context> context) : stand_ins
 
 void TensorMapEncoder::encode(const Parameter& parameter, const std::byte* description,
                               CUtensorMap_st* encoded) const {
-    sim::TensorMap map;
+    TensorMapDescription map;
     std::memcpy(&map, description, sizeof map);
     if (map.base == 0) {
         map.base = stand_ins_.get() + (parameter.is_const ? 0 : stand_in_bytes);
@@ -65,7 +71,7 @@ void TensorMapEncoder::encode(const Parameter& parameter, const std::byte* descr
         map.strides.fill(contract::tensor_map_granule);
     }
 
-    constexpr std::array<std::uint32_t, sim::TensorMap::max_rank> every_element{1, 1, 1, 1, 1};
+    constexpr std::array<std::uint32_t, TensorMapDescription::max_rank> every_element{1, 1, 1, 1, 1};
     const Driver& driver = stand_ins_.context().driver();
     const int result = driver.cuTensorMapEncodeTiled(
         encoded, data_type_of(parameter.type), map.rank, std::bit_cast<void*>(map.base), map.extents.data(),

@@ -12,7 +12,7 @@ public:
     /// Throws DeviceError if the driver has no tensor maps.
     explicit TensorMapEncoder(std::shared_ptr<Context> context);
 
-    /// `description` holds a sim::TensorMap, and the context must be current. It allocates nothing.
+    /// `description` holds a TensorMapDescription, and the context must be current. It allocates nothing.
     void encode(const Parameter& parameter, const std::byte* description, CUtensorMap_st* encoded) const;
 
 private:

@@ -4,9 +4,9 @@
 #include "dsl/contract/shared/sizes.hpp"
 #include "dsl/support/format.hpp"
 #include "dsl/support/half.hpp"
+#include "dsl/support/tensor_map.hpp"
 #include "runtime/launch/allocation.hpp"
 #include "runtime/launch/reals.hpp"
-#include "runtime/sim/memory/tensor_map.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -92,16 +92,16 @@ void check_array(const Parameter& parameter, const Argument::Array& array, const
 }
 
 /// The simulator takes this as it is, and a GPU's backend encodes it. An empty array has no base.
-sim::TensorMap describe_tensor_map(const Parameter& parameter, const Argument::Array& array) {
-    static_assert(sizeof(sim::TensorMap) == contract::tensor_map_bytes);
+TensorMapDescription describe_tensor_map(const Parameter& parameter, const Argument::Array& array) {
+    static_assert(sizeof(TensorMapDescription) == contract::tensor_map_bytes);
     const std::vector<std::int64_t>& extents = array.view->shape().extents();
-    if (parameter.box.size() != extents.size() || extents.size() > sim::TensorMap::max_rank)
+    if (parameter.box.size() != extents.size() || extents.size() > TensorMapDescription::max_rank)
         throw InternalError(formatted("the box of tensor map '{}' has a wrong rank", parameter.name));
 
-    sim::TensorMap map{.base = array.view->size() == 0 ? 0 : array.address,
-                       .rank = static_cast<std::uint32_t>(extents.size()),
-                       .element_size = static_cast<std::uint32_t>(parameter.type.size),
-                       .swizzle_bytes = static_cast<std::uint32_t>(parameter.swizzle)};
+    TensorMapDescription map{.base = array.view->size() == 0 ? 0 : array.address,
+                             .rank = static_cast<std::uint32_t>(extents.size()),
+                             .element_size = static_cast<std::uint32_t>(parameter.type.size),
+                             .swizzle_bytes = static_cast<std::uint32_t>(parameter.swizzle)};
     for (std::size_t inner = 0; inner < map.rank; ++inner) {
         const std::size_t outer = map.rank - 1 - inner;
         map.extents[inner] = static_cast<std::uint64_t>(extents[outer]);
@@ -180,19 +180,28 @@ void Binder::bind_scalar(std::size_t index, const Scalar& value) {
     const Parameter& parameter = parameters_[index];
     if (!is_scalar(parameter)) refuse_kind(parameter, "a scalar");
 
-    if (parameter.type.scalar == ScalarType::f32) {
-        const float single = nearest_f32(value);
-        store(index, &single);
-    } else if (parameter.type.scalar == ScalarType::f64) {
-        const double wide = nearest_f64(value);
-        store(index, &wide);
-    } else if (is_half(parameter.type.scalar)) {
+    const ScalarType type = parameter.type.scalar;
+    switch (scalar_info(type).kind) {
+    case ScalarKind::native_float:
+        if (type == ScalarType::f32) {
+            const float single = nearest_f32(value);
+            store(index, &single);
+        } else {
+            const double wide = nearest_f64(value);
+            store(index, &wide);
+        }
+        break;
+    case ScalarKind::narrow_float: {
         const std::uint16_t bits =
-            half_bits(parameter.type.scalar,
-                      std::visit([](auto held) { return static_cast<long double>(held); }, value));
+            half_bits(type, std::visit([](auto held) { return static_cast<long double>(held); }, value));
         store(index, &bits);
-    } else {
+        break;
+    }
+    case ScalarKind::boolean:
+    case ScalarKind::signed_integer:
+    case ScalarKind::unsigned_integer:
         resolver_.give_integer(index, contract::integer_for(parameter, value));
+        break;
     }
 }
 
@@ -209,7 +218,7 @@ void Binder::bind_array(std::size_t index, const Argument::Array& array) {
 void Binder::point_at(std::size_t index, const Argument::Array& array) {
     launch_.arguments[index].address = array.address;
     if (parameters_[index].is_tensor_map()) {
-        const sim::TensorMap map = describe_tensor_map(parameters_[index], array);
+        const TensorMapDescription map = describe_tensor_map(parameters_[index], array);
         store(index, &map);
     } else {
         store(index, &array.address);

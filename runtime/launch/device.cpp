@@ -1,7 +1,7 @@
 #include "dsl/contract/targets.hpp"
 #include "runtime/cuda/cuda_backend.hpp"
-#include "runtime/launch/host_backend.hpp"
 #include "runtime/launch/stream_state.hpp"
+#include "runtime/sim/device/host_backend.hpp"
 
 #include <dslc/device.hpp>
 

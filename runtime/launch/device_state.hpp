@@ -1,7 +1,7 @@
 // What a Device's handles share: its backend, the capture under way, and the kernels that may have faulted.
 #pragma once
 
-#include "runtime/launch/backend.hpp"
+#include "runtime/backend/backend.hpp"
 #include "runtime/launch/loaded_kernel.hpp"
 
 #include <atomic>

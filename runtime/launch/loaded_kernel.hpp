@@ -1,7 +1,7 @@
 // A kernel in a device. It does not keep the device's state alive, so that state can keep it.
 #pragma once
 
-#include "runtime/launch/backend.hpp"
+#include "runtime/backend/backend.hpp"
 
 #include <map>
 #include <memory>

@@ -104,9 +104,7 @@ Int128 Item::integer(Int128 least, Int128 most) const {
 }
 
 ScalarType Item::scalar_type() const {
-    const std::string name = text();
-    for (int type = 0; type <= static_cast<int>(ScalarType::bf16); ++type)
-        if (to_string(static_cast<ScalarType>(type)) == name) return static_cast<ScalarType>(type);
+    if (const std::optional<ScalarType> type = scalar_named(text())) return *type;
     fail_as_unknown();
 }
 

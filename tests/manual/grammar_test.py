@@ -52,7 +52,7 @@ class Grammar(unittest.TestCase):
         self.expect(clauses.split(", "), "(", "keyword.other.clause")
 
     def test_types(self) -> None:
-        scalars = re.findall(r'\{"(\w+)", \d\}', read("dsl/support/scalar.cpp"))
+        scalars = re.findall(r'ScalarInfo\{.*?"(\w+)"', read("dsl/support/scalar.hpp"))
         self.assertIn("bf16", scalars)
         numbers = [name for name in scalars if name != "bool"]
         self.expect(scalars + [f"{name}x{n}" for name in numbers for n in (2, 4, 8, 16)], "", "support.type")

@@ -17,7 +17,7 @@ find_package(nanobind CONFIG REQUIRED HINTS ${nanobind_folder})
 file(GLOB sources CONFIGURE_DEPENDS core/*.cpp)
 nanobind_add_module(dslc_python NOMINSIZE NB_SUPPRESS_WARNINGS ${sources})
 target_link_libraries(dslc_python PRIVATE dslc::dslc $<TARGET_NAME_IF_EXISTS:dslc_flags>)
-# For dsl/support/float_mode.hpp, which is only a header. All else comes from the public API.
+# For what the headers float_mode.hpp and scalar.hpp of dsl/support define inline. All else comes from the public API.
 target_include_directories(dslc_python PRIVATE ${CMAKE_CURRENT_SOURCE_DIR}/../..)
 target_compile_definitions(dslc_python PRIVATE DSLC_VERSION="${dslc_VERSION}")
 # A private C++ library, since the one that comes with a Python may be older than the compiler's.

@@ -29,8 +29,7 @@ void give_known(Resolver& resolver, const PartialLaunch& known) {
         const Parameter& parameter = contract.parameters[index];
         if (parameter.kind != Parameter::Kind::value || parameter.type.kind != ValueType::Kind::scalar)
             refuse(parameter.location, formatted("'{}' is not a scalar, but its argument is one", name));
-        if (!is_float(parameter.type.scalar) && !is_half(parameter.type.scalar))
-            resolver.give_integer(index, integer_for(parameter, value));
+        if (!is_any_float(parameter.type.scalar)) resolver.give_integer(index, integer_for(parameter, value));
     }
     for (const auto& [name, shape] : known.shapes) {
         const Parameter& parameter = contract.parameters[parameter_named(contract, name)];

@@ -1,10 +1,10 @@
 // cp.async.bulk.tensor: a box of a tensor, to or from a tile in shared memory.
+#include "dsl/support/tensor_map.hpp"
 #include "runtime/sim/code/decoder.hpp"
 #include "runtime/sim/instructions/table.hpp"
 #include "runtime/sim/machine/async/range_access.hpp"
 #include "runtime/sim/machine/cluster.hpp"
 #include "runtime/sim/machine/grid.hpp"
-#include "runtime/sim/memory/tensor_map.hpp"
 
 #include <algorithm>
 #include <cstring>
@@ -19,9 +19,10 @@ constexpr u32 tile_alignment = 128;
 // The memory operand is the tile, and the list holds the coordinates.
 enum Slot : u8 { map_slot, barrier_slot, ranks_slot };
 
-bool is_usable(const TensorMap& map, std::size_t rank) {
+bool is_usable(const TensorMapDescription& map, std::size_t rank) {
     constexpr u32 largest_box = 256, largest_element = 8;
-    if (map.magic != TensorMap::valid || map.rank != rank || map.element_size - 1 >= largest_element)
+    if (map.magic != TensorMapDescription::valid || map.rank != rank ||
+        map.element_size - 1 >= largest_element)
         return false;
     u64 bytes = map.element_size;
     for (const u32 extent : std::span(map.box).first(rank)) {
@@ -174,8 +175,8 @@ private:
     Warp& warp_;
     Lane lane_;
     const Instruction& instruction_;
-    TensorMap map_;
-    std::array<s64, TensorMap::max_rank> start_{};
+    TensorMapDescription map_;
+    std::array<s64, TensorMapDescription::max_rank> start_{};
     u32 rows_ = 1, row_bytes_ = 0;
 };
 

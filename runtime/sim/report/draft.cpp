@@ -2,7 +2,7 @@
 
 #include "dsl/support/codes.hpp"
 #include "dsl/support/format.hpp"
-#include "runtime/launch/fault.hpp"
+#include "runtime/backend/fault.hpp"
 
 #include <cstdlib>
 

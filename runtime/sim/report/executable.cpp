@@ -2,8 +2,8 @@
 // errors.
 #include "dsl/support/codes.hpp"
 #include "dsl/support/format.hpp"
-#include "runtime/launch/fault.hpp"
-#include "runtime/launch/host_backend.hpp"
+#include "runtime/backend/fault.hpp"
+#include "runtime/sim/device/host_backend.hpp"
 #include "runtime/sim/report/report.hpp"
 
 #include <algorithm>

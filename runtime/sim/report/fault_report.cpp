@@ -1,7 +1,7 @@
 // The words for each fault: what happened, to which element, in which threads, and what would mend it.
 #include "dsl/support/codes.hpp"
 #include "dsl/support/format.hpp"
-#include "runtime/launch/fault.hpp"
+#include "runtime/backend/fault.hpp"
 #include "runtime/sim/report/draft.hpp"
 
 #include <dslc/error.hpp>

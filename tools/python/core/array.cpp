@@ -1,5 +1,7 @@
 #include "array.hpp"
 
+#include "dsl/support/scalar.hpp"
+
 #include <algorithm>
 #include <bit>
 #include <set>
@@ -13,16 +15,17 @@ using dlpack::TypeCode;
 enum FrameworkField : std::uint8_t { export_field, stream_field, writable_field };
 
 std::optional<ScalarType> scalar_type(TypeCode code, std::size_t bits) {
-    if (bits < 8 || bits > 64 || !std::has_single_bit(bits)) return std::nullopt;
-    const auto sized = [&](ScalarType narrowest) {
-        return static_cast<ScalarType>(static_cast<int>(narrowest) + std::countr_zero(bits / 8));
+    const auto sized = [&](ScalarKind kind) -> std::optional<ScalarType> {
+        for (const ScalarInfo& row : scalar_table)
+            if (row.kind == kind && std::size_t{8} * row.size == bits) return row.type;
+        return std::nullopt;
     };
-    if (code == TypeCode::Int) return sized(ScalarType::i8);
-    if (code == TypeCode::UInt) return sized(ScalarType::u8);
-    if (code == TypeCode::Bool && bits == 8) return ScalarType::boolean;
+    if (code == TypeCode::Int) return sized(ScalarKind::signed_integer);
+    if (code == TypeCode::UInt) return sized(ScalarKind::unsigned_integer);
+    if (code == TypeCode::Bool) return sized(ScalarKind::boolean);
     if (code == TypeCode::Bfloat && bits == 16) return ScalarType::bf16;
-    if (code != TypeCode::Float || bits == 8) return std::nullopt;
-    return bits == 16 ? ScalarType::f16 : bits == 32 ? ScalarType::f32 : ScalarType::f64;
+    if (code != TypeCode::Float) return std::nullopt;
+    return bits == 16 ? ScalarType::f16 : sized(ScalarKind::native_float);
 }
 
 /// From a format of Python's `struct` module.

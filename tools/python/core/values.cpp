@@ -1,6 +1,7 @@
 #include "values.hpp"
 
 #include "dsl/support/float_mode.hpp"
+#include "dsl/support/scalar.hpp"
 
 #include <dslc/half.hpp>
 
@@ -38,7 +39,7 @@ void store(T value, std::span<std::byte> into) {
 
 void pack_integer(long double value, const ValueType& type, std::span<std::byte> into,
                   const Culprit& culprit) {
-    const bool is_signed = type.scalar >= ScalarType::i8 && type.scalar <= ScalarType::i64;
+    const bool is_signed = dslc::is_signed(type.scalar);
     const int bits = type.scalar == ScalarType::boolean ? 1 : 8 * static_cast<int>(into.size());
     const long double end = std::ldexp(1.0L, is_signed ? bits - 1 : bits);
     if (std::trunc(value) != value || value >= end || value < (is_signed ? -end : 0))
@@ -58,7 +59,15 @@ void pack_number(nb::handle value, const ValueType& type, std::span<std::byte> i
     case ScalarType::bf16: return store(bf16(exact).bits(), into);
     case ScalarType::f32: return store(static_cast<float>(exact), into);
     case ScalarType::f64: return store(static_cast<double>(exact), into);
-    default: return pack_integer(exact, type, into, culprit);
+    case ScalarType::boolean:
+    case ScalarType::i8:
+    case ScalarType::i16:
+    case ScalarType::i32:
+    case ScalarType::i64:
+    case ScalarType::u8:
+    case ScalarType::u16:
+    case ScalarType::u32:
+    case ScalarType::u64: return pack_integer(exact, type, into, culprit);
     }
 }
 

@@ -1,15 +1,16 @@
-// The simulator's stand-in for the driver's opaque CUtensorMap.
+// A tensor map in plain fields. A launch fills it in, the CUDA back end encodes it as the driver's opaque
+// CUtensorMap, and the simulator reads it as it is.
 #pragma once
 
 #include <array>
 #include <cstdint>
 #include <type_traits>
 
-namespace dslc::sim {
+namespace dslc {
 
 /// What a `.param .align 64 .b8 name[128]` parameter holds when a bulk tensor copy uses it.
 /// Dimension 0 is the innermost, as in `cuTensorMapEncodeTiled`.
-struct TensorMap {
+struct TensorMapDescription {
     static constexpr std::uint64_t valid = 0x50414d524f534e54; // "TNSORMAP"
     static constexpr unsigned max_rank = 5;
 
@@ -23,6 +24,6 @@ struct TensorMap {
     std::uint32_t swizzle_bytes = 0; ///< 0, 32, 64 or 128.
 };
 
-static_assert(sizeof(TensorMap) == 128 && std::is_trivially_copyable_v<TensorMap>);
+static_assert(sizeof(TensorMapDescription) == 128 && std::is_trivially_copyable_v<TensorMapDescription>);
 
-} // namespace dslc::sim
+} // namespace dslc

@@ -3,7 +3,7 @@
 // the running of kernels.
 #pragma once
 
-#include "runtime/launch/backend.hpp"
+#include "runtime/backend/backend.hpp"
 
 #include <cstdint>
 #include <functional>
@@ -31,7 +31,7 @@ struct Run {
 /// A kernel that is ready to run. A device runs one launch at a time.
 class Executable : public backend::Interface {
 public:
-    /// Runs a launch to its end. Throws Fault if it has any; decode_fault in runtime/launch/fault.hpp makes
+    /// Runs a launch to its end. Throws Fault if it has any; decode_fault in runtime/backend/fault.hpp makes
     /// one of a checked build's record, which starts each run as zeros.
     virtual void run(const Run& run) = 0;
 };
@@ -44,7 +44,7 @@ std::unique_ptr<backend::Backend> make_backend(const SimulatorOptions& options, 
 
 namespace dslc::runtime {
 
-/// Decodes an image's PTX for the simulator. Defined in runtime/sim.
+/// Decodes an image's PTX for the simulator. Defined in runtime/sim/report.
 std::unique_ptr<host::Executable> load_simulated(std::shared_ptr<const contract::Image> image);
 
 } // namespace dslc::runtime

@@ -1,4 +1,4 @@
-#include "runtime/launch/host_backend.hpp"
+#include "runtime/sim/device/host_backend.hpp"
 
 #include "dsl/support/codes.hpp"
 #include "dsl/support/format.hpp"

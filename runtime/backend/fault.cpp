@@ -1,4 +1,4 @@
-#include "runtime/launch/fault.hpp"
+#include "runtime/backend/fault.hpp"
 
 #include "dsl/support/format.hpp"
 

@@ -10,16 +10,17 @@ namespace {
 
 class Ir : public testing::Test {
 protected:
-    Value parameter(std::int64_t number) {
-        return b.make({.op = Op::parameter, .type = Type::i32, .scalar = ScalarType::i32, .imm = number});
+    Value parameter(std::size_t number) {
+        return b.make(view::Parameter{.number = number, .scalar = ScalarType::i32});
     }
     Value load(Space space, Value address) {
         Values lanes;
-        b.load({.kind = 1, .scalar = ScalarType::i32, .space = space}, address, lanes);
+        b.load(view::Load{.scalar = ScalarType::i32, .space = space}.inst(), address, lanes);
         return lanes[0];
     }
     void store(Space space, Value address, Value value) {
-        b.make({.op = Op::store, .kind = 1, .scalar = ScalarType::i32, .space = space}, {address, value});
+        b.make(view::Store{
+            .address = address, .scalar = ScalarType::i32, .space = space, .values = {&value, 1}});
     }
 
     /// `if (x < y) store(x + y)`, then the end.

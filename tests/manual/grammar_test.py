@@ -85,7 +85,9 @@ class Grammar(unittest.TestCase):
     def test_the_extension_names_files_that_parse(self) -> None:
         parts = json.loads(read("tools/editors/package.json"))["contributes"]
         grammar = parts["grammars"][0]
-        self.assertEqual(json.loads(read("tools/editors/" + grammar["path"]))["scopeName"], grammar["scopeName"])
+        self.assertEqual(
+            json.loads(read("tools/editors/" + grammar["path"]))["scopeName"], grammar["scopeName"]
+        )
         self.assertIn("comments", json.loads(read("tools/editors/" + parts["languages"][0]["configuration"])))
 
 

@@ -15,7 +15,7 @@ struct Feature {
     std::string_view unless{};
 };
 
-/// What came after PTX 8.0, less what needs a target that is no older than it.
+/// The instructions that came after PTX 8.0. Those whose target already implies their version are left out.
 constexpr Feature features[] = {
     {"8.1", "st.async."},
     {"8.1", "red.async."},

@@ -122,13 +122,15 @@ void WindDown::poll() {
     note_way_out();
 }
 
-/// ptxas 13.0 lets no loop with such a way out yield, so lanes would starve those that they wait for.
+/// ptxas 13.0 puts no yield in a loop that has this extra exit, so spinning lanes would starve the lanes that
+/// they wait for. The sleep yields.
 void WindDown::poll_in_loop() {
     if (is_active_) out_.op("nanosleep.u32", "0");
     poll();
 }
 
-/// Reading the record takes hundreds of cycles, and a thread that is missing has mostly just returned.
+/// Reading the fault record takes hundreds of cycles, so it is read only when a thread is missing. That alone
+/// proves no fault, since the thread may have returned.
 void WindDown::poll_unless_equal(Operand found, Operand expected) {
     const std::string all_there = new_label("all_there");
     out_.op(Guard{compute(Type::pred, "setp.eq.u32", found, expected)}, "bra", all_there);
@@ -142,7 +144,8 @@ void WindDown::block_barrier() {
     out_.move(last_count_, count);
 }
 
-/// This adds no meeting of its own, since the lanes may have met from different instructions.
+/// This uses `activemask` and not a vote: the lanes may have met from different instructions, and a vote
+/// would make them meet again.
 void WindDown::after_lanes_met(Operand mask) {
     if (!is_active_ || present_ >= lanes_met) return;
     poll_unless_equal(compute(Type::i32, "and.b32", compute(Type::i32, "activemask.b32"), mask), mask);

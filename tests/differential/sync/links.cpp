@@ -203,7 +203,9 @@ void Writer::await(const Channel& channel, const Link& link, const Turn& turn) {
     }
 
     const bool is_fenced = !link.has_outer_fences && random_.percent(45);
-    const bool only_loads = link.waiters == Agents::all || random_.percent(75);
+    // Waiters that poll by adding would read from each other, and so be ordered by luck.
+    const bool has_one_waiter = link.waiters == Agents::leader && !channel.is_to_all;
+    const bool only_loads = !has_one_waiter || random_.percent(50);
     const Text strength = is_fenced || link.has_outer_fences ? "order.relaxed"
                           : only_loads                       ? order({"seq_cst", "acquire", "relaxed"}, 2)
                                        : order({"seq_cst", "acq_rel", "acquire", "release", "relaxed"}, 3);

@@ -16,4 +16,6 @@ endif()
 
 add_test(NAME Differential.RandomPrograms COMMAND differential_tests --count 300 --compiler ${CMAKE_CXX_COMPILER}
   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-add_test(NAME Differential.SynchronisingPrograms COMMAND differential_tests --sync --count 6 --patience 600)
+# Between them, these seeds have each of the features that a campaign counts.
+add_test(NAME Differential.SynchronisingPrograms
+  COMMAND differential_tests --sync --first 5 --count 6 --schedules 2 --patience 600)

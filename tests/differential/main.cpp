@@ -1,5 +1,4 @@
-// Tests dslc on random programs, against other compilers or against a GPU. docs/testing.md says how to run
-// it.
+// Tests dslc on random programs. docs/testing.md says how to run it.
 #include "comparison.hpp"
 #include "reduce.hpp"
 #include "support/format.hpp"

@@ -68,7 +68,7 @@ std::string some_threads(const Script& script, Random& random) {
 }
 
 std::string some_occasions(const Script& script, Random& random) {
-    const std::string round = formatted("r == {}", random.below(5));
+    std::string round = formatted("r == {}", random.below(5));
     if (random.percent(25)) return round;
     const std::string threads = some_threads(script, random);
     return random.percent(40) ? threads + " && " + round : threads;

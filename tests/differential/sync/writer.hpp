@@ -13,6 +13,7 @@
 #include "script.hpp"
 
 #include <map>
+#include <utility>
 
 namespace dslc::differential::sync {
 
@@ -31,7 +32,8 @@ enum class Reach : std::uint8_t { warp, block, cluster, device };
 /// Whole warps, the same ones in each block.
 struct Team {
     int first = 0, size = 0;
-    friend auto operator<=>(const Team&, const Team&) = default;
+    friend bool operator==(const Team&, const Team&) = default;
+    friend bool operator<(Team a, Team b) { return std::pair(a.first, a.size) < std::pair(b.first, b.size); }
 };
 
 struct Side {

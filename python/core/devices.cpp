@@ -1,6 +1,7 @@
 #include "devices.hpp"
 
 #include <charconv>
+#include <cmath>
 #include <tuple>
 #include <utility>
 
@@ -27,6 +28,11 @@ std::pair<DeviceChoice::Kind, std::optional<int>> device_in(nb::handle text) {
 }
 
 std::uint64_t u64_in(std::string_view keyword, std::uint64_t least, nb::handle value) {
+    if (PyFloat_Check(value.ptr())) {
+        const double real = PyFloat_AS_DOUBLE(value.ptr());
+        if (real == std::trunc(real) && real >= static_cast<double>(least) && real < 0x1p64)
+            return static_cast<std::uint64_t>(real);
+    }
     std::uint64_t number = 0;
     if (!PyBool_Check(value.ptr()) && PyIndex_Check(value.ptr()) != 0 && nb::try_cast(value, number) &&
         number >= least)

@@ -4,6 +4,7 @@ import math
 import numbers
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from decimal import Decimal
 from types import MappingProxyType
 from typing import Any, TypeAlias, TypedDict, Unpack
 
@@ -32,7 +33,7 @@ class Options(TypedDict, total=False):
     """Whether the PTX names source lines, for profilers."""
     schedule: int | None
     """The seed of the order in which threads interleave. Like the next two, it asks for the simulator."""
-    max_steps: int | None
+    max_steps: int | float | None
     """A launch whose warps have run this many instructions in all raises a Fault, "step-limit"."""
     keep_going: bool
     """Whether a launch goes on after a fault. Its Fault then has a diagnostic for each distinct one."""
@@ -90,6 +91,18 @@ class Module:
         return f"<dslc.Module with {', '.join(self.__names) or 'no kernels'}>"
 
 
+def _spell_float(real: float) -> str:
+    """A literal that becomes, in any type, what the float itself would."""
+    if not math.isfinite(real):
+        return ("-" if math.copysign(1, real) < 0 else "") + ("NAN" if math.isnan(real) else "INFINITY")
+    # The shortest digits may lie beside a tie between two narrower floats, or spell another integer.
+    may_be_tie = math.ldexp(math.frexp(real)[0], 25).is_integer()
+    if not may_be_tie and not 2**53 <= abs(real) <= 2**64:
+        return repr(real)
+    exact = str(Decimal.from_float(real))
+    return exact + ".0" if real.is_integer() else exact
+
+
 def _spell(name: str, value: object) -> str:
     if isinstance(value, str):
         return value
@@ -101,10 +114,13 @@ def _spell(name: str, value: object) -> str:
         number = int(value)
         if number == -(2**63):  # Its magnitude is no i64.
             return f"({number + 1} - 1)"
+        if number < -(2**63):  # It must not round into the range of i64.
+            return _spell_float(min(float(number), math.nextafter(-(2.0**63), -math.inf)))
+        if number >= 2**64:
+            return _spell_float(float(number))
         return f"{number}u" if number >= 2**63 else str(number)
     if isinstance(value, numbers.Real):
-        real = float(value)
-        return repr(real) if math.isfinite(real) else repr(real).upper().replace("INF", "INFINITY")
+        return _spell_float(float(value))
     if isinstance(value, Sequence):
         return "{" + ", ".join(_spell(name, item) for item in value) + "}"
     raise TypeError(f"the constant '{name}' takes a number, a sequence or source text, not {value!r}")

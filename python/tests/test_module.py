@@ -65,6 +65,31 @@ def test_constants_are_set_and_read(declared: str, value: Any, expected: object)
     assert constant == expected and type(constant) is type(expected)
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("scalar", "value"),
+    [
+        ("f32", 1 + 2**-24),
+        ("f32", 1 + 3 * 2**-24),
+        ("f32", 3 * 2**-150),
+        ("f32", 10**20),
+        ("f32", -(10**20)),
+        ("f32", -0.0),
+        ("f32", -math.nan),
+        ("f16", 3 * 2**-25),
+        ("f64", 5e-324),
+        ("f64", -math.nan),
+        ("i64", 2.0**60),
+        ("i64", 2.0**60 + 256),
+    ],
+)
+def test_a_define_has_the_bits_of_an_argument(scalar: str, value: float) -> None:
+    source = f"const {scalar} V = 0; kernel k({scalar} y[2], {scalar} v) block(1) {{ y[0] = V; y[1] = v; }}"
+    y = np.zeros(2, f"{scalar[0]}{int(scalar[1:]) // 8}")
+    dslc.compile(source, defines={"V": value}, device="sim").k(y, value if scalar[0] == "f" else int(value))
+    assert y.tobytes() == np.array([value, value], y.dtype).tobytes()
+
+
 def test_options_reach_the_compiler() -> None:
     source = "kernel k(f32 x[n], i32 n) block(1) { for (i32 i = 0; i < 2; i++) x[i] += x[2] * x[3]; }"
     plain = dslc.compile(source).ptx()

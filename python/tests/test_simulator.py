@@ -86,10 +86,11 @@ def test_keep_going_raises_every_fault() -> None:
         assert str(raised.value).count("[race]") == len(lines)
 
 
-def test_max_steps_ends_an_endless_kernel() -> None:
+@pytest.mark.parametrize("steps", [np.int64(10_000), 1e4])
+def test_max_steps_ends_an_endless_kernel(steps: object) -> None:
     flags = np.zeros(2, "i4")
     with pytest.raises(dslc.Fault, match="atomic_") as raised:
-        kernels.wait_for_host(flags, max_steps=np.int64(10_000))
+        kernels.wait_for_host(flags, max_steps=steps)
     assert raised.value.code == "step-limit"
 
 

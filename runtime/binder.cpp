@@ -73,7 +73,8 @@ void check_array(const Parameter& parameter, const Argument::Array& array, const
         fail(formatted("is given a buffer of {}, but the kernel is on {}", owner->device()->name_for(device),
                        device.name_for(device)));
     if (array.is_const && !parameter.is_const)
-        fail("may be written by the kernel, but its argument is const");
+        fail("may be written by the kernel, but its argument is read-only; pass a writable one, or make the "
+             "parameter const");
 
     if (view.size() == 0) return;
     if (!view.is_contiguous())

@@ -4,6 +4,7 @@
 #include "cli/commands/commands.hpp"
 #include "cli/commands/device_arguments.hpp"
 #include "cli/commands/launch_arguments.hpp"
+#include "cli/commands/outputs.hpp"
 #include "cli/commands/source.hpp"
 #include "cli/system/output_file.hpp"
 #include "support/format.hpp"
@@ -66,6 +67,7 @@ public:
 private:
     Measurement measure(const Variant& variant) {
         const Program program = source_.load(variant.options, reporter_);
+        check_standard_output(request_, program);
         const Kernel kernel = device_.load(program).kernel(the_kernel(request_, program));
         const KernelImage& image = kernel.image();
         reporter_.report(image.warnings());

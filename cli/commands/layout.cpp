@@ -1,6 +1,7 @@
 // dslc layout
 #include "cli/commands/commands.hpp"
 #include "cli/commands/launch_arguments.hpp"
+#include "cli/commands/outputs.hpp"
 #include "cli/commands/source.hpp"
 #include "cli/system/output_file.hpp"
 
@@ -11,6 +12,7 @@ namespace dslc::cli {
 void layout_command(const Request& request, Reporter& reporter) {
     const Program program =
         load_program(request.files.front(), options_for_simulated_target(request), reporter);
+    check_standard_output(request, program);
     const std::vector<KernelImage> kernels = build_each(program, chosen_kernels(request, program), reporter);
     if (!reporter.has_errors())
         for (const Assignment& value : request.values) require_parameter(kernels, value.name);

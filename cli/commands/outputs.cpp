@@ -55,18 +55,22 @@ void refuse_sharing(const UsedFile& first, const UsedFile& second) {
 
 } // namespace
 
+void check_standard_output(const Request& request, const Program& program) {
+    const UsedFile standard_output{"/dev/stdout", "standard output"};
+    refuse_overwriting(standard_output, standard_output.role, files_read(request, program));
+    for (const UsedFile& output : files_named_as_outputs(request)) refuse_sharing(standard_output, output);
+}
+
 void check_outputs(const Request& request, const Program& program) {
     const std::vector<UsedFile> inputs = files_read(request, program);
     const std::vector<UsedFile> outputs = files_named_as_outputs(request);
-    const UsedFile standard_output{"/dev/stdout", "standard output"};
     const bool prints = request.command == Request::Command::compile
                             ? request.output == "-"
                             : !request.prints.empty() || request.profiles;
 
-    if (prints) refuse_overwriting(standard_output, standard_output.role, inputs);
+    if (prints) check_standard_output(request, program);
     for (auto output = outputs.begin(); output != outputs.end(); ++output) {
         refuse_overwriting(*output, formatted("the output '{}'", output->path), inputs);
-        if (prints) refuse_sharing(standard_output, *output);
         for (auto earlier = outputs.begin(); earlier != output; ++earlier) refuse_sharing(*earlier, *output);
     }
     for (const UsedFile& output : outputs) OutputFile::check_writable(output.path);

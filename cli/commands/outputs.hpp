@@ -11,4 +11,7 @@ namespace dslc::cli {
 /// and FileError if one can't be written. Only a parameter's own file may be replaced, by that parameter.
 void check_outputs(const Request& request, const Program& program);
 
+/// The same for standard output alone, once something is known to go there.
+void check_standard_output(const Request& request, const Program& program);
+
 } // namespace dslc::cli

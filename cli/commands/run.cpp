@@ -44,6 +44,8 @@ void check_names(const Request& request, const KernelImage& kernel) {
     for (const Assignment& output : request.outputs) require_parameter({&kernel, 1}, output.name);
 }
 
+bool calls_printf(const KernelImage& kernel) { return kernel.ptx().find(" vprintf(") != std::string::npos; }
+
 /// The profile is empty unless the request asks for it.
 Profile launch_and_wait(const Request& request, const Device& device, const Kernel& kernel,
                         std::span<const Argument> arguments) {
@@ -90,6 +92,7 @@ void run_command(const Request& request, Reporter& reporter) {
     const Kernel kernel = device.load(program).kernel(name);
     reporter.report(kernel.image().warnings());
     check_names(request, kernel.image());
+    if (calls_printf(kernel.image())) check_standard_output(request, program);
     DeviceArguments arguments(device, kernel.image(),
                               host_arguments(kernel.image(), request, device, reporter));
 

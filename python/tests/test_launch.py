@@ -72,7 +72,7 @@ def test_a_read_only_array_fits_only_a_const_parameter() -> None:
     x.flags.writeable = False
     kernels.add(x, x, total)
     assert total.tolist() == [2] * 4
-    with refused("'sum' may be written"):
+    with refused("'sum' may be written", "read-only"):
         kernels.add(total, total, x)
 
 

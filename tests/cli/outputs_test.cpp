@@ -71,8 +71,9 @@ TEST_F(CliOutputs, NoneMayBeASourceByAnyName) {
          {std::string("dslc k.dsl -o "), run + "--out y=", std::string("dslc k.dsl -o k.ptx --depfile ")})
         for (const char* name : {"k.dsl", "soft", "hard", "../work/lib.dsl", "/dev/stdout >> k.dsl"})
             EXPECT_THAT(shell(output + name), fails(2, "would overwrite the source")) << output << name;
-    for (const char* line : {"dslc - -o k.dsl < k.dsl", "dslc run - x=1,2 --out y=k.dsl < k.dsl",
-                             "dslc k.dsl >> k.dsl", "dslc run k.dsl x=1,2 --print y >> lib.dsl"})
+    for (const char* line :
+         {"dslc - -o k.dsl < k.dsl", "dslc run - x=1,2 --out y=k.dsl < k.dsl", "dslc k.dsl >> k.dsl",
+          "dslc layout k.dsl >> k.dsl", "dslc run k.dsl x=1,2 --print y >> lib.dsl"})
         EXPECT_THAT(shell(line), fails(2, "would overwrite the source")) << line;
 }
 
@@ -83,6 +84,15 @@ TEST_F(CliOutputs, OnlyItsOwnParameterMayReplaceADataFile) {
                 fails(2, "'./x.npy' would overwrite the input of 'x'"));
     EXPECT_THAT(shell(from_files + "--out y=y.npy"), prints(""));
     EXPECT_THAT(shell(from_files + "--print x --print y"), prints("x = [1, 2]\ny = [14, 0]\n"));
+}
+
+TEST_F(CliOutputs, WhatAKernelPrintsIsAnOutput) {
+    write("p.dsl", R"(kernel p(i32 y[1]) block(1) { printf("hello"); })");
+    const std::string printing = "dslc run p.dsl --device sim ";
+    EXPECT_THAT(shell(printing + "--out y=y.npy > y.npy"), fails(2, "standard output and --out y"));
+    EXPECT_THAT(shell(printing + ">> p.dsl"), fails(2, "would overwrite the source"));
+    EXPECT_THAT(shell(printing + "--out y=y.npy"), prints("hello"));
+    EXPECT_THAT(shell(run + "--out y=y.npy > y.npy"), prints(""));
 }
 
 TEST_F(CliOutputs, NoTwoMayBeOneFile) {

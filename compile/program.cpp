@@ -63,6 +63,13 @@ public:
         return found;
     }
 
+    /// Likewise.
+    bool check_bare_generic(std::string_view name) {
+        const bool is_bare = checker_.check_bare_generic(parsed_.kernel_name(name));
+        parsed_.diagnostics().throw_if_failed();
+        return is_bare;
+    }
+
     /// Likewise. The warnings of a kernel that has just been instantiated go with it.
     const Lowered& lowered(const check::Kernel& kernel, bool checked) {
         if (const auto known = lowered_.find({&kernel, checked}); known != lowered_.end())
@@ -118,6 +125,7 @@ private:
 
     void check_one(pipeline::Parsed& parsed, const std::string& kernel) {
         Checked program(parsed, target_.arch, options_.fma, check::Coverage::assertions);
+        if (program.check_bare_generic(kernel)) return add(parsed.diagnostics().take_warnings());
         build(program.lowered(program.kernel(kernel), options_.checked.value_or(false)), parsed.sources());
     }
 

@@ -35,7 +35,10 @@ Exprs common_arguments(const BuiltinCall& call, Wants wants) {
                                                  [](const Expr* argument) { return argument->type->name; })));
         return {};
     }
-    for (const Expr*& argument : arguments) argument = convert(scope, argument, type);
+    for (const Expr*& argument : arguments) {
+        warn_if_literal_changes(scope, *argument, type, Keeps::value);
+        argument = convert(scope, argument, type);
+    }
     return any_failed(arguments) ? Exprs{} : arguments;
 }
 

@@ -60,7 +60,7 @@ const Expr* call_function(Scope& scope, const Global& global, Node call) {
 
     for (std::size_t number = 0; number < arguments.size(); ++number) {
         const Variable& parameter = *callee->parameters[number];
-        if (is_literal(*arguments[number]) &&
+        if ((is_literal(*arguments[number]) || arguments[number]->is(ExprKind::conditional)) &&
             names_generic_parameter(&global, global.parameters()[number][1]))
             warn_if_literal_changes(scope, *arguments[number], parameter.type, Keeps::value,
                                     {{call[0].span(), formatted("this calls '{}'", callee->name)}});

@@ -177,6 +177,18 @@ std::vector<ParameterPattern> Checker::patterns(Node name) {
     return read_patterns(scope, name);
 }
 
+bool Checker::check_bare_generic(Node name) {
+    if (!name.is(Kind::name)) return false;
+    const auto found = context_->global_names.find(name.text());
+    if (found == context_->global_names.end() || !found->second->declaration.is(Kind::kernel)) return false;
+    for (const Node parameter : found->second->generics().children()) {
+        if (parameter[2].is_present()) continue;
+        check_names_from(*context_, *found->second);
+        return true;
+    }
+    return false;
+}
+
 bool Checker::depends_on_arch() const { return context_->depends_on_arch; }
 
 } // namespace dslc::check

@@ -44,6 +44,9 @@ public:
     /// error. `named` gives generic arguments that the name does not.
     const Kernel* kernel(syntax::Node name, const std::map<std::string, syntax::Node>& named = {});
     std::vector<ParameterPattern> patterns(syntax::Node name);
+    /// Checks the names in a generic kernel that is named without the arguments that it needs. False, with
+    /// nothing checked, for any other name.
+    bool check_bare_generic(syntax::Node name);
 
     /// Whether anything checked so far could have come out otherwise for another architecture.
     bool depends_on_arch() const;

@@ -40,7 +40,7 @@ std::optional<Code> fault_of(const Expr& operation) {
 const Expr* make_bits(Scope& scope, const Expr& operation, ir::Bits bits) {
     Expr constant{.kind = ExprKind::constant, .type = operation.type, .span = operation.span, .number = bits};
     if (operation.op == Op::negate && is_literal(operation[0])) constant.text = operation[0].text;
-    if (operation.op == Op::multiply) {
+    if (operation.op == Op::multiply || operation.op == Op::shift_left) {
         constant.op = operation.op;
         constant.operands = operation.operands;
     }

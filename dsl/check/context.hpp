@@ -128,6 +128,7 @@ public:
     Kernel* kernel = nullptr;
     /// What a generic call takes float literals for when nothing else says.
     ScalarType float_destination = ScalarType::f32;
+    bool is_define = false; ///< What is being checked is the value that the host gave a constant.
 
     /// What `break` and `continue` would leave.
     struct Jumps {
@@ -189,7 +190,8 @@ private:
     struct Binding {
         Node name;
         Entity entity;
-        std::size_t hidden; ///< The binding of the same name that this one hides, counted from 1.
+        std::size_t hidden;         ///< The binding of the same name that this one hides, counted from 1.
+        bool is_undeclared = false; ///< It only keeps an unknown name from being reported again.
     };
 
     void report_unknown(Node name) const;

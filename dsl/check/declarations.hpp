@@ -95,6 +95,8 @@ void warn_of_stale_extents(Scope& kernel);
 
 /// Reports the undeclared names in the generic kernels, functions and structs that have no instance.
 void check_unused_generics(Context& context);
+/// Reports those in one generic, and in what it names.
+void check_names_from(Context& context, const Global& generic);
 
 // ---- patterns.cpp
 

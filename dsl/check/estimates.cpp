@@ -3,6 +3,7 @@
 #include "dsl/check/walk.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace dslc::check {
 namespace {
@@ -25,6 +26,25 @@ bool lies_in(Span span, const Stmt* loop) {
            span.end <= loop->span.end;
 }
 
+bool is_part_of(Span span, const Expr* whole) {
+    return whole != nullptr && span.begin >= whole->span.begin && span.end <= whole->span.end;
+}
+
+bool lies_in_body(Span span, const Stmt* loop) {
+    return lies_in(span, loop) && !is_part_of(span, loop->value) && !is_part_of(span, loop->step);
+}
+
+/// The IR's ranges are signed, so a large unsigned value looks negative there. These bounds hold even so.
+std::optional<Range> unsigned_bound(Op op, ScalarType type, const std::vector<Range>& operands) {
+    if (!is_unsigned(type) || std::ranges::all_of(operands, &Range::is_non_negative)) return std::nullopt;
+    if (op == Op::count_ones || op == Op::leading_zeros) return Range{0, 64};
+    if (op == Op::divide && type == ScalarType::u32 && operands[1].lowest > 1)
+        return Range{0, ir::Bits{UINT32_MAX} / operands[1].lowest};
+    const auto small = std::ranges::find_if(operands, &Range::is_non_negative);
+    if ((op == Op::min || op == Op::bit_and) && small != operands.end()) return Range{0, small->highest};
+    return std::nullopt;
+}
+
 bool is_read_of(const Expr& expr, const Variable* variable) {
     return expr.is(ExprKind::convert) ? is_read_of(expr[0], variable)
                                       : expr.is(ExprKind::load) && expr[0].variable == variable;
@@ -45,7 +65,8 @@ void Estimates::read(const Function& function) {
     std::size_t visited = 0;
     const auto note_expression = [&](const Expr& expr, const Expr* user) {
         ++visited;
-        if (may_change(expr, user) && expr.type->is_integer()) note_change(expr, user);
+        if (expr.is(ExprKind::variable) && expr.type->is_integer())
+            may_change(expr, user) ? note_change(expr, user) : note_read(expr);
         if (!expr.is(ExprKind::call)) return;
         if (results_.try_emplace(expr.callee).second) functions_.push_back(expr.callee);
         for (std::size_t number = 0; number < expr.operands.size(); ++number)
@@ -71,12 +92,28 @@ void Estimates::note_statement(const Function& function, const Stmt& stmt) {
 
 void Estimates::note_change(const Expr& use, const Expr* user) {
     Origins& origins = variables_[use.variable];
+    const bool is_update = user != nullptr && user->is(ExprKind::update);
+    if (lies_in_body(use.span, origins.tested_by)) {
+        // An earlier update is what this one starts from.
+        note_read(use);
+        origins.latest_update = is_update ? user : nullptr;
+        origins.is_unknown = origins.is_unknown || !is_update;
+    }
     if (lies_in(use.span, origins.tested_by))
         origins.loops.push_back(origins.tested_by);
-    else if (user != nullptr && user->is(ExprKind::update))
+    else if (is_update)
         origins.values.push_back(user->operands[1]);
     else
         origins.is_unknown = true;
+}
+
+void Estimates::note_read(const Expr& use) {
+    Origins& origins = variables_[use.variable];
+    const Expr* update = origins.latest_update;
+    if (update == nullptr || use.span.begin < update->span.end) return;
+    if (lies_in_body(update->span, origins.tested_by) && lies_in_body(use.span, origins.tested_by))
+        origins.untested.push_back(update->operands[1]);
+    origins.latest_update = nullptr;
 }
 
 /// Learns from a comparison of a parameter with a constant, alone or under `&&`.
@@ -112,6 +149,7 @@ Range Estimates::by_kind(const Expr& expr) {
     case ExprKind::constant: return {expr.number, expr.number};
     case ExprKind::load: return of(expr[0]);
     case ExprKind::variable: return of_origins(variables_[expr.variable], expr);
+    case ExprKind::target: return target_.value_or(any_value_of(expr.type));
     case ExprKind::call: return of_origins(results_[expr.callee], expr);
     case ExprKind::convert: return of_conversion(expr);
     case ExprKind::operation: return of_operation(expr);
@@ -133,6 +171,7 @@ Range Estimates::of_origins(Origins& origins, const Expr& use) {
     if (origins.range) return *origins.range;
     // This is also the answer for a variable that is made of itself.
     origins.range = any_value_of(use.type);
+    const std::optional<Range> outer_target = std::exchange(target_, std::nullopt);
     std::optional<Range> range;
     if (std::ranges::count(kernel_.function.parameters, use.variable) > 0) {
         const auto required = required_.find(use.variable);
@@ -145,6 +184,12 @@ Range Estimates::of_origins(Origins& origins, const Expr& use) {
     for (const Stmt* loop : origins.loops)
         if (range) range = of_counter(use.variable, *range, *loop->value);
     if (range && !origins.is_unknown) origins.range = range;
+    for (const Expr* value : origins.untested) {
+        const Range before = origins.range.value();
+        target_ = before;
+        origins.range = ir::either(before, of(*value));
+    }
+    target_ = outer_target;
     return *origins.range;
 }
 
@@ -200,6 +245,7 @@ Range Estimates::of_operation(const Expr& expr) {
     std::vector<Range> operands;
     operands.reserve(2);
     for (const Expr* operand : expr.operands) operands.push_back(of(*operand));
+    if (const std::optional<Range> bound = unsigned_bound(expr.op, type, operands)) return *bound;
     // The IR has ranges for what its builder makes of these.
     if (expr.op == Op::ceil_divide) inst.op = Op::divide;
     if (expr.op == Op::negate) {

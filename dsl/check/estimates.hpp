@@ -29,6 +29,8 @@ private:
         std::vector<const Expr*> values; ///< Null stands for zero.
         std::vector<const Stmt*> loops;  ///< Those that both test the variable and change it.
         const Stmt* tested_by = nullptr; ///< The latest loop to test it, and of nested ones the outermost.
+        const Expr* latest_update = nullptr; ///< In that loop's body, if no read has followed it yet.
+        std::vector<const Expr*> untested; ///< Values that a loop's body reads before its test has seen them.
         bool is_unknown = false;
         std::optional<ir::Range> range; ///< Once it is worked out.
     };
@@ -36,6 +38,7 @@ private:
     void read(const Function& function);
     void note_statement(const Function& function, const Stmt& stmt);
     void note_change(const Expr& use, const Expr* user);
+    void note_read(const Expr& use);
     void note_requirement(const contract::Expr& holds);
 
     ir::Range by_kind(const Expr& expr);
@@ -52,6 +55,7 @@ private:
     std::unordered_map<const Variable*, Origins> variables_;
     std::unordered_map<const Function*, Origins> results_;
     std::unordered_map<const Variable*, ir::Range> required_;
+    std::optional<ir::Range> target_; ///< What the update being estimated starts from, if that is known.
     int depth_ = 0;
 };
 

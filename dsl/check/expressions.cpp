@@ -100,10 +100,14 @@ const Expr* check_as(Scope& scope, Node node, const Type* type, Cast cast, Node 
                           formatted("an array's initializer is a list in braces, as in '{{1, 2}}'"));
     const ScalarType destination = type->lane()->is(ScalarType::f64) ? ScalarType::f64 : ScalarType::f32;
     const ScalarType outer = std::exchange(scope.float_destination, destination);
-    const Expr* value = check_expr(scope, node);
+    // A host writes a number without regard to the types of literals.
+    const bool may_be_u64 = scope.is_define && node.is(Kind::integer) &&
+                            (type->lane()->is(ScalarType::u64) || type->lane()->is_float());
+    const Expr* value = may_be_u64 ? check_integer_literal(scope, node, true) : check_expr(scope, node);
     scope.float_destination = outer;
+    if (scope.is_define && cast == Cast::implicit) warn_if_literal_changes(scope, *value, type, Keeps::value);
     // Generic code is written with some types in mind, and `T(300)` is how it spells a literal.
-    if (is_literal(*value) && written.is_present() && names_generic_parameter(scope.instance.global, written))
+    if (written.is_present() && names_generic_parameter(scope.instance.global, written))
         warn_if_literal_changes(scope, *value, type, cast == Cast::written ? Keeps::bits : Keeps::value);
     return convert(scope, value, type, cast);
 }

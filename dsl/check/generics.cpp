@@ -137,6 +137,15 @@ private:
     bool succeeded_ = true;
 };
 
+void warn_unless_zero_or_one(Scope& scope, const Expr* real) {
+    const Expr* wide = convert(scope, real, scope.types.scalar(ScalarType::f64));
+    if (!wide->is(ExprKind::constant)) return;
+    if (const double value = real_value(wide->type, wide->number); value != 0 && value != 1)
+        scope.context.diagnostics.warning(
+            Code::type, real->span,
+            formatted("'{}' is neither 0 nor 1, and becomes a bool", scope.quote(real->span)));
+}
+
 /// Checks an argument against its parameter, in a scope where the earlier parameters are declared.
 Entity fit_argument(Scope& inner, Node parameter, const Entity& argument, Span use) {
     const std::string_view name = parameter[1].text();
@@ -165,6 +174,7 @@ Entity fit_argument(Scope& inner, Node parameter, const Entity& argument, Span u
                                   decimal(integer_value(*given))));
         return {};
     }
+    if (type->is(ScalarType::boolean) && given->type->is_float()) warn_unless_zero_or_one(inner, given);
     const Expr* value = convert(inner, given, type);
     if (value->is(ExprKind::constant)) return {Is::constant, type, value->number};
     if (!value->failed()) report_not_constant(inner, *value, "a generic argument");

@@ -163,7 +163,10 @@ void warn_if_rounding_shows(Scope& scope, const Expr& value, const Type* integer
 
 void warn_if_literal_changes(Scope& scope, const Expr& value, const Type* to, Keeps keeps,
                              const std::vector<Remark>& notes) {
-    if (!is_literal(value) || !value.type->is_integer() || !to->lane()->is(TypeKind::scalar)) return;
+    if (!value.type->is_integer() || !to->lane()->is(TypeKind::scalar) || value.is_cast) return;
+    if (value.is(ExprKind::conditional))
+        for (const std::size_t arm : {1, 2}) warn_if_literal_changes(scope, value[arm], to, keeps, notes);
+    if (!is_literal(value)) return;
     const std::optional<std::string> changed = changed_value(scope, integer_value(value), to->lane(), keeps);
     if (!changed || scope.is_in_library(value.span)) return;
     scope.context.diagnostics.warning(

@@ -79,12 +79,19 @@ void warn_if_never_negative(Scope& scope, const Operator& row, const Expr& left,
                                                 row.op == Op::less_equal, other.type->name));
 }
 
+/// `a == -1` and `a + -1` work for an unsigned a, since they need only the bits. `a > -1` does not.
+void warn_if_sign_matters(Scope& scope, Op op, const Expr& left, const Expr& right, const Type* type) {
+    if (op != Op::less && op != Op::less_equal && op != Op::divide && op != Op::remainder) return;
+    for (const Expr* operand : {&left, &right}) warn_if_literal_changes(scope, *operand, type, Keeps::value);
+}
+
 const Expr* comparison(Scope& scope, const Operator& row, const Expr* left, const Expr* right, Span span) {
     const Type* type = left->type->is_pointer() ? common_pointer(left->type, right->type)
                                                 : common_type(scope.types, left->type, right->type);
     if (type == nullptr || type->is(TypeKind::vector)) return nullptr;
     if (type->is(TypeKind::open_float)) type = scope.types.scalar(ScalarType::f32);
     warn_if_never_negative(scope, row, *left, *right, span);
+    warn_if_sign_matters(scope, row.op, *left, *right, type);
     Exprs operands{convert(scope, left, type), convert(scope, right, type)};
     if (row.swaps) std::swap(operands[0], operands[1]);
     return make_operation(scope, row.op, scope.types.boolean(), std::move(operands), span, row.swaps);
@@ -100,6 +107,7 @@ const Expr* arithmetic(Scope& scope, const Operator& row, const Expr* left, cons
     const bool is_shift =
         (row.op == Op::shift_left || row.op == Op::shift_right) && !type->is(TypeKind::vector);
     if (is_shift) type = promoted(scope.types, left->type);
+    warn_if_sign_matters(scope, row.op, *left, *right, type);
     Exprs operands{convert(scope, left, type),
                    convert(scope, right, is_shift ? promoted(scope.types, right->type) : type)};
     return make_operation(scope, row.op, type, std::move(operands), span, right_first);

@@ -68,7 +68,8 @@ enum class ExprKind : std::uint8_t {
 
     // Values.
     error,
-    /// A literal, negated or not, has its digits in `text`. A product keeps its `op` and its factors.
+    /// A literal, negated or not, has its digits in `text`. A product or a left shift keeps its `op` and
+    /// its operands.
     constant,
     float_literal, ///< Of type open_float; `text` has the digits.
     zero,

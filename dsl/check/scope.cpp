@@ -44,7 +44,7 @@ Scope::Block::~Block() {
 
 void Scope::declare(Node name, const Entity& entity) {
     std::size_t& innermost = innermost_[name.text()];
-    if (innermost > block_start_)
+    if (innermost > block_start_ && !bindings_[innermost - 1].is_undeclared)
         fail(name.span(), formatted("'{}' is already declared in this scope", name.text()),
              {{bindings_[innermost - 1].name.span(), "it was declared here"}}, Code::name);
     bindings_.push_back({name, entity, innermost});
@@ -73,6 +73,7 @@ Entity Scope::look_up(Node name) {
     report_unknown(name);
     // Declared as an error, it won't be reported again in this block.
     declare(name, {});
+    bindings_.back().is_undeclared = true;
     return {};
 }
 

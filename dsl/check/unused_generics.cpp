@@ -12,6 +12,9 @@ class NameFinder {
 public:
     explicit NameFinder(Context& context) : scope_(context) {}
 
+    /// The program's functions and generic structs that it has found named.
+    const std::vector<const Global*>& named() const { return named_; }
+
     void check(const Global& generic) {
         for (const Node parameter : generic.generics().children()) {
             visit(parameter[0]);
@@ -62,14 +65,20 @@ private:
         if (!condition->failed()) visit_scoped(node[condition->number != 0 ? 1 : 2]);
     }
 
+    void visit_name(Node node) {
+        if (node.text() == "auto") return;
+        const Entity entity = scope_.look_up(node);
+        // A kernel's `block` clause may make blockDim a constant.
+        if (entity.failed() || node.text() == "blockDim") ++unknown_uses_;
+        if ((entity.is(Entity::Is::function) || entity.is(Entity::Is::generic_struct)) &&
+            !scope_.is_in_library(entity.global->name.span()))
+            named_.push_back(entity.global);
+    }
+
     void visit(Node node) {
         const DepthGuard guard = scope_.nest(node.span());
         switch (node.kind()) {
-        case Kind::name:
-            if (node.text() == "auto") return;
-            // A kernel's `block` clause may make blockDim a constant.
-            if (scope_.look_up(node).failed() || node.text() == "blockDim") ++unknown_uses_;
-            return;
+        case Kind::name: return visit_name(node);
         case Kind::member:
         case Kind::arrow: return visit(node[0]);
         case Kind::declarator: return visit_all(node.from(2));
@@ -101,10 +110,23 @@ private:
     }
 
     Scope scope_;
+    std::vector<const Global*> named_;
     std::size_t unknown_uses_ = 0; ///< Of names whose values only an instance has.
 };
 
 } // namespace
+
+void check_names_from(Context& context, const Global& generic) {
+    std::vector<const Global*> waiting{&generic};
+    std::set<const Global*> seen{&generic};
+    while (!waiting.empty()) {
+        NameFinder finder(context);
+        finder.check(*waiting.back());
+        waiting.pop_back();
+        for (const Global* named : finder.named())
+            if (seen.insert(named).second) waiting.push_back(named);
+    }
+}
 
 void check_unused_generics(Context& context) {
     std::set<const Global*> used;

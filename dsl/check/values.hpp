@@ -57,7 +57,8 @@ void warn_if_rounding_shows(Scope& scope, const Expr& value, const Type* integer
 
 /// What an integer literal must keep in its new type. `u32 all = -1` keeps its bits.
 enum class Keeps : bool { bits, value };
-/// Warns if the expression is an integer literal that this type, or its lanes', wraps or rounds.
+/// Warns if the expression is an integer literal, or may choose one, that this type or its lanes' wraps or
+/// rounds.
 void warn_if_literal_changes(Scope& scope, const Expr& value, const Type* to, Keeps keeps,
                              const std::vector<Remark>& notes = {});
 

@@ -188,7 +188,8 @@ Entity check_global_constant(Scope& scope, const Global& global) {
                    {{{}, "global memory reaches a kernel through its parameters"}});
         return {};
     }
-    if (global.define.is_present()) declared.initializer = global.define;
+    scope.is_define = global.define.is_present();
+    if (scope.is_define) declared.initializer = global.define;
     Variable* table = scope.add(new_variable(declared));
     const Expr* value = check_initializer(scope, declared, *table);
     if (value == nullptr || value->failed()) return {};

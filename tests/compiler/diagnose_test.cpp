@@ -87,6 +87,35 @@ TEST(Diagnose, SpeaksOnlyOfTheKernelsThatItIsGiven) {
     EXPECT_THAT(lines_and_codes(diagnose_file("no/such/file.dsl")), ElementsAre("0 file"));
 }
 
+TEST(Diagnose, ChecksTheNamesOfAGenericThatIsGivenWithoutArguments) {
+    const std::string source = R"(T helper<T>(T x) { return missing; }
+        kernel calls<T>(T y[1]) { y[0] = helper(y[0]); }
+        kernel clean<T>(T y[1]) { y[0] = 1; }
+        kernel defaulted<T = f32>(T y[1]) { y[0] %= 2; })";
+    EXPECT_THAT(lines_and_codes(diagnose(source, {}, {"calls"})), ElementsAre("1 name"));
+    EXPECT_THAT(diagnose(source, {}, {"clean"}), IsEmpty());
+    EXPECT_THAT(lines_and_codes(diagnose(source, {}, {"defaulted"})), ElementsAre("4 type"));
+}
+
+TEST(Diagnose, ReportsAUseBeforeItsDeclarationOnce) {
+    EXPECT_THAT(lines_and_codes(diagnose("kernel k(i32 y[1]) { y[0] = later;\ni32 later;\ni32 later; }")),
+                ElementsAre("1 name", "3 name"));
+}
+
+TEST(Diagnose, WarnsOfADefineThatItsTypeChanges) {
+    const auto found = [](const std::string& declared, const std::string& value) {
+        return lines_and_codes(diagnose("const " + declared + " = {};", {.defines = {{"V", value}}}));
+    };
+    EXPECT_THAT(found("i8 V", "200"), ElementsAre("1 type"));
+    EXPECT_THAT(found("u8 V", "-1"), ElementsAre("1 type"));
+    EXPECT_THAT(found("u32 V[2]", "{1, -1}"), ElementsAre("1 type"));
+    EXPECT_THAT(found("u8 V", "u8(-1)"), IsEmpty());
+    EXPECT_THAT(found("i64 V", "18446744073709551615"), ElementsAre("1 syntax"));
+    EXPECT_EQ(
+        compile("const u64 V = 0;", {.defines = {{"V", "18446744073709551615"}}}).constants()[0].values[0],
+        Scalar(UINT64_MAX));
+}
+
 TEST(Diagnose, HasNothingToSayOfTheExamplesOrTheLibrary) {
     for (const char* folder : {"examples", "dsl/std"})
         for (const std::string& path : sources_in(folder)) {

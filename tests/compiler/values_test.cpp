@@ -167,7 +167,8 @@ TEST_P(Forms, GiveEveryEdgeValueTheSameBits) {
             for (Options options : three_builds()) {
                 options.defines = {{"DEFINED", literal}};
                 const Program listed = compile(source.str() + "instantiate named<" + text + ">;", options);
-                EXPECT_THAT(listed.warnings(), testing::IsEmpty());
+                const bool is_fraction_for_bool = type == "bool" && text == "0.5";
+                EXPECT_EQ(listed.warnings().empty(), !is_fraction_for_bool);
                 const Module module = device().load(listed);
                 EXPECT_THAT(run(module, "forms", 11), testing::Each(bits));
                 // The name that the compiler gives, and the one that the source has.

@@ -35,3 +35,13 @@ kernel kept(i64 y[1], f32 f, u8 byte, u32 word, f16 half) {
     y[0] = sentinel<i32>() + scaled(word) + larger(2, 3);
     if (5) y[0] = 0xffffffffffffffff;
 }
+bool flag<bool B>() { return B; }
+kernel operands(i64 y[1], f32 f, u32 word) {
+    f = word ? 16777217 : 0; // type
+    y[0] = max(word, -1); // type
+    y[0] = word > -1; // type
+    y[0] = word / -2; // type
+    y[0] = flag<0.5>(); // type
+    y[0] = flag<1.0>() + (word == -1) + (word & -4) + max(y[0], -1);
+    f = f32(word ? 16777217 : 0);
+}

@@ -26,3 +26,11 @@ kernel changed_later(i32 y[n], i32 n) {
     extern shared f32 s[n];
     while (n-- > 0) y[n] = 0;
 }
+kernel only_read(i32 y[1], i32 n) {
+    const i32* p = &n;
+    extern shared f32 s[n];
+}
+kernel by_pointer(i32 y[1], i32 n) {
+    i32* p = &n;
+    extern shared f32 s[n]; // type
+}

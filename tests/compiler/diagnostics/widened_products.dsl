@@ -33,3 +33,28 @@ kernel small(i64 y[64], const u8 x[64], const f32* p, i32 n, i32 m) block(256) g
     y[0] = 3 * m;
     y[1] = i64(p[m * m]) + 1024 * 1024;
 }
+kernel further(i64 y[1], i32 n, u32 m) block(32) {
+    i64 a = n * (n + 1) / 2; // overflow
+    a = n << 20; // overflow
+    a = 1 << n; // overflow
+    a = 4u << 30; // overflow
+    for (i32 i = 0; i < 4; i++) {
+        i += n;
+        a = i * 1000; // overflow
+    }
+}
+kernel bounded(i64 y[1], i32 n, u32 m) block(32) {
+    i64 a = min(m, 100u) * 1000;
+    a = popc(m) * 1000 + (m & 255) * 1000 + m / 65536 * 1000;
+    a = (1u << threadIdx.x) + (threadIdx.x << 20) + (1 << 30) + (m * 2654435761u >> 16);
+    y[0] = n << 2;
+    i32 i = 0, j = 0;
+    while (i < 4) {
+        a = i * 1000;
+        i += n;
+    }
+    while (j < 4) {
+        j++;
+        a = j * 1000;
+    }
+}

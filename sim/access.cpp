@@ -231,15 +231,65 @@ void WarpAccess::observe(Lane lane, bool is_poll) {
     if (is_poll) warp_.note_poll(lane, instruction_, window_.space, addresses_[lane]);
     if (!grid_.kernel().hands_over || !instruction_.memory.can_acquire) return;
     if (instruction_.polls) block_.ordering().begin_poll(warp_.thread(lane));
-    // A thread that ignores the result cannot tell what it acquires, unless an earlier read has shown that.
+    // A thread that does not act on the result cannot rely on what it acquires, unless an earlier read has
+    // shown that.
     const Touch touch{lane, bytes_in_word(addresses_[lane], size_), 0,
                       block_.ordering().known_by(warp_.thread(lane))};
-    if (instruction_.memory.use != Use::none ||
+    if (instruction_.memory.use >= Use::value ||
         window_.trace->history.has_been_looked_at(*cell_of(lane), window_.trace->event, touch))
         block_.ordering().observe(warp_.thread(lane), generic_address(lane), semantics());
 }
 
-void WarpAccess::publish(Lane lane, bool continues_sequence) {
+/// Gives the lanes that see the last write. The others have made their reads, which order nothing.
+Mask WarpAccess::read_stale_values(Mask lanes, std::array<const std::byte*, warp_size>& places) {
+    Cluster& cluster = block_.cluster();
+    const bool lags = cluster.takes_liberty();
+    Mask stale = 0;
+    for (const Lane lane : Each(lanes)) {
+        u64 present = 0;
+        std::memcpy(&present, locate(lane), size_);
+        if (window_.space != Space::global || window_.cells == nullptr) continue;
+        const u32 thread = warp_.thread(lane);
+        const Clock& known = block_.ordering().known_by(thread);
+        const auto value =
+            lags ? grid_.stale_values().find(addresses_[lane], size_, present, block_.number(), thread, known)
+                 : std::nullopt;
+        if (!value) continue;
+        stale_values_[lane] = *value;
+        places[lane] = std::as_bytes(std::span(stale_values_).subspan(lane)).data();
+        stale |= only(lane);
+    }
+    if (stale != 0) {
+        Instruction unseeing = instruction_;
+        unseeing.memory.use = Use::none;
+        WarpAccess access(warp_, unseeing);
+        for (const Lane lane : Each(stale)) {
+            access.locate(lane);
+            access.check_races(lane, nullptr, nullptr);
+        }
+        access.finish();
+    }
+    for (const Lane lane : Each(lanes & ~stale)) grid_.stale_values().settle(addresses_[lane]);
+    return lanes & ~stale;
+}
+
+/// Under a schedule, other threads may get to see the write at once, or only later.
+void WarpAccess::loosen_write(Lane lane, const std::byte* old, const std::byte* value) {
+    if (block_.cluster().takes_liberty()) block_.cluster().interrupt(warp_);
+    if (window_.space != Space::global || size_ > sizeof(u64)) return;
+    const Address address = addresses_[lane];
+    if (grid_.device_releases().contains(address)) return grid_.stale_values().settle(address);
+    StaleValues::Write write{.size = size_,
+                             .block = block_.number(),
+                             .thread = warp_.thread(lane),
+                             .time = block_.ordering().now()};
+    std::memcpy(&write.before, old, size_);
+    std::memcpy(&write.after, value, size_);
+    grid_.stale_values().note_write(address, write);
+}
+
+void WarpAccess::publish(Lane lane, const std::byte* old, const std::byte* value, bool continues_sequence) {
+    if (grid_.schedule() != 0) loosen_write(lane, old, value);
     if (grid_.kernel().hands_over)
         block_.ordering().publish(warp_.thread(lane), generic_address(lane), semantics(), continues_sequence);
 }
@@ -290,7 +340,8 @@ bool WarpAccess::put_off_read(Mask lanes, std::array<const std::byte*, warp_size
 Mask WarpAccess::read(Mask lanes, std::array<const std::byte*, warp_size>& places) {
     locate(first_of(lanes));
     if (window_.owner == &block_ && put_off_read(lanes, places)) return lanes;
-    for (const Lane lane : Each(lanes)) {
+    const bool may_lag = grid_.schedule() != 0 && is_atomic(instruction_.memory.kind) && size_ <= sizeof(u64);
+    for (const Lane lane : Each(may_lag ? read_stale_values(lanes, places) : lanes)) {
         places[lane] = locate(lane);
         if (window_.cells != nullptr && !check_read(lane)) lanes &= ~only(lane);
     }
@@ -301,7 +352,7 @@ void WarpAccess::write(Lane lane, const std::byte* value) {
     std::byte* bytes = locate(lane);
     if (window_.cells != nullptr) {
         check_races(lane, bytes, value);
-        if (instruction_.memory.kind == AccessKind::atomic_write) publish(lane, false);
+        if (instruction_.memory.kind == AccessKind::atomic_write) publish(lane, bytes, value, false);
     }
     commit(lane, bytes, value);
 }
@@ -320,7 +371,7 @@ std::optional<u64> WarpAccess::update(Lane lane, u64 first, u64 second) {
         check_races(lane, bytes, value);
         if (kind != AccessKind::atomic_write && !is_initialized(lane)) return std::nullopt;
         observe(lane, kind == AccessKind::update && std::memcmp(bytes, value, size_) == 0);
-        publish(lane, true);
+        publish(lane, bytes, value, true);
     }
     commit(lane, bytes, value);
     return old;

@@ -60,7 +60,9 @@ private:
     void note_written(Lane lane);
     void commit(Lane lane, std::byte* bytes, const std::byte* value);
     void observe(Lane lane, bool is_poll);
-    void publish(Lane lane, bool continues_sequence);
+    Mask read_stale_values(Mask lanes, std::array<const std::byte*, warp_size>& places);
+    void loosen_write(Lane lane, const std::byte* old, const std::byte* value);
+    void publish(Lane lane, const std::byte* old, const std::byte* value, bool continues_sequence);
 
     Semantics semantics() const;
     Address generic_address(Lane lane) const;
@@ -78,7 +80,8 @@ private:
     Window window_;
     Trace shared_, global_;
     std::array<Address, warp_size> addresses_{}; ///< Within their spaces.
-    std::array<std::byte, 32> nowhere_;          ///< As wide as any access.
+    std::array<u64, warp_size> stale_values_;
+    std::array<std::byte, 32> nowhere_; ///< As wide as any access.
 };
 
 } // namespace dslc::sim

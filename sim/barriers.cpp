@@ -44,6 +44,11 @@ void Barriers::arrive(Warp& warp, const Instruction& instruction, Mask lanes) {
         Mask alike = 0;
         for (const Lane lane : Each(lanes))
             alike |= request_of(lane) == std::pair(id, threads) ? only(lane) : 0;
+        if (const Mask rest = lanes & ~alike; rest != 0 && request_of(first_of(rest)).first != id)
+            throw Fault{FaultKind::barrier_ids_vary,
+                        {warp.party(first_of(lanes), instruction)},
+                        id,
+                        request_of(first_of(rest)).first};
         join(warp, instruction, alike, id, threads);
         lanes &= ~alike;
     }

@@ -66,7 +66,8 @@ inline constexpr u32 any_owner = 1; ///< Of an address that leads to the memory 
 /// What a window holds of the number of a block, or of a thread. One step to either side changes no other
 /// bit.
 constexpr u32 owner_numbered(u64 number) {
-    return any_owner + 1 + static_cast<u32>(number % (owner_mask - 2));
+    constexpr u64 unround = 0x9c5a71; // Data is often a round number.
+    return any_owner + 1 + static_cast<u32>((number + unround) % (owner_mask - 2));
 }
 
 constexpr Address window_of(Space space, u32 owner = any_owner) {
@@ -119,7 +120,8 @@ constexpr bool is_store(AccessKind kind) {
 /// What a thread can do with the result of an atomic. The more, the more it can know of who came before it.
 enum class Use : u8 {
     none,
-    value,    ///< It reaches memory, or an address.
+    kept,     ///< It is stored, and has no further effect.
+    value,    ///< It reaches an address, or something else that takes a number.
     steering, ///< It is compared with something, and so can decide what the thread does.
 };
 

@@ -7,7 +7,7 @@ namespace dslc::sim {
 
 class Chance {
 public:
-    explicit Chance(u64 seed) : seed_(mix(seed, 1)) {}
+    explicit Chance(u64 seed) : seed_(mix(mix(seed, 1), 0)) {}
 
     u32 below(u64 limit) { return static_cast<u32>((mix(mix(seed_, ++draws_), 0) >> 32) * limit >> 32); }
 

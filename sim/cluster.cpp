@@ -10,7 +10,7 @@ namespace dslc::sim {
 namespace {
 
 /// Under a schedule, a cluster's first turns are cut short, so that it runs interleaved with others.
-constexpr u32 short_turns = 8;
+constexpr u32 short_turns = 16;
 constexpr u32 short_turn_bits = 12; ///< Of the number of instructions in one.
 constexpr u32 slice_bits = 9;       ///< Of the number that a warp runs at a stretch.
 
@@ -54,7 +54,7 @@ void Cluster::begin_turn() {
     for (Warp* warp : warps_) warp->begin_turn();
     if (grid_.schedule() == 0) return;
     if (short_turns_left_ > 0) --short_turns_left_;
-    chance_.emplace(mix(mix(grid_.schedule(), blocks_[0]->number()), short_turns_left_));
+    chance_.emplace(mix(mix(mix(grid_.schedule(), 0), blocks_[0]->number()), short_turns_left_));
     steps_left_in_turn_ = short_turns_left_ > 0 ? chance_->length(short_turn_bits) : ~u64{0};
 }
 

@@ -52,6 +52,13 @@ public:
     void suspect(Fault fault);
     /// Null if things run in the order of their numbers.
     Chance* chance() { return chance_ ? &*chance_ : nullptr; }
+    /// Tosses a coin for something that could not go on for ever, such as a read that misses a write.
+    bool takes_liberty() { return chance_ && short_turns_left_ > 0 && chance_->below(2) == 0; }
+    /// Ends the turn after the warp's current instruction.
+    void interrupt(Warp& warp) {
+        steps_left_in_turn_ = 0;
+        warp.interrupt();
+    }
 
 private:
     void begin_turn();

@@ -61,6 +61,7 @@ enum class FaultKind : u8 {
     shared_escape,
     divergent_barrier,   ///< Two parties, the later first.
     bad_barrier_id,      ///< `value` is the id.
+    barrier_ids_vary,    ///< Within a warp. `value` and `mask` are two of them.
     bad_barrier_count,   ///< `value` is no positive multiple of the warp size.
     barrier_counts_vary, ///< `value` is this thread's count; 0 stands for the whole block.
     /// A warp may come in time for an earlier meeting, whose party is the second. `value` is the count.

@@ -12,6 +12,10 @@ bool is_atomic_read(const Instruction& instruction) {
                                                 instruction.memory.kind == AccessKind::update);
 }
 
+bool is_comparison(const Instruction& instruction) {
+    return instruction.operation == Operation::equality || instruction.operation == Operation::comparison;
+}
+
 /// The registers whose values an access puts in memory.
 std::span<const Register> stored_by(const Instruction& access) {
     const std::span operands(access.operands.data(), access.operand_count);
@@ -143,13 +147,11 @@ void pass_use_back(const Kernel& kernel, const Instruction& instruction, bool ig
         const MemoryOperand& memory = instruction.memory;
         uses.raise(memory.base, std::max(use, Use::value));
         uses.raise(memory.space, use);
-        if (!ignores_values) uses.raise(stored_by(instruction), std::max(uses.of(memory.space), Use::value));
+        if (!ignores_values) uses.raise(stored_by(instruction), std::max(uses.of(memory.space), Use::kept));
     } else if (instruction.role != Role::computation) {
         uses.raise(sources, std::max(use, Use::value));
     } else if (!ignores_values && use != Use::none) {
-        const bool compares =
-            instruction.operation == Operation::equality || instruction.operation == Operation::comparison;
-        uses.raise(sources, compares ? Use::steering : use);
+        uses.raise(sources, is_comparison(instruction) && use >= Use::value ? Use::steering : use);
     }
 }
 
@@ -220,6 +222,7 @@ void find_shared_pointer_stores(Kernel& kernel) {
     Marks<u8> holds(kernel);
     holds.settle([&] {
         for (Instruction& instruction : kernel.code) {
+            if (is_comparison(instruction)) continue;
             MemoryOperand& memory = instruction.memory;
             u8 result = instruction.operation == Operation::shared_pointer
                             ? 1

@@ -4,6 +4,7 @@
 #include "sim/fault_log.hpp"
 #include "sim/memory.hpp"
 #include "sim/races/ordering.hpp"
+#include "sim/races/stale_values.hpp"
 #include "sim/simulator.hpp"
 
 namespace dslc::sim {
@@ -30,6 +31,7 @@ public:
     Memory& memory() { return memory_; }
     Horizons& horizons() { return horizons_; }
     Releases& device_releases() { return device_releases_; }
+    StaleValues& stale_values() { return stale_values_; }
     /// Null unless the launch is profiled.
     Profiler* profiler() { return profiler_ ? &*profiler_ : nullptr; }
 
@@ -60,6 +62,7 @@ private:
     Horizons horizons_;
     Memory memory_;
     Releases device_releases_;
+    StaleValues stale_values_;
     u64 outlets_until_sifting_ = fewest_outlets_to_sift;
     std::optional<Profiler> profiler_;
     u64 global_changes_ = 0;

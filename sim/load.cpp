@@ -103,7 +103,7 @@ private:
                 continue;
             releases |= instruction.semantics.releases;
             acquires |= instruction.semantics.acquires;
-            looks |= memory.use != Use::none;
+            looks |= memory.use >= Use::value;
             if (instruction.role != Role::access || !is_store(memory.kind)) continue;
             const auto narrow = [&](Space space, u32& size) {
                 if (memory.space == space || memory.space == Space::generic)

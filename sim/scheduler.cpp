@@ -15,6 +15,8 @@ namespace {
 
 constexpr u64 most_resident_bytes = u64{2} << 30;
 
+constexpr u32 pause_bits = 4; ///< Of the number of rounds that an interrupted cluster misses.
+
 struct Cancellation {};
 
 /// The order in which clusters start. A schedule draws each from the next few hundred, since a kernel whose
@@ -84,6 +86,7 @@ private:
         std::unique_ptr<Cluster> cluster;
         Cluster::State state = Cluster::State::working;
         RepeatFinder repeats;
+        u32 rounds_to_miss = 0; ///< After an interruption, so that others can get well ahead.
     };
 
     bool is_stuck(const Resident& resident) const {
@@ -116,8 +119,11 @@ private:
         bool any_ran = false;
         for (Resident& resident : residents_) {
             if (is_stuck(resident)) continue;
-            take_turn(resident);
             any_ran = true;
+            if (resident.rounds_to_miss > 0)
+                --resident.rounds_to_miss;
+            else
+                take_turn(resident);
         }
         std::erase_if(residents_, [](const Resident& resident) { return !resident.cluster; });
         if (any_ran || residents_.empty() || !order_.is_over()) return;
@@ -145,7 +151,9 @@ private:
             retire(std::move(resident.cluster));
         else if (grid_.steps_left() == 0)
             fail_at_step_limit();
-        else if (resident.state != Cluster::State::interrupted)
+        else if (resident.state == Cluster::State::interrupted)
+            resident.rounds_to_miss = chance_.length(pause_bits) - 1;
+        else
             resident.repeats.note_turn(*resident.cluster, grid_.global_changes());
         if (resident.cluster) tell_progress();
     }
@@ -182,6 +190,7 @@ private:
     const Launch& launch_;
     u32 cluster_size_ = grid_.kernel().cluster_size();
     StartOrder order_{grid_.block_count() / cluster_size_, launch_.schedule};
+    Chance chance_{~launch_.schedule};
     u32 finished_ = 0;          ///< In blocks.
     bool has_given_up_ = false; ///< On some thread, after a fault.
     std::vector<Resident> residents_;

@@ -68,14 +68,15 @@ u64 Warp::run(u64 most_steps, Chance* chance) {
     if (chance != nullptr && chance->below(odds_against_overtaking) == 0)
         leaders = only(chance->one_of(ready_));
     u64 steps = 0;
-    while (ready_ != 0 && (steps < most_steps || (alone_ & ready_) != 0)) {
+    most_steps_ = most_steps;
+    while (ready_ != 0 && (steps < most_steps_ || (alone_ & ready_) != 0)) {
         choose_lanes(leaders);
         do {
             const Instruction& instruction = code_[pc_++];
             Mask lanes = instruction.guard == no_register ? active_ : guarded(instruction);
             if (!undefined_.is_empty()) lanes = undefined_.follow(*this, instruction, active_, lanes);
             if (lanes != 0) instruction.run(*this, instruction, lanes);
-        } while (++steps < most_steps && active_ != 0 && pc_ < join_);
+        } while (++steps < most_steps_ && active_ != 0 && pc_ < join_);
         leave_at(pc_, active_);
     }
     return steps;

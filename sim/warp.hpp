@@ -26,6 +26,8 @@ public:
     /// Runs until every lane has exited, waits or has yielded, or for so many instructions. Gives how many
     /// it ran. With `chance`, lanes that are ahead may run before those behind them.
     u64 run(u64 most_steps, Chance* chance);
+    /// Ends that run after the current instruction.
+    void interrupt() { most_steps_ = 0; }
     /// Lets lanes that yielded go on, if the warp has time left in this turn.
     bool wake();
     bool has_yielded() const { return yielded_ != 0; }
@@ -114,8 +116,9 @@ private:
 
     Mask active_ = 0; ///< The ready lanes that are running now, all at `pc_`.
     Pc pc_ = 0;
-    Pc join_ = 0;    ///< Where the nearest of the other ready lanes stand.
-    Mask alone_ = 0; ///< The lane that is filling the stop symbol.
+    Pc join_ = 0;        ///< Where the nearest of the other ready lanes stand.
+    u64 most_steps_ = 0; ///< In this run.
+    Mask alone_ = 0;     ///< The lane that is filling the stop symbol.
 
     s64 time_left_ = 0;    ///< In instructions; only loops are charged.
     Mask have_polled_ = 0; ///< In this round of a loop.

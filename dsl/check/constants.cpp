@@ -104,8 +104,8 @@ std::optional<std::size_t> folded_fusing_term(const Scope& scope, const Expr& ex
         return std::nullopt;
     const std::size_t side = is_product(expr[0]) ? 0 : 1;
     const bool is_folded = is_product(expr[side]) && expr[side].is(ExprKind::constant);
-    return is_folded && scope.context.fma && !scope.is_in_library(expr.span) ? std::optional(side)
-                                                                             : std::nullopt;
+    if (!is_folded || !scope.context.fma || scope.is_in_library(expr.span)) return std::nullopt;
+    return side;
 }
 
 /// Takes back the rounding of that product. Lowering fuses the sum, unless all of it is constant.

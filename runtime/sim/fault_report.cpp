@@ -70,6 +70,7 @@ public:
         case FaultKind::wrong_space: wrong_space(); break;
         case FaultKind::shared_escape: shared_escape(); break;
         case FaultKind::divergent_barrier: divergent_barrier(); break;
+        case FaultKind::barrier_ids_vary: barrier_ids_vary(); break;
         case FaultKind::bad_barrier_id:
         case FaultKind::bad_barrier_count:
         case FaultKind::barrier_counts_vary: bad_barrier(); break;
@@ -102,8 +103,24 @@ private:
         if (party_.thread.block == earlier.thread.block && uses_relaxed_atomics())
             note("if a lock or a flag is meant to order them, take it with order.acquire and give it up with "
                  "order.release: relaxed atomics order nothing");
+        note_other_means();
         if (party_.thread.block == earlier.thread.block && !earlier.missed_barrier)
             note_barrier_between(earlier);
+    }
+
+    /// For a kernel that orders its threads by other means than barriers.
+    void note_other_means() {
+        const auto has_any = [&](auto is_one) { return std::ranges::any_of(scene_.kernel.code, is_one); };
+        if (has_any([](const sim::Instruction& one) { return one.role == sim::Role::mbarrier_wait; }))
+            note("if an mbarrier is meant to order them, the first thread must arrive() after its access, or "
+                 "meet "
+                 "one that does at a barrier, and the second must wait() for that phase before its own");
+        if (has_any([](const sim::Instruction& one) {
+                return one.role == sim::Role::fence && one.semantics.acquires != one.semantics.releases;
+            }))
+            note(
+                "check which way each fence faces: order.release goes before the atomic that hands over, and "
+                "order.acquire after the one that takes over");
     }
 
     /// Whether the two accesses are the read and the write of one `x += ...`.
@@ -250,6 +267,13 @@ private:
         note_at(earlier, thread_text(earlier.thread) + " waits here");
         note("all threads that have not returned must reach the same sync(), by the same chain of calls; "
              "move it out of the condition");
+    }
+
+    void barrier_ids_vary() {
+        error("divergent-barrier",
+              formatted("{} names barrier {}, while other lanes of its warp name barrier {}", who_,
+                        fault_.value, fault_.mask));
+        note("a barrier counts whole warps, so all the lanes of one must give the same id");
     }
 
     void bad_barrier() {

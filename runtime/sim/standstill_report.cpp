@@ -39,7 +39,7 @@ std::string deadlock_cure(const std::vector<Party>& parties) {
     if (any_waits_in(sim::Wait::loop)) return "no thread that can still run will end the loop";
     if (any_waits_in(sim::Wait::warp_operation))
         return "every lane of a mask must make the same call with the same mask; pass the mask of those that "
-               "do";
+               "do. For sync_group() and arrive_group(), that is the whole warp";
     if (any_waits_in(sim::Wait::cluster))
         return "every thread of the cluster that has not returned must reach a sync_cluster()";
     return "a barrier needs as many threads as it counts, all naming the same barrier; sync_group() also "
@@ -133,6 +133,10 @@ private:
         for (const auto& [place, warps] : places)
             note_at(warps.front(),
                     formatted("{} here: {}", place.second ? "running" : "waiting", warps_text(warps)));
+        const auto poller = std::ranges::find_if(
+            fault_.parties, [](const Party& party) { return party.wait == sim::Wait::loop && party.access; });
+        if (poller != fault_.parties.end())
+            note(formatted("{} polls {}", thread_text(poller->thread), element_of(poller->access.value())));
         note("a step is one instruction of one warp; if the kernel is only long, raise the limit");
     }
 };

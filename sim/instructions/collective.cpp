@@ -1,6 +1,6 @@
 // Operations that the lanes of a warp do together. Each first waits, in Warp::meet, for the lanes of its
 // mask. They may wait at different instructions, so every lane's operands come from its own.
-#include "sim/block.hpp"
+#include "sim/cluster.hpp"
 #include "sim/decoder.hpp"
 #include "sim/instructions/lanewise.hpp"
 
@@ -90,7 +90,7 @@ void check_width(Warp& warp, Lane lane, s32 limits) {
     const auto width = static_cast<u32>(static_cast<s32>(warp_size) - (limits >> 8));
     if ((instruction.operands[limits_slot] & constant_bank) == 0 &&
         (width > warp_size || !std::has_single_bit(width)))
-        throw Fault{FaultKind::bad_shuffle_width, {warp.party(lane, instruction)}, width};
+        warp.block().cluster().report({FaultKind::bad_shuffle_width, {warp.party(lane, instruction)}, width});
 }
 
 template <Shuffle mode>

@@ -2,6 +2,7 @@
 #include "sim/access.hpp"
 #include "sim/cluster.hpp"
 #include "sim/decoder.hpp"
+#include "sim/grid.hpp"
 #include "sim/instructions/float.hpp"
 #include "sim/instructions/half.hpp"
 #include "sim/instructions/lanewise.hpp"
@@ -64,6 +65,7 @@ void read_modify_write(Warp& warp, const Instruction& instruction, Mask lanes) {
 
 void fence(Warp& warp, const Instruction& instruction, Mask lanes) {
     warp.end_record();
+    if (instruction.semantics.is_sequential) warp.grid().stale_values().note_seq_cst_fence();
     warp.block().ordering().fence(warp.index(), lanes, instruction.semantics);
 }
 

@@ -116,7 +116,7 @@ bool History::has_been_looked_at(const Cell& cell, const Event& now, const Touch
     for (u32 at = cell.others; at != 0 && (entries_[at].kinds & used_result_bit) != 0;
          at = entries_[at].next) {
         const Entry& entry = entries_[at];
-        if (events_[entry.event].use != Use::none && (entry.bytes & touch.bytes) != 0 &&
+        if (events_[entry.event].use >= Use::value && (entry.bytes & touch.bytes) != 0 &&
             unordered_lanes(entry, now, touch) != entry.lanes)
             return true;
     }

@@ -177,7 +177,7 @@ private:
     class Pruner;
 
     static u8 kinds_of(const Event& event) {
-        return kind_bit(event.kind) | (event.use != Use::none ? used_result_bit : 0) |
+        return kind_bit(event.kind) | (event.use >= Use::value ? used_result_bit : 0) |
                (event.scope != Scope::device ? narrow_scope_bit : 0);
     }
     static u8 rivals_of(const Event& event);

@@ -62,6 +62,11 @@ TEST_F(Faults, ABarrierThatCannotExist) {
                 faults("divergent-barrier", {"another count"}));
 }
 
+TEST_F(Faults, LanesThatNameDifferentBarriers) {
+    EXPECT_THAT(running("block(64) { sync_group(1 + lane_id() % 2, 64); }"),
+                faults("divergent-barrier", {"names barrier 1", "name barrier 2"}));
+}
+
 TEST_F(Faults, InactiveLanes) {
     EXPECT_THAT(running("block(48) { y[threadIdx.x] = shfl_xor(1, 16); }"),
                 faults("inactive-lane", {"thread (32, 0, 0)", "from lane 16", "no thread for"}));

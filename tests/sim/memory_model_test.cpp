@@ -88,6 +88,14 @@ TEST_F(MemoryModel, AnAcquireThatIsIgnoredTakesOnlyWhatHasBeenSeen) {
         faults("race", {"y[1]"}));
 }
 
+TEST_F(MemoryModel, AnAcquireThatIsOnlyStoredTakesNothing) {
+    EXPECT_THAT(
+        running(
+            "block(1) grid(2) { if (blockIdx.x == 0) { y[1] = 42; atomic_store(&y[0], 1, order.release); }"
+            "else { y[2] = atomic_load(&y[0], order.acquire) == 1; y[3] = y[1]; } }"),
+        faults("race", {"y[1]"}));
+}
+
 TEST_F(MemoryModel, AStoreFromAnotherBlockEndsABlocksOwnSequence) {
     const std::string source = R"(block(64) grid(2) {
         if (global_id() == 0) { y[1] = 42; fence(order.release, scope.block); atomic_store(&y[0], 1); }

@@ -55,6 +55,56 @@ TEST(Schedules, InterleaveBlocks) {
     EXPECT_GT(switches(1), 3);
 }
 
+/// Under how many of a hundred schedules the kernel has a fault.
+int faults_in_a_hundred(const std::string& rest) {
+    const Program program = compile("kernel k(i32 y[8]) " + rest);
+    int faults = 0;
+    for (std::uint64_t seed = 1; seed <= 100; ++seed) {
+        const Device device = Device::simulator({.schedule = seed});
+        auto y = device.zeros<int>(8);
+        device.load(program).kernel("k")(y);
+        try {
+            device.synchronize();
+        } catch (const dslc::Fault&) {
+            ++faults;
+        }
+    }
+    return faults;
+}
+
+TEST(Schedules, LetALoadMissAWriteUnlessFencesForbidIt) {
+    const auto dekker = [](const std::string& fence) {
+        return faults_in_a_hundred("block(1) grid(2) { atomic_store(&y[blockIdx.x], 1); " + fence +
+                                   "if (atomic_load(&y[1 - blockIdx.x]) == 0) y[2] += 1; }");
+    };
+    EXPECT_EQ(dekker("fence(order.seq_cst);"), 0);
+    EXPECT_GE(dekker("fence();"), 10);
+
+    const auto message = [](const std::string& fence) {
+        return faults_in_a_hundred("block(1) grid(2) { if (blockIdx.x == 0) { atomic_store(&y[0], 42); " +
+                                   fence +
+                                   "atomic_store(&y[1], 1); } else { while (atomic_load(&y[1]) == 0) {} " +
+                                   fence + "assert(atomic_load(&y[0]) == 42); } }");
+    };
+    EXPECT_EQ(message("fence();"), 0);
+    EXPECT_GE(message(""), 10);
+}
+
+TEST(Schedules, NeverLetALoadGoBack) {
+    EXPECT_EQ(faults_in_a_hundred("block(2) grid(3) { i32 seen = 0; for (i32 i = 0; i < 4; i++) {"
+                                  "if (lane_id() == 0) seen = atomic_add(&y[0], 1) + 1;"
+                                  "i32 now = atomic_load(&y[0]); assert(now >= seen); seen = now; } }"),
+              0);
+}
+
+TEST(Schedules, OftenStopBetweenTwoValuesOfAFlag) {
+    EXPECT_GE(
+        faults_in_a_hundred("block(1) grid(2) { if (blockIdx.x == 0) { atomic_store(&y[0], 1, order.release);"
+                            "y[1] = 42; atomic_store(&y[0], 2, order.release); }"
+                            "else { while (atomic_load(&y[0], order.acquire) == 0) {} y[2] = y[1]; } }"),
+        10);
+}
+
 TEST(StepLimit, SaysWhereEachWarpStood) {
     const std::string source = R"(block(128) {
         if (warp_id() == 3 && lane_id() < 5)

@@ -108,8 +108,9 @@ TEST_F(Values, DataThatLooksLikeASharedPointerIsData) {
         }
         kernel copy(const u32 halves[2], u64 y[1], i32 z[1], i32 which) block(1) {
             shared i32 s;
-            *(which == 0 ? &s : &z[0]) = 1;
-            y[0] = u64(halves[1]) << 32 | halves[0];
+            i32* p = which == 0 ? &s : &z[0];
+            *p = 1;
+            y[0] = u64(halves[1]) << 32 | halves[0] + (p == &z[0] ? 4 : 0);
         })");
     auto halves = device().zeros<std::uint32_t>(2);
     auto y = device().zeros<std::uint64_t>(1);

@@ -33,17 +33,20 @@ bool passes_overflow_on(const Expr& operation) {
 }
 
 /// The first product that `is_wanted` among a 32-bit value and its terms, or null. A cast to 32 bits says
-/// that they are meant.
+/// that they are meant. Under `?:`, the condition is taken to bound a shift's count.
 template <class Predicate>
-const Expr* find_product(const Expr& value, const Predicate& is_wanted) {
+const Expr* find_product(const Expr& value, const Predicate& is_wanted, bool is_chosen = false) {
     if (value.is_cast || !is_32_bit_integer(value.type)) return nullptr;
-    const bool multiplies = is_product(value) || is_shift(value);
+    const bool multiplies =
+        is_product(value) || (is_shift(value) && (!is_chosen || value[1].is(ExprKind::constant)));
     if (multiplies && is_wanted(value)) return &value;
     if (!multiplies && !(value.is(ExprKind::operation) && passes_overflow_on(value)) &&
         !value.is(ExprKind::conditional) && !value.is(ExprKind::convert))
         return nullptr;
     for (const Expr* operand : value.operands)
-        if (const Expr* product = find_product(*operand, is_wanted)) return product;
+        if (const Expr* product =
+                find_product(*operand, is_wanted, is_chosen || value.is(ExprKind::conditional)))
+            return product;
     return nullptr;
 }
 

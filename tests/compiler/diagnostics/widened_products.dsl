@@ -48,6 +48,7 @@ kernel bounded(i64 y[1], i32 n, u32 m) block(32) {
     a = popc(m) * 1000 + (m & 255) * 1000 + m / 65536 * 1000;
     a = (1u << threadIdx.x) + (threadIdx.x << 20) + (1 << 30) + (m * 2654435761u >> 16);
     y[0] = n << 2;
+    a = n < 8 ? 1 << n : 0;
     i32 i = 0, j = 0;
     while (i < 4) {
         a = i * 1000;

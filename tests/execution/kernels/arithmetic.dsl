@@ -83,7 +83,7 @@ kernel precedence(i64 y[9], i32 two) {
     y[3] = 1 | two ^ 4 & 4 | two;
     y[4] = two == 1 ? 4 : two == 2 ? 5 : 6;
     y[5] = two > two >> 0;
-    y[6] = 1 << two + two;
+    y[6] = i32(1 << two + two);
     i32 a, b;
     a = b = two;
     y[7] = a;

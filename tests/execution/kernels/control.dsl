@@ -143,7 +143,7 @@ kernel strided_copy(i64 y[4]) block(4) {
 //> 7
 kernel dead_division(i64 y[1], i32 zero) {
     y[0] = 7;
-    if (zero != 0) y[0] = 1 / 0 + 5 % zero + (1 << 40);
+    if (zero != 0) y[0] = 1 / 0 + 5 % zero + i32(1 << 40);
 }
 
 // Each counter is past its bound after one trip, though few more would bring it there by wrapping.

@@ -243,6 +243,7 @@ void WarpAccess::observe(Lane lane, bool is_poll) {
 /// Gives the lanes that see the last write. The others have made their reads, which order nothing.
 Mask WarpAccess::read_stale_values(Mask lanes, std::array<const std::byte*, warp_size>& places) {
     Cluster& cluster = block_.cluster();
+    if (cluster.takes_liberty()) cluster.interrupt(warp_);
     const bool lags = cluster.takes_liberty();
     Mask stale = 0;
     for (const Lane lane : Each(lanes)) {

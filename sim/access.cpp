@@ -230,7 +230,6 @@ Address WarpAccess::generic_address(Lane lane) const {
 void WarpAccess::observe(Lane lane, bool is_poll) {
     if (is_poll) warp_.note_poll(lane, instruction_, window_.space, addresses_[lane]);
     if (!grid_.kernel().hands_over || !instruction_.memory.can_acquire) return;
-    if (instruction_.polls) block_.ordering().begin_poll(warp_.thread(lane));
     // A thread that does not act on the result cannot rely on what it acquires, unless an earlier read has
     // shown that.
     const Touch touch{lane, bytes_in_word(addresses_[lane], size_), 0,
@@ -341,6 +340,8 @@ bool WarpAccess::put_off_read(Mask lanes, std::array<const std::byte*, warp_size
 Mask WarpAccess::read(Mask lanes, std::array<const std::byte*, warp_size>& places) {
     locate(first_of(lanes));
     if (window_.owner == &block_ && put_off_read(lanes, places)) return lanes;
+    for (const Lane lane : Each(instruction_.polls ? lanes : 0))
+        block_.ordering().begin_poll(warp_.thread(lane));
     const bool may_lag = grid_.schedule() != 0 && is_atomic(instruction_.memory.kind) && size_ <= sizeof(u64);
     for (const Lane lane : Each(may_lag ? read_stale_values(lanes, places) : lanes)) {
         places[lane] = locate(lane);

@@ -90,6 +90,14 @@ TEST(Schedules, LetALoadMissAWriteUnlessFencesForbidIt) {
     EXPECT_GE(message(""), 10);
 }
 
+TEST(Schedules, LetAPollThatMissesKeepWhatEarlierOnesAcquired) {
+    EXPECT_EQ(faults_in_a_hundred(
+                  "block(1) grid(2) { for (i32 i = 0; i < 3; i++) { if (blockIdx.x == 0) { y[4 + i] = 1;"
+                  "if (i == 0) atomic_store(&y[i], 1, order.release); else atomic_store(&y[i], 1); }"
+                  "else { while (atomic_load(&y[i], order.acquire) == 0) {} y[3] += y[4]; } } }"),
+              0);
+}
+
 TEST(Schedules, NeverLetALoadGoBack) {
     EXPECT_EQ(faults_in_a_hundred("block(2) grid(3) { i32 seen = 0; for (i32 i = 0; i < 4; i++) {"
                                   "if (lane_id() == 0) seen = atomic_add(&y[0], 1) + 1;"

@@ -37,8 +37,8 @@ public:
         const Write& write = found->second;
         const bool is_known = (write.block == block && write.thread == thread) ||
                               known.has_run(write.block, write.thread, write.time);
-        return is_known || write.size != size || write.after != present ? std::nullopt
-                                                                        : std::optional(write.before);
+        if (is_known || write.size != size || write.after != present) return std::nullopt;
+        return write.before;
     }
 
 private:

@@ -40,7 +40,7 @@ std::optional<Code> fault_of(const Expr& operation) {
 const Expr* make_bits(Scope& scope, const Expr& operation, ir::Bits bits) {
     Expr constant{.kind = ExprKind::constant, .type = operation.type, .span = operation.span, .number = bits};
     if (operation.op == Op::negate && is_literal(operation[0])) constant.text = operation[0].text;
-    if (operation.op == Op::multiply) {
+    if (operation.op == Op::multiply || operation.op == Op::shift_left) {
         constant.op = operation.op;
         constant.operands = operation.operands;
     }
@@ -104,8 +104,8 @@ std::optional<std::size_t> folded_fusing_term(const Scope& scope, const Expr& ex
         return std::nullopt;
     const std::size_t side = is_product(expr[0]) ? 0 : 1;
     const bool is_folded = is_product(expr[side]) && expr[side].is(ExprKind::constant);
-    return is_folded && scope.context.fma && !scope.is_in_library(expr.span) ? std::optional(side)
-                                                                             : std::nullopt;
+    if (!is_folded || !scope.context.fma || scope.is_in_library(expr.span)) return std::nullopt;
+    return side;
 }
 
 /// Takes back the rounding of that product. Lowering fuses the sum, unless all of it is constant.

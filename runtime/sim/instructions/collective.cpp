@@ -2,7 +2,7 @@
 // mask. They may wait at different instructions, so every lane's operands come from its own.
 #include "runtime/sim/code/decoder.hpp"
 #include "runtime/sim/instructions/lanewise.hpp"
-#include "runtime/sim/machine/block.hpp"
+#include "runtime/sim/machine/cluster.hpp"
 
 #include <algorithm>
 #include <functional>
@@ -90,7 +90,7 @@ void check_width(Warp& warp, Lane lane, s32 limits) {
     const auto width = static_cast<u32>(static_cast<s32>(warp_size) - (limits >> 8));
     if ((instruction.operands[limits_slot] & constant_bank) == 0 &&
         (width > warp_size || !std::has_single_bit(width)))
-        throw Fault{FaultKind::bad_shuffle_width, {warp.party(lane, instruction)}, width};
+        warp.block().cluster().report({FaultKind::bad_shuffle_width, {warp.party(lane, instruction)}, width});
 }
 
 template <Shuffle mode>

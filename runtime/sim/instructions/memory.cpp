@@ -4,6 +4,7 @@
 #include "runtime/sim/instructions/half.hpp"
 #include "runtime/sim/instructions/lanewise.hpp"
 #include "runtime/sim/machine/cluster.hpp"
+#include "runtime/sim/machine/grid.hpp"
 #include "runtime/sim/memory/access.hpp"
 
 #include <algorithm>
@@ -64,6 +65,7 @@ void read_modify_write(Warp& warp, const Instruction& instruction, Mask lanes) {
 
 void fence(Warp& warp, const Instruction& instruction, Mask lanes) {
     warp.end_record();
+    if (instruction.semantics.is_sequential) warp.grid().stale_values().note_seq_cst_fence();
     warp.block().ordering().fence(warp.index(), lanes, instruction.semantics);
 }
 

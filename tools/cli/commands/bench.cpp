@@ -5,6 +5,7 @@
 #include "tools/cli/commands/commands.hpp"
 #include "tools/cli/commands/device_arguments.hpp"
 #include "tools/cli/commands/launch_arguments.hpp"
+#include "tools/cli/commands/outputs.hpp"
 #include "tools/cli/commands/source.hpp"
 #include "tools/cli/system/output_file.hpp"
 
@@ -66,6 +67,7 @@ public:
 private:
     Measurement measure(const Variant& variant) {
         const Program program = source_.load(variant.options, reporter_);
+        check_standard_output(request_, program);
         const Kernel kernel = device_.load(program).kernel(the_kernel(request_, program));
         const KernelImage& image = kernel.image();
         reporter_.report(image.warnings());

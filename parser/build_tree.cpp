@@ -3,11 +3,14 @@
 
 #include "dsl/support/format.hpp"
 
+#include <algorithm>
+
 namespace dslc::parser {
 namespace {
 
+using syntax::key_of;
 using syntax::Kind;
-using syntax::NodeId;
+using syntax::Record;
 
 /// Assignments and `?:` share this level, and they alone group to the right.
 constexpr int assignment_level = 2;
@@ -49,11 +52,6 @@ int precedence(std::uint64_t key) {
     }
 }
 
-/// In a chain, the middle of `?:` stands where an operator would.
-int precedence(syntax::Node infix) {
-    return infix.is(Kind::word) ? precedence(key_of(infix.text())) : assignment_level;
-}
-
 } // namespace
 
 std::size_t infix_length(Cursor at) {
@@ -66,60 +64,88 @@ std::size_t infix_length(Cursor at) {
     return joins(arrows, "=") ? arrows + 1 : arrows;
 }
 
-NodeId State::add(Kind kind, Span span, std::span<const NodeId> children) {
-    const NodeId node = tree_.add(kind, span, file_.text.data() + (span.begin - file_.base), children);
-    if (tree_.height(node) > max_height)
+State::State(const SourceFile& file, const Sources& sources, std::size_t token_count, syntax::Damage& damage,
+             Diagnostics& diagnostics)
+    : file_(file), sources_(sources), damage_(damage), diagnostics_(diagnostics), stack_(32) {
+    records_.reserve(token_count + token_count / 2);
+}
+
+void State::store(Record record) {
+    if (record.child_count > 0) record.link = static_cast<std::uint32_t>(records_.size()) - record.link;
+    records_.push_back(record);
+}
+
+Record State::make_parent(Kind kind, Span span, std::span<const Record> children) {
+    const auto first_child = static_cast<std::uint32_t>(records_.size());
+    std::uint16_t tallest = 0;
+    for (const Record& child : children) {
+        tallest = std::max(tallest, child.height);
+        store(child);
+    }
+    if (tallest >= max_height)
         diagnostics_.exceed(span,
                             formatted("this chains more than {} operations; split it into several statements",
                                       with_commas(max_height)));
-    return node;
+    return {kind, static_cast<std::uint16_t>(tallest + 1), span, static_cast<std::uint32_t>(children.size()),
+            first_child};
 }
 
-NodeId State::add_around(Kind kind, std::initializer_list<NodeId> children) {
-    return add(kind, {tree_[*children.begin()].span().begin, tree_[*(children.end() - 1)].span().end},
-               children);
+/// A parent that spans just these nodes of the stack.
+Record State::join(Kind kind, Mark first, std::size_t count) {
+    const std::span<const Record> children(&stack_[first], count);
+    return make_parent(kind, {children.front().span.begin, children.back().span.end}, children);
 }
 
-void State::gather(Kind kind, std::size_t mark, Cursor first, Cursor last) {
-    const Span span{first->span.begin, first == last ? first->span.begin : last[-1].span.end};
-    const NodeId node = add(kind, span, std::span(stack_).subspan(mark));
+void State::gather(Kind kind, Mark mark, Cursor first, Cursor last) {
+    if (mark == height_) return push_leaf(kind, first, last);
+    stack_[mark] = make_parent(kind, span_of(first, last), {&stack_[mark], height_ - mark});
+    drop_to(mark + 1);
+}
+
+void State::extend(Kind kind, Mark mark, Cursor last) {
+    Record& first = stack_[mark - 1];
+    first = make_parent(kind, {first.span.begin, last[-1].span.end}, {&first, height_ - mark + 1});
     drop_to(mark);
-    stack_.push_back(node);
 }
 
-void State::extend(Kind kind, std::size_t mark, Cursor last) {
-    const Span span{tree_[stack_[mark - 1]].span().begin, last[-1].span.end};
-    stack_[mark - 1] = add(kind, span, std::span(stack_).subspan(mark - 1));
-    drop_to(mark);
+void State::apply_prefixes(Mark mark) {
+    for (; height_ > mark + 1; --height_) stack_[height_ - 2] = join(Kind::prefix, height_ - 2, 2);
 }
 
-void State::apply_prefixes(std::size_t mark) {
-    for (; stack_.size() > mark + 1; stack_.pop_back()) {
-        NodeId& word = stack_[stack_.size() - 2];
-        word = add_around(Kind::prefix, {word, stack_.back()});
-    }
+/// In a chain, the middle of `?:` stands where an operator would.
+int State::precedence_of(const Record& infix) const {
+    if (infix.kind != Kind::word) return assignment_level;
+    return precedence(
+        key_of({file_.text.data() + (infix.span.begin - file_.base), infix.span.end - infix.span.begin}));
 }
 
-void State::apply_infixes(std::size_t mark) {
+void State::apply_infixes(Mark mark) {
     // Shunting-yard in place: stack_[mark..top] alternates operands and operators that bind ever tighter.
-    std::size_t top = mark;
-    const auto reduce = [&] {
+    Mark top = mark;
+    const auto reduce = [&](int level) {
         top -= 2;
-        const syntax::Node infix = tree_[stack_[top + 1]];
-        const Kind kind = !infix.is(Kind::word)                   ? Kind::conditional
-                          : precedence(infix) == assignment_level ? Kind::assignment
-                                                                  : Kind::binary;
-        stack_[top] = add_around(kind, {stack_[top], stack_[top + 1], stack_[top + 2]});
+        const Kind kind = stack_[top + 1].kind != Kind::word ? Kind::conditional
+                          : level == assignment_level        ? Kind::assignment
+                                                             : Kind::binary;
+        stack_[top] = join(kind, top, 3);
     };
-    for (std::size_t next = mark + 1; next < stack_.size(); next += 2) {
-        const int level = precedence(tree_[stack_[next]]);
-        const int loosest_reduced = level == assignment_level ? level + 1 : level;
-        while (top > mark && precedence(tree_[stack_[top - 1]]) >= loosest_reduced) reduce();
+    for (Mark next = mark + 1; next < height_; next += 2) {
+        while (top > mark) {
+            const int earlier = precedence_of(stack_[top - 1]);
+            const int later = precedence_of(stack_[next]);
+            if (earlier < later || (earlier == later && later == assignment_level)) break;
+            reduce(earlier);
+        }
         stack_[++top] = stack_[next];
         stack_[++top] = stack_[next + 1];
     }
-    while (top > mark) reduce();
+    while (top > mark) reduce(precedence_of(stack_[top - 1]));
     drop_to(mark + 1);
+}
+
+syntax::Tree State::finish() && {
+    store(stack_[height_ - 1]);
+    return {file_, std::move(records_)};
 }
 
 } // namespace dslc::parser

@@ -38,24 +38,57 @@ struct Custom : x3::parser<Custom<Body>> {
     Body body;
 };
 
-/// Takes as many tokens as `length(cursor)` says, and fails if that is none.
-constexpr auto tokens(auto length) {
-    return Custom([=](Cursor& at, State&, auto) {
+/// Takes as many tokens as `length(cursor)` says, and fails if that is none. Most tests fail, so the test
+/// comes before anything else.
+template <class Length>
+struct Terminal : x3::parser<Terminal<Length>> {
+    using attribute_type = x3::unused_type;
+    static constexpr bool has_attribute = false;
+
+    constexpr explicit Terminal(Length how) : length(how) {}
+
+    template <class Context, class RuleContext, class Attribute>
+    bool parse(Cursor& at, const Cursor& /*last*/, const Context& context, RuleContext& /*rule*/,
+               Attribute& /*attribute*/) const {
         const std::size_t count = length(at);
+        if (count == 0 || x3::get<StateTag>(context).failed()) return false;
         at += count;
-        return count > 0;
-    });
-}
+        return true;
+    }
+
+    Length length;
+};
+
+constexpr auto tokens(auto length) { return Terminal(length); }
 
 /// A word or a piece of punctuation.
 constexpr auto token(std::string_view text) {
-    return tokens(
-        [text, key = key_of(text)](Cursor at) -> std::size_t { return at->key == key && at->text == text; });
+    return tokens([text, key = syntax::key_of(text)](Cursor at) -> std::size_t { return at->is(text, key); });
 }
 
 constexpr auto token(TokenKind kind) {
     return tokens([=](Cursor at) -> std::size_t { return at->kind == kind; });
 }
+
+/// Tries `parser` only where `may_match(cursor)` holds. One test then stands for many alternatives.
+template <class Test, class Parser>
+struct Guarded : x3::parser<Guarded<Test, Parser>> {
+    using attribute_type = x3::unused_type;
+    static constexpr bool has_attribute = false;
+
+    constexpr Guarded(Test test, Parser inner) : may_match(test), parser(inner) {}
+
+    template <class Context, class RuleContext, class Attribute>
+    bool parse(Cursor& at, const Cursor& last, const Context& context, RuleContext& /*rule*/,
+               Attribute& /*attribute*/) const {
+        return may_match(at) && parser.parse(at, last, context, x3::unused, x3::unused);
+    }
+
+    Test may_match;
+    Parser parser;
+};
+
+constexpr auto when(auto may_match, auto parser) { return Guarded(may_match, parser); }
 
 /// Succeeds, taking nothing, if `parser` would. That parser must build no nodes and report nothing.
 constexpr auto ahead(auto parser) { return &parser; }
@@ -63,7 +96,7 @@ constexpr auto ahead(auto parser) { return &parser; }
 /// Calls `finish(state, mark, first, last)` on the nodes that `parser` leaves, or drops them if it fails.
 constexpr auto building(auto parser, auto finish) {
     return Custom([=](Cursor& at, State& state, auto run) {
-        const std::size_t mark = state.mark();
+        const State::Mark mark = state.mark();
         const Cursor first = at;
         if (!run(parser) || state.failed()) {
             state.drop_to(mark);
@@ -76,15 +109,25 @@ constexpr auto building(auto parser, auto finish) {
 
 /// One node, whose children are those that `parser` leaves.
 constexpr auto node(syntax::Kind kind, auto parser) {
-    return building(parser, [=](State& state, std::size_t mark, Cursor first, Cursor last) {
+    return building(parser, [=](State& state, State::Mark mark, Cursor first, Cursor last) {
         state.gather(kind, mark, first, last);
+    });
+}
+
+/// A node without children.
+constexpr auto leaf(syntax::Kind kind, auto parser) {
+    return Custom([=](Cursor& at, State& state, auto run) {
+        const Cursor first = at;
+        if (!run(parser)) return false;
+        state.push_leaf(kind, first, at);
+        return true;
     });
 }
 
 /// Like `node`, with the node before it as the first child.
 constexpr auto suffix(syntax::Kind kind, auto parser) {
     return building(
-        parser, [=](State& state, std::size_t mark, Cursor, Cursor last) { state.extend(kind, mark, last); });
+        parser, [=](State& state, State::Mark mark, Cursor, Cursor last) { state.extend(kind, mark, last); });
 }
 
 /// `parser`, or else the error "expected <what>". It never throws: the failure unwinds to `recovering`.
@@ -115,14 +158,13 @@ constexpr auto nested(auto parser) {
     });
 }
 
-/// A statement or declaration. After an error in it, skips to where the next may start and succeeds.
-constexpr auto recovering(auto parser, bool is_top_level) {
+/// An item. After an error in it, skips to where the next may start and succeeds.
+constexpr auto recovering(Level level, auto parser) {
     return Custom([=](Cursor& at, State& state, auto run) {
-        const Cursor first = at;
-        const Cursor outer = state.begin_item(first);
-        if (!run(parser)) at = state.recover(first, is_top_level);
-        state.begin_item(outer);
-        return at != first;
+        const State::Item item = state.begin_item(level, at);
+        if (!run(parser)) at = state.recover(item);
+        state.end_item(item, at);
+        return at != item.first;
     });
 }
 

@@ -1,4 +1,4 @@
-// Words a syntax error, and finds where parsing can go on after it.
+// The wording of syntax errors.
 #include "parser/state.hpp"
 
 #include "dsl/source/spelling.hpp"
@@ -62,6 +62,7 @@ bool State::report_c_cast(Cursor at) {
 }
 
 void State::report(Cursor at, std::string_view expected) {
+    ++mistakes_;
     // One mistake can leave several constructs unfinished at the same token.
     if (std::exchange(failed_at_, at) == at) return;
     if (std::any_of(item_, at + 1, [](const Token& token) { return token.follows_error; })) return;
@@ -90,25 +91,6 @@ bool State::forgive_semicolon(Cursor at) {
     report(at, "';'");
     failed_ = !at->starts_line && !at->is("}");
     return !failed_;
-}
-
-Cursor State::begin_item(Cursor at) { return std::exchange(item_, at); }
-
-Cursor State::recover(Cursor item, bool is_top_level) {
-    failed_ = false;
-    int braces = 0;
-    for (Cursor at = item; at->kind != TokenKind::end; ++at) {
-        const bool is_past_error = at >= failed_at_;
-        if (at->is("kernel") && at->starts_line && at > item) return at;
-        // The semicolons of a `for` end nothing.
-        if (at->is("for") && at[1].to_partner > 0) at += at[1].to_partner;
-        if (at->is("{")) ++braces;
-        if (at->is("}") && --braces < 0 && !is_top_level) return at;
-        const bool ends = at->is(";") || (at->is("}") && !at[1].is(";") && !at[1].is(","));
-        if (ends && braces <= 0 && is_past_error && !at[1].is("else")) return at + 1;
-        if (at[1].kind == TokenKind::end) return failed_at_ = at + 1;
-    }
-    return item;
 }
 
 } // namespace dslc::parser

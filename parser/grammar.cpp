@@ -1,5 +1,5 @@
 // The grammar. Where two forms start alike, an action-free `shape` looks ahead to choose, so that no text is
-// parsed twice. dsl/syntax/tree.hpp lists each node's children.
+// parsed twice. dsl/syntax/views.hpp reads each node's children in the order in which they are built here.
 #include "parser/parser.hpp"
 
 #include "parser/combinators.hpp"
@@ -11,6 +11,7 @@
 namespace dslc::parser {
 namespace grammar {
 
+using syntax::key_of;
 using syntax::Kind;
 
 const x3::rule<class GenericShape> generic_shape = "generic_shape";
@@ -30,21 +31,41 @@ const x3::rule<class Generics> generics = "generics";
 const x3::rule<class Parameters> parameters = "parameters";
 const x3::rule<class Declaration> declaration = "declaration";
 
+// ---- Guards, which only save time: each holds wherever the parsers behind it could match
+
+template <std::uint64_t... Keys>
+constexpr auto at_one_of = [](Cursor at) { return ((at->key == Keys) || ...); };
+
+constexpr auto at_modifier = at_one_of<key_of("*"), key_of("&"), key_of("const"), key_of("restrict")>;
+constexpr auto at_postfix =
+    at_one_of<key_of("["), key_of("("), key_of("."), key_of("->"), key_of("++"), key_of("--")>;
+constexpr auto at_attribute = at_one_of<key_of("align"), key_of("restrict")>;
+constexpr auto at_no_closer = [](Cursor at) {
+    return !at_one_of<key_of(")"), key_of(";"), key_of(","), key_of("]")>(at);
+};
+constexpr auto at_name = [](Cursor at) { return at->kind == TokenKind::name; };
+constexpr auto at_name_and_angle = [](Cursor at) { return at_name(at) && at[1].key == key_of("<"); };
+/// Anything but an ordinary name, with which only an expression or a declaration with a type can start.
+constexpr auto at_keyword = [](Cursor at) {
+    return !at_name(at) || at_one_of<key_of("unroll"), key_of("align"), key_of("static_assert"),
+                                     key_of("asm"), key_of("instantiate")>(at);
+};
+
 // ---- Small pieces
 
 constexpr auto identifier = token(TokenKind::name);
 constexpr auto comma = token(",");
 constexpr auto at_end = ahead(token(TokenKind::end));
-constexpr auto absent = node(Kind::absent, x3::eps);
-constexpr auto name = node(Kind::name, identifier);
-constexpr auto string = node(Kind::string, +node(Kind::word, token(TokenKind::string)));
+constexpr auto absent = leaf(Kind::absent, x3::eps);
+constexpr auto name = leaf(Kind::name, identifier);
+constexpr auto string = node(Kind::string, +leaf(Kind::word, token(TokenKind::string)));
 constexpr auto number =
-    node(Kind::integer, token(TokenKind::integer)) | node(Kind::floating, token(TokenKind::floating));
-constexpr auto boolean = node(Kind::boolean, token("true") | token("false"));
+    leaf(Kind::integer, token(TokenKind::integer)) | leaf(Kind::floating, token(TokenKind::floating));
+constexpr auto boolean = leaf(Kind::boolean, token("true") | token("false"));
 constexpr auto semicolon =
     token(";") | Custom([](Cursor& at, State& state, auto) { return state.forgive_semicolon(at); });
 
-constexpr auto word(auto parser) { return node(Kind::word, parser); }
+constexpr auto word(auto parser) { return leaf(Kind::word, parser); }
 constexpr auto list(auto parser) { return node(Kind::list, parser); }
 constexpr auto separated(auto parser, std::string_view what) {
     return parser >> *(comma >> need(parser, what));
@@ -58,7 +79,8 @@ constexpr auto skip_parentheses =
 constexpr auto type_word = identifier | token("void") | token("auto");
 constexpr auto restrict_word = token("restrict") >> ahead(identifier | token("const"));
 constexpr auto modifier = token("*") | token("&") | token("const") | restrict_word;
-const auto type_shape = -token("const") >> type_word >> -generic_shape >> *modifier;
+const auto type_shape = -token("const") >> type_word >> -when(at_one_of<key_of("<")>, generic_shape) >>
+                        *when(at_modifier, modifier);
 const auto argument_shape = type_shape | skip_parentheses | token("true") | token("false") |
                             (-token("-") >> (token(TokenKind::integer) | token(TokenKind::floating)));
 const auto generic_shape_def = token("<") >> nested(-(argument_shape % comma)) >> token(">");
@@ -73,25 +95,26 @@ const auto declaration_shape =
 const auto generic_argument = type | node(Kind::parentheses, between("(", need(expression, "a value"), ")")) |
                               number | node(Kind::prefix, word(token("-")) >> need(number, "a number")) |
                               boolean;
-const auto generic_name_def = node(Kind::name, type_word) >>
-                              -suffix(Kind::generic,
-                                      between("<", -separated(generic_argument, "a type or a constant"),
-                                              ">"));
-const auto base_type = -word(token("const")) >> generic_name >> -word(token("const"));
-const auto type_def = node(Kind::type, base_type >> *word(modifier));
+const auto generic_name_def =
+    leaf(Kind::name, type_word) >>
+    -when(at_one_of<key_of("<")>,
+          suffix(Kind::generic, between("<", -separated(generic_argument, "a type or a constant"), ">")));
+constexpr auto optional_const = -when(at_one_of<key_of("const")>, word(token("const")));
+const auto base_type = optional_const >> generic_name >> optional_const;
+const auto type_def = node(Kind::type, base_type >> *when(at_modifier, word(modifier)));
 
 // ---- Expressions: a flat chain of operands and operators, which State arranges by precedence
 
 const auto needed_value = need(value, "an expression");
 const auto needed_expression = need(expression, "an expression");
 const auto braces = node(Kind::braces, between("{", -(initializer % comma >> -comma), "}"));
-const auto initializer_def = braces | value;
+const auto initializer_def = when(at_one_of<key_of("{")>, braces) | value;
 
 // `name<args>` is generic before '(' or '{', and so are the three built-in values that take types.
 const auto generic_use = (identifier >> generic_shape >> (token("(") | token("{"))) |
                          ((token("same") | token("max_of") | token("min_of")) >> generic_shape);
-const auto primary = (ahead(generic_use) >> generic_name) | name | number | boolean |
-                     node(Kind::null, token("null")) | string |
+const auto primary = when(at_name_and_angle, ahead(generic_use) >> generic_name) | name | number | boolean |
+                     leaf(Kind::null, token("null")) | string |
                      node(Kind::parentheses, between("(", needed_expression, ")"));
 
 // sizeof and alignof take types, which need not look like expressions.
@@ -104,39 +127,46 @@ const auto postfix = suffix(Kind::index, between("[", needed_expression, "]")) |
                      suffix(Kind::postfix, step);
 constexpr auto prefix =
     step | word(token("-") | token("+") | token("!") | token("~") | token("*") | token("&"));
-constexpr auto after_name = Custom(
-    [](Cursor&, State& state, auto) { return state.top().is(Kind::name) || state.top().is(Kind::generic); });
-const auto simple_operand = primary >> -(after_name >> suffix(Kind::construct, braces)) >> *postfix;
+constexpr auto after_name = Custom([](Cursor&, State& state, auto) {
+    return state.top_kind() == Kind::name || state.top_kind() == Kind::generic;
+});
+const auto simple_operand = primary >>
+                            -when(at_one_of<key_of("{")>, after_name >> suffix(Kind::construct, braces)) >>
+                            *when(at_postfix, postfix);
 const auto operand_def = simple_operand | building(+prefix >> need(simple_operand, "an expression"),
-                                                   [](State& state, std::size_t mark, Cursor, Cursor) {
+                                                   [](State& state, State::Mark mark, Cursor, Cursor) {
                                                        state.apply_prefixes(mark);
                                                    });
 
 constexpr auto chain(auto first, auto infix, auto later) {
     return building(first >> *(infix >> need(later, "an expression")),
-                    [](State& state, std::size_t mark, Cursor, Cursor) { state.apply_infixes(mark); });
+                    [](State& state, State::Mark mark, Cursor, Cursor) {
+                        if (state.mark() > mark + 1) state.apply_infixes(mark);
+                    });
 }
-const auto value_def = chain(
-    operand, word(tokens([](Cursor at) { return infix_length(at); })) | between("?", needed_expression, ":"),
-    operand | braces);
-const auto expression_def = chain(value, word(comma), value);
+const auto value_def = chain(operand,
+                             when(at_no_closer, word(tokens([](Cursor at) { return infix_length(at); })) |
+                                                    between("?", needed_expression, ":")),
+                             operand | braces);
+const auto expression_def = chain(value, when(at_one_of<key_of(",")>, word(comma)), value);
 
 // ---- Variables
 
 const auto align = node(Kind::align, token("align") >> in_parentheses(needed_value));
-const auto attributes_def = list(*(
+const auto attributes_def = list(*when(
+    at_attribute,
     (ahead(align_shape >> (starts_type | token("shared") | token("extern") | token("struct") | token("{"))) >>
      align) |
-    word(restrict_word)));
+        word(restrict_word)));
 const auto declarator_def =
-    node(Kind::declarator, list(*word(modifier)) >> need(name, "a name") >>
-                               list(*between("[", value | absent, "]")) >>
+    node(Kind::declarator, list(*when(at_modifier, word(modifier))) >> need(name, "a name") >>
+                               list(*when(at_one_of<key_of("[")>, between("[", value | absent, "]"))) >>
                                ((token("=") >> need(initializer, "a value")) | braces | absent));
 const auto variables_def =
     node(Kind::variables, attributes >> node(Kind::type, base_type) >> declarator % comma);
 const auto terminated_variables = need(variables, "a type") >> semicolon;
 constexpr auto members(auto member) {
-    return between("{", *(!(token("}") | at_end) >> recovering(member, false)), "}");
+    return between("{", *(!(token("}") | at_end) >> recovering(Level::member, member)), "}");
 }
 
 const auto shared = node(Kind::shared, attributes >> token("shared") >> terminated_variables);
@@ -162,7 +192,7 @@ const auto otherwise = (token("else") >> body) | absent;
 constexpr auto statements_until(auto stop) {
     // A kernel can't stand in a block, so one that seems to means that a '}' is missing.
     return *(!(stop | token("}") | token("kernel") | at_end) >>
-             recovering(need(statement, "a statement"), false));
+             recovering(Level::statement, need(statement, "a statement")));
 }
 const auto block_def = node(Kind::block, between("{", statements_until(token("}")), "}"));
 
@@ -197,11 +227,12 @@ const auto assembly = node(
     Kind::assembly,
     ahead(assembly_start >> token("(") >> token(TokenKind::string)) >> assembly_start >>
         between("(", list(+string) >> section(constrained) >> section(constrained) >> section(string), ")"));
-const auto jump = node(Kind::break_out, token("break")) | node(Kind::continue_on, token("continue")) |
+const auto jump = leaf(Kind::break_out, token("break")) | leaf(Kind::continue_on, token("continue")) |
                   node(Kind::return_value, token("return") >> (initializer | absent));
-const auto statement_def = block | node(Kind::block, token(";")) | if_chain | static_if | for_loop |
-                           while_loop | do_loop | switch_on | local_declaration |
-                           ((jump | assembly | simple_statement) >> semicolon);
+const auto statement_def =
+    when(at_keyword, block | leaf(Kind::block, token(";")) | if_chain | static_if | for_loop | while_loop |
+                         do_loop | switch_on | local_declaration) |
+    ((when(at_keyword, jump | assembly) | simple_statement) >> semicolon);
 
 // ---- Top level
 
@@ -226,46 +257,54 @@ const auto import =
 const auto instantiate = node(
     Kind::instantiate,
     token("instantiate") >> separated(need(generic_name, "a kernel's name"), "a kernel's name") >> semicolon);
-const auto declaration_def = kernel | structure | import | local_declaration | instantiate | function |
-                             (ahead(declaration_shape) >> terminated_variables) | token(";");
+const auto declaration_def = when(at_keyword, kernel | structure | import | local_declaration | instantiate) |
+                             function | (ahead(declaration_shape) >> terminated_variables) | token(";");
 
 BOOST_SPIRIT_DEFINE(generic_shape, type, generic_name, operand, value, expression, initializer, attributes,
                     declarator, variables, local_declaration, block, statement, generics, parameters,
                     declaration)
 
-const auto whole_file =
-    list(*(!at_end >> recovering(need(declaration, "a kernel, a function or a declaration"), true)));
+const auto whole_file = list(
+    *(!at_end >> recovering(Level::declaration, need(declaration, "a kernel, a function or a declaration"))));
 const auto whole_value = list(recovering(
+    Level::statement,
     need((ahead(identifier >> generic_shape >> at_end) >> generic_name) | initializer, "a value") >>
-        need(at_end, "nothing more"),
-    true));
+        need(at_end, "nothing more")));
 
 } // namespace grammar
 
 namespace {
 
 template <class Grammar>
-syntax::Node parse_with(const Grammar& grammar, const SourceFile& file, const Sources& sources,
-                        syntax::Tree& tree, Diagnostics& diagnostics) {
-    const std::vector<Token> tokens = tokenize(file, diagnostics);
-    State state(file, sources, tree, diagnostics);
-    Cursor at = tokens.data();
-    const bool parsed = x3::parse(at, tokens.data() + tokens.size(), x3::with<StateTag>(state)[grammar]);
-    diagnostics.throw_if_failed();
-    if (!parsed) throw InternalError("the parser failed without a message");
-    return state.top();
+syntax::ParseResult parse_with(const Grammar& grammar, const SourceFile& file, std::string_view text,
+                               const Sources& sources) {
+    syntax::ParseResult result;
+    Diagnostics diagnostics(sources);
+    try {
+        const std::vector<Token> tokens = tokenize(file, text, result, diagnostics);
+        State state(file, sources, tokens.size(), result.damage, diagnostics);
+        Cursor at = tokens.data();
+        if (x3::parse(at, tokens.data() + tokens.size(), x3::with<StateTag>(state)[grammar]))
+            result.tree = std::move(state).finish();
+        diagnostics.throw_if_failed();
+    } catch (const CompileError& error) {
+        result.errors = error.diagnostics();
+    }
+    result.is_abandoned = !result.tree.root().is_present();
+    if (result.is_abandoned && result.errors.empty())
+        throw InternalError("the parser failed without a message");
+    return result;
 }
 
 } // namespace
 
-syntax::Node parse_file(const SourceFile& file, const Sources& sources, syntax::Tree& tree,
-                        Diagnostics& diagnostics) {
-    return parse_with(grammar::whole_file, file, sources, tree, diagnostics);
+syntax::ParseResult parse_declarations(const SourceFile& file, std::string_view text,
+                                       const Sources& sources) {
+    return parse_with(grammar::whole_file, file, text, sources);
 }
 
-syntax::Node parse_value(const SourceFile& file, const Sources& sources, syntax::Tree& tree,
-                         Diagnostics& diagnostics) {
-    return parse_with(grammar::whole_value, file, sources, tree, diagnostics)[0];
+syntax::ParseResult parse_value(const SourceFile& file, const Sources& sources) {
+    return parse_with(grammar::whole_value, file, file.text, sources);
 }
 
 } // namespace dslc::parser

@@ -2,8 +2,8 @@
 
 #include "dsl/source/spelling.hpp"
 #include "dsl/support/format.hpp"
+#include "dsl/support/small_vector.hpp"
 #include "dsl/support/utf8.hpp"
-#include "dsl/syntax/tree.hpp"
 
 #include <algorithm>
 #include <array>
@@ -11,6 +11,8 @@
 
 namespace dslc::parser {
 namespace {
+
+using syntax::key_of;
 
 /// Tokens and nodes take a hundred times the memory of dense text.
 constexpr std::size_t max_tokens = 8'000'000;
@@ -63,46 +65,54 @@ const Impostor* find_impostor(char32_t point) {
     return row == std::end(impostors) ? nullptr : row;
 }
 
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
-bool is_ascii_letter(char c) { return ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || c == '_'; }
+/// What a byte may start.
+enum class Starts : std::uint8_t { other, blank, line, word, number, single_mark, punctuation };
 
-bool is_punctuation(char c) {
+Starts what_starts(char c) {
     static constexpr auto table = [] {
-        std::array<bool, 256> marks{};
-        for (const unsigned char mark : std::string_view("(){}[];,.?:~+-*/%&|^!=<>")) marks[mark] = true;
-        return marks;
+        std::array<Starts, 256> all{};
+        const auto set = [&](std::string_view bytes, Starts what) {
+            for (const unsigned char byte : bytes) all[byte] = what;
+        };
+        set(" \t\v\f", Starts::blank);
+        set("\n", Starts::line);
+        set("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_", Starts::word);
+        set("0123456789", Starts::number);
+        set("(){}[];,?:~>", Starts::single_mark);
+        set(".+-*/%&|^!=<", Starts::punctuation);
+        return all;
     }();
     return table[static_cast<unsigned char>(c)];
 }
 
-bool is_reserved(const Token& word) {
+bool is_digit(char c) { return c >= '0' && c <= '9'; }
+bool is_ascii_in_word(char c) { return what_starts(c) == Starts::word || what_starts(c) == Starts::number; }
+
+bool is_reserved(std::string_view word, std::uint64_t key) {
     // Their keys rule out nearly all names at once.
     static constexpr auto may_be = [] {
         std::array<bool, 512> keys{};
         for (const std::string_view reserved : reserved_words) keys[key_of(reserved) % keys.size()] = true;
         return keys;
     }();
-    return may_be[word.key % may_be.size()] && std::ranges::count(reserved_words, word.text) > 0;
+    return may_be[key % may_be.size()] && std::ranges::find(reserved_words, word) != std::end(reserved_words);
 }
 
 class Lexer {
 public:
-    Lexer(const SourceFile& file, Diagnostics& diagnostics)
-        : text_(file.text), base_(file.base), diagnostics_(diagnostics) {
+    Lexer(const SourceFile& file, std::string_view text, syntax::ParseResult& result,
+          Diagnostics& diagnostics)
+        : text_(text), base_(file.base + static_cast<std::uint32_t>(text.data() - file.text.data())),
+          result_(result), diagnostics_(diagnostics) {
         // Room that goes unused is never touched, and for a large file costs less than growing would.
         const bool is_large = text_.size() > max_tokens / 8;
-        tokens_.reserve(std::min(text_.size() / (is_large ? 1 : 4), max_tokens) + 1);
+        tokens_.reserve(std::min(text_.size() / (is_large ? 1 : 2), max_tokens) + 1);
     }
 
     std::vector<Token> run() {
         // UTF-16 with no byte-order mark: its first letter is no name.
         if (peek() != '\0' && text_.size() > 1 && peek(1) == '\0') at_ = 1;
-        for (skip_blanks(); at_ < text_.size(); skip_blanks()) {
-            if (tokens_.size() == max_tokens)
-                diagnostics_.exceed(span(at_, at_),
-                                    formatted("the file has more than {} tokens", with_commas(max_tokens)));
-            read_token();
-        }
+        while (at_ < text_.size()) read_next();
         add(TokenKind::end, at_);
         return std::move(tokens_);
     }
@@ -112,13 +122,19 @@ private:
     Span span(std::size_t first, std::size_t last) const {
         return {base_ + static_cast<std::uint32_t>(first), base_ + static_cast<std::uint32_t>(last)};
     }
+    std::string_view text_from(std::size_t first) const { return {text_.data() + first, at_ - first}; }
     void skip_line() { at_ = std::min(text_.find('\n', at_), text_.size()); }
 
-    void add(TokenKind kind, std::size_t first) {
-        const std::string_view text = text_.substr(first, at_ - first);
-        const bool has_key = kind <= TokenKind::punctuation;
-        tokens_.push_back({kind, std::exchange(starts_line_, false), std::exchange(skipped_, false),
-                           span(first, at_), 0, has_key ? key_of(text) : 0, text});
+    void add(TokenKind kind, std::size_t first, std::uint64_t key = 0) {
+        if (tokens_.size() == max_tokens && kind != TokenKind::end) refuse_more_tokens(first);
+        tokens_.push_back(
+            {kind, starts_line_, skipped_, follows_directive_, span(first, at_), 0, key, text_from(first)});
+        starts_line_ = skipped_ = follows_directive_ = false;
+    }
+
+    [[noreturn]] void refuse_more_tokens(std::size_t at) {
+        diagnostics_.exceed(span(at, at),
+                            formatted("the file has more than {} tokens", with_commas(max_tokens)));
     }
 
     void refuse(Span where, std::string message) {
@@ -126,61 +142,71 @@ private:
         skipped_ = true;
     }
 
-    void skip_blanks() {
-        for (;;) {
-            const char c = peek();
-            if (c == ' ' || (c >= '\t' && c <= '\f')) {
-                starts_line_ = starts_line_ || c == '\n';
-                ++at_;
-            } else if (c == '/' && peek(1) == '/') {
-                skip_line();
-            } else if (c == '/' && peek(1) == '*') {
-                skip_block_comment();
-            } else {
-                return;
-            }
+    void read_next() {
+        const char c = text_[at_];
+        switch (what_starts(c)) {
+        case Starts::line: starts_line_ = true; [[fallthrough]];
+        case Starts::blank:
+            for (++at_; peek() == ' ';) ++at_;
+            return;
+        case Starts::word: return read_word();
+        case Starts::number: return read_number();
+        case Starts::single_mark: return read_single_mark(c);
+        case Starts::punctuation:
+            if (c == '/' && (peek(1) == '/' || peek(1) == '*')) return read_comment();
+            return c == '.' && is_digit(peek(1)) ? read_number() : read_punctuation();
+        case Starts::other:
+            if (c == '"' || c == '\'') return read_quoted(c);
+            if (c == '#') return refuse_directive();
+            return wide_letter_size() > 0 ? read_word() : refuse_character();
         }
     }
 
-    void skip_block_comment() {
-        const std::size_t close = text_.find("*/", at_ + 2);
-        if (close == std::string_view::npos)
+    void read_comment() {
+        const std::size_t first = at_;
+        if (peek(1) == '/') {
+            skip_line();
+        } else if (const std::size_t close = text_.find("*/", at_ + 2); close != std::string_view::npos) {
+            at_ = close + 2;
+        } else {
             refuse(span(at_, at_ + 2), "this comment is never closed with '*/'");
-        at_ = close == std::string_view::npos ? text_.size() : close + 2;
+            skip_rest();
+        }
+        result_.comments.push_back(span(first, at_));
     }
 
-    /// The bytes in the letter at the cursor, or 0 if there is none.
-    std::size_t letter_size() const {
-        if (static_cast<unsigned char>(peek()) < 0x80) return is_ascii_letter(peek()) ? 1 : 0;
+    void skip_rest() {
+        at_ = text_.size();
+        result_.damage.may_have_lost_any_name = true;
+    }
+
+    /// The bytes in the letter at the cursor if it is beyond ASCII, or else 0.
+    std::size_t wide_letter_size() const {
+        if (static_cast<unsigned char>(peek()) < 0x80) return 0;
         const std::string_view rest = text_.substr(at_);
         const std::size_t size = character_size(rest);
         return size > 1 && find_impostor(first_code_point(rest)) == nullptr ? size : 0;
     }
 
-    void skip_word() {
-        for (std::size_t size = 1; size > 0; at_ += size) {
-            const auto end = std::find_if_not(text_.begin() + at_, text_.end(),
-                                              [](char c) { return is_ascii_letter(c) || is_digit(c); });
-            at_ = static_cast<std::size_t>(end - text_.begin());
-            size = letter_size();
+    /// Returns the word's key.
+    std::uint64_t skip_word() {
+        std::uint64_t key = 0;
+        for (;;) {
+            // The text ends with its line, or at the zero that ends the file's string.
+            const char* next = text_.data() + at_;
+            for (; is_ascii_in_word(*next); ++next) key = syntax::extend_key(key, *next);
+            at_ = static_cast<std::size_t>(next - text_.data());
+            if (static_cast<unsigned char>(*next) < 0x80) return key;
+            std::size_t size = wide_letter_size();
+            if (size == 0) return key;
+            for (; size > 0; --size) key = syntax::extend_key(key, text_[at_++]);
         }
-    }
-
-    void read_token() {
-        const char c = peek();
-        if (letter_size() > 0) return read_word();
-        if (is_digit(c) || (c == '.' && is_digit(peek(1)))) return read_number();
-        if (c == '"' || c == '\'') return read_quoted(c);
-        if (c == '#') return refuse_directive();
-        if (is_punctuation(c)) return read_punctuation();
-        refuse_character();
     }
 
     void read_word() {
         const std::size_t first = at_;
-        skip_word();
-        add(TokenKind::name, first);
-        if (is_reserved(tokens_.back())) tokens_.back().kind = TokenKind::reserved;
+        const std::uint64_t key = skip_word();
+        add(is_reserved(text_from(first), key) ? TokenKind::reserved : TokenKind::name, first, key);
     }
 
     /// Takes all that could be one number, as C does. The checker reads the digits and the suffix.
@@ -188,7 +214,7 @@ private:
         const std::size_t first = at_;
         const bool is_hex = peek() == '0' && (peek(1) | 0x20) == 'x';
         bool is_floating = false;
-        while (is_digit(peek()) || is_ascii_letter(peek()) || peek() == '.') {
+        while (is_ascii_in_word(peek()) || peek() == '.') {
             const bool is_exponent = (peek() | 0x20) == (is_hex ? 'p' : 'e');
             is_floating = is_floating || is_exponent || peek() == '.';
             at_ += is_exponent && (peek(1) == '+' || peek(1) == '-') ? 2 : 1;
@@ -235,21 +261,36 @@ private:
     void read_punctuation() {
         const std::size_t first = at_;
         at_ += punctuation_size();
-        if (text_[first] == '(') open_parentheses_.push_back(static_cast<std::uint32_t>(tokens_.size()));
-        if (text_[first] == ')' && !open_parentheses_.empty()) {
+        add(TokenKind::punctuation, first, key_of(text_from(first)));
+    }
+
+    void read_single_mark(char mark) {
+        if (mark == '(') open_parentheses_.push_back(static_cast<std::uint32_t>(tokens_.size()));
+        if (mark == ')' && !open_parentheses_.empty()) {
             const std::size_t open = open_parentheses_.back();
             open_parentheses_.pop_back();
             tokens_[open].to_partner = static_cast<std::uint32_t>(tokens_.size() - open);
         }
-        add(TokenKind::punctuation, first);
+        const std::size_t first = at_++;
+        add(TokenKind::punctuation, first, syntax::extend_key(0, mark));
     }
 
     void refuse_directive() {
         const std::size_t first = at_++;
         skip_word();
+        const std::string_view directive = text_from(first);
         std::vector<Remark> notes;
-        if (auto hint = cuda_hint(text_.substr(first, at_ - first))) notes.push_back({{}, std::move(*hint)});
+        if (auto hint = cuda_hint(directive)) notes.push_back({{}, std::move(*hint)});
         diagnostics_.error(Code::syntax, span(first, at_), "dslc has no preprocessor", notes);
+        if (directive == "#define") {
+            while (what_starts(peek()) == Starts::blank) ++at_;
+            const std::size_t name = at_;
+            skip_word();
+            result_.damage.lost_names.insert(text_from(name));
+        } else if (directive != "#pragma") {
+            result_.damage.may_have_lost_any_name = true;
+        }
+        follows_directive_ = true;
         skip_line();
     }
 
@@ -272,23 +313,27 @@ private:
                                 point);
         refuse(span(at_, at_ + size), std::move(message));
         // A file that is no text at all would otherwise fill the screen.
-        at_ = point == 0 ? text_.size() : at_ + size;
+        at_ += size;
+        if (point == 0) skip_rest();
     }
 
     std::string_view text_;
     std::uint32_t base_;
+    syntax::ParseResult& result_;
     Diagnostics& diagnostics_;
     std::size_t at_ = 0;
     bool starts_line_ = true;
     bool skipped_ = false;
+    bool follows_directive_ = false;
     std::vector<Token> tokens_;
-    std::vector<std::uint32_t> open_parentheses_;
+    SmallVector<std::uint32_t, 8> open_parentheses_;
 };
 
 } // namespace
 
-std::vector<Token> tokenize(const SourceFile& file, Diagnostics& diagnostics) {
-    return Lexer(file, diagnostics).run();
+std::vector<Token> tokenize(const SourceFile& file, std::string_view text, syntax::ParseResult& result,
+                            Diagnostics& diagnostics) {
+    return Lexer(file, text, result, diagnostics).run();
 }
 
 } // namespace dslc::parser

@@ -1,17 +1,16 @@
-// Text to syntax tree. Both functions throw CompileError with all the syntax errors they find.
+// Text to syntax tree. A mistake in the text is never thrown: it comes back with what could be parsed.
 #pragma once
 
-#include "dsl/source/diagnostics.hpp"
-#include "dsl/syntax/tree.hpp"
+#include "dsl/syntax/unit.hpp"
+
+#include <string_view>
 
 namespace dslc::parser {
 
-/// A file's declarations, as a list.
-syntax::Node parse_file(const SourceFile& file, const Sources& sources, syntax::Tree& tree,
-                        Diagnostics& diagnostics);
+/// The root lists the declarations in `text`, which is the file's text or some whole lines of it.
+syntax::ParseResult parse_declarations(const SourceFile& file, std::string_view text, const Sources& sources);
 
-/// A text that is one value, such as a constant's new initializer or a kernel's name with its arguments.
-syntax::Node parse_value(const SourceFile& file, const Sources& sources, syntax::Tree& tree,
-                         Diagnostics& diagnostics);
+/// The root lists one value, such as a constant's new initializer or a kernel's name with its arguments.
+syntax::ParseResult parse_value(const SourceFile& file, const Sources& sources);
 
 } // namespace dslc::parser

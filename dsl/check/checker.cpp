@@ -10,11 +10,12 @@ namespace {
 using Is = Entity::Is;
 
 void apply_define(Context& context, const std::string& name, Node value) {
-    const auto found = context.global_names.find(name);
-    if (found != context.global_names.end() && found->second->declaration.is(Kind::variables)) {
-        found->second->define = value;
+    const Names::Entry* found = context.global_names.find({name});
+    if (found != nullptr && found->value->declaration.is(Kind::variables)) {
+        found->value->define = value;
         return;
     }
+    if (context.may_have_lost(name)) return;
     std::vector<std::string_view> names;
     for (const Global& global : context.globals)
         if (global.declaration.is(Kind::variables)) names.push_back(global.name.text());
@@ -26,7 +27,7 @@ void apply_define(Context& context, const std::string& name, Node value) {
 }
 
 Entity resolve_shared(Scope& scope, const Global& global) {
-    for (const Variable* variable : check_shared(scope, global.declaration))
+    for (const Variable* variable : check_shared(scope, {global.declaration}))
         if (variable->span == global.name.span()) return Entity::of(variable);
     scope.fail(global.name.span(), formatted("the size of '{}' depends on itself", global.name.text()), {},
                Code::recursion);
@@ -38,7 +39,7 @@ Entity work_out(Scope& scope, const Global& global) {
     case Kind::kernel: return {.what = Is::kernel, .global = &global};
     case Kind::function: return {.what = Is::function, .global = &global};
     case Kind::structure: return {.what = Is::generic_struct, .global = &global};
-    case Kind::alias: return check_alias(scope, global.declaration);
+    case Kind::alias: return check_alias(scope, {global.declaration});
     case Kind::variables: return check_global_constant(scope, global);
     default: return resolve_shared(scope, global);
     }
@@ -53,42 +54,61 @@ void add_entry_point(Scope& scope, Node name) {
 
 void check_declaration(Context& context, Node declaration) {
     Scope scope(context);
-    if (declaration.is(Kind::assertion)) check_assertion(scope, declaration);
-    if (declaration.is(Kind::extern_shared)) check_shared(scope, declaration);
-    if (declaration.is(Kind::kernel) && declaration[1].size() == 0) add_entry_point(scope, declaration[0]);
+    if (declaration.is(Kind::assertion)) check_assertion(scope, {declaration});
+    if (declaration.is(Kind::extern_shared)) check_shared(scope, {declaration});
+    if (const syntax::Kernel kernel{declaration}; kernel.is(Kind::kernel) && kernel.generics().empty())
+        add_entry_point(scope, kernel.name());
     if (declaration.is(Kind::instantiate))
         for (const Node name : declaration.children()) add_entry_point(scope, name);
 }
 
 /// A host may ask for any number of kernels in turn, so the limits count anew for each.
-void begin_request(Context& context) { context.instance_count = context.steps_spent = 0; }
+void begin_request(Context& context) {
+    context.instance_count = context.steps_spent = 0;
+    collect_library_names(context);
+}
+
+/// Calls `visit(declaration)` for all but those whose meaning a syntax error has put in doubt. A function or
+/// a kernel that has parsed still has its signature, and the names in its body can be resolved.
+template <class Visit>
+void for_each_sound_declaration(const syntax::Unit& unit, const Visit& visit) {
+    for (const Node declaration : unit.declarations)
+        if (syntax::Routine::matches(declaration) || !unit.damage.covers(declaration.span()))
+            visit(declaration);
+}
 
 } // namespace
 
 void collect_names(Context& context, Node declaration, Names& names) {
-    std::deque<Global>& globals =
+    std::pmr::deque<Global>& globals =
         &names == &context.library_names ? context.library_globals : context.globals;
-    const auto add = [&](Node name, Node declarator = {}) {
-        const auto [entry, is_new] = names.try_emplace(name.text());
-        if (is_new)
-            entry->second = &globals.emplace_back(Global{name, declaration, declarator});
-        else
-            context.diagnostics.error(
-                Code::name, name.span(), formatted("'{}' is already declared", name.text()),
-                {{entry->second->name.span(), "it was declared here; there is no overloading"}});
+    const auto add = [&](Node name, syntax::Declarator declarator = {}) {
+        context.note_reference(name.span(), name.span());
+        const Names::Entry* earlier = names.find(name.hashed());
+        if (earlier == nullptr)
+            names.add(name.hashed(), name.span(),
+                      &globals.emplace_back(Global{name, declaration, declarator}));
+        // The two may stand in the branches of an `#if`.
+        else if (!context.unit.damage.may_have_lost_any_name)
+            context.diagnostics.error(Code::name, name.span(),
+                                      formatted("'{}' is already declared", name.text()),
+                                      {{earlier->span, "it was declared here; there is no overloading"}});
     };
     switch (declaration.kind()) {
+    case Kind::alias: return add(syntax::Alias{declaration}.name());
     case Kind::kernel:
-    case Kind::alias: return add(declaration[0]);
     case Kind::function:
-    case Kind::structure: return add(declaration[1]);
+    case Kind::structure: return add(syntax::Definition{declaration}.name());
     case Kind::variables:
-        for (const Node declarator : declaration.from(2)) add(declarator[1], declarator);
+        for (const syntax::Declarator declarator : syntax::Variables{declaration}.declarators())
+            add(declarator.name(), declarator);
         return;
     case Kind::shared:
     case Kind::extern_shared:
-        return for_each_declarator(
-            declaration, [&](Node /*variables*/, Node declarator) { add(declarator[1], declarator); });
+        return for_each_declarator({declaration},
+                                   [&](syntax::Variables /*line*/, syntax::Declarator declarator) {
+                                       add(declarator.name(), declarator);
+                                   });
     default: return;
     }
 }
@@ -99,38 +119,38 @@ Entity resolve_global(Context& context, Global& global, Span use) {
                                   formatted("'{}' is defined in terms of itself", global.name.text()));
         return {};
     }
-    Scope scope(context);
     if (global.state == Global::State::waiting) {
+        Scope scope(context);
         const DepthGuard guard = scope.nest(use);
         global.state = Global::State::resolving;
         global.entity = work_out(scope, global);
         global.state = Global::State::resolved;
     }
     // A plain struct is the one instance of a generic with no parameters. That way it may point to itself.
-    if (global.entity.is(Is::generic_struct) && global.generics().size() == 0)
-        return Entity::of(instantiate_struct(scope, global, global.name));
-    return global.entity;
+    if (!global.entity.is(Is::generic_struct) || !global.generics().empty()) return global.entity;
+    Scope scope(context);
+    return Entity::of(instantiate_struct(scope, global, global.name));
 }
 
 Checker::Checker(const syntax::Unit& unit, const Sources& sources, Diagnostics& diagnostics,
                  Settings settings)
-    : context_(new Context{sources, diagnostics, unit.parse_library, settings.arch, settings.fma}) {
+    : context_(new Context{unit, sources, diagnostics, settings.references, settings.arch, settings.fma}) {
     Context& context = *context_;
-    for (const Node declaration : unit.declarations)
-        collect_names(context, declaration, context.global_names);
+    for_each_sound_declaration(
+        unit, [&](Node declaration) { collect_names(context, declaration, context.global_names); });
     for (const auto& [name, value] : unit.defines) apply_define(context, name, value);
-    for (const Node declaration : unit.declarations)
-        if (syntax::is_library_import(declaration)) import_library(context, declaration);
+    collect_library_names(context);
     if (settings.coverage == Coverage::assertions) {
-        for (const Node declaration : unit.declarations)
+        for_each_sound_declaration(unit, [&](Node declaration) {
             if (declaration.is(Kind::assertion)) check_declaration(context, declaration);
+        });
         return;
     }
     for (Global& global : context.globals) resolve_global(context, global, global.name.span());
     for (const Global& global : context.globals)
-        if (global.entity.is(Is::function) && global.generics().size() == 0)
+        if (global.entity.is(Is::function) && global.generics().empty())
             instantiate_function(context, {&global}, {}, global.name.span());
-    for (const Node declaration : unit.declarations) check_declaration(context, declaration);
+    for_each_sound_declaration(unit, [&](Node declaration) { check_declaration(context, declaration); });
     if (settings.coverage == Coverage::generics) check_unused_generics(context);
 }
 
@@ -141,7 +161,7 @@ const std::vector<const Kernel*>& Checker::kernels() const { return context_->en
 std::vector<std::string> Checker::generic_kernels() const {
     std::vector<std::string> names;
     for (const Global& global : context_->globals)
-        if (global.entity.is(Is::kernel) && global.generics().size() > 0)
+        if (global.entity.is(Is::kernel) && !global.generics().empty())
             names.emplace_back(global.name.text());
     return names;
 }
@@ -179,15 +199,24 @@ std::vector<ParameterPattern> Checker::patterns(Node name) {
 
 bool Checker::check_bare_generic(Node name) {
     if (!name.is(Kind::name)) return false;
-    const auto found = context_->global_names.find(name.text());
-    if (found == context_->global_names.end() || !found->second->declaration.is(Kind::kernel)) return false;
-    for (const Node parameter : found->second->generics().children()) {
-        if (parameter[2].is_present()) continue;
-        check_names_from(*context_, *found->second);
+    const Names::Entry* found = context_->global_names.find(name.hashed());
+    if (found == nullptr || !found->value->declaration.is(Kind::kernel)) return false;
+    for (const syntax::GenericParameter parameter : found->value->generics()) {
+        if (parameter.default_argument().is_present()) continue;
+        check_names_from(*context_, *found->value);
         return true;
     }
     return false;
 }
+
+const Kernel* Checker::find_instance(std::string_view name) const {
+    const auto found = context_->kernels_by_name.find(name);
+    return found == context_->kernels_by_name.end() ? nullptr : found->second;
+}
+
+const std::vector<std::string>& Checker::undefined_functions() const { return context_->undefined_functions; }
+
+void Checker::define_functions() { define_math_functions(*context_); }
 
 bool Checker::depends_on_arch() const { return context_->depends_on_arch; }
 

@@ -1,8 +1,9 @@
-// The checker's face: from a parsed program to typed kernels.
+// The checker's interface: from a parsed program to typed kernels.
 #pragma once
 
+#include "dsl/check/names/references.hpp"
 #include "dsl/source/diagnostics.hpp"
-#include "dsl/syntax/tree.hpp"
+#include "dsl/syntax/unit.hpp"
 #include "dsl/typed/program.hpp"
 
 #include <dslc/signature.hpp>
@@ -25,11 +26,13 @@ struct Settings {
     int arch = 0;
     bool fma = true;
     Coverage coverage = Coverage::program;
+    References* references = nullptr; ///< If set, gets the declaration that each name means.
 };
 
 class Checker {
 public:
-    /// Errors go to `diagnostics`; after any, neither the checker nor what it returns may be used.
+    /// Errors go to `diagnostics`; after any, neither the checker nor what it returns may be used. The unit
+    /// must outlive the checker, and may hold syntax errors.
     Checker(const syntax::Unit& unit, const Sources& sources, Diagnostics& diagnostics, Settings settings);
     Checker(const Checker&) = delete;
     Checker& operator=(const Checker&) = delete;
@@ -47,6 +50,14 @@ public:
     /// Checks the names in a generic kernel that is named without the arguments that it needs. False, with
     /// nothing checked, for any other name.
     bool check_bare_generic(syntax::Node name);
+    /// The instance checked so far whose contract has this name, or null.
+    const Kernel* find_instance(std::string_view name) const;
+
+    /// The library's math functions, such as "exp_f32", that are called and have no body yet. No kernel may
+    /// be lowered until there are none.
+    const std::vector<std::string>& undefined_functions() const;
+    /// Checks their definitions, which the unit must hold by now. Those may call further ones.
+    void define_functions();
 
     /// Whether anything checked so far could have come out otherwise for another architecture.
     bool depends_on_arch() const;

@@ -1,19 +1,24 @@
 // What the checker knows: of the whole program (Context), and of the place being checked (Scope).
 #pragma once
 
+#include "dsl/check/names/name_table.hpp"
+#include "dsl/check/names/references.hpp"
 #include "dsl/source/diagnostics.hpp"
-#include "dsl/syntax/tree.hpp"
+#include "dsl/syntax/unit.hpp"
+#include "dsl/syntax/views.hpp"
 #include "dsl/typed/program.hpp"
 
 #include <deque>
 #include <map>
+#include <memory_resource>
 #include <set>
-#include <unordered_map>
 
 namespace dslc::check {
 
 using syntax::Kind;
+using syntax::List;
 using syntax::Node;
+using syntax::Nodes;
 
 struct Builtin;
 struct Global;
@@ -54,14 +59,15 @@ struct Global {
 
     Node name;
     Node declaration;
-    Node declarator; ///< For a variable.
-    Node define;     ///< The initializer that the host gave a constant.
+    syntax::Declarator declarator; ///< For a variable.
+    Node define;                   ///< The initializer that the host gave a constant.
     State state = State::waiting;
     Entity entity;
 
-    /// The generic parameters and the parameters of a function or kernel; the former for a struct too.
-    Node generics() const { return declaration[declaration.is(Kind::kernel) ? 1 : 2]; }
-    Node parameters() const { return declaration[declaration.is(Kind::kernel) ? 2 : 3]; }
+    List<syntax::GenericParameter> generics() const { return syntax::Definition{declaration}.generics(); }
+    List<syntax::Parameter> parameters() const { return syntax::Routine{declaration}.parameters(); }
+    /// The position of the generic parameter with this name.
+    std::optional<std::size_t> find_generic(std::string_view wanted) const;
 };
 
 /// A declaration and its generic arguments.
@@ -74,7 +80,13 @@ struct Instance {
     }
 };
 
-using Names = std::unordered_map<std::string_view, Global*>;
+/// A struct that the program declares.
+struct StructInstance {
+    Instance instance;
+    NameTable<std::size_t> fields; ///< Each one's place among the members.
+};
+
+using Names = NameTable<Global*>;
 
 struct Context {
     /// Levels of expressions, statements and declarations under way at once, across calls.
@@ -82,36 +94,60 @@ struct Context {
 
     /// Counts work, in steps of about 50 bytes or 50 ns, and throws once it is out of all proportion to the
     /// source. Whatever a short text can make the checker do again and again must be paid for here.
-    void spend(std::size_t steps, Span span);
+    void spend(std::size_t steps, Span span) {
+        // Code that is checked once stays within the second term, however long it is.
+        constexpr std::size_t free_steps = 8'000'000;
+        constexpr std::size_t steps_for_each_byte = 8;
+        steps_spent += steps;
+        if (steps_spent > free_steps && steps_spent > free_steps + steps_for_each_byte * sources.size())
+            refuse_more_work(span);
+    }
+    [[noreturn]] void refuse_more_work(Span span);
 
+    void note_reference(Span use, Span declaration) const {
+        if (references != nullptr) references->push_back({use, declaration});
+    }
+    /// Whether a syntax error may be the reason why nothing declares this name.
+    bool may_have_lost(std::string_view name) const {
+        return unit.damage.may_have_lost_any_name || unit.damage.lost_names.contains(name);
+    }
+
+    const syntax::Unit& unit;
     const Sources& sources;
     Diagnostics& diagnostics;
-    std::function<std::optional<Node>(const std::string&)> parse_library;
+    References* references = nullptr;
     int arch = 0;
     bool fma = true;
     bool depends_on_arch = false;
+    bool has_accumulators = false;
     int depth = 0;
     std::size_t instance_count = 0;
     std::size_t steps_spent = 0;
 
-    Types types;
-    std::deque<Expr> expressions;
-    std::deque<Stmt> statements;
-    std::deque<Variable> variables;
-    std::deque<ir::Assembly> assemblies;
-    std::deque<Global> globals;
-    std::deque<Global> library_globals;
+    /// Nothing below is freed before all of it is.
+    std::pmr::monotonic_buffer_resource memory{32 * 1024};
+    Types types{&memory};
+    std::pmr::deque<Expr> expressions{&memory};
+    std::pmr::deque<Stmt> statements{&memory};
+    std::pmr::deque<Variable> variables{&memory};
+    std::pmr::deque<ir::Assembly> assemblies{&memory};
+    std::pmr::deque<Global> globals{&memory};
+    std::pmr::deque<Global> library_globals{&memory};
     Names global_names; ///< The program's own, and those that it imports from the library.
     Names library_names;
-    std::deque<std::string> unread_imports; ///< Of the math library's files.
-    std::set<std::string> libraries;        ///< The files whose names are known.
+    std::size_t library_declarations_seen = 0;
 
     /// A function is checked again for each set of extent types that its array parameters are given.
-    std::map<std::pair<Instance, std::vector<const Type*>>, Function> functions;
-    std::map<Instance, Kernel> kernels;
-    std::map<Instance, const Type*> structs;
-    std::map<const Type*, Instance> struct_instances;
-    std::map<std::pair<syntax::NodeId, Instance>, SharedDeclaration> shared;
+    std::pmr::map<std::pair<Instance, std::vector<const Type*>>, Function> functions{&memory};
+    /// By their names in the library, such as "exp_f32". Those in undefined_functions are still empty.
+    std::pmr::map<std::string, Function> math_functions{&memory};
+    std::vector<std::string> undefined_functions;
+    std::pmr::map<Instance, Kernel> kernels{&memory};
+    std::pmr::map<std::string_view, const Kernel*> kernels_by_name{&memory};
+    std::pmr::map<Instance, const Type*> structs{&memory};
+    std::pmr::map<const Type*, StructInstance> struct_instances{&memory};
+    /// By where the declaration starts.
+    std::pmr::map<std::pair<std::uint32_t, Instance>, SharedDeclaration> shared{&memory};
     std::vector<const Kernel*> entry_points;
 };
 
@@ -159,9 +195,11 @@ public:
     };
 
     void declare(Node name, const Entity& entity);
+    /// Makes an undeclared name stand for an error, so that the rest of the block does not report it again.
+    void silence(Node name) { bindings_.add(name.hashed(), {}, {}); }
     /// Reports a name that stands for nothing.
     Entity look_up(Node name);
-    /// The same, but for silence.
+    /// The same, but an unknown name is no error.
     std::optional<Entity> find(Node name);
 
     /// Notes that the function being checked runs only on some targets.
@@ -176,9 +214,9 @@ public:
     std::string quote(Span span) const { return context.sources.quote(span); }
     bool is_in_library(Span span) const { return context.sources.file_of(span).is_library; }
 
-    Expr* add(Expr expr) const;
-    Stmt* add(Stmt stmt) const;
-    Variable* add(Variable variable) const;
+    Expr* add(Expr&& expr) const;
+    Stmt* add(Stmt&& stmt) const;
+    Variable* add(Variable&& variable) const;
 
     /// Reports an error, and returns an expression that stands for it.
     const Expr* fail(Span span, std::string message, const std::vector<Remark>& notes = {},
@@ -187,17 +225,10 @@ public:
     const Expr* failed(Span span) const { return add(Expr{ExprKind::error, types.error(), span}); }
 
 private:
-    struct Binding {
-        Node name;
-        Entity entity;
-        std::size_t hidden;         ///< The binding of the same name that this one hides, counted from 1.
-        bool is_undeclared = false; ///< It only keeps an unknown name from being reported again.
-    };
-
+    std::optional<Entity> find_built_in(Node name, bool is_library);
     void report_unknown(Node name) const;
 
-    std::vector<Binding> bindings_;
-    std::unordered_map<std::string_view, std::size_t> innermost_; ///< Counted from 1.
+    NameTable<Entity> bindings_;
     std::size_t block_start_ = 0;
 };
 

@@ -6,7 +6,6 @@
 namespace dslc::lower {
 namespace {
 
-using check::threads_in_warpgroup;
 using check::tma_column_bytes;
 using ir::Space;
 
@@ -18,7 +17,6 @@ void Lowering::asynchronous(const Expr& expr) {
     if (expr.op == Op::copy_async) return copy_async(expr);
     if (expr.op == Op::tma_load || expr.op == Op::tma_store) return tma(expr);
     if (expr.op == Op::mbarrier_init) return mbarrier_init(expr);
-    if (expr.op == Op::set_registers) check_register_count(expr);
 
     ir::Inst inst{.op = expr.op, .kind = static_cast<std::uint8_t>(expr.number)};
     if (expr.op == Op::proxy_fence) inst.scope = expr.scope;
@@ -87,11 +85,6 @@ void Lowering::tma(const Expr& expr) {
     std::ranges::reverse(indices);
 
     const int blocks = expr.number != 0 ? blocks_in(kernel_.contract.cluster) : 1;
-    if (tile.type->matrix.rows != blocks * box.rows)
-        diagnostics_.error(Code::type, expr[0].span,
-                           formatted("the cluster's {} bring {} rows each, and '{}' has {}",
-                                     counted(static_cast<std::uint64_t>(blocks), "block"), box.rows,
-                                     sources_.quote(expr[0].span), tile.type->matrix.rows));
     if (loads)
         b_.make({.op = Op::arrive, .imm = final.shared_array}, {final.address, b_.i32(tile.type->size)});
     if (blocks > 1) {
@@ -125,30 +118,6 @@ void Lowering::mbarrier_init(const Expr& expr) {
     }
     if (blocks_in(kernel_.contract.cluster) > 1) b_.make({Op::init_fence});
     b_.make({Op::proxy_fence});
-}
-
-/// A request that the block's registers can never meet would hang the GPU.
-void Lowering::check_register_count(const Expr& expr) {
-    constexpr int registers_in_sm = 65'536, most_at_start = 248, granule = 8;
-    const int threads = kernel_.block[0] * kernel_.block[1] * kernel_.block[2];
-    if (threads == 0 || threads % threads_in_warpgroup != 0)
-        return diagnostics_.error(Code::type, expr.span,
-                                  formatted("registers move between warpgroups, so '{}' needs a constant "
-                                            "block of a multiple of {} threads",
-                                            kernel_.function.name, threads_in_warpgroup));
-    const int share = registers_in_sm / (threads * kernel_.contract.min_blocks.value_or(1));
-    const int at_start =
-        std::min({share, most_at_start, kernel_.contract.max_registers.value_or(share)}) / granule * granule;
-    const auto wanted = static_cast<int>(expr[0].number);
-    const bool grows = expr.number != 0;
-    RegisterCounts& counts = register_counts_;
-    if (grows ? wanted < (counts.least > 0 ? counts.least : at_start)
-              : wanted > (counts.most > 0 ? counts.most : at_start))
-        diagnostics_.error(Code::type, expr.span,
-                           formatted("a thread of '{}' starts with {} registers, and can't {} to {}",
-                                     kernel_.function.name, at_start, grows ? "grow" : "shrink", wanted));
-    counts = {std::min(counts.least > 0 ? counts.least : at_start, wanted),
-              std::max({counts.most, at_start, wanted})};
 }
 
 Value Lowering::rank_in_cluster(const Expr& rank) {

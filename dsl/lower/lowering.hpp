@@ -153,7 +153,6 @@ private:
     void copy_async(const Expr& expr);
     void tma(const Expr& expr);
     void mbarrier_init(const Expr& expr);
-    void check_register_count(const Expr& expr);
     Value rank_in_cluster(const Expr& rank);
     Place peer(const Expr& expr);
 
@@ -211,12 +210,6 @@ private:
         Values old;
     };
 
-    /// The fewest and the most registers that a thread may have had so far; zeros until it first asks.
-    struct RegisterCounts {
-        int least = 0;
-        int most = 0;
-    };
-
     const check::Kernel& kernel_;
     Settings settings_;
     ir::Context& context_;
@@ -231,7 +224,6 @@ private:
     Values entry_values_; ///< Of the scalar parameters, which the body may go on to change.
     std::vector<Target> targets_;
     Frame frame_;
-    RegisterCounts register_counts_;
     std::set<std::int64_t> watched_slots_;   ///< Those of the functions being inlined whose address is taken.
     std::set<std::int64_t> living_slots_;    ///< Those of them whose block has not ended.
     std::set<std::int64_t> multicast_tiles_; ///< By Place::shared_array.

@@ -109,14 +109,11 @@ Place Lowering::part(const Place& whole, std::size_t number) {
 Value Lowering::address_in(ir::Space space, const Place& place, Span span) {
     if (place.space == space) return place.address;
     if (place.space == ir::Space::generic) return b_.from_generic(space, place.address);
-    if (place.space == ir::Space::registers)
-        diagnostics_.error(Code::type, span, "an accumulator lives in registers, which have no address");
-    else if (space == ir::Space::generic)
+    if (space == ir::Space::generic && place.space != ir::Space::registers)
         return b_.to_generic(place.space, place.address);
-    else
-        diagnostics_.error(Code::type, span,
-                           formatted("'{}' must be in {} memory, and is in {} memory", sources_.quote(span),
-                                     to_string(space), to_string(place.space)));
+    // The checker refuses all else, except in code that never runs.
+    if (b_.is_reachable())
+        throw InternalError(formatted("'{}' is in the wrong memory", sources_.quote(span)));
     return b_.constant(ir::address_type(space), 0);
 }
 

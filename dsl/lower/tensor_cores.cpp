@@ -1,8 +1,6 @@
 // Products of matrices, cut into the steps that one instruction takes: 32 bytes along the summed index.
 #include "dsl/lower/lowering.hpp"
 
-#include "dsl/support/format.hpp"
-
 #include <bit>
 
 namespace dslc::lower {
@@ -11,7 +9,6 @@ namespace {
 using check::block_rows;
 using check::Matrix;
 using check::step_bytes;
-using check::threads_in_warpgroup;
 
 constexpr std::int64_t descriptor_unit = 16; ///< A descriptor's addresses and strides count these bytes.
 
@@ -101,11 +98,6 @@ void Lowering::wgmma(const Expr& expr) {
     const Place right = place(expr[2]);
     const Value adds = value(expr[3]);
     at(expr.span);
-    if (const int threads = kernel_.block[0] * kernel_.block[1] * kernel_.block[2];
-        threads > 0 && threads < threads_in_warpgroup)
-        diagnostics_.error(Code::type, expr.span,
-                           formatted("'wgmma' takes a warpgroup of {} threads, and a block of '{}' has {}",
-                                     threads_in_warpgroup, kernel_.function.name, threads));
     const bool is_left_held = left.type->is_in_registers();
     const bool is_left_turned = left.type->matrix.is_transposed,
                is_right_turned = right.type->matrix.is_transposed;

@@ -1,21 +1,8 @@
 #include "dsl/syntax/tree.hpp"
 
-#include <algorithm>
 #include <charconv>
 
 namespace dslc::syntax {
-
-NodeId Tree::add(Kind kind, Span span, const char* text, std::span<const NodeId> children) {
-    std::uint16_t tallest = 0;
-    const auto first_child = static_cast<std::uint32_t>(children_.size());
-    for (const NodeId child : children) {
-        tallest = std::max(tallest, at(child).height);
-        children_.push_back(child);
-    }
-    records_.push_back({kind, static_cast<std::uint16_t>(tallest + 1), span, first_child,
-                        static_cast<std::uint32_t>(children.size()), text});
-    return static_cast<NodeId>(records_.size() - 1);
-}
 
 std::optional<std::string> unescaped(std::string_view quoted) {
     constexpr std::string_view letters = "abfnrtv\\\"'?";

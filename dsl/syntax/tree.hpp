@@ -1,179 +1,199 @@
-// The syntax tree: nodes of one shape in one array. A node's kind says what its children are.
+// The syntax tree: nodes of one shape in one array. views.hpp names the children of each kind of node.
 #pragma once
 
 #include "dsl/source/sources.hpp"
+#include "dsl/syntax/names.hpp"
 
 #include <cstdint>
-#include <functional>
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
 namespace dslc::syntax {
 
-/// Children are listed after each kind: `x?` is `absent` when left out, and `{x}` is a `list` of them.
+/// A kind that has children is followed by the view that reads them.
 enum class Kind : std::uint8_t {
-    absent,
-    list, ///< item...
-    word, ///< One token that qualifies something: `const`, `*`, `&`, `restrict`, an operator.
+    absent, ///< Stands for an optional part that is left out.
+    error,  ///< A statement or a declaration that does not parse.
+    list,   ///< Node::children
+    word,   ///< One token that qualifies something: `const`, `*`, `&`, `restrict`, an operator.
 
     // Expressions. A type is one too: only the checker knows what a name means.
     integer,
     floating,
-    string, ///< word..., one for each quoted piece
+    string, ///< string_value
     boolean,
     null,
     name,
-    generic,     ///< name, argument...
-    type,        ///< word..., name or generic, word...
-    parentheses, ///< expression
-    braces,      ///< initializer...
-    call,        ///< callee, argument...
-    construct,   ///< type, braces
-    index,       ///< array, index
-    member,      ///< value, name
-    arrow,       ///< pointer, name
-    prefix,      ///< word, operand
-    postfix,     ///< operand, word
-    binary,      ///< left, word, right
-    assignment,  ///< left, word, right
-    conditional, ///< condition, value, value
+    generic,     ///< GenericName
+    type,        ///< TypeName
+    parentheses, ///< Parentheses
+    braces,      ///< Node::children
+    call,        ///< Call
+    construct,   ///< Construct
+    index,       ///< Index
+    member,      ///< Member
+    arrow,       ///< Member
+    prefix,      ///< Unary
+    postfix,     ///< Unary
+    binary,      ///< Binary
+    assignment,  ///< Binary
+    conditional, ///< Conditional
 
     // Statements. An expression is one too.
-    block,       ///< statement...
-    if_chain,    ///< (condition, statement)..., else-statement?
-    static_if,   ///< condition, statement, else-statement?
-    for_loop,    ///< unroll?, initializer?, condition?, step?, body
-    unroll,      ///< count?
-    while_loop,  ///< condition, body
-    do_loop,     ///< body, condition
-    switch_on,   ///< value, switch_case...
-    switch_case, ///< value? (absent for `default`), statement...
+    block,       ///< Node::children
+    if_chain,    ///< IfChain
+    static_if,   ///< StaticIf
+    for_loop,    ///< For
+    unroll,      ///< Unroll
+    while_loop,  ///< While
+    do_loop,     ///< While
+    switch_on,   ///< Switch
+    switch_case, ///< Case
     break_out,
     continue_on,
-    return_value, ///< value?
-    assembly,     ///< {string}, {constrained} outputs, {constrained} inputs, {string} clobbers
-    constrained,  ///< string, expression
+    return_value, ///< Return
+    assembly,     ///< Assembly
+    constrained,  ///< AssemblyOperand
 
     // Declarations.
-    variables,         ///< {align or word}, type, declarator...
-    declarator,        ///< {word}, name, {extent?}, initializer?
-    align,             ///< bytes
-    shared,            ///< {align}, variables
-    extern_shared,     ///< {align}, variables...
-    alias,             ///< name, type
-    assertion,         ///< condition, string?
-    structure,         ///< {align}, name, {generic_parameter}, variables...
-    function,          ///< type, name, {generic_parameter}, {variables}, block
-    kernel,            ///< name, {generic_parameter}, {variables}, {clause}, block
-    generic_parameter, ///< type?, name, default?
-    clause,            ///< name, argument...
-    import,            ///< string
-    instantiate,       ///< generic...
+    variables,         ///< Variables, or Parameter
+    declarator,        ///< Declarator
+    align,             ///< Align
+    shared,            ///< Shared
+    extern_shared,     ///< Shared
+    alias,             ///< Alias
+    assertion,         ///< Assertion
+    structure,         ///< Structure
+    function,          ///< Function
+    kernel,            ///< Kernel
+    generic_parameter, ///< GenericParameter
+    clause,            ///< Clause
+    import,            ///< Import
+    instantiate,       ///< Node::children, each a GenericName
 };
 
-enum class NodeId : std::uint32_t {};
+/// How a node is stored. Its children lie side by side, somewhere before it in the same array.
+struct Record {
+    Kind kind = Kind::absent;
+    /// The longest path to a leaf, which bounds the recursion of whatever walks the node.
+    std::uint16_t height = 0;
+    Span span;
+    std::uint32_t child_count = 0;
+    std::uint32_t link = 0; ///< How many records back the first child lies. For a name, its hash.
+};
 
-class Tree;
+inline constexpr Record absent_record{};
 
-/// A node and the tree it is in: a handle to pass by value.
+template <class Item>
+class List;
+
+/// A handle to pass by value. It is valid as long as its Tree and its source are.
 class Node {
 public:
     Node() = default;
-    Node(const Tree* tree, NodeId id) : tree_(tree), id_(id) {}
+    Node(const Record* record, const char* text) : record_(record), text_(text) {}
 
-    NodeId id() const { return id_; }
-    Kind kind() const;
+    Kind kind() const { return record_->kind; }
     bool is(Kind wanted) const { return kind() == wanted; }
-    bool is_present() const { return tree_ != nullptr && !is(Kind::absent); }
-    Span span() const;
-    std::string_view text() const;
-    std::size_t size() const;
-    Node operator[](std::size_t index) const;
+    bool is_present() const { return !is(Kind::absent); }
+    Span span() const { return record_->span; }
+    std::string_view text() const { return {text_, span().end - span().begin}; }
+    /// For a node of the kind `name`.
+    HashedName hashed() const { return {text(), record_->link}; }
+    /// The items of a list, a block or braces. A walk over the whole tree may ask any node.
+    List<Node> children() const;
 
-    class Children;
+protected:
+    Node child(std::size_t index) const {
+        const Record* found = record_ - record_->link + index;
+        return {found, text_ + (std::ptrdiff_t{found->span.begin} - span().begin)};
+    }
+    std::size_t child_count() const { return record_->child_count; }
     /// The children from number `first` on.
-    Children from(std::size_t first) const;
-    Children children() const;
+    template <class Item = Node>
+    List<Item> rest(std::size_t first) const {
+        return {*this, first, child_count()};
+    }
+    /// The items of the child that is a list.
+    template <class Item = Node>
+    List<Item> items(std::size_t index) const {
+        return child(index).rest<Item>(0);
+    }
 
 private:
-    const Tree* tree_ = nullptr;
-    NodeId id_{};
+    template <class Item>
+    friend class List;
+
+    const Record* record_ = &absent_record;
+    const char* text_ = nullptr;
 };
 
-class Node::Children {
+/// A run of one node's children, each seen as an `Item`: a Node or one of its views.
+template <class Item>
+class List {
 public:
     struct Iterator {
         Node parent;
         std::size_t index;
 
-        Node operator*() const { return parent[index]; }
+        Item operator*() const { return Item{parent.child(index)}; }
         void operator++() { ++index; }
         bool operator!=(const Iterator& other) const { return index != other.index; }
     };
 
-    Children(Node parent, std::size_t first) : parent_(parent), first_(first) {}
+    List() = default;
+    List(Node parent, std::size_t first, std::size_t last) : parent_(parent), first_(first), last_(last) {}
+
     Iterator begin() const { return {parent_, first_}; }
-    Iterator end() const { return {parent_, parent_.size()}; }
-    std::size_t size() const { return parent_.size() - first_; }
-    Node operator[](std::size_t index) const { return parent_[first_ + index]; }
+    Iterator end() const { return {parent_, last_}; }
+    std::size_t size() const { return last_ - first_; }
+    bool empty() const { return first_ == last_; }
+    Item operator[](std::size_t index) const { return Item{parent_.child(first_ + index)}; }
+    /// That of the node whose children these are.
+    Span span() const { return parent_.span(); }
 
 private:
     Node parent_;
-    std::size_t first_;
+    std::size_t first_ = 0;
+    std::size_t last_ = 0;
 };
 
-/// Holds the nodes of all a program's files. Their texts must outlive it.
+using Nodes = List<Node>;
+
+inline Nodes Node::children() const { return rest(0); }
+
+/// The nodes of one parse. Moving it leaves them where they are.
 class Tree {
 public:
-    NodeId add(Kind kind, Span span, const char* text, std::span<const NodeId> children);
-    Node operator[](NodeId id) const { return {this, id}; }
-    /// The longest path from a node to a leaf, which bounds the recursion of whatever walks it.
-    int height(NodeId id) const { return at(id).height; }
+    Tree() = default;
+    /// The last record is the root.
+    Tree(const SourceFile& file, std::vector<Record> records) : file_(&file), records_(std::move(records)) {}
+
+    /// A list; absent if the tree is empty.
+    Node root() const { return records_.empty() ? Node() : node_of(records_.back()); }
+
+    /// Calls `visit(node)` for each name, in no particular order.
+    template <class Visit>
+    void for_each_name(const Visit& visit) const {
+        for (const Record& record : records_)
+            if (record.kind == Kind::name) visit(node_of(record));
+    }
 
 private:
-    friend class Node;
-    struct Record {
-        Kind kind;
-        std::uint16_t height;
-        Span span;
-        std::uint32_t first_child;
-        std::uint32_t child_count;
-        const char* text;
-    };
-    const Record& at(NodeId id) const { return records_[static_cast<std::size_t>(id)]; }
+    Node node_of(const Record& record) const {
+        return {&record, file_->text.data() + (record.span.begin - file_->base)};
+    }
 
+    const SourceFile* file_ = nullptr;
     std::vector<Record> records_;
-    std::vector<NodeId> children_;
 };
-
-inline Kind Node::kind() const { return tree_->at(id_).kind; }
-inline Span Node::span() const { return tree_->at(id_).span; }
-inline std::string_view Node::text() const { return {tree_->at(id_).text, span().end - span().begin}; }
-inline std::size_t Node::size() const { return tree_->at(id_).child_count; }
-inline Node Node::operator[](std::size_t index) const {
-    return {tree_, tree_->children_[tree_->at(id_).first_child + index]};
-}
-inline Node::Children Node::from(std::size_t first) const { return {*this, first}; }
-inline Node::Children Node::children() const { return from(0); }
 
 /// The text between two quotes, with C's escapes read; none if it holds an escape that C lacks.
 std::optional<std::string> unescaped(std::string_view quoted);
 /// The text of a string, whose pieces are joined.
 std::string string_value(Node literal);
-
-inline bool is_library_import(Node declaration) {
-    return declaration.is(Kind::import) && declaration[0].text().starts_with("\"std/");
-}
-
-/// A parsed program.
-struct Unit {
-    std::vector<Node> declarations; ///< Of all files, imported ones first.
-    /// New initializers for top-level constants.
-    std::vector<std::pair<std::string, Node>> defines;
-    /// Gives the declarations of a file of the standard library, if there is one at that path.
-    std::function<std::optional<Node>(const std::string&)> parse_library;
-};
 
 } // namespace dslc::syntax

@@ -5,6 +5,7 @@
 #include "dsl/contract/image.hpp"
 #include "dsl/ir/fold.hpp"
 #include "dsl/source/sources.hpp"
+#include "dsl/support/small_vector.hpp"
 #include "dsl/typed/types.hpp"
 
 #include <optional>
@@ -18,6 +19,23 @@ struct SharedDeclaration;
 
 /// The first target that has something. What sm_90a has, later targets lack.
 enum class Feature : std::uint8_t { everywhere, sm_80, sm_90, sm_90a };
+
+constexpr Target first_target_with(Feature feature) {
+    switch (feature) {
+    case Feature::everywhere: break;
+    case Feature::sm_80: return {.arch = 80};
+    case Feature::sm_90: return {.arch = 90};
+    case Feature::sm_90a: return {.arch = 90, .specific = true};
+    }
+    return {.arch = 0};
+}
+
+/// Whether fewer targets have the one feature than the other.
+constexpr bool is_rarer(Feature feature, Feature other) {
+    const Target a = first_target_with(feature);
+    const Target b = first_target_with(other);
+    return a.arch != b.arch ? a.arch > b.arch : a.specific && !b.specific;
+}
 
 enum class Storage : std::uint8_t {
     local,
@@ -92,11 +110,39 @@ enum class ExprKind : std::uint8_t {
     intrinsic,   ///< `op` and `number` are the IR's operation and its kind
 };
 
+/// Whether it names all or part of the place that is its first operand, or of that place in another block.
+constexpr bool is_part_of_place(ExprKind kind) {
+    switch (kind) {
+    case ExprKind::element:
+    case ExprKind::member:
+    case ExprKind::slice:
+    case ExprKind::matrix_row:
+    case ExprKind::matrix_element:
+    case ExprKind::matrix_view:
+    case ExprKind::vectors:
+    case ExprKind::peer: return true;
+    default: return false;
+    }
+}
+
+constexpr bool is_place(ExprKind kind) {
+    switch (kind) {
+    case ExprKind::variable:
+    case ExprKind::dereference:
+    case ExprKind::temporary:
+    case ExprKind::target: return true;
+    default: return is_part_of_place(kind);
+    }
+}
+
+struct Expr;
+using Exprs = SmallVector<const Expr*, 3>;
+
 struct Expr {
     ExprKind kind = ExprKind::error;
     const Type* type = nullptr;
     Span span;
-    std::vector<const Expr*> operands;
+    Exprs operands;
     ir::Op op = ir::Op::nop;
     std::int64_t number = 0; ///< Also a constant's bits, in the IR's form.
     bool is_const = false;   ///< A place that can't be written.
@@ -114,7 +160,7 @@ struct Expr {
     std::string_view text;
 
     bool is(ExprKind wanted) const { return kind == wanted; }
-    bool is_place() const { return kind < ExprKind::error; }
+    bool is_place() const { return check::is_place(kind); }
     bool failed() const { return type->is_error(); }
     const Expr& operator[](std::size_t index) const { return *operands[index]; }
 };

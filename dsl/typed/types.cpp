@@ -1,7 +1,5 @@
 #include "dsl/typed/types.hpp"
 
-#include "dsl/support/format.hpp"
-
 #include <algorithm>
 
 namespace dslc::check {
@@ -13,8 +11,9 @@ std::int64_t saturated(Int128 amount) {
 
 } // namespace
 
-Types::Types()
-    : error_(add({.kind = TypeKind::error, .name = "?", .size = 1})),
+Types::Types(std::pmr::memory_resource* memory)
+    : all_(memory), derived_(memory), built_in_(memory),
+      error_(add({.kind = TypeKind::error, .name = "?", .size = 1})),
       nothing_(add({.kind = TypeKind::nothing, .name = "void"})), null_(add({.kind = TypeKind::null,
                                                                              .scalar = ScalarType::u64,
                                                                              .name = "null",
@@ -22,16 +21,13 @@ Types::Types()
                                                                              .alignment = 8,
                                                                              .leaves = 1})),
       open_float_(add({.kind = TypeKind::open_float, .scalar = ScalarType::f32, .name = "f32"})) {
-    for (int number = 0; number <= static_cast<int>(ScalarType::bf16); ++number) {
-        const auto which = static_cast<ScalarType>(number);
-        const auto size = static_cast<std::int64_t>(size_of(which));
-        scalars_.push_back(add({.kind = TypeKind::scalar,
-                                .scalar = which,
-                                .name = std::string(to_string(which)),
-                                .size = size,
-                                .alignment = size,
-                                .leaves = 1}));
-    }
+    for (const ScalarInfo& row : scalar_table)
+        scalars_.at(static_cast<std::size_t>(row.type)) = add({.kind = TypeKind::scalar,
+                                                               .scalar = row.type,
+                                                               .name = std::string(row.name),
+                                                               .size = row.size,
+                                                               .alignment = row.size,
+                                                               .leaves = 1});
 }
 
 const Type* Types::vector(const Type* element, std::int64_t lanes) {
@@ -42,7 +38,7 @@ const Type* Types::vector(const Type* element, std::int64_t lanes) {
                        .scalar = element->scalar,
                        .element = element,
                        .count = lanes,
-                       .name = formatted("{}x{}", element->name, lanes),
+                       .name = element->name + "x" + std::to_string(lanes),
                        .size = size,
                        .alignment = std::min<std::int64_t>(size, 16),
                        .leaves = lanes});
@@ -73,7 +69,8 @@ const Type* Types::array(const Type* element, std::int64_t count, ScalarType ext
     const Type*& type = derived_[{TypeKind::array, element, count, extent_type}];
     if (type != nullptr) return type;
     std::string name = element->name;
-    name.insert(element->innermost()->name.size(), count == runtime_extent ? "[]" : formatted("[{}]", count));
+    name.insert(element->innermost()->name.size(),
+                count == runtime_extent ? "[]" : "[" + std::to_string(count) + "]");
     const Int128 known = std::max<std::int64_t>(count, 0);
     return type = add({.kind = TypeKind::array,
                        .scalar = extent_type,
@@ -108,15 +105,14 @@ void Types::finish(Type& structure, std::int64_t alignment) {
     structure.is_complete = true;
 }
 
-const Type* Types::named(std::string_view name) {
-    for (const Type* element : scalars_) {
-        if (!name.starts_with(element->name)) continue;
-        const std::string_view rest = name.substr(element->name.size());
-        if (rest.empty()) return element;
-        for (const std::int64_t lanes : {2, 4, 8, 16})
-            if (rest == formatted("x{}", lanes) && is_vector_shape(element, lanes))
-                return vector(element, lanes);
-    }
+const Type* Types::vector_named(std::string_view name) {
+    const std::size_t cross = name.find('x');
+    const std::optional<ScalarType> element =
+        cross == std::string_view::npos ? std::nullopt : scalar_named(name.substr(0, cross));
+    if (!element) return nullptr;
+    for (const std::int64_t lanes : {2, 4, 8, 16})
+        if (name.substr(cross + 1) == std::to_string(lanes) && is_vector_shape(scalar(*element), lanes))
+            return vector(scalar(*element), lanes);
     return nullptr;
 }
 

@@ -6,6 +6,7 @@
 #include <array>
 #include <deque>
 #include <map>
+#include <memory_resource>
 #include <string>
 #include <tuple>
 #include <vector>
@@ -36,6 +37,8 @@ enum class Role : std::uint8_t {
     fragment,
     accumulator,
 };
+
+constexpr bool is_in_registers(Role role) { return role == Role::fragment || role == Role::accumulator; }
 
 /// A matrix as it is stored, which if it is transposed is not how the program sees it.
 ///
@@ -103,8 +106,8 @@ struct Type {
     bool is(ScalarType wanted) const { return is(TypeKind::scalar) && scalar == wanted; }
     bool is(Role wanted) const { return role == wanted; }
     /// It can't be copied, assigned or pointed to.
-    bool is_opaque() const { return role >= Role::mbarrier && role <= Role::row; }
-    bool is_in_registers() const { return role >= Role::fragment; }
+    bool is_opaque() const { return !is(Role::plain) && !is_in_registers(); }
+    bool is_in_registers() const { return check::is_in_registers(role); }
     bool is_matrix() const { return is(Role::tile) || is_in_registers(); }
     /// The rows of a fragment or an accumulator in one warp.
     std::int64_t warp_rows() const { return matrix.rows / (is(Role::accumulator) ? warps_in_warpgroup : 1); }
@@ -113,7 +116,7 @@ struct Type {
     bool is_integral() const { return is_integer() || is(ScalarType::boolean); }
     bool is_half() const { return is(TypeKind::scalar) && dslc::is_half(scalar); }
     bool is_float() const {
-        return is(TypeKind::open_float) || is_half() || (is(TypeKind::scalar) && dslc::is_float(scalar));
+        return is(TypeKind::open_float) || (is(TypeKind::scalar) && is_any_float(scalar));
     }
     bool is_number() const { return is(TypeKind::scalar) || is(TypeKind::open_float); }
     bool is_pointer() const { return is(TypeKind::pointer) || is(TypeKind::null); }
@@ -127,7 +130,7 @@ struct Type {
 
 class Types {
 public:
-    Types();
+    explicit Types(std::pmr::memory_resource* memory);
 
     const Type* error() const { return error_; }
     const Type* nothing() const { return nothing_; }
@@ -148,25 +151,27 @@ public:
     static void add_member(Type& structure, std::string name, const Type* type, std::int64_t alignment);
     static void finish(Type& structure, std::int64_t alignment);
 
-    /// The scalar or vector type with this built-in name, or null.
-    const Type* named(std::string_view name);
+    /// The vector type with a built-in name such as `f32x4`, or null.
+    const Type* vector_named(std::string_view name);
 
 private:
-    const Type* add(Type type) { return &all_.emplace_back(std::move(type)); }
+    const Type* add(Type&& type) { return &all_.emplace_back(std::move(type)); }
 
-    std::deque<Type> all_;
-    std::map<std::tuple<TypeKind, const Type*, std::int64_t, ScalarType>, const Type*> derived_;
-    std::map<std::pair<Role, Matrix>, const Type*> built_in_;
+    std::pmr::deque<Type> all_;
+    std::pmr::map<std::tuple<TypeKind, const Type*, std::int64_t, ScalarType>, const Type*> derived_;
+    std::pmr::map<std::pair<Role, Matrix>, const Type*> built_in_;
     const Type* error_;
     const Type* nothing_;
     const Type* null_;
     const Type* open_float_;
-    std::vector<const Type*> scalars_;
+    std::array<const Type*, scalar_table.size()> scalars_{};
 };
 
 bool is_vector_shape(const Type* element, std::int64_t lanes);
 
-/// What the first row and the first column of a matrix's slice are multiples of. (matrix_views.cpp)
+/// The name of a built-in struct, without its generic arguments.
+std::string_view to_string(Role role, const Matrix& matrix);
+/// What the first row and the first column of a matrix's slice are multiples of.
 std::array<std::int64_t, 2> slice_steps(const Type* slice);
 
 /// The type as the host sees it.

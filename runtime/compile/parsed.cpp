@@ -1,10 +1,10 @@
 #include "runtime/compile/parsed.hpp"
 
-#include "dsl/std/library.hpp"
 #include "dsl/support/format.hpp"
 #include "parser/parser.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <cstdio>
 #include <system_error>
@@ -52,57 +52,90 @@ std::string read_source(const fs::path& path) {
 
 Parsed::Parsed(std::string_view source, const Options& options) {
     add_file(options.file_name, source, 0);
-    for (const auto& [name, value] : options.defines)
-        unit_.defines.emplace_back(name,
-                                   parser::parse_value(sources_.add(formatted("<value of {}>", name), value),
-                                                       sources_, tree_, diagnostics_));
-    diagnostics_.throw_if_failed();
-    unit_.parse_library = [this](const std::string& path) { return library_file(path); };
+    std::ranges::sort(unit_.damage.declarations, {}, &Span::begin);
+    for (const ParsedFile& file : files_) library_.read_named_in(file.tree);
+    for (const auto& [name, value] : options.defines) add_define(name, value);
 }
 
 void Parsed::add_file(const std::string& name, std::string_view text, int depth) {
-    const syntax::Node file = parser::parse_file(sources_.add(name, text), sources_, tree_, diagnostics_);
-    for (const syntax::Node declaration : file.children())
-        if (declaration.is(syntax::Kind::import) && !syntax::is_library_import(declaration))
-            import_file(declaration, depth + 1);
-    for (const syntax::Node declaration : file.children()) unit_.declarations.push_back(declaration);
+    const SourceFile& source = sources_.add(name, text);
+    files_.push_back({parser::parse_declarations(source, source.text, sources_), &source});
+    const ParsedFile& file = files_.back();
+    errors_.insert(errors_.end(), file.errors.begin(), file.errors.end());
+    add_damage(file.damage);
+    can_be_checked_ = can_be_checked_ && !file.is_abandoned;
+
+    const syntax::Nodes declarations = file.tree.root().children();
+    for (const syntax::Node declaration : declarations)
+        if (declaration.is(syntax::Kind::import) && can_be_checked_) import_file({declaration}, depth + 1);
+    for (const syntax::Node declaration : declarations) unit_.declarations.push_back(declaration);
 }
 
-void Parsed::import_file(syntax::Node import, int depth) {
-    const Span span = import[0].span();
+void Parsed::add_damage(const syntax::Damage& damage) {
+    syntax::Damage& all = unit_.damage;
+    all.declarations.insert(all.declarations.end(), damage.declarations.begin(), damage.declarations.end());
+    all.lost_names.insert(damage.lost_names.begin(), damage.lost_names.end());
+    all.may_have_lost_any_name = all.may_have_lost_any_name || damage.may_have_lost_any_name;
+}
+
+void Parsed::import_file(syntax::Import import, int depth) {
+    const Span span = import.path().span();
+    const std::string name = syntax::string_value(import.path());
+    if (import.is_of_library()) {
+        if (!library_.import_file(name))
+            refuse_import(Code::file, span, formatted("the standard library has no '{}'", name));
+        return;
+    }
     // A source with no imports never touches the file system.
     if (imported_.empty()) imported_.insert(identity_of(sources_.file(0).name));
-    const fs::path path =
-        fs::path(sources_.file_of(span).name).parent_path() / syntax::string_value(import[0]);
+    const fs::path path = fs::path(sources_.file_of(span).name).parent_path() / name;
     if (!imported_.insert(identity_of(path)).second) return;
     imports_.push_back(path.string());
-    if (depth > max_import_depth)
-        diagnostics_.exceed(span, formatted("imports nest more than {} deep", max_import_depth));
-
+    if (depth > max_import_depth) {
+        can_be_checked_ = false;
+        return refuse_import(Code::limit, span,
+                             formatted("imports nest more than {} deep", max_import_depth));
+    }
     std::string text;
     if (const std::error_code error = read_file(path, text))
-        diagnostics_.error(Code::file, span,
-                           formatted("can't read '{}': {}", path.string(), error.message()));
+        refuse_import(Code::file, span, formatted("can't read '{}': {}", path.string(), error.message()));
     else
         add_file(path.string(), text, depth);
 }
 
-std::optional<syntax::Node> Parsed::library_file(const std::string& path) {
-    if (const auto known = library_.find(path); known != library_.end()) return known->second;
-    const std::span<const LibraryFile> files = library_files();
-    const auto file = std::ranges::find(files, path, &LibraryFile::path);
-    if (file == files.end()) return std::nullopt;
-    // The checker may have errors of its own under way, which must not end this parse.
-    Diagnostics separate(sources_);
-    return library_[path] =
-               parser::parse_file(sources_.add(path, file->text, true), sources_, tree_, separate);
+void Parsed::refuse_import(Code code, Span span, std::string message) {
+    errors_.push_back({Severity::error, to_string(code), std::move(message), sources_.locate(span)});
+    unit_.damage.may_have_lost_any_name = true;
 }
 
-syntax::Node Parsed::kernel_name(std::string_view text) {
-    if (const auto known = kernel_names_.find(text); known != kernel_names_.end()) return known->second;
-    const syntax::Node name =
-        parser::parse_value(sources_.add("<kernel name>", text), sources_, tree_, diagnostics_);
-    return kernel_names_.emplace(text, name).first->second;
+void Parsed::add_define(const std::string& name, std::string_view text) {
+    syntax::ParseResult value =
+        parser::parse_value(sources_.add(formatted("<value of {}>", name), text), sources_);
+    errors_.insert(errors_.end(), value.errors.begin(), value.errors.end());
+    // The program would be checked with another value than the host means.
+    if (value.errors.empty())
+        unit_.defines.emplace_back(name, keep_value(std::move(value.tree)));
+    else
+        can_be_checked_ = false;
+}
+
+syntax::Node Parsed::keep_value(syntax::Tree tree) {
+    library_.read_named_in(tree);
+    return values_.emplace_back(std::move(tree)).root().children()[0];
+}
+
+void Parsed::report_errors() {
+    if (errors_.empty()) return;
+    if (!can_be_checked_) throw CompileError(errors_);
+    diagnostics_.adopt(errors_);
+    diagnostics_.ignore(unit_.damage.declarations);
+}
+
+syntax::Node Parsed::host_text(std::string_view text) {
+    if (const auto known = host_texts_.find(text); known != host_texts_.end()) return known->second;
+    syntax::ParseResult value = parser::parse_value(sources_.add("<kernel name>", text), sources_);
+    if (!value.errors.empty()) throw CompileError(std::move(value.errors));
+    return host_texts_.emplace(text, keep_value(std::move(value.tree))).first->second;
 }
 
 } // namespace dslc::pipeline

@@ -2,10 +2,13 @@
 #pragma once
 
 #include "dsl/source/diagnostics.hpp"
-#include "dsl/syntax/tree.hpp"
+#include "dsl/syntax/unit.hpp"
+#include "dsl/syntax/views.hpp"
+#include "runtime/compile/library_reader.hpp"
 
 #include <dslc/program.hpp>
 
+#include <filesystem>
 #include <map>
 #include <set>
 
@@ -14,35 +17,52 @@ namespace dslc::pipeline {
 /// Throws CompileError if the file can't be read.
 std::string read_source(const std::filesystem::path& path);
 
+struct ParsedFile : syntax::ParseResult {
+    const SourceFile* source = nullptr;
+};
+
 class Parsed {
 public:
-    /// Parses the source, what it imports and the options' defines. Throws CompileError.
+    /// Parses the source, what it imports and the options' defines. Their errors wait for report_errors(),
+    /// and only a text that is too large throws CompileError.
     Parsed(std::string_view source, const Options& options);
     Parsed(const Parsed&) = delete;
     Parsed& operator=(const Parsed&) = delete;
 
+    /// The source itself comes first, then the files that it imports, but none of the standard library.
+    const std::vector<ParsedFile>& files() const { return files_; }
     const syntax::Unit& unit() const { return unit_; }
     const Sources& sources() const { return sources_; }
     const std::vector<std::string>& imports() const { return imports_; }
     Diagnostics& diagnostics() { return diagnostics_; }
+    LibraryReader& library() { return library_; }
 
-    /// A kernel's name with its generic arguments, as the host gives it. Throws CompileError.
-    syntax::Node kernel_name(std::string_view text);
+    /// Hands the errors of parsing to diagnostics(), ahead of a check, and has it ignore their consequences.
+    /// Throws CompileError if they leave nothing that could be checked.
+    void report_errors();
+
+    /// A kernel's name or a generic argument, as the host has written it. Throws CompileError.
+    syntax::Node host_text(std::string_view text);
 
 private:
     void add_file(const std::string& name, std::string_view text, int depth);
-    std::optional<syntax::Node> library_file(const std::string& path);
-    void import_file(syntax::Node import, int depth);
+    void add_damage(const syntax::Damage& damage);
+    void import_file(syntax::Import import, int depth);
+    void refuse_import(Code code, Span span, std::string message);
+    void add_define(const std::string& name, std::string_view text);
+    syntax::Node keep_value(syntax::Tree tree);
 
     Sources sources_;
-
     Diagnostics diagnostics_{sources_};
-    syntax::Tree tree_;
+    std::vector<ParsedFile> files_;
+    std::vector<syntax::Tree> values_;
     syntax::Unit unit_;
+    LibraryReader library_{sources_, unit_.library};
+    std::vector<Diagnostic> errors_;
+    bool can_be_checked_ = true;
     std::set<std::filesystem::path> imported_;
     std::vector<std::string> imports_; ///< The same, as they were reached, and without the source itself.
-    std::map<std::string, syntax::Node> library_;
-    std::map<std::string, syntax::Node, std::less<>> kernel_names_;
+    std::map<std::string, syntax::Node, std::less<>> host_texts_;
 };
 
 } // namespace dslc::pipeline

@@ -3,12 +3,11 @@
 #include "runtime/compile/pipeline.hpp"
 
 #include "dsl/analysis/diagnose.hpp"
-#include "dsl/check/checker.hpp"
 #include "dsl/contract/shared/limit.hpp"
 #include "dsl/opt/passes.hpp"
 #include "dsl/support/codes.hpp"
 #include "dsl/support/format.hpp"
-#include "runtime/compile/parsed.hpp"
+#include "runtime/compile/checked.hpp"
 #include "runtime/compile/target_needs.hpp"
 
 #include <algorithm>
@@ -38,14 +37,11 @@ void run_passes(std::span<const opt::Pass> passes, opt::Subject& code, const che
 }
 
 /// Each of the named kernels once, or all. Throws CompileError.
-std::vector<const check::Kernel*> choose_kernels(const std::vector<std::string>& names, Parsed& parsed,
-                                                 check::Checker& checker) {
-    parsed.diagnostics().throw_if_failed();
-    if (names.empty()) return checker.kernels();
+std::vector<const check::Kernel*> choose_kernels(const std::vector<std::string>& names, Checked& program) {
+    if (names.empty()) return program.checker().kernels();
     std::vector<const check::Kernel*> chosen;
     for (const std::string& name : names) {
-        const check::Kernel* kernel = checker.kernel(parsed.kernel_name(name));
-        parsed.diagnostics().throw_if_failed();
+        const check::Kernel* kernel = &program.kernel({name});
         if (std::ranges::count(chosen, kernel) == 0) chosen.push_back(kernel);
     }
     return chosen;
@@ -60,9 +56,8 @@ std::string compile_to_ptx(std::string_view source, const Options& options,
         Parsed parsed(source, options);
         tell(observer, {"parse"});
 
-        check::Checker checker(parsed.unit(), parsed.sources(), parsed.diagnostics(),
-                               {target.arch, options.fma});
-        const std::vector<const check::Kernel*> chosen = choose_kernels(kernels, parsed, checker);
+        Checked program(parsed, {target.arch, options.fma});
+        const std::vector<const check::Kernel*> chosen = choose_kernels(kernels, program);
         tell(observer, {"check"});
 
         std::deque<Lowered> kept;

@@ -1,9 +1,8 @@
 // The public Program: a parsed source, and what has been checked and lowered from it so far.
-#include "dsl/check/checker.hpp"
 #include "dsl/support/codes.hpp"
 #include "dsl/support/float_mode.hpp"
 #include "dsl/support/format.hpp"
-#include "runtime/compile/parsed.hpp"
+#include "runtime/compile/checked.hpp"
 #include "runtime/compile/pipeline.hpp"
 
 #include <mutex>
@@ -13,9 +12,10 @@ namespace dslc {
 namespace {
 
 using pipeline::as_compiler;
+using pipeline::default_arch_to_check;
+using pipeline::KernelRequest;
 using pipeline::Lowered;
 
-constexpr std::string_view default_arch_to_check = "sm_90";
 constexpr std::string_view default_arch_to_emit = "sm_80";
 
 Target target_of(const Options& options, std::string_view otherwise) {
@@ -27,44 +27,17 @@ Options for_file(const std::filesystem::path& path, Options options) {
     return options;
 }
 
-/// The program as checked for one architecture.
-class Checked {
+/// The program as checked for one architecture, and the kernels that have been lowered from it. Every call
+/// may throw CompileError, after which the object may not be used.
+class Compilation : public pipeline::Checked {
 public:
-    /// Throws CompileError.
-    Checked(pipeline::Parsed& parsed, int arch, bool fma, check::Coverage coverage = check::Coverage::program)
-        : parsed_(parsed), arch_(arch), fma_(fma),
-          checker_(parsed.unit(), parsed.sources(), parsed.diagnostics(), {arch, fma, coverage}) {
-        parsed.diagnostics().throw_if_failed();
-    }
+    Compilation(pipeline::Parsed& parsed, int arch, bool fma,
+                check::Coverage coverage = check::Coverage::program)
+        : pipeline::Checked(parsed, {arch, fma, coverage}), parsed_(parsed), arch_(arch), fma_(fma) {}
 
-    const check::Checker& checker() const { return checker_; }
     int arch() const { return arch_; }
 
-    /// Throws CompileError, after which this object may not be used.
-    const check::Kernel& kernel(std::string_view name,
-                                const std::map<std::string, std::string>& generics = {}) {
-        std::map<std::string, syntax::Node> named;
-        for (const auto& [generic, text] : generics) named.emplace(generic, parsed_.kernel_name(text));
-        const check::Kernel* found = checker_.kernel(parsed_.kernel_name(name), named);
-        parsed_.diagnostics().throw_if_failed();
-        return *found;
-    }
-
-    /// Likewise.
-    std::vector<ParameterPattern> patterns(std::string_view name) {
-        std::vector<ParameterPattern> found = checker_.patterns(parsed_.kernel_name(name));
-        parsed_.diagnostics().throw_if_failed();
-        return found;
-    }
-
-    /// Likewise.
-    bool check_bare_generic(std::string_view name) {
-        const bool is_bare = checker_.check_bare_generic(parsed_.kernel_name(name));
-        parsed_.diagnostics().throw_if_failed();
-        return is_bare;
-    }
-
-    /// Likewise. The warnings of a kernel that has just been instantiated go with it.
+    /// The warnings of a kernel that has just been instantiated go with it.
     const Lowered& lowered(const check::Kernel& kernel, bool checked) {
         if (const auto known = lowered_.find({&kernel, checked}); known != lowered_.end())
             return known->second;
@@ -75,11 +48,10 @@ public:
         return lowered_.emplace(std::pair(&kernel, checked), std::move(result)).first->second;
     }
 
-    /// Likewise.
     std::vector<const Lowered*> all_lowered(bool checked) {
         pipeline::OperationBudget budget{"inlining", 4'000'000};
         std::vector<const Lowered*> all;
-        for (const check::Kernel* kernel : checker_.kernels()) {
+        for (const check::Kernel* kernel : checker().kernels()) {
             const Lowered& one = *all.emplace_back(&lowered(*kernel, checked));
             budget.spend(std::max<std::size_t>(one.context->origins.size(), one.code.function().size()), one,
                          parsed_.sources());
@@ -91,7 +63,6 @@ private:
     pipeline::Parsed& parsed_;
     int arch_;
     bool fma_;
-    check::Checker checker_;
     std::map<std::pair<const check::Kernel*, bool>, Lowered> lowered_;
 };
 
@@ -111,16 +82,16 @@ public:
 
 private:
     void check_all(pipeline::Parsed& parsed) {
-        Checked program(parsed, target_.arch, options_.fma, check::Coverage::generics);
+        Compilation program(parsed, target_.arch, options_.fma, check::Coverage::generics);
         add(parsed.diagnostics().take_warnings());
         for (const Lowered* kernel : program.all_lowered(options_.checked.value_or(false)))
             attempt([&] { build(*kernel, parsed.sources()); });
     }
 
     void check_one(pipeline::Parsed& parsed, const std::string& kernel) {
-        Checked program(parsed, target_.arch, options_.fma, check::Coverage::assertions);
+        Compilation program(parsed, target_.arch, options_.fma, check::Coverage::assertions);
         if (program.check_bare_generic(kernel)) return add(parsed.diagnostics().take_warnings());
-        build(program.lowered(program.kernel(kernel), options_.checked.value_or(false)), parsed.sources());
+        build(program.lowered(program.kernel({kernel}), options_.checked.value_or(false)), parsed.sources());
     }
 
     /// Some errors, such as `shared-limit`, show only when a kernel is built for a target.
@@ -155,7 +126,7 @@ class Program::State {
 public:
     State(std::string_view source, Options given) : options(std::move(given)), parsed_(source, options) {
         const int arch = target_of(options, default_arch_to_check).arch;
-        checked_ = std::make_unique<Checked>(parsed_, arch, options.fma);
+        checked_ = std::make_unique<Compilation>(parsed_, arch, options.fma);
         warnings = parsed_.diagnostics().take_warnings();
         generic_kernels = checked_->checker().generic_kernels();
         constants = checked_->checker().constants();
@@ -181,6 +152,16 @@ public:
 
     const std::vector<std::string>& imports() const { return parsed_.imports(); }
 
+    Signature signature(const KernelRequest& request) {
+        return inspect([&](Compilation& program) {
+            const check::Kernel& instance =
+                program.kernel(request.generics.empty() ? request_for(request.name) : request);
+            program.lowered(instance, options.checked.value_or(false)); // So that its warnings stay with it.
+            requests_.try_emplace(instance.contract.name, request);
+            return Signature{instance.contract.name, instance.contract.parameters};
+        });
+    }
+
     const Options options;
     std::vector<std::string> kernels;
     std::vector<std::string> generic_kernels;
@@ -188,12 +169,17 @@ public:
     std::vector<Constant> constants;
 
 private:
+    KernelRequest request_for(const std::string& name) const {
+        const auto known = requests_.find(name);
+        return known != requests_.end() ? known->second : KernelRequest{name};
+    }
+
     std::vector<const Lowered*> lower(const std::vector<std::string>& names, int arch, bool checked) {
-        return with_checked(arch, [&](Checked& /*program*/) { return lower_checked(names, checked); });
+        return with_checked(arch, [&](Compilation& /*program*/) { return lower_checked(names, checked); });
     }
 
     template <class Use>
-    std::invoke_result_t<Use, Checked&> with_checked(int arch, Use use) {
+    std::invoke_result_t<Use, Compilation&> with_checked(int arch, Use use) {
         // Few programs mention the architecture, so one check usually serves every target. One that has just
         // been seen to, by a new instantiation, is checked again.
         const auto is_stale = [&] {
@@ -201,7 +187,7 @@ private:
         };
         for (;;) {
             if (is_stale()) {
-                checked_ = std::make_unique<Checked>(parsed_, arch, options.fma);
+                checked_ = std::make_unique<Compilation>(parsed_, arch, options.fma);
                 parsed_.diagnostics().take_warnings();
             }
             try {
@@ -220,7 +206,7 @@ private:
         if (names.empty()) return checked_->all_lowered(checked);
         std::set<const Lowered*> seen;
         for (const std::string& name : names) {
-            const Lowered* one = &checked_->lowered(checked_->kernel(name), checked);
+            const Lowered* one = &checked_->lowered(checked_->kernel(request_for(name)), checked);
             if (seen.insert(one).second) lowered.push_back(one);
         }
         return lowered;
@@ -228,7 +214,10 @@ private:
 
     std::mutex mutex_;
     pipeline::Parsed parsed_;
-    std::unique_ptr<Checked> checked_;
+    std::unique_ptr<Compilation> checked_;
+    /// What each name that a Signature has shown was made from, since the program may have to be checked
+    /// again.
+    std::map<std::string, KernelRequest> requests_;
 };
 
 Program compile(std::string_view source, const Options& options) {
@@ -316,16 +305,12 @@ std::string Program::ir(const std::vector<std::string>& kernels) const {
 }
 
 std::vector<ParameterPattern> Program::patterns(std::string_view kernel) const {
-    return state_->inspect([&](Checked& program) { return program.patterns(kernel); });
+    return state_->inspect([&](Compilation& program) { return program.patterns(kernel); });
 }
 
 Signature Program::signature(std::string_view kernel,
                              const std::map<std::string, std::string>& generics) const {
-    return state_->inspect([&](Checked& program) {
-        const check::Kernel& instance = program.kernel(kernel, generics);
-        program.lowered(instance, options().checked.value_or(false)); // So that its warnings stay with it.
-        return Signature{instance.contract.name, instance.contract.parameters};
-    });
+    return state_->signature({std::string(kernel), generics});
 }
 
 KernelImage Program::build(std::string_view kernel, const Target& target, bool checked) const {

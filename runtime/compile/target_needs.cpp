@@ -9,8 +9,7 @@ Target target_for(const check::Kernel& kernel, Target target, const Sources& sou
     using check::Feature;
     const check::TargetNeed& need = kernel.need;
     if (need.feature == Feature::everywhere) return target;
-    const Target needed{.arch = need.feature == Feature::sm_80 ? 80 : 90,
-                        .specific = need.feature == Feature::sm_90a};
+    const Target needed = check::first_target_with(need.feature);
     if (needed.specific ? target.arch == needed.arch : target.arch >= needed.arch) {
         target.specific = target.specific || needed.specific;
         return target;

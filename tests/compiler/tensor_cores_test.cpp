@@ -10,7 +10,7 @@ namespace {
 using testing::HasSubstr;
 using testing::Not;
 
-auto compiling_for(const char* arch, const char* source) {
+auto compiling_for(const char* arch, const std::string& source) {
     return [=] { return compile(source, {.arch = arch}).ptx(); };
 }
 
@@ -58,6 +58,24 @@ TEST(TensorCores, AProductNeedsAWholeWarpgroup) {
     EXPECT_THAT(compiling_for("sm_90", "kernel k() block(64) { shared tile<f16, 64, 64> t; accumulator<f32, "
                                        "64, 64> s; wgmma(s, t, t); }"),
                 throws<CompileError>("type", {"128 threads", "has 64"}));
+}
+
+TEST(TensorCores, AReferenceIsInTheMemoryOfEachCallsArgument) {
+    const auto calling = [](const std::string& call) {
+        return compiling_for(
+            "sm_90", "void fetch(f32& to, const f32& from) { copy_async(&to, &from); }"
+                     "f32 read(f32& x) { return *&x; }"
+                     "kernel k(f32 y[1]) block(128) { shared f32 s; f32 own; accumulator<f32, 64, 8> sums;"
+                     "fetch(s, y[0]); read(own);" +
+                         call + "}");
+    };
+    EXPECT_THAT(calling("fetch(own, y[0]);"),
+                throws<CompileError>("type", {"must be in shared memory, and is in local"}));
+    EXPECT_THAT(calling("fetch(s, s);"),
+                throws<CompileError>("type", {"must be in global memory, and is in shared"}));
+    EXPECT_THAT(calling("read(sums[0][0]);"),
+                throws<CompileError>("type", {"registers, which have no address"}));
+    EXPECT_NO_THROW(calling("if (false) fetch(own, y[0]); return; fetch(s, s);")());
 }
 
 TEST(TensorCores, AMulticastFillsItsWholeTile) {

@@ -21,7 +21,7 @@ const Expr* check_i32(const BuiltinCall& call, std::size_t number) {
 const Expr* generic_count(const BuiltinCall& call, std::int64_t lowest, std::int64_t highest,
                           std::string_view what) {
     Scope& scope = call.scope;
-    const std::optional<std::int64_t> count = check_bounded(scope, call.node[0][1], lowest, highest, what);
+    const std::optional<std::int64_t> count = check_bounded(scope, call.generics()[0], lowest, highest, what);
     return count ? make_constant(scope, scope.types.i32(), *count, call.span()) : scope.failed(call.span());
 }
 
@@ -51,7 +51,8 @@ void add_map(const BuiltinCall& call, std::size_t others, Exprs& operands) {
                                     column->number));
 }
 
-/// A multicast's tile has the rows of several boxes, which lowering holds against the cluster.
+/// A multicast's tile has the rows of several boxes, which check_inlined_uses compares with the cluster's
+/// size.
 bool require_box(const BuiltinCall& call, const Expr& tile, const Expr& map) {
     const bool is_multicast = call.builtin.kind != 0;
     Matrix box = map.type->innermost()->matrix;

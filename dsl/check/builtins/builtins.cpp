@@ -181,6 +181,8 @@ constexpr Builtin builtin_table[] = {
 };
 // clang-format on
 
+constexpr syntax::NameIndex builtin_index{std::span(builtin_table)};
+
 const Expr* misuse(Scope& scope, const Builtin& builtin, Span span) {
     if (builtin.form == Form::options)
         return scope.fail(
@@ -205,8 +207,9 @@ Entity extreme_of(Scope& scope, const Type* type, bool is_max, Span span) {
     return {Entity::Is::constant, type, value->number};
 }
 
-Entity vector_of(Scope& scope, const Type* element, Node generic) {
-    const std::optional<std::int64_t> lanes = check_bounded(scope, generic[2], 2, 16, "a vector's length");
+Entity vector_of(Scope& scope, const Type* element, syntax::GenericName generic) {
+    const std::optional<std::int64_t> lanes =
+        check_bounded(scope, generic.arguments()[1], 2, 16, "a vector's length");
     if (!lanes || element->is_error()) return {};
     if (is_vector_shape(element, *lanes)) return Entity::of(scope.types.vector(element, *lanes));
     scope.fail(generic.span(), "a vector has 2, 4, 8 or 16 integers or floats, and at most 32 bytes");
@@ -217,10 +220,7 @@ Entity vector_of(Scope& scope, const Type* element, Node generic) {
 
 std::span<const Builtin> builtins() { return builtin_table; }
 
-const Builtin* find_builtin(std::string_view name) {
-    const Builtin* row = std::ranges::find(builtin_table, name, &Builtin::name);
-    return row == std::end(builtin_table) ? nullptr : row;
-}
+const Builtin* find_builtin(const syntax::HashedName& name) { return builtin_index.find(name); }
 
 Expr* BuiltinCall::intrinsic(const Type* result, Exprs operands) const {
     if (any_failed(operands)) result = scope.types.error();
@@ -233,13 +233,13 @@ Expr* BuiltinCall::intrinsic(const Type* result, Exprs operands) const {
                           .calls = !ir::is_pure(builtin.op)});
 }
 
-const Expr* check_builtin_call(Scope& scope, const Builtin& builtin, Node call) {
+const Expr* check_builtin_call(Scope& scope, const Builtin& builtin, syntax::Call call) {
     const BuiltinCall use{scope, builtin, call};
-    const std::size_t generics = call[0].is(Kind::generic) ? call[0].size() - 1 : 0;
+    const std::size_t generics = use.generics().size();
     const bool has_form = builtin.form == Form::shaped_function ? generics > 0
                           : builtin.form == Form::typed_function
                               ? generics == 1
-                              : builtin.form == Form::function && call[0].is(Kind::name);
+                              : builtin.form == Form::function && call.callee().is(Kind::name);
     if (!has_form || use.size() < builtin.fewest || use.size() > builtin.most)
         return misuse(scope, builtin, call.span());
     scope.need({builtin.name, call.span(), builtin.needs});
@@ -251,25 +251,25 @@ const Expr* check_builtin_value(Scope& scope, const Builtin& builtin, Node name)
                                        : misuse(scope, builtin, name.span());
 }
 
-const Expr* check_builtin_member(Scope& scope, const Builtin& builtin, Node member) {
-    const std::string_view axis = member[1].text();
+const Expr* check_builtin_member(Scope& scope, const Builtin& builtin, syntax::Member member) {
+    const std::string_view axis = member.field().text();
     if (builtin.form != Form::axes || (axis != "x" && axis != "y" && axis != "z"))
         return misuse(scope, builtin, member.span());
     return make_special(scope, ir::along(static_cast<Special>(builtin.kind), axis[0] - 'x'), member.span());
 }
 
-Entity apply_builtin_generic(Scope& scope, const Builtin& builtin, Node generic) {
-    const std::size_t given = generic.is(Kind::generic) ? generic.size() - 1 : 0;
+Entity apply_builtin_generic(Scope& scope, const Builtin& builtin, syntax::GenericName generic) {
+    const std::size_t given = generic.arguments().size();
     if ((builtin.form != Form::generic && builtin.form != Form::type) || given != builtin.most) {
         misuse(scope, builtin, generic.span());
         return {};
     }
     if (builtin.form == Form::type && builtin.name != "vec")
         return check_built_in_type(scope, builtin, generic);
-    const Type* type = check_value_type(scope, generic[1]);
+    const Type* type = check_value_type(scope, generic.arguments()[0]);
     if (builtin.name == "vec") return vector_of(scope, type, generic);
     if (builtin.name != "same") return extreme_of(scope, type, builtin.name == "max_of", generic.span());
-    const Type* other = check_value_type(scope, generic[2]);
+    const Type* other = check_value_type(scope, generic.arguments()[1]);
     return type->is_error() || other->is_error()
                ? Entity{}
                : Entity{Entity::Is::constant, scope.types.boolean(), type == other ? 1 : 0};

@@ -11,11 +11,13 @@ namespace dslc::check {
 struct BuiltinCall {
     Scope& scope;
     const Builtin& builtin;
-    Node node;
+    Node node; ///< The call, or the name of a built-in value.
 
     Span span() const { return node.span(); }
-    std::size_t size() const { return node.size() - 1; }
-    Node operator[](std::size_t number) const { return node[number + 1]; }
+    std::size_t size() const { return syntax::Call{node}.arguments().size(); }
+    Node operator[](std::size_t number) const { return syntax::Call{node}.arguments()[number]; }
+    /// The arguments in angle brackets.
+    Nodes generics() const { return syntax::GenericName{syntax::Call{node}.callee()}.arguments(); }
     /// The IR operation that the row names, on these operands.
     Expr* intrinsic(const Type* result, Exprs operands) const;
 };
@@ -44,12 +46,12 @@ struct Builtin {
 };
 
 std::span<const Builtin> builtins();
-const Builtin* find_builtin(std::string_view name);
+const Builtin* find_builtin(const syntax::HashedName& name);
 
-const Expr* check_builtin_call(Scope& scope, const Builtin& builtin, Node call);
+const Expr* check_builtin_call(Scope& scope, const Builtin& builtin, syntax::Call call);
 const Expr* check_builtin_value(Scope& scope, const Builtin& builtin, Node name);
-const Expr* check_builtin_member(Scope& scope, const Builtin& builtin, Node member);
-Entity apply_builtin_generic(Scope& scope, const Builtin& builtin, Node generic);
+const Expr* check_builtin_member(Scope& scope, const Builtin& builtin, syntax::Member member);
+Entity apply_builtin_generic(Scope& scope, const Builtin& builtin, syntax::GenericName generic);
 
 /// A special register, or a constant where the kernel's `block` clause makes it one.
 const Expr* make_special(Scope& scope, ir::Special which, Span span);
@@ -59,7 +61,7 @@ const Expr* pointed_place(const BuiltinCall& call, std::size_t number = 0);
 
 namespace rules {
 
-// builtin_numbers.cpp
+// numbers.cpp
 const Expr* on_numbers(const BuiltinCall& call);
 const Expr* on_integers(const BuiltinCall& call);
 const Expr* on_floats(const BuiltinCall& call);
@@ -73,19 +75,19 @@ const Expr* permute_bytes(const BuiltinCall& call);
 const Expr* dot_bytes(const BuiltinCall& call);
 const Expr* named_float(const BuiltinCall& call);
 
-// builtin_types.cpp
+// types.cpp
 const Expr* length(const BuiltinCall& call);
 const Expr* measure(const BuiltinCall& call);
 const Expr* bit_cast(const BuiltinCall& call);
 const Expr* pointer_cast(const BuiltinCall& call);
 const Expr* shared_offset(const BuiltinCall& call);
 
-// builtin_views.cpp, builtin_print.cpp
+// views.cpp, print.cpp
 const Expr* slice(const BuiltinCall& call);
 const Expr* as_vectors(const BuiltinCall& call);
 const Expr* print(const BuiltinCall& call);
 
-// builtin_threads.cpp
+// threads.cpp
 const Expr* special(const BuiltinCall& call);
 const Expr* warp_size(const BuiltinCall& call);
 const Expr* arch(const BuiltinCall& call);
@@ -99,21 +101,21 @@ const Expr* sleep(const BuiltinCall& call);
 const Expr* assertion(const BuiltinCall& call);
 const Expr* warpgroup_id(const BuiltinCall& call);
 
-// builtin_memory.cpp
+// memory.cpp
 const Expr* atomic(const BuiltinCall& call);
 const Expr* atomic_subtract(const BuiltinCall& call);
 const Expr* fence(const BuiltinCall& call);
 const Expr* proxy_fence(const BuiltinCall& call);
 const Expr* hinted_access(const BuiltinCall& call);
 
-// builtin_matrices.cpp
+// matrices/builtins.cpp
 const Expr* transposed(const BuiltinCall& call);
 const Expr* position(const BuiltinCall& call);
 const Expr* move_matrix(const BuiltinCall& call);
 const Expr* mma(const BuiltinCall& call);
 const Expr* wgmma(const BuiltinCall& call);
 
-// builtin_async.cpp
+// async.cpp
 const Expr* copy_async(const BuiltinCall& call);
 const Expr* tma_load(const BuiltinCall& call);
 const Expr* tma_store(const BuiltinCall& call);

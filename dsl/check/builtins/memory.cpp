@@ -6,8 +6,8 @@ namespace dslc::check {
 
 const Expr* pointed_place(const BuiltinCall& call, std::size_t number) {
     const Node pointer = call[number];
-    if (pointer.is(Kind::prefix) && pointer[0].text() == "&") {
-        const Expr* place = check_expr(call.scope, pointer[1]);
+    if (const syntax::Unary address{pointer}; pointer.is(Kind::prefix) && address.symbol().text() == "&") {
+        const Expr* place = check_expr(call.scope, address.operand());
         return place->is_place() || place->failed() ? place : check_expr(call.scope, pointer);
     }
     const Expr* given = check_expr(call.scope, pointer);
@@ -24,22 +24,37 @@ namespace {
 using ir::Atomic;
 using ir::Order;
 
-constexpr std::array<std::string_view, 5> order_names{"relaxed", "acquire", "release", "acq_rel", "seq_cst"};
-constexpr std::array<std::string_view, 4> scope_names{"block", "cluster", "device", "system"};
+template <class Value>
+struct Option {
+    std::string_view name;
+    Value value;
+};
 
-/// The position in `names` of the member, if the node is `family.member`; the size of `names` for a wrong
-/// member.
-std::optional<std::size_t> option_in(Scope& scope, Node node, std::string_view family,
-                                     std::span<const std::string_view> names) {
-    if (!node.is(Kind::member) || node[0].text() != family || !scope.look_up(node[0]).is(Entity::Is::builtin))
+constexpr Option<Order> order_options[] = {{"relaxed", Order::relaxed},
+                                           {"acquire", Order::acquire},
+                                           {"release", Order::release},
+                                           {"acq_rel", Order::acq_rel},
+                                           {"seq_cst", Order::seq_cst}};
+constexpr Option<ir::Scope> scope_options[] = {{"block", ir::Scope::block},
+                                               {"cluster", ir::Scope::cluster},
+                                               {"device", ir::Scope::device},
+                                               {"system", ir::Scope::system}};
+
+/// The option, if the node is `family.name`. A wrong name is reported, and the first option stands in for it.
+template <class Value, std::size_t Count>
+std::optional<Value> option_in(Scope& scope, Node node, std::string_view family,
+                               const Option<Value> (&options)[Count]) {
+    const syntax::Member member{node};
+    if (!node.is(Kind::member) || member.object().text() != family ||
+        !scope.look_up(member.object()).is(Entity::Is::builtin))
         return std::nullopt;
-    const auto number = static_cast<std::size_t>(std::ranges::find(names, node[1].text()) - names.begin());
-    if (number == names.size())
-        scope.fail(
-            node[1].span(),
-            formatted("there is no {} '{}'; there are {}", family, node[1].text(), joined(names, ", ")), {},
-            Code::name);
-    return number;
+    const Node name = member.field();
+    for (const Option<Value>& option : options)
+        if (option.name == name.text()) return option.value;
+    const std::string names = joined(options, ", ", [](const Option<Value>& option) { return option.name; });
+    scope.fail(name.span(), formatted("there is no {} '{}'; there are {}", family, name.text(), names), {},
+               Code::name);
+    return options[0].value;
 }
 
 /// Reads the order and the scope that may follow the other arguments.
@@ -47,13 +62,13 @@ const Expr* with_ordering(const BuiltinCall& call, Expr* expr) {
     Scope& scope = call.scope;
     std::size_t next = call.builtin.fewest;
     if (const auto order =
-            next < call.size() ? option_in(scope, call[next], "order", order_names) : std::nullopt) {
-        expr->order = static_cast<Order>(*order);
+            next < call.size() ? option_in(scope, call[next], "order", order_options) : std::nullopt) {
+        expr->order = *order;
         ++next;
     }
     if (const auto among =
-            next < call.size() ? option_in(scope, call[next], "scope", scope_names) : std::nullopt) {
-        expr->scope = static_cast<ir::Scope>(*among);
+            next < call.size() ? option_in(scope, call[next], "scope", scope_options) : std::nullopt) {
+        expr->scope = *among;
         ++next;
     }
     if (next < call.size())
@@ -78,11 +93,11 @@ std::string atomic_obstacle(Atomic kind, const Expr& place) {
         return formatted("works on global and shared memory, and '{}' is in neither", root->variable->name);
     if (kind == Atomic::increment)
         return type->is(ScalarType::u32) ? "" : formatted("works on u32, not on {}", type->name);
-    if (kind <= Atomic::store)
+    if (ir::is_load_or_store(kind))
         return type->is_integer() || type->is_float()
                    ? ""
                    : formatted("works on integers and floats, not on {}", type->name);
-    const bool is_bitwise = kind >= Atomic::bit_and && kind <= Atomic::bit_xor;
+    const bool is_bitwise = ir::is_bitwise(kind);
     if ((type->size >= 4 && type->is_integer()) || (type->is_float() && !is_bitwise)) return "";
     return formatted("works on {}32-bit and 64-bit integers, not on {}", is_bitwise ? "" : "floats and on ",
                      type->name);
@@ -113,9 +128,11 @@ const Expr* check_atomic(const BuiltinCall& call, bool negates) {
         with_ordering(call, call.intrinsic(kind == Atomic::store ? scope.types.nothing() : place->type,
                                            std::move(operands)));
     const Order impossible = kind == Atomic::load ? Order::release : Order::acquire;
-    if (kind <= Atomic::store && (result->order == impossible || result->order == Order::acq_rel))
-        return scope.fail(call.span(), formatted("'{}' can't have 'order.{}'", call.builtin.name,
-                                                 order_names.at(static_cast<std::size_t>(result->order))));
+    if (ir::is_load_or_store(kind) && (result->order == impossible || result->order == Order::acq_rel))
+        return scope.fail(
+            call.span(),
+            formatted("'{}' can't have 'order.{}'", call.builtin.name,
+                      std::ranges::find(order_options, result->order, &Option<Order>::value)->name));
     return result;
 }
 
@@ -131,16 +148,17 @@ const Expr* fence(const BuiltinCall& call) {
 }
 
 const Expr* proxy_fence(const BuiltinCall& call) {
-    const std::optional<std::size_t> among =
-        call.size() > 0 ? option_in(call.scope, call[0], "scope", scope_names) : 0;
+    const std::optional<ir::Scope> among =
+        call.size() > 0 ? option_in(call.scope, call[0], "scope", scope_options) : ir::Scope::block;
     if (!among) return call.scope.fail(call[0].span(), "expected a scope such as 'scope.device'");
     Expr* expr = call.intrinsic(call.scope.types.nothing(), {});
-    expr->scope = static_cast<ir::Scope>(*among);
+    expr->scope = *among;
     return expr;
 }
 
 const Expr* hinted_access(const BuiltinCall& call) {
-    constexpr std::array<std::string_view, 3> hint_names{"normal", "l2", "streaming"};
+    constexpr Option<ir::Flags> hints[] = {
+        {"normal", {}}, {"l2", ir::flag::skips_l1}, {"streaming", ir::flag::streaming}};
     Scope& scope = call.scope;
     const bool stores = call.builtin.op == ir::Op::store;
     Exprs operands{pointed_place(call)};
@@ -149,12 +167,13 @@ const Expr* hinted_access(const BuiltinCall& call) {
     if (stores)
         operands.push_back(check_as(
             scope, call[1], require_writable(scope, *operands[0]) ? operands[0]->type : scope.types.error()));
-    const std::optional<std::size_t> hint =
-        call.size() > call.builtin.fewest ? option_in(scope, call[call.size() - 1], "cache", hint_names) : 0;
+    const std::optional<ir::Flags> hint = call.size() > call.builtin.fewest
+                                              ? option_in(scope, call[call.size() - 1], "cache", hints)
+                                              : ir::Flags{};
     if (!hint) return scope.fail(call[call.size() - 1].span(), "expected a hint such as 'cache.streaming'");
     const Type* result = stores ? scope.types.nothing() : value_of(scope, operands[0])->type;
     Expr* access = call.intrinsic(result, std::move(operands));
-    access->number = hint == 1 ? ir::flag::skips_l1 : hint == 2 ? ir::flag::streaming : 0;
+    access->number = *hint;
     return access;
 }
 

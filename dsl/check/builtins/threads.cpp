@@ -7,8 +7,9 @@
 namespace dslc::check {
 
 const Expr* make_special(Scope& scope, ir::Special which, Span span) {
-    const auto axis = static_cast<std::size_t>(which) - static_cast<std::size_t>(ir::Special::block_dim_x);
-    if (scope.kernel != nullptr && axis < 3 && scope.kernel->block.at(axis) > 0)
+    const std::size_t axis = ir::info(which).axis;
+    if (scope.kernel != nullptr && ir::info(which).quantity == ir::Quantity::block_size &&
+        scope.kernel->block.at(axis) > 0)
         return make_constant(scope, scope.types.i32(), scope.kernel->block.at(axis), span);
     return scope.add(Expr{.kind = ExprKind::intrinsic,
                           .type = scope.types.i32(),

@@ -56,7 +56,7 @@ const Expr* measure(const BuiltinCall& call) {
 
 const Expr* bit_cast(const BuiltinCall& call) {
     Scope& scope = call.scope;
-    const Type* to = check_value_type(scope, call.node[0][1]);
+    const Type* to = check_value_type(scope, call.generics()[0]);
     const Expr* value = value_of(scope, check_expr(scope, call[0]));
     if (value->type->is(TypeKind::open_float))
         value = convert(scope, value, scope.types.scalar(to->size == 8 ? ScalarType::f64 : ScalarType::f32));
@@ -75,9 +75,9 @@ const Expr* bit_cast(const BuiltinCall& call) {
 
 const Expr* pointer_cast(const BuiltinCall& call) {
     Scope& scope = call.scope;
-    const Node written = call.node[0][1];
+    const Node written = call.generics()[0];
     if (!written.is(Kind::type)) return scope.fail(written.span(), "'ptr_cast' takes the type to point to");
-    const QualifiedType target = check_qualified_type(scope, written);
+    const QualifiedType target = check_qualified_type(scope, {written});
     const Type* element = require_value_type(scope, target.type, written.span());
     const Expr* pointer = check_pointer(call);
     if (element->is_error() || pointer->failed()) return scope.failed(call.span());

@@ -25,7 +25,7 @@ const Type* with_vectors(Types& types, const Type* array, const Type* vector) {
 
 const Expr* slice(const BuiltinCall& call) {
     Scope& scope = call.scope;
-    const Node::Children sizes = call.node[0].from(1);
+    const Nodes sizes = call.generics();
     Exprs operands{check_array(call)};
     if (operands[0]->failed()) return operands[0];
     if (operands[0]->type->is_matrix()) return slice_matrix(call, operands[0]);
@@ -66,7 +66,7 @@ const Expr* as_vectors(const BuiltinCall& call) {
     Scope& scope = call.scope;
     const Expr* array = check_array(call);
     const std::optional<std::int64_t> lanes =
-        check_bounded(scope, call.node[0][1], 2, 16, "a vector's length");
+        check_bounded(scope, call.generics()[0], 2, 16, "a vector's length");
     if (array->failed() || !lanes) return scope.failed(call.span());
     if (array->type->is_matrix()) return tile_as_vectors(call, array, *lanes);
     const Type* element = array->type->innermost();

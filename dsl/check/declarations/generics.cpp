@@ -15,7 +15,8 @@ constexpr std::size_t max_instances = 20'000;
 constexpr std::size_t max_instantiation_depth = 128;
 constexpr std::size_t max_instance_name = 16'384;
 
-/// A float that plain digits don't spell. The program may have given a built-in name another meaning.
+/// Spells -0.0, an infinity or a NaN. It avoids `INFINITY` and `NAN` if the program declares those names
+/// itself.
 std::optional<std::string> spell_unusual(const Context& context, const Type* type, ir::Bits bits) {
     const double value = real_value(type, bits);
     if (value == 0 && std::signbit(value)) return "-0.0";
@@ -35,6 +36,8 @@ std::string spell(const Context& context, const Entity& entity) {
     if (entity.is(Is::constant) && entity.type->is_float())
         if (std::optional<std::string> unusual = spell_unusual(context, entity.type, entity.bits))
             return std::move(*unusual);
+    if (entity.is(Is::constant) && entity.type->is_integer())
+        return decimal(integer_value(entity.type, entity.bits));
     if (entity.is(Is::constant))
         return std::visit([](auto value) { return formatted("{}", value); },
                           scalar_value(entity.type, entity.bits));
@@ -47,7 +50,8 @@ enum class Evidence : std::uint8_t { typed, float_literal, integer_literal };
 
 Evidence evidence_of(Node node, const Expr& argument) {
     if (argument.type->is(TypeKind::open_float)) return Evidence::float_literal;
-    while (node.is(Kind::parentheses) || node.is(Kind::prefix)) node = node[node.size() - 1];
+    while (node.is(Kind::parentheses) || node.is(Kind::prefix))
+        node = node.is(Kind::prefix) ? syntax::Unary{node}.operand() : syntax::Parentheses{node}.inner();
     return node.is(Kind::integer) ? Evidence::integer_literal : Evidence::typed;
 }
 
@@ -59,25 +63,25 @@ public:
 
     bool succeeded() const { return succeeded_; }
 
-    void match_parameter(Node parameter, const Expr& argument, Evidence evidence) {
+    void match_parameter(syntax::Parameter parameter, const Expr& argument, Evidence evidence) {
         span_ = argument.span;
         may_conflict_ = evidence == Evidence::typed;
-        const Node declarator = parameter[2];
+        const syntax::Declarator declarator = parameter.declarator();
         const Type* type = argument.type;
         if (type->is(TypeKind::open_float)) type = scope_.types.scalar(scope_.float_destination);
-        for (const Node extent : declarator[2].children()) {
+        for (const Node extent : declarator.extents()) {
             if (!type->is(TypeKind::array)) return;
             if (type->count != runtime_extent)
                 match(extent, {Is::constant, scope_.types.scalar(type->scalar), type->count});
             type = type->element;
         }
         if (type->is(TypeKind::array)) type = scope_.types.pointer(type->innermost(), argument.is_const);
-        match_behind_pointers(base_of(parameter[1]), declarator[0], type);
+        match_behind_pointers(parameter.type().base(), declarator.modifiers(), type);
     }
 
 private:
-    void match_behind_pointers(Node base, Node words, const Type* type) {
-        for (const Node word : words.children()) {
+    void match_behind_pointers(Node base, Nodes words, const Type* type) {
+        for (const Node word : words) {
             if (!word.is(Kind::word) || word.text() != "*") continue;
             if (!type->is(TypeKind::pointer)) return;
             type = type->element;
@@ -88,35 +92,39 @@ private:
     void match(Node pattern, const Entity& actual) {
         if (pattern.is(Kind::name)) return bind(pattern.text(), actual);
         if (pattern.is(Kind::type))
-            return actual.is(Is::type) ? match_behind_pointers(base_of(pattern), pattern, actual.type)
-                                       : match(base_of(pattern), actual);
+            return actual.is(Is::type)
+                       ? match_behind_pointers(base_of(pattern), pattern.children(), actual.type)
+                       : match(base_of(pattern), actual);
         if (!pattern.is(Kind::generic) || !actual.is(Is::type)) return;
 
+        const syntax::GenericName generic{pattern};
+        const std::string_view name = generic.name().text();
         std::vector<Entity> arguments;
         const auto instance = scope_.context.struct_instances.find(actual.type);
-        if (actual.type->is(TypeKind::vector) && pattern[0].text() == "vec")
+        if (actual.type->is(TypeKind::vector) && name == "vec")
             arguments = {Entity::of(actual.type->element),
                          {Is::constant, scope_.types.i32(), actual.type->count}};
         else if (const Matrix& matrix = actual.type->matrix;
-                 matrix.element != nullptr &&
-                 actual.type->name.starts_with(std::string(pattern[0].text()) + "<"))
+                 matrix.element != nullptr && to_string(actual.type->role, matrix) == name)
             arguments = {Entity::of(matrix.element),
                          {Is::constant, scope_.types.i32(), matrix.seen_rows()},
                          {Is::constant, scope_.types.i32(), matrix.seen_columns()}};
         else if (instance != scope_.context.struct_instances.end() &&
-                 instance->second.global->name.text() == pattern[0].text())
-            arguments = instance->second.arguments;
-        for (std::size_t number = 0; number < std::min(arguments.size(), pattern.size() - 1); ++number)
-            match(pattern[number + 1], arguments[number]);
+                 instance->second.instance.global->name.text() == name)
+            arguments = instance->second.instance.arguments;
+        for (std::size_t number = 0; number < std::min(arguments.size(), generic.arguments().size());
+             ++number)
+            match(generic.arguments()[number], arguments[number]);
     }
 
     void bind(std::string_view name, const Entity& actual) {
         scope_.context.spend(known_.size() / 4, span_);
         for (std::size_t number = 0; number < known_.size(); ++number) {
-            if (global_.generics()[number][1].text() != name || written_[number]) continue;
+            if (global_.generics()[number].name().text() != name || written_[number]) continue;
             std::optional<Entity>& earlier = known_[number];
             if (!earlier) earlier = actual;
-            if (!may_conflict_) return;
+            if (!may_conflict_ || earlier->key() == actual.key()) return;
+            // Constants of different types agree if they are the same number.
             const std::string first = spell(scope_.context, *earlier);
             const std::string second = spell(scope_.context, actual);
             if (first == second) return;
@@ -147,16 +155,16 @@ void warn_unless_zero_or_one(Scope& scope, const Expr* real) {
 }
 
 /// Checks an argument against its parameter, in a scope where the earlier parameters are declared.
-Entity fit_argument(Scope& inner, Node parameter, const Entity& argument, Span use) {
-    const std::string_view name = parameter[1].text();
+Entity fit_argument(Scope& inner, syntax::GenericParameter parameter, const Entity& argument, Span use) {
+    const std::string_view name = parameter.name().text();
     if (argument.failed()) return argument;
-    if (!parameter[0].is_present()) {
+    if (!parameter.type().is_present()) {
         if (argument.is(Is::type) || argument.is(Is::function) || argument.is(Is::builtin)) return argument;
         inner.fail(use,
                    formatted("'{}' takes a type or a function, and was given {}", name, describe(argument)));
         return {};
     }
-    const Type* type = check_value_type(inner, parameter[0]);
+    const Type* type = check_value_type(inner, parameter.type());
     if (type->is_error()) return {};
     if ((!argument.is(Is::constant) && argument.written == nullptr) || !type->is(TypeKind::scalar)) {
         inner.fail(use, formatted("'{}' takes a scalar constant, and was given {}", name, describe(argument)),
@@ -205,25 +213,26 @@ Entity check_generic_argument(Scope& scope, Node node) {
 
 std::optional<Partial> written_arguments(Scope& scope, const Global& global, Node use) {
     Partial known(global.generics().size());
-    if (!use.is(Kind::generic)) return known;
-    if (use.size() - 1 > known.size()) {
+    const Nodes arguments = syntax::GenericName{use}.arguments();
+    if (arguments.size() > known.size()) {
         scope.fail(use.span(),
                    formatted("'{}' takes {}, and was given {}", global.name.text(),
-                             counted(known.size(), "generic argument"), use.size() - 1),
+                             counted(known.size(), "generic argument"), arguments.size()),
                    {{global.name.span(), "it is declared here"}});
         return std::nullopt;
     }
-    for (std::size_t number = 1; number < use.size(); ++number)
-        known[number - 1] = check_generic_argument(scope, use[number]);
+    for (std::size_t number = 0; number < arguments.size(); ++number)
+        known[number] = check_generic_argument(scope, arguments[number]);
     return known;
 }
 
-bool infer_arguments(Scope& scope, const Global& global, Node::Children syntax, const Exprs& arguments,
+bool infer_arguments(Scope& scope, const Global& global, Nodes written, const Exprs& arguments,
                      Partial& known) {
+    if (known.empty()) return true;
     Inference inference(scope, global, known);
     for (const Evidence evidence : {Evidence::typed, Evidence::float_literal, Evidence::integer_literal})
         for (std::size_t number = 0; number < arguments.size(); ++number)
-            if (evidence_of(syntax[number], *arguments[number]) == evidence)
+            if (evidence_of(written[number], *arguments[number]) == evidence)
                 inference.match_parameter(global.parameters()[number], *arguments[number], evidence);
     return inference.succeeded();
 }
@@ -231,31 +240,32 @@ bool infer_arguments(Scope& scope, const Global& global, Node::Children syntax, 
 std::optional<Instance> complete_arguments(Scope& scope, const Global& global, const Partial& known,
                                            Span use) {
     Instance instance{&global};
+    if (known.empty()) return instance;
+    instance.arguments.reserve(known.size());
     Scope inner(scope.context);
-    for (const Node parameter : global.generics().children()) {
+    for (const syntax::GenericParameter parameter : global.generics()) {
         const std::optional<Entity>& given = known[instance.arguments.size()];
-        if (!given && !parameter[2].is_present()) {
-            scope.fail(use,
-                       formatted("'{}' needs an argument for '{}'", global.name.text(), parameter[1].text()),
-                       {{global.name.span(), formatted("write it as '{}{}'", global.name.text(),
-                                                       scope.quote(global.generics().span()))}});
+        if (!given && !parameter.default_argument().is_present()) {
+            scope.fail(
+                use,
+                formatted("'{}' needs an argument for '{}'", global.name.text(), parameter.name().text()),
+                {{global.name.span(), formatted("write it as '{}{}'", global.name.text(),
+                                                scope.quote(global.generics().span()))}});
             return std::nullopt;
         }
         const Entity argument =
-            fit_argument(inner, parameter, given ? *given : check_generic_argument(inner, parameter[2]), use);
+            fit_argument(inner, parameter,
+                         given ? *given : check_generic_argument(inner, parameter.default_argument()), use);
         if (argument.failed()) return std::nullopt;
-        inner.declare(parameter[1], argument);
+        inner.declare(parameter.name(), argument);
         instance.arguments.push_back(argument);
     }
     return instance;
 }
 
 bool names_generic_parameter(const Global* global, Node type) {
-    if (global == nullptr) return false;
-    const Node base = type.is(Kind::type) ? base_of(type) : type;
-    for (const Node parameter : global->generics().children())
-        if (parameter[1].text() == base.text()) return true;
-    return false;
+    return global != nullptr &&
+           global->find_generic((type.is(Kind::type) ? base_of(type) : type).text()).has_value();
 }
 
 std::string name_of(const Context& context, const Instance& instance) {
@@ -264,10 +274,9 @@ std::string name_of(const Context& context, const Instance& instance) {
     return instance.arguments.empty() ? name : name + "<" + joined(instance.arguments, ", ", spelled) + ">";
 }
 
-Instantiating::Instantiating(Context& context, const Instance& instance, Span use)
+Instantiating::Instantiating(Context& context, const Instance& instance, const std::string& name, Span use)
     : notes_(context.diagnostics.context()), outer_notes_(notes_.size()) {
     if (instance.arguments.empty()) return;
-    const std::string name = name_of(context, instance);
     if (++context.instance_count > max_instances)
         context.diagnostics.exceed(
             use, formatted("the program makes more than {} instantiations", with_commas(max_instances)));
@@ -275,7 +284,7 @@ Instantiating::Instantiating(Context& context, const Instance& instance, Span us
         context.diagnostics.exceed(
             use, formatted("instantiations of '{}' nest too deeply", instance.global->name.text()));
     context.spend(name.size() / 16, use);
-    notes_.push_back({use, formatted("in '{}', instantiated here", name)});
+    notes_.push_back({use, "in '" + name + "', instantiated here"});
 }
 
 Instantiating::~Instantiating() {

@@ -13,7 +13,7 @@ bool depends_on_run(const Expr& extent) {
 }
 
 void check_static_shape(Scope& scope, const Declared& declared, Variable& variable) {
-    for (const Node extent : declared.extents.children()) {
+    for (const Node extent : declared.extents) {
         const Expr* value = extent.is_present() ? check_integer(scope, extent, "an array's extent") : nullptr;
         if (value != nullptr && (value->failed() || !depends_on_run(*value))) continue;
         variable.type =
@@ -52,7 +52,7 @@ const Variable* check_shared_variable(Scope& scope, const Declared& declared,
 
     if (declaration.is_dynamic)
         check_launch_shape(scope, declared, *variable);
-    else if (declared.initializer.is_present() && declared.extents.size() > 0 &&
+    else if (declared.initializer.is_present() && !declared.extents.empty() &&
              !declared.extents[0].is_present())
         variable->type = scope.types.error();
     else
@@ -64,8 +64,8 @@ const Variable* check_shared_variable(Scope& scope, const Declared& declared,
 
 } // namespace
 
-std::vector<const Variable*> check_shared(Scope& scope, Node declaration) {
-    const auto [entry, is_new] = scope.context.shared.try_emplace({declaration.id(), scope.instance});
+std::vector<const Variable*> check_shared(Scope& scope, syntax::Shared declaration) {
+    const auto [entry, is_new] = scope.context.shared.try_emplace({declaration.span().begin, scope.instance});
     SharedDeclaration& shared = entry->second;
     if (!is_new) return shared.variables;
     shared.span = declaration.span();
@@ -73,10 +73,10 @@ std::vector<const Variable*> check_shared(Scope& scope, Node declaration) {
     if (scope.function != nullptr) shared.owner = scope.function->name;
 
     // `align(N)` in front of a group aligns the group's start, which is its first member.
-    const std::int64_t alignment = check_alignment(scope, declaration[0]);
-    for_each_declarator(declaration, [&](Node variables, Node declarator) {
+    const std::int64_t alignment = check_alignment(scope, declaration.attributes());
+    for_each_declarator(declaration, [&](syntax::Variables variables, syntax::Declarator declarator) {
         Declared declared = check_declarator(scope, variables, declarator);
-        if (variables.id() == declaration[1].id())
+        if (variables.span() == declaration.lines()[0].span())
             declared.alignment = std::max(declared.alignment, alignment);
         if (!shared.variables.empty() && shared.variables.back()->is_unsized)
             scope.fail(shared.variables.back()->span,

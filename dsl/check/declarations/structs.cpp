@@ -9,8 +9,8 @@ namespace {
 /// The host's description of a struct spells out every nested one, so their fields are bounded.
 constexpr std::size_t max_nested_fields = 65'536;
 
-void add_field(Scope& scope, Type& structure, std::set<std::string_view>& names, Node variables,
-               Node declarator) {
+void add_field(Scope& scope, Type& structure, NameTable<std::size_t>& names, syntax::Variables variables,
+               syntax::Declarator declarator) {
     const Declared declared = check_declarator(scope, variables, declarator);
     const std::string_view name = declared.name.text();
     refuse_qualifiers(scope, declared, "a field");
@@ -19,9 +19,12 @@ void add_field(Scope& scope, Type& structure, std::set<std::string_view>& names,
     if (declared.initializer.is_present())
         scope.fail(declared.initializer.span(),
                    "a field can't have an initializer; a struct starts as zeros");
-    if (!names.insert(name).second)
+    if (names.find(declared.name.hashed()) == nullptr)
+        names.add(declared.name.hashed(), declared.name.span(), structure.members.size());
+    else
         scope.fail(declared.name.span(), formatted("'{}' already has a field '{}'", structure.name, name), {},
                    Code::name);
+    scope.context.note_reference(declared.name.span(), declared.name.span());
     scope.context.spend(2 + name.size() / 32, declared.name.span());
     Variable field{name, declared.name.span(), check_fixed_type(scope, declared)};
     require_home(scope, field, Home::elsewhere);
@@ -42,14 +45,14 @@ const Type* instantiate_struct(Scope& scope, const Global& global, Node use) {
     // Known before its fields are, so that they can point to it.
     Type& structure = *scope.types.begin_struct(name_of(context, *instance));
     cached = &structure;
-    context.struct_instances[cached] = *instance;
-    const Instantiating instantiating(context, *instance, use.span());
+    StructInstance& declared = context.struct_instances[cached] = {*instance};
+    const Instantiating instantiating(context, *instance, structure.name, use.span());
     Scope inner(context, *instance);
-    std::set<std::string_view> names;
-    for (const Node variables : global.declaration.from(3))
-        for (const Node declarator : variables.from(2))
-            add_field(inner, structure, names, variables, declarator);
-    Types::finish(structure, check_alignment(inner, global.declaration[0]));
+    const syntax::Structure declaration{global.declaration};
+    for (const syntax::Variables variables : declaration.fields())
+        for (const syntax::Declarator declarator : variables.declarators())
+            add_field(inner, structure, declared.fields, variables, declarator);
+    Types::finish(structure, check_alignment(inner, declaration.attributes()));
 
     if (!fits(structure.size, ScalarType::i32) || structure.nested_fields > max_nested_fields)
         context.diagnostics.exceed(global.name.span(),

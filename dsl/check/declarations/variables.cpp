@@ -17,8 +17,8 @@ std::optional<std::int64_t> check_fixed_extent(Scope& scope, const Declared& dec
                                                const Type* element) {
     const Node extent = declared.extents[dimension];
     if (extent.is_present()) return check_bounded(scope, extent, 1, max_extent, "an array's extent");
-    const Node items = declared.initializer;
-    if (dimension > 0 || !items.is(Kind::braces) || items.size() == 0) {
+    const Nodes items = declared.initializer.children();
+    if (dimension > 0 || !declared.initializer.is(Kind::braces) || items.empty()) {
         scope.fail(declared.name.span(),
                    formatted("'{}' needs a constant extent in each '[]'", declared.name.text()));
         return std::nullopt;
@@ -41,7 +41,7 @@ bool has_room(Scope& scope, const Declared& declared, const Type* type, std::int
 /// Settles the variable's type and storage, and returns its initializer: a place for a view.
 const Expr* check_initializer(Scope& scope, const Declared& declared, Variable& variable) {
     const bool is_auto =
-        declared.base.type == nullptr && declared.extents.size() == 0 && declared.initializer.is_present();
+        declared.base.type == nullptr && declared.extents.empty() && declared.initializer.is_present();
     if (!is_auto) variable.type = check_fixed_type(scope, declared);
     if (!is_auto && !declared.base.is_reference) require_home(scope, variable, Home::local);
     if (!declared.initializer.is_present()) {
@@ -77,28 +77,29 @@ Variable new_variable(const Declared& declared) {
 
 } // namespace
 
-std::int64_t check_alignment(Scope& scope, Node attributes) {
+std::int64_t check_alignment(Scope& scope, Nodes attributes) {
     std::int64_t alignment = 1;
-    for (const Node attribute : attributes.children()) {
+    for (const Node attribute : attributes) {
         if (!attribute.is(Kind::align)) continue;
-        const std::int64_t bytes = check_bounded(scope, attribute[0], 1, 1024, "an alignment").value_or(1);
+        const Node written = syntax::Align{attribute}.bytes();
+        const std::int64_t bytes = check_bounded(scope, written, 1, 1024, "an alignment").value_or(1);
         if (std::has_single_bit(static_cast<std::uint64_t>(bytes)))
             alignment = std::max(alignment, bytes);
         else
-            scope.fail(attribute[0].span(),
+            scope.fail(written.span(),
                        formatted("an alignment must be a power of two, and this is {}", bytes));
     }
     return alignment;
 }
 
-Declared check_declarator(Scope& scope, Node variables, Node declarator) {
-    Declared declared{check_qualified_type(scope, variables[1], declarator[0]),
-                      check_alignment(scope, variables[0]),
-                      declarator[1],
-                      declarator[2],
-                      declarator[3],
-                      variables[1]};
-    for (const Node attribute : variables[0].children())
+Declared check_declarator(Scope& scope, syntax::Variables variables, syntax::Declarator declarator) {
+    Declared declared{check_qualified_type(scope, variables.type(), declarator.modifiers()),
+                      check_alignment(scope, variables.attributes()),
+                      declarator.name(),
+                      declarator.extents(),
+                      declarator.initializer(),
+                      variables.type()};
+    for (const Node attribute : variables.attributes())
         declared.base.is_restrict = declared.base.is_restrict || attribute.is(Kind::word);
     if (declared.extents.size() > max_rank)
         scope.context.diagnostics.exceed(declared.extents.span(),
@@ -124,7 +125,7 @@ void check_launch_shape(Scope& scope, const Declared& declared, Variable& variab
             type = scope.types.array(type, runtime_extent);
             break;
         }
-        const std::string role = formatted("the extent of '{}'", variable.name);
+        const std::string role = "the extent of '" + std::string(variable.name) + "'";
         const Expr* extent =
             node.is_present()
                 ? check_integer(scope, node, role)
@@ -156,8 +157,8 @@ void refuse_qualifiers(Scope& scope, const Declared& declared, std::string_view 
             formatted("{} can't be {}", what, declared.base.is_reference ? "a reference" : "'restrict'"));
 }
 
-void check_local_variables(Scope& scope, Node variables, std::vector<const Stmt*>& into) {
-    for (const Node declarator : variables.from(2)) {
+void check_local_variables(Scope& scope, syntax::Variables variables, std::vector<const Stmt*>& into) {
+    for (const syntax::Declarator declarator : variables.declarators()) {
         const Declared declared = check_declarator(scope, variables, declarator);
         Variable* variable = scope.add(new_variable(declared));
         const Expr* value = check_initializer(scope, declared, *variable);
@@ -177,7 +178,7 @@ void check_local_variables(Scope& scope, Node variables, std::vector<const Stmt*
 }
 
 Entity check_global_constant(Scope& scope, const Global& global) {
-    Declared declared = check_declarator(scope, global.declaration, global.declarator);
+    Declared declared = check_declarator(scope, {global.declaration}, global.declarator);
     refuse_qualifiers(scope, declared, "a constant");
     // `enum Colour { red, green };` gets here, and its first word has been reported.
     if (!declared.base.is_const && declared.base.type == scope.types.error()) return {};

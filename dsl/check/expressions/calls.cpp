@@ -8,13 +8,13 @@
 namespace dslc::check {
 namespace {
 
-const Expr* check_cast(Scope& scope, const Type* type, Node call) {
-    const Node::Children arguments = call.from(1);
+const Expr* check_cast(Scope& scope, const Type* type, syntax::Call call) {
+    const Nodes arguments = call.arguments();
     if (type->is_error()) return scope.failed(call.span());
     if (type->is(TypeKind::nothing)) return scope.fail(call.span(), "there are no values of type void");
-    if (arguments.size() == 0) return scope.add(Expr{ExprKind::zero, type, call.span()});
+    if (arguments.empty()) return scope.add(Expr{ExprKind::zero, type, call.span()});
     if (arguments.size() == 1) {
-        Expr cast = *check_as(scope, arguments[0], type, Cast::written, call[0]);
+        Expr cast = *check_as(scope, arguments[0], type, Cast::written, call.callee());
         cast.is_cast = true;
         if (!cast.is(ExprKind::operation)) cast.span = call.span();
         return scope.add(std::move(cast));
@@ -40,9 +40,9 @@ const Expr* pass_argument(Scope& scope, const Expr* argument, const Variable& pa
     return bind_view(scope, argument, parameter);
 }
 
-const Expr* call_function(Scope& scope, const Global& global, Node call) {
+const Expr* call_function(Scope& scope, const Global& global, syntax::Call call) {
     Exprs arguments;
-    for (const Node argument : call.from(1)) arguments.push_back(check_expr(scope, argument));
+    for (const Node argument : call.arguments()) arguments.push_back(check_expr(scope, argument));
     if (any_failed(arguments)) return scope.failed(call.span());
     if (arguments.size() != global.parameters().size())
         return scope.fail(call.span(),
@@ -50,24 +50,24 @@ const Expr* call_function(Scope& scope, const Global& global, Node call) {
                                     counted(global.parameters().size(), "argument"), arguments.size()),
                           {{global.name.span(), "it is declared here"}});
 
-    std::optional<Partial> known = written_arguments(scope, global, call[0]);
-    if (!known || !infer_arguments(scope, global, call.from(1), arguments, *known))
+    std::optional<Partial> known = written_arguments(scope, global, call.callee());
+    if (!known || !infer_arguments(scope, global, call.arguments(), arguments, *known))
         return scope.failed(call.span());
-    const std::optional<Instance> instance = complete_arguments(scope, global, *known, call[0].span());
+    const std::optional<Instance> instance = complete_arguments(scope, global, *known, call.callee().span());
     const Function* callee =
-        instance ? instantiate_function(scope.context, *instance, arguments, call[0].span()) : nullptr;
+        instance ? instantiate_function(scope.context, *instance, arguments, call.callee().span()) : nullptr;
     if (callee == nullptr) return scope.failed(call.span());
 
     for (std::size_t number = 0; number < arguments.size(); ++number) {
         const Variable& parameter = *callee->parameters[number];
         if ((is_literal(*arguments[number]) || arguments[number]->is(ExprKind::conditional)) &&
-            names_generic_parameter(&global, global.parameters()[number][1]))
+            names_generic_parameter(&global, global.parameters()[number].type()))
             warn_if_literal_changes(scope, *arguments[number], parameter.type, Keeps::value,
-                                    {{call[0].span(), formatted("this calls '{}'", callee->name)}});
+                                    {{call.callee().span(), formatted("this calls '{}'", callee->name)}});
         arguments[number] = pass_argument(scope, arguments[number], parameter);
     }
     if (Function* caller = scope.function) {
-        caller->calls.push_back({callee, call[0].span()});
+        caller->calls.push_back({callee, call.callee().span()});
         caller->measures_addresses = caller->measures_addresses || callee->measures_addresses;
         caller->widens_products = caller->widens_products || callee->widens_products;
         caller->inlined_calls =
@@ -103,16 +103,17 @@ const Expr* bind_view(Scope& scope, const Expr* source, const Variable& view) {
                       notes);
 }
 
-const Expr* check_call(Scope& scope, Node node) {
-    const Node callee = node[0];
+const Expr* check_call(Scope& scope, syntax::Call node) {
+    const Node callee = node.callee();
     if (callee.is(Kind::parentheses) && try_type(scope, callee))
         return scope.fail(callee.span(), "dslc has no C-style casts",
-                          {{{}, formatted("write '{}(x)'", callee[0].text())}}, Code::syntax);
+                          {{{}, formatted("write '{}(x)'", syntax::Parentheses{callee}.inner().text())}},
+                          Code::syntax);
     if (callee.is(Kind::member) || callee.is(Kind::arrow))
-        return scope.fail(
-            callee.span(), "dslc has no member functions",
-            {{{},
-              formatted("call a function that takes '{}' as an argument", scope.quote(callee[0].span()))}});
+        return scope.fail(callee.span(), "dslc has no member functions",
+                          {{{},
+                            formatted("call a function that takes '{}' as an argument",
+                                      scope.quote(syntax::Member{callee}.object().span()))}});
     if (!callee.is(Kind::name) && !callee.is(Kind::generic)) {
         const Expr* value = check_expr(scope, callee);
         return value->failed() ? value : scope.fail(callee.span(), "only a function's name can be called");
@@ -120,7 +121,7 @@ const Expr* check_call(Scope& scope, Node node) {
     if (const std::optional<Entity> type = try_type(scope, callee))
         return check_cast(scope, type->failed() ? scope.types.error() : type->type, node);
 
-    const Node name = callee.is(Kind::name) ? callee : callee[0];
+    const Node name = syntax::GenericName{callee}.name();
     const Entity entity = scope.look_up(name);
     if (entity.is(Entity::Is::function)) return call_function(scope, *entity.global, node);
     if (entity.is(Entity::Is::builtin)) return check_builtin_call(scope, *entity.builtin, node);

@@ -2,6 +2,7 @@
 #include "dsl/check/expressions/values.hpp"
 #include "dsl/support/format.hpp"
 #include "dsl/support/half.hpp"
+#include "dsl/support/integer_faults.hpp"
 
 #include <cmath>
 #include <cstring>
@@ -15,24 +16,28 @@ using ir::Op;
 std::optional<Code> fault_of(const Expr& operation) {
     const Type* type = operation[0].type;
     if (!type->is_integer()) return std::nullopt;
-    const Int128 a = integer_value(operation[0]);
     const Int128 b = operation.operands.size() > 1 ? integer_value(operation[1]) : 0;
-    const auto unless_it_fits = [&](Int128 exact) {
-        return is_signed(type->scalar) && !fits(exact, type->scalar) ? std::optional(Code::overflow)
-                                                                     : std::nullopt;
-    };
-    switch (operation.op) {
-    case Op::add: return unless_it_fits(a + b);
-    case Op::subtract: return unless_it_fits(a - b);
-    case Op::multiply: return is_signed(type->scalar) ? unless_it_fits(a * b) : std::nullopt;
-    case Op::negate:
-    case Op::abs: return unless_it_fits(-a);
-    case Op::divide:
-    case Op::remainder:
-    case Op::ceil_divide: return b == 0 ? Code::divide_by_zero : unless_it_fits(a / b);
-    case Op::shift_left:
-    case Op::shift_right: return b < 0 || b >= 8 * type->size ? std::optional(Code::overflow) : std::nullopt;
-    default: return std::nullopt;
+    switch (integer_fault(ir::hazard_of(operation.op), type->scalar, integer_value(operation[0]), b)) {
+    case IntegerFault::none: break;
+    case IntegerFault::overflow:
+    case IntegerFault::bad_shift: return Code::overflow;
+    case IntegerFault::divide_by_zero: return Code::divide_by_zero;
+    }
+    return std::nullopt;
+}
+
+/// Whether the expression computes its value from nothing but the values of its operands.
+bool is_composed(const Expr& expr) {
+    switch (expr.kind) {
+    case ExprKind::convert:
+    case ExprKind::bit_cast:
+    case ExprKind::splat:
+    case ExprKind::aggregate:
+    case ExprKind::operation:
+    case ExprKind::advance:
+    case ExprKind::distance:
+    case ExprKind::conditional: return true;
+    default: return false;
     }
 }
 
@@ -74,7 +79,7 @@ const Expr* fold_half_operation(Scope& scope, const Expr* expr) {
     constexpr ir::Bits sign = 0x8000;
     if (expr->op == Op::negate) return make_bits(scope, *expr, (*expr)[0].number ^ sign);
     if (expr->op == Op::abs) return make_bits(scope, *expr, (*expr)[0].number & ~sign);
-    std::vector<ir::Bits> operands;
+    SmallVector<ir::Bits, 3> operands;
     for (const Expr* operand : expr->operands)
         operands.push_back(ir::float_bits(ir::Type::f64, real_value(operand->type, operand->number)));
     const std::optional<ir::Bits> bits = ir::fold({expr->op, ir::Type::f64}, ir::Type::f64, operands);
@@ -89,7 +94,7 @@ const Expr* fold_operation(Scope& scope, const Expr* expr) {
     if ((*expr)[0].type->is_half()) return fold_half_operation(scope, expr);
     if (fault_of(*expr)) return expr;
     const ScalarType from = (*expr)[0].type->scalar;
-    std::vector<ir::Bits> operands;
+    SmallVector<ir::Bits, 3> operands;
     for (const Expr* operand : expr->operands) operands.push_back(operand->number);
     const ir::Inst inst{expr->op, ir::register_type(expr->type->scalar),
                         is_unsigned(from) ? ir::flag::is_unsigned : ir::Flags{}};
@@ -237,11 +242,8 @@ bool write_constant(const Expr& value, std::uint8_t* bytes) {
 
 void report_not_constant(Scope& scope, const Expr& expr, std::string_view what) {
     const Expr* culprit = &expr;
-    const auto is_composed = [](const Expr* part) {
-        return part->kind >= ExprKind::convert && part->kind <= ExprKind::conditional;
-    };
     const auto is_unknown = [](const Expr* part) { return !part->is(ExprKind::constant); };
-    while (is_composed(culprit) && !has_constant_operands(*culprit))
+    while (is_composed(*culprit) && !has_constant_operands(*culprit))
         culprit = *std::ranges::find_if(culprit->operands, is_unknown);
 
     const std::string text = scope.quote(culprit->span);

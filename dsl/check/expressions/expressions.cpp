@@ -27,32 +27,35 @@ const Expr* check_name(Scope& scope, Node node) {
         node.span(), formatted("'{}' is {}, not a value", scope.quote(node.span()), describe(entity)), notes);
 }
 
-const Expr* check_prefix(Scope& scope, Node node) {
-    const std::string_view symbol = node[0].text();
-    if (symbol == "&") return check_address(scope, node[1], node.span());
+const Expr* check_prefix(Scope& scope, syntax::Unary node) {
+    const std::string_view symbol = node.symbol().text();
+    if (symbol == "&") return check_address(scope, node.operand(), node.span());
     if (symbol == "++" || symbol == "--") return check_step(scope, node);
     // No i64 holds these digits without their sign.
-    if (symbol == "-" && node[1].is(Kind::integer) && node[1].text() == "9223372036854775808")
+    if (symbol == "-" && node.operand().text() == "9223372036854775808")
         return make_constant(scope, scope.types.i64(), lowest_of(ScalarType::i64), node.span());
-    const Expr* operand = check_expr(scope, node[1]);
+    const Expr* operand = check_expr(scope, node.operand());
     return symbol == "*" ? make_dereference(scope, operand, node.span())
                          : make_unary(scope, symbol, operand, node.span());
 }
 
-const Expr* check_binary(Scope& scope, Node node) {
-    const Expr* left = check_expr(scope, node[0]);
-    return make_binary(scope, node[1].text(), left, check_expr(scope, node[2]), node.span());
+const Expr* check_binary(Scope& scope, syntax::Binary node) {
+    const Expr* left = check_expr(scope, node.left());
+    return make_binary(scope, node.symbol().text(), left, check_expr(scope, node.right()), node.span());
 }
 
-const Expr* check_choice(Scope& scope, Node node) {
-    const Expr* condition = check_condition(scope, node[0]);
-    const Expr* if_true = check_expr(scope, node[1]);
-    return make_conditional(scope, condition, if_true, check_expr(scope, node[2]), node.span());
+const Expr* check_choice(Scope& scope, syntax::Conditional node) {
+    const Expr* condition = check_condition(scope, node.condition());
+    const Expr* if_true = check_expr(scope, node.if_true());
+    return make_conditional(scope, condition, if_true, check_expr(scope, node.if_false()), node.span());
+}
+
+const Expr* check_construct(Scope& scope, syntax::Construct node) {
+    return check_as(scope, node.braces(), check_value_type(scope, node.type()));
 }
 
 /// The items of `{1, 2, 3, 4}` as the rows of a 2-D array, or of one of higher rank.
-const Expr* check_flat_rows(Scope& scope, Node::Children items, std::size_t& next, const Type* type,
-                            Span span) {
+const Expr* check_flat_rows(Scope& scope, Nodes items, std::size_t& next, const Type* type, Span span) {
     if (!type->is(TypeKind::array)) return check_as(scope, items[next++], type);
     Exprs rows;
     while (next < items.size() && std::cmp_less(rows.size(), type->count))
@@ -74,18 +77,19 @@ const Expr* check_expr(Scope& scope, Node node) {
     case Kind::name:
     case Kind::generic: return check_name(scope, node);
     // `f(x)` can't be told from `sizeof(T)` until the name is known.
-    case Kind::type: return node.size() == 1 ? check_expr(scope, node[0]) : check_name(scope, node);
-    case Kind::parentheses: return check_expr(scope, node[0]);
-    case Kind::call: return check_call(scope, node);
-    case Kind::construct: return check_as(scope, node[1], check_value_type(scope, node[0]));
-    case Kind::index: return check_index(scope, node);
+    case Kind::type:
+        return is_plain_type_name(node) ? check_expr(scope, base_of(node)) : check_name(scope, node);
+    case Kind::parentheses: return check_expr(scope, syntax::Parentheses{node}.inner());
+    case Kind::call: return check_call(scope, {node});
+    case Kind::construct: return check_construct(scope, {node});
+    case Kind::index: return check_index(scope, {node});
     case Kind::member:
-    case Kind::arrow: return check_member(scope, node);
-    case Kind::prefix: return check_prefix(scope, node);
-    case Kind::postfix: return check_step(scope, node);
-    case Kind::binary: return check_binary(scope, node);
-    case Kind::assignment: return check_assignment(scope, node);
-    case Kind::conditional: return check_choice(scope, node);
+    case Kind::arrow: return check_member(scope, {node});
+    case Kind::prefix: return check_prefix(scope, {node});
+    case Kind::postfix: return check_step(scope, {node});
+    case Kind::binary: return check_binary(scope, {node});
+    case Kind::assignment: return check_assignment(scope, {node});
+    case Kind::conditional: return check_choice(scope, {node});
     case Kind::string: return scope.fail(node.span(), "a string is not a value");
     default:
         return scope.fail(node.span(), "braces need a type to fill",
@@ -106,15 +110,15 @@ const Expr* check_as(Scope& scope, Node node, const Type* type, Cast cast, Node 
     const Expr* value = may_be_u64 ? check_integer_literal(scope, node, true) : check_expr(scope, node);
     scope.float_destination = outer;
     if (scope.is_define && cast == Cast::implicit) warn_if_literal_changes(scope, *value, type, Keeps::value);
-    // Generic code is written with some types in mind, and `T(300)` is how it spells a literal.
+    // In generic code even a cast such as `T(300)` is meant to keep the literal's value, whatever T is.
     if (written.is_present() && names_generic_parameter(scope.instance.global, written))
         warn_if_literal_changes(scope, *value, type, cast == Cast::written ? Keeps::bits : Keeps::value);
     return convert(scope, value, type, cast);
 }
 
-const Expr* check_aggregate(Scope& scope, Node::Children items, const Type* type, Span span) {
+const Expr* check_aggregate(Scope& scope, Nodes items, const Type* type, Span span) {
     if (type->is_error()) return scope.failed(span);
-    if (items.size() == 0) return scope.add(Expr{ExprKind::zero, type, span});
+    if (items.empty()) return scope.add(Expr{ExprKind::zero, type, span});
     const auto refuse = [&](std::size_t room) {
         return scope.fail(items[room].span(),
                           formatted("too many values: {} has room for {}", type->name, with_commas(room)));

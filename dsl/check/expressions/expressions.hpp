@@ -21,27 +21,27 @@ const Expr* check_constant(Scope& scope, Node node, const Type* type, std::strin
 std::optional<std::int64_t> check_bounded(Scope& scope, Node node, std::int64_t lowest, std::int64_t highest,
                                           std::string_view what);
 /// The values in `items`, as the first members, lanes or elements of a `type`.
-const Expr* check_aggregate(Scope& scope, Node::Children items, const Type* type, Span span);
+const Expr* check_aggregate(Scope& scope, Nodes items, const Type* type, Span span);
 
 // ---- places.cpp
 
 const Expr* use_variable(Scope& scope, const Variable* variable, Span span);
 /// `past_end` allows the constant index just past the last element, as in `&a[N]`.
-const Expr* check_index(Scope& scope, Node node, bool past_end = false);
-const Expr* check_member(Scope& scope, Node node);
+const Expr* check_index(Scope& scope, syntax::Index node, bool past_end = false);
+const Expr* check_member(Scope& scope, syntax::Member node);
 const Expr* make_dereference(Scope& scope, const Expr* pointer, Span span);
 const Expr* check_address(Scope& scope, Node operand, Span span);
 /// Reports, and returns false, unless the expression is a place that may be written.
 bool require_writable(Scope& scope, const Expr& place);
-const Expr* check_assignment(Scope& scope, Node node);
+const Expr* check_assignment(Scope& scope, syntax::Binary node);
 /// `++` or `--`, before or after.
-const Expr* check_step(Scope& scope, Node node);
+const Expr* check_step(Scope& scope, syntax::Unary node);
 
 // ---- calls.cpp
 
-const Expr* check_call(Scope& scope, Node node);
+const Expr* check_call(Scope& scope, syntax::Call node);
 
-// ---- type_syntax.cpp
+// ---- type_names.cpp
 
 /// What a name, a generic name, a type or a generic argument stands for.
 Entity check_entity(Scope& scope, Node node);
@@ -58,14 +58,18 @@ struct QualifiedType {
     bool is_restrict = false;
 };
 /// A `type` node, followed by a declarator's modifiers if there are any.
-QualifiedType check_qualified_type(Scope& scope, Node type, Node modifiers = {});
+QualifiedType check_qualified_type(Scope& scope, syntax::TypeName type, Nodes modifiers = {});
 /// The name or generic name in a `type` node.
-Node base_of(Node type);
+inline Node base_of(Node type) { return syntax::TypeName{type}.base(); }
+/// Whether it is a `type` node with nothing around its base, which may just as well name a value.
+inline bool is_plain_type_name(Node node) {
+    return node.is(Kind::type) && !syntax::TypeName{node}.has_modifiers();
+}
 /// A type that values can have: not void, not a reference, and complete.
 const Type* check_value_type(Scope& scope, Node node);
 const Type* require_value_type(Scope& scope, const Type* type, Span span);
 
-// ---- generics.cpp
+// ---- declarations/generics.cpp
 
 /// Generic arguments as far as they are known, one for each parameter.
 using Partial = std::vector<std::optional<Entity>>;
@@ -74,7 +78,7 @@ Entity check_generic_argument(Scope& scope, Node node);
 /// The arguments written after a name, if any were.
 std::optional<Partial> written_arguments(Scope& scope, const Global& global, Node use);
 /// Learns what it can by matching a function's parameters with a call's arguments. False after an error.
-bool infer_arguments(Scope& scope, const Global& global, Node::Children syntax, const Exprs& arguments,
+bool infer_arguments(Scope& scope, const Global& global, Nodes written, const Exprs& arguments,
                      Partial& known);
 /// Fills in defaults, and checks each argument against its parameter.
 std::optional<Instance> complete_arguments(Scope& scope, const Global& global, const Partial& known,
@@ -87,7 +91,7 @@ std::string name_of(const Context& context, const Instance& instance);
 /// While this lives, diagnostics say which instantiation they arose in.
 class Instantiating {
 public:
-    Instantiating(Context& context, const Instance& instance, Span use);
+    Instantiating(Context& context, const Instance& instance, const std::string& name, Span use);
     Instantiating(const Instantiating&) = delete;
     Instantiating& operator=(const Instantiating&) = delete;
     ~Instantiating();

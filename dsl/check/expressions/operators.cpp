@@ -8,7 +8,7 @@ namespace {
 using ir::Op;
 
 struct Operator {
-    std::string_view symbol;
+    std::string_view name;
     Op op;
     bool needs_integers = false;
     bool swaps = false;
@@ -32,6 +32,8 @@ constexpr Operator operators[] = {
     {">", Op::less, false, true},
     {">=", Op::less_equal, false, true},
 };
+
+constexpr syntax::NameIndex operator_index{std::span(operators)};
 
 /// The type that holds either of two pointers, or null.
 const Type* common_pointer(const Type* a, const Type* b) {
@@ -141,7 +143,7 @@ const Expr* make_binary(Scope& scope, std::string_view symbol, const Expr* left,
     if (a->failed() || b->failed()) return scope.failed(span);
     if (symbol == ",") return scope.add(Expr{ExprKind::sequence, b->type, span, {a, b}});
 
-    const Operator& row = *std::ranges::find(operators, symbol, &Operator::symbol);
+    const Operator& row = *operator_index.find({symbol});
     const Expr* result = ir::is_comparison(row.op) ? comparison(scope, row, a, b, span)
                          : a->type->is_pointer() || b->type->is_pointer()
                              ? pointer_arithmetic(scope, row.op, a, b, span, right_first)

@@ -30,10 +30,25 @@ std::vector<std::string_view> member_names(const Type* type) {
     return names;
 }
 
+/// The position of a struct's field, or of a vector's lane.
+std::optional<std::size_t> find_member(Context& context, const Type* type, Node name) {
+    if (type->is(TypeKind::vector)) {
+        const std::size_t lane =
+            std::string_view("xyzw").substr(0, static_cast<std::size_t>(type->count)).find(name.text());
+        return lane != std::string_view::npos && name.text().size() == 1 ? std::optional(lane) : std::nullopt;
+    }
+    const auto declared = context.struct_instances.find(type);
+    const auto* field =
+        declared == context.struct_instances.end() ? nullptr : declared->second.fields.find(name.hashed());
+    // A field's own type, as in `f32 a[sizeof(p->a)]`, is checked before the field exists.
+    if (field == nullptr || field->value >= type->members.size()) return std::nullopt;
+    context.note_reference(name.span(), field->span);
+    return field->value;
+}
+
 /// The variable that a place is part of, or null.
 const Variable* root_variable(const Expr& place) {
-    return place.kind >= ExprKind::element && place.kind <= ExprKind::peer ? root_variable(place[0])
-                                                                           : place.variable;
+    return is_part_of_place(place.kind) ? root_variable(place[0]) : place.variable;
 }
 
 /// `place = place <symbol> right`, with the place evaluated once and loaded last.
@@ -50,12 +65,18 @@ const Expr* make_update(Scope& scope, const Expr* place, std::string_view symbol
                           .yields_old = yields_old});
 }
 
-/// C's `f32 (*rows)[4]` parses as an element of the cast `f32(*rows)`.
-bool declares_array_pointer(Scope& scope, Node indexed) {
-    if (!indexed.is(Kind::call) || indexed.size() != 2 || !indexed[1].is(Kind::prefix)) return false;
-    const Node operand = indexed[1];
-    return (operand[0].text() == "*" || operand[0].text() == "&") && operand[1].is(Kind::name) &&
-           !scope.find(operand[1]) && try_type(scope, indexed[0]);
+/// C's `f32 (*rows)[4]` parses as an element of the cast `f32(*rows)`. Returns the name that it would
+/// declare, which is absent for any other expression.
+Node declared_array_pointer(Scope& scope, Node indexed) {
+    const syntax::Call cast{indexed};
+    if (!cast.is(Kind::call) || cast.arguments().size() != 1 || !cast.arguments()[0].is(Kind::prefix))
+        return {};
+    const syntax::Unary pointer{cast.arguments()[0]};
+    const std::string_view symbol = pointer.symbol().text();
+    const Node name = pointer.operand();
+    const bool is_declared = (symbol == "*" || symbol == "&") && name.is(Kind::name) && !scope.find(name) &&
+                             try_type(scope, cast.callee());
+    return is_declared ? name : Node();
 }
 
 } // namespace
@@ -71,16 +92,15 @@ const Expr* use_variable(Scope& scope, const Variable* variable, Span span) {
                           .variable = variable});
 }
 
-const Expr* check_index(Scope& scope, Node node, bool past_end) {
-    if (declares_array_pointer(scope, node[0])) {
-        scope.declare(node[0][1][1], {});
-        return scope.fail(
-            node.span(), "dslc has no pointers or references to arrays",
-            {{{}, formatted("'auto {} = a;' names an array, with its shape", node[0][1][1].text())}},
-            Code::name);
+const Expr* check_index(Scope& scope, syntax::Index node, bool past_end) {
+    if (const Node name = declared_array_pointer(scope, node.array()); name.is_present()) {
+        scope.silence(name);
+        return scope.fail(node.span(), "dslc has no pointers or references to arrays",
+                          {{{}, formatted("'auto {} = a;' names an array, with its shape", name.text())}},
+                          Code::name);
     }
-    const Expr* whole = check_expr(scope, node[0]);
-    const Expr* index = check_integer(scope, node[1], "an index");
+    const Expr* whole = check_expr(scope, node.array());
+    const Expr* index = check_integer(scope, node.index(), "an index");
     if (whole->failed() || index->failed()) return scope.failed(node.span());
     const Type* type = whole->type;
     if (type->is(TypeKind::pointer))
@@ -91,7 +111,7 @@ const Expr* check_index(Scope& scope, Node node, bool past_end) {
     if (!type->is(TypeKind::array) && !type->is(TypeKind::vector) && !type->is_matrix() &&
         !type->is(Role::row))
         return scope.fail(node.span(), formatted("'{}' is {}, which can't be indexed",
-                                                 scope.quote(node[0].span()), type->name));
+                                                 scope.quote(node.array().span()), type->name));
 
     if (index->is(ExprKind::constant)) {
         const Int128 at = integer_value(*index);
@@ -99,7 +119,7 @@ const Expr* check_index(Scope& scope, Node node, bool past_end) {
         if (at < 0 || (is_sized && at >= type->count + (past_end ? 1 : 0)))
             return scope.fail(
                 index->span,
-                formatted("index {} is outside '{}'{}", decimal(at), scope.quote(node[0].span()),
+                formatted("index {} is outside '{}'{}", decimal(at), scope.quote(node.array().span()),
                           is_sized
                               ? ", which has " + counted(static_cast<std::uint64_t>(type->count), "element")
                               : ""),
@@ -115,25 +135,26 @@ const Expr* check_index(Scope& scope, Node node, bool past_end) {
                           .is_const = place->is_const});
 }
 
-const Expr* check_member(Scope& scope, Node node) {
-    if (node.is(Kind::member) && node[0].is(Kind::name)) {
-        const Entity entity = scope.look_up(node[0]);
+const Expr* check_member(Scope& scope, syntax::Member node) {
+    const Node object = node.object();
+    const Node field = node.field();
+    if (node.is(Kind::member) && object.is(Kind::name)) {
+        const Entity entity = scope.look_up(object);
         if (entity.is(Entity::Is::builtin)) return check_builtin_member(scope, *entity.builtin, node);
     }
-    const Expr* whole = check_expr(scope, node[0]);
-    if (node.is(Kind::arrow)) whole = make_dereference(scope, whole, node[0].span());
+    const Expr* whole = check_expr(scope, object);
+    if (node.is(Kind::arrow)) whole = make_dereference(scope, whole, object.span());
     if (whole->failed()) return whole;
 
-    const std::vector<std::string_view> names = member_names(whole->type);
-    const auto found = std::ranges::find(names, node[1].text());
-    if (found != names.end())
-        return make_member(scope, whole, static_cast<std::size_t>(found - names.begin()), node.span());
+    if (const std::optional<std::size_t> number = find_member(scope.context, whole->type, field))
+        return make_member(scope, whole, *number, node.span());
+    if (scope.context.unit.damage.covers(field.span())) return scope.failed(node.span());
     std::vector<Remark> notes;
     if (whole->type->is(TypeKind::pointer)) notes.push_back({{}, "a pointer's fields are reached with '->'"});
-    if (const auto closest = closest_name(node[1].text(), names))
+    if (const auto closest = closest_name(field.text(), member_names(whole->type)))
         notes.push_back({{}, formatted("did you mean '{}'?", *closest)});
-    return scope.fail(node[1].span(), formatted("{} has no field '{}'", whole->type->name, node[1].text()),
-                      notes, Code::name);
+    return scope.fail(field.span(), formatted("{} has no field '{}'", whole->type->name, field.text()), notes,
+                      Code::name);
 }
 
 const Expr* make_dereference(Scope& scope, const Expr* pointer, Span span) {
@@ -150,7 +171,7 @@ const Expr* make_dereference(Scope& scope, const Expr* pointer, Span span) {
 
 const Expr* check_address(Scope& scope, Node operand, Span span) {
     const Expr* place =
-        operand.is(Kind::index) ? check_index(scope, operand, true) : check_expr(scope, operand);
+        operand.is(Kind::index) ? check_index(scope, {operand}, true) : check_expr(scope, operand);
     if (place->failed()) return place;
     if (!place->is_place())
         return scope.fail(span, formatted("'{}' is not stored anywhere, so it has no address",
@@ -180,22 +201,22 @@ bool require_writable(Scope& scope, const Expr& place) {
     return false;
 }
 
-const Expr* check_assignment(Scope& scope, Node node) {
-    const Expr* place = check_expr(scope, node[0]);
-    const std::string_view symbol = node[1].text();
+const Expr* check_assignment(Scope& scope, syntax::Binary node) {
+    const Expr* place = check_expr(scope, node.left());
+    const std::string_view symbol = node.symbol().text();
     if (symbol != "=")
-        return make_update(scope, place, symbol.substr(0, symbol.size() - 1), check_expr(scope, node[2]),
+        return make_update(scope, place, symbol.substr(0, symbol.size() - 1), check_expr(scope, node.right()),
                            node.span(), false);
     const Expr* value =
-        check_as(scope, node[2], require_writable(scope, *place) ? place->type : scope.types.error());
+        check_as(scope, node.right(), require_writable(scope, *place) ? place->type : scope.types.error());
     return value->failed() ? value
                            : scope.add(Expr{ExprKind::update, place->type, node.span(), {place, value}});
 }
 
-const Expr* check_step(Scope& scope, Node node) {
+const Expr* check_step(Scope& scope, syntax::Unary node) {
     const bool is_postfix = node.is(Kind::postfix);
-    const Expr* place = check_expr(scope, node[is_postfix ? 0 : 1]);
-    const Node word = node[is_postfix ? 1 : 0];
+    const Expr* place = check_expr(scope, node.operand());
+    const Node word = node.symbol();
     if (place->type->is(ScalarType::boolean))
         return scope.fail(node.span(), formatted("'{}' does not apply to bool", word.text()));
     return make_update(scope, place, word.text().substr(1),

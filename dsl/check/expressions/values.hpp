@@ -6,8 +6,6 @@
 
 namespace dslc::check {
 
-using Exprs = std::vector<const Expr*>;
-
 inline bool any_failed(const Exprs& exprs) { return std::ranges::any_of(exprs, &Expr::failed); }
 
 // ---- constants.cpp
@@ -92,17 +90,17 @@ const Expr* make_unary(Scope& scope, std::string_view symbol, const Expr* operan
 const Expr* make_conditional(Scope& scope, const Expr* condition, const Expr* if_true, const Expr* if_false,
                              Span span);
 
-/// A `math` expression, with the function for its type once that is settled. (library.cpp)
+/// A `math` expression, with the function for its type once that is settled. (names/library.cpp)
 const Expr* bind_math_call(Scope& scope, Expr call);
 
-// ---- widened_products.cpp
+// ---- warnings/widened_products.cpp
 
 /// Looks at a 32-bit integer that becomes a 64-bit one, for products that may have overflowed by then.
 void note_widening(Scope& scope, const Expr& narrow, const Type* wide);
 /// Warns of those in the kernel and what it calls, unless their factors are known to be small.
 void warn_of_widened_products(Scope& kernel);
 
-// ---- launch_expr.cpp
+// ---- kernels/launch_expr.cpp
 
 std::size_t node_count(const contract::Expr& expr);
 /// The expression as the host would evaluate it, if it can.

@@ -3,14 +3,14 @@
 #include "dsl/source/spelling.hpp"
 #include "dsl/support/format.hpp"
 
-#include <set>
-
 namespace dslc::check {
 namespace {
 
 using contract::ExprOp;
 
 constexpr std::array<std::int64_t, 3> largest_block{1024, 1024, 64};
+constexpr std::array<std::string_view, 3> block_dimensions{"a block's x dimension", "a block's y dimension",
+                                                           "a block's z dimension"};
 constexpr std::int64_t max_block_threads = 1024;
 /// More takes an opt-in that not every GPU grants.
 constexpr int max_cluster_blocks = 8;
@@ -22,11 +22,11 @@ bool mentions(const contract::Expr& expr, ExprOp op) {
 }
 
 /// The dimensions in `block(...)` or `grid(...)`.
-std::vector<contract::SourceExpr> check_dimensions(Scope& scope, Node clause) {
-    const std::string_view name = clause[0].text();
+std::vector<contract::SourceExpr> check_dimensions(Scope& scope, syntax::Clause clause) {
+    const std::string_view name = clause.name().text();
+    const std::string_view role = name == "block" ? "the block's size" : "the grid's size";
     std::vector<contract::SourceExpr> dimensions;
-    for (const Node node : clause.from(1)) {
-        const std::string role = formatted("the {}'s size", name);
+    for (const Node node : clause.arguments()) {
         std::optional<contract::SourceExpr> size =
             require_launch_expr(scope, check_integer(scope, node, role), role);
         if (!size) return {};
@@ -40,7 +40,7 @@ std::vector<contract::SourceExpr> check_dimensions(Scope& scope, Node clause) {
     return dimensions;
 }
 
-void check_block_clause(Scope& scope, Node clause) {
+void check_block_clause(Scope& scope, syntax::Clause clause) {
     Kernel& kernel = *scope.kernel;
     kernel.contract.block = check_dimensions(scope, clause);
     if (kernel.contract.block.empty()) return;
@@ -48,12 +48,11 @@ void check_block_clause(Scope& scope, Node clause) {
     std::int64_t threads = 1;
     for (std::size_t axis = 0; axis < kernel.contract.block.size(); ++axis) {
         const bool is_constant = kernel.contract.block[axis].expr.op == ExprOp::constant;
-        const std::string role = formatted("a block's {} dimension", "xyz"[axis]);
         block.at(axis) =
-            is_constant
-                ? static_cast<int>(
-                      check_bounded(scope, clause[axis + 1], 1, largest_block.at(axis), role).value_or(1))
-                : 0;
+            is_constant ? static_cast<int>(check_bounded(scope, clause.arguments()[axis], 1,
+                                                         largest_block.at(axis), block_dimensions.at(axis))
+                                               .value_or(1))
+                        : 0;
         threads *= std::max(block.at(axis), 1);
     }
     if (threads > max_block_threads)
@@ -65,13 +64,14 @@ void check_block_clause(Scope& scope, Node clause) {
     kernel.block = block;
 }
 
-void check_cluster_clause(Scope& scope, Node clause) {
+void check_cluster_clause(Scope& scope, syntax::Clause clause) {
     scope.need({"cluster", clause.span(), Feature::sm_90});
     std::array<int, 3>& cluster = scope.kernel->contract.cluster;
-    for (std::size_t axis = 0; axis + 1 < clause.size(); ++axis)
+    for (std::size_t axis = 0; axis < clause.arguments().size(); ++axis)
         cluster.at(axis) = static_cast<int>(
-            check_bounded(scope, clause[axis + 1], 1, max_cluster_blocks, "a cluster's size").value_or(1));
-    if (const int blocks = cluster[0] * cluster[1] * cluster[2]; blocks > max_cluster_blocks)
+            check_bounded(scope, clause.arguments()[axis], 1, max_cluster_blocks, "a cluster's size")
+                .value_or(1));
+    if (const int blocks = volume(cluster); blocks > max_cluster_blocks)
         scope.fail(
             clause.span(),
             formatted("a cluster has at most {} blocks, and this one has {}", max_cluster_blocks, blocks), {},
@@ -86,23 +86,24 @@ void check_requirement(Scope& scope, Node condition) {
     scope.kernel->contract.requirements.push_back(std::move(*requirement));
 }
 
-std::optional<int> check_occupancy(Scope& scope, Node clause, int lowest, int highest) {
+std::optional<int> check_occupancy(Scope& scope, syntax::Clause clause, int lowest, int highest) {
     const std::optional<std::int64_t> value =
-        check_bounded(scope, clause[1], lowest, highest, formatted("'{}'", clause[0].text()));
+        check_bounded(scope, clause.arguments()[0], lowest, highest, formatted("'{}'", clause.name().text()));
     return value ? std::optional(static_cast<int>(*value)) : std::nullopt;
 }
 
-void check_clause(Scope& scope, Node clause) {
-    const std::vector<std::string_view> names{"block",       "grid",       "cluster",      "requires",
-                                              "max_threads", "min_blocks", "max_registers"};
+void check_clause(Scope& scope, syntax::Clause clause) {
+    constexpr std::array<std::string_view, 7> names{"block",       "grid",       "cluster",      "requires",
+                                                    "max_threads", "min_blocks", "max_registers"};
     contract::Contract& contract = scope.kernel->contract;
-    const std::string_view name = clause[0].text();
+    const std::string_view name = clause.name().text();
     const std::size_t most = name == "block" || name == "grid" || name == "cluster" ? 3 : 1;
     if (std::ranges::find(names, name) == names.end())
-        scope.fail(clause[0].span(), formatted("there is no clause '{}'", name),
+        scope.fail(clause.name().span(), formatted("there is no clause '{}'", name),
                    {{{}, cuda_hint(name).value_or("the clauses are " + joined(names, ", "))}}, Code::name);
-    else if (clause.size() - 1 > most)
-        scope.fail(clause[most + 1].span(), formatted("'{}' takes at most {}", name, counted(most, "value")));
+    else if (clause.arguments().size() > most)
+        scope.fail(clause.arguments()[most].span(),
+                   formatted("'{}' takes at most {}", name, counted(most, "value")));
     else if (name == "block")
         check_block_clause(scope, clause);
     else if (name == "grid")
@@ -110,7 +111,7 @@ void check_clause(Scope& scope, Node clause) {
     else if (name == "cluster")
         check_cluster_clause(scope, clause);
     else if (name == "requires")
-        check_requirement(scope, clause[1]);
+        check_requirement(scope, clause.arguments()[0]);
     else if (name == "max_threads")
         contract.max_threads = check_occupancy(scope, clause, 1, max_block_threads);
     else if (name == "min_blocks")
@@ -121,21 +122,22 @@ void check_clause(Scope& scope, Node clause) {
 
 } // namespace
 
-void check_clauses(Scope& scope, Node clauses) {
-    std::set<std::string_view> seen;
+void check_clauses(Scope& scope, List<syntax::Clause> clauses) {
+    NameTable<bool> seen;
     // The block comes first, since it may make blockDim a constant for the others.
     for (const bool is_block : {true, false}) {
-        for (const Node clause : clauses.children()) {
-            const std::string_view name = clause[0].text();
+        for (const syntax::Clause clause : clauses) {
+            const std::string_view name = clause.name().text();
             if ((name == "block") != is_block) continue;
-            if (name == "requires" || seen.insert(name).second)
+            if (name == "requires" || seen.find(clause.name().hashed()) == nullptr)
                 check_clause(scope, clause);
             else
-                scope.fail(clause[0].span(), formatted("this kernel already has a '{}' clause", name));
+                scope.fail(clause.name().span(), formatted("this kernel already has a '{}' clause", name));
+            seen.add(clause.name().hashed(), clause.name().span(), true);
         }
     }
     const Kernel& kernel = *scope.kernel;
-    const int threads = kernel.block[0] * kernel.block[1] * kernel.block[2];
+    const int threads = volume(kernel.block);
     if (threads > kernel.contract.max_threads.value_or(threads))
         scope.fail(clauses.span(),
                    formatted("the block has {} threads, more than 'max_threads' allows", threads));

@@ -40,19 +40,18 @@ Parameter describe_parameter(Scope& scope, const Declared& declared, const Varia
     return parameter;
 }
 
-void check_kernel_parameter(Scope& scope, Node node, std::size_t number) {
+void check_kernel_parameter(Scope& scope, syntax::Parameter node, std::size_t number) {
     Kernel& kernel = *scope.kernel;
-    const Declared declared = check_declarator(scope, node, node[2]);
+    const Declared declared = check_declarator(scope, node, node.declarator());
     if (declared.initializer.is_present())
         scope.fail(declared.initializer.span(), "a parameter can't have a default value");
     if (declared.base.is_reference)
         scope.fail(declared.name.span(),
                    "a kernel's parameter can't be a reference; take an array or a pointer");
-    Variable* variable =
-        scope.add(Variable{.name = declared.name.text(),
-                           .span = declared.name.span(),
-                           .storage = declared.extents.size() > 0 ? Storage::view : Storage::local,
-                           .is_const = declared.base.is_const});
+    Variable* variable = scope.add(Variable{.name = declared.name.text(),
+                                            .span = declared.name.span(),
+                                            .storage = node.is_array() ? Storage::view : Storage::local,
+                                            .is_const = declared.base.is_const});
     check_launch_shape(scope, declared, *variable);
     require_home(scope, *variable, Home::kernel);
     if (variable->type->is_integral())
@@ -64,7 +63,7 @@ void check_kernel_parameter(Scope& scope, Node node, std::size_t number) {
     kernel.contract.extents[number] = variable->extents;
 }
 
-void check_kernel_parameters(Scope& scope, Node parameters) {
+void check_kernel_parameters(Scope& scope, List<syntax::Parameter> parameters) {
     Kernel& kernel = *scope.kernel;
     kernel.function.parameters.resize(parameters.size());
     kernel.contract.parameters.resize(parameters.size());
@@ -72,7 +71,7 @@ void check_kernel_parameters(Scope& scope, Node parameters) {
     // Arrays come second, since their extents may name parameters that follow them.
     for (const bool arrays : {false, true})
         for (std::size_t number = 0; number < parameters.size(); ++number)
-            if ((parameters[number][2][2].size() > 0) == arrays)
+            if (parameters[number].is_array() == arrays)
                 check_kernel_parameter(scope, parameters[number], number);
 
     std::int64_t bytes = 0;
@@ -98,20 +97,23 @@ const Kernel* check_kernel(Context& context, const Instance& instance, Span use)
     if (!is_new) return &kernel;
 
     const Global& global = *instance.global;
-    const Instantiating instantiating(context, instance, use);
+    const syntax::Kernel declaration{global.declaration};
     kernel.function = {name_of(context, instance), global.name.span(), context.types.nothing()};
+    const Instantiating instantiating(context, instance, kernel.function.name, use);
+    context.kernels_by_name.emplace(kernel.function.name, &kernel);
     kernel.contract.name = kernel.function.name;
     kernel.contract.location = context.sources.locate(global.name.span());
     Scope scope(context, instance);
     scope.kernel = &kernel;
     scope.function = &kernel.function;
-    check_kernel_parameters(scope, global.parameters());
-    check_clauses(scope, global.declaration[3]);
-    kernel.function.body = check_body(scope, global.declaration[4]);
+    check_kernel_parameters(scope, declaration.parameters());
+    check_clauses(scope, declaration.clauses());
+    kernel.function.body = check_body(scope, declaration.body());
     lay_out_kernel(context, kernel);
     if (context.diagnostics.error_count() > 0) return &kernel;
     warn_of_stale_extents(scope);
     warn_of_widened_products(scope);
+    check_inlined_uses(scope);
     return &kernel;
 }
 
@@ -128,7 +130,7 @@ void report_no_kernel(Scope& scope, Node use) {
 void add_named_argument(Scope& scope, const Global& global, const std::string& name, Node value,
                         Partial& known) {
     for (std::size_t number = 0; number < known.size(); ++number) {
-        if (global.generics()[number][1].text() != name || known[number]) continue;
+        if (global.generics()[number].name().text() != name || known[number]) continue;
         known[number] = check_generic_argument(scope, value);
         return;
     }
@@ -141,11 +143,13 @@ void add_named_argument(Scope& scope, const Global& global, const std::string& n
 } // namespace
 
 const Global* find_kernel(Scope& scope, Node use) {
-    const Node name = use.is(Kind::generic) ? use[0] : use;
-    const auto found = scope.context.global_names.find(name.text());
-    if (found != scope.context.global_names.end() && found->second->declaration.is(Kind::kernel))
-        return found->second;
-    report_no_kernel(scope, name);
+    const Node name = syntax::GenericName{use}.name();
+    const Names::Entry* found = scope.context.global_names.find({name.text()});
+    if (found != nullptr && found->value->declaration.is(Kind::kernel)) {
+        scope.context.note_reference(name.span(), found->span);
+        return found->value;
+    }
+    if (!scope.context.may_have_lost(name.text())) report_no_kernel(scope, name);
     return nullptr;
 }
 

@@ -58,15 +58,16 @@ private:
     }
 
     static std::optional<contract::Expr> special(ir::Special which) {
-        const std::int64_t axis = static_cast<int>(which) % 3;
         if (which == ir::Special::sm_count) return contract::Expr{ExprOp::sm_count};
-        if (which < ir::Special::block_dim_x || which > ir::Special::grid_dim_z) return std::nullopt;
-        return contract::Expr{which < ir::Special::grid_dim_x ? ExprOp::block_dim : ExprOp::grid_dim,
-                              ScalarType::i32, axis};
+        const ir::Quantity quantity = ir::info(which).quantity;
+        if (quantity != ir::Quantity::block_size && quantity != ir::Quantity::grid_size) return std::nullopt;
+        return contract::Expr{quantity == ir::Quantity::block_size ? ExprOp::block_dim : ExprOp::grid_dim,
+                              ScalarType::i32, static_cast<std::int64_t>(ir::info(which).axis)};
     }
 
     std::optional<contract::Expr> compose(ExprOp op, const Expr& expr) {
         contract::Expr result{op, expr.type->scalar};
+        result.operands.reserve(expr.operands.size());
         for (const Expr* operand : expr.operands) {
             std::optional<contract::Expr> part = translate(*operand);
             if (!part) return std::nullopt;

@@ -9,14 +9,14 @@ public:
     PatternReader(Scope& scope, const Global& kernel, const Partial& written)
         : scope_(scope), kernel_(kernel), written_(written) {}
 
-    ParameterPattern read(Node parameter) const {
-        const Node declarator = parameter[2];
-        const Node base = base_of(parameter[1]);
-        ParameterPattern pattern{.name = std::string(declarator[1].text()),
-                                 .location = scope_.context.sources.locate(declarator[1].span())};
-        for (const Node extent : declarator[2].children()) pattern.extents.push_back(open_generic(extent));
+    ParameterPattern read(syntax::Parameter parameter) const {
+        const syntax::Declarator declarator = parameter.declarator();
+        const syntax::GenericName base = parameter.type().base();
+        ParameterPattern pattern{.name = std::string(declarator.name().text()),
+                                 .location = scope_.context.sources.locate(declarator.name().span())};
+        for (const Node extent : declarator.extents()) pattern.extents.push_back(open_generic(extent));
         if (!pattern.extents.empty()) pattern.kind = Parameter::Kind::array;
-        if (has_star(parameter[1]) || has_star(declarator[0])) {
+        if (has_star(parameter.type().children()) || has_star(declarator.modifiers())) {
             // A pointer's argument may have any shape, and an array of pointers holds only addresses.
             if (!pattern.extents.empty()) return pattern;
             pattern.kind = Parameter::Kind::pointer;
@@ -24,44 +24,42 @@ public:
             return pattern;
         }
         pattern.scalar = open_generic(scalar_in(base));
-        if (is_instance_of(base, "vec") && base.size() > 2)
-            pattern.extents.push_back(open_generic(base[2]));
+        if (is_instance_of(base, "vec") && base.arguments().size() > 1)
+            pattern.extents.push_back(open_generic(base.arguments()[1]));
         else if (is_aggregate(base))
             pattern.extents.emplace_back();
         return pattern;
     }
 
 private:
-    static bool has_star(Node words) {
-        for (const Node word : words.children())
+    static bool has_star(Nodes words) {
+        for (const Node word : words)
             if (word.is(Kind::word) && word.text() == "*") return true;
         return false;
     }
 
-    static bool is_instance_of(Node type, std::string_view name) {
-        return type.is(Kind::generic) && type.size() > 1 && type[0].text() == name;
+    static bool is_instance_of(syntax::GenericName type, std::string_view name) {
+        return !type.arguments().empty() && type.name().text() == name;
     }
 
-    static Node scalar_in(Node type) {
-        return is_instance_of(type, "vec") || is_instance_of(type, "tensor_map") ? type[1] : type;
+    static Node scalar_in(syntax::GenericName type) {
+        return is_instance_of(type, "vec") || is_instance_of(type, "tensor_map") ? type.arguments()[0]
+                                                                                 : Node(type);
     }
 
     /// Which of the kernel's generic parameters the node names.
     std::optional<std::size_t> generic_number(Node node) const {
-        if (node.is(Kind::type) && node.size() == 1) return generic_number(node[0]);
-        if (!node.is(Kind::name)) return std::nullopt;
-        for (std::size_t number = 0; number < written_.size(); ++number)
-            if (kernel_.generics()[number][1].text() == node.text()) return number;
-        return std::nullopt;
+        if (is_plain_type_name(node)) return generic_number(base_of(node));
+        return node.is(Kind::name) ? kernel_.find_generic(node.text()) : std::nullopt;
     }
 
     /// The name of that parameter, unless its argument is written.
     std::string open_generic(Node node) const {
         const std::optional<std::size_t> number = generic_number(node);
-        return std::string(number && !written_[*number] ? kernel_.generics()[*number][1].text() : "");
+        return std::string(number && !written_[*number] ? kernel_.generics()[*number].name().text() : "");
     }
 
-    bool is_aggregate(Node type) const {
+    bool is_aggregate(syntax::GenericName type) const {
         if (type.is(Kind::generic)) return !is_instance_of(type, "tensor_map");
         const std::optional<std::size_t> number = generic_number(type);
         const std::optional<Entity> entity = number ? written_[*number] : scope_.find(type);
@@ -82,7 +80,7 @@ std::vector<ParameterPattern> read_patterns(Scope& scope, Node use) {
         kernel != nullptr ? written_arguments(scope, *kernel, use) : std::nullopt;
     if (!written) return {};
     std::vector<ParameterPattern> patterns;
-    for (const Node parameter : kernel->parameters().children())
+    for (const syntax::Parameter parameter : kernel->parameters())
         patterns.push_back(PatternReader(scope, *kernel, *written).read(parameter));
     return patterns;
 }

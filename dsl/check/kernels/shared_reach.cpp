@@ -165,7 +165,7 @@ void lay_out_kernel(Context& context, Kernel& kernel) {
         context.spend(2 + (function.calls.size() + function.shared_uses.size() + function.needs.size()) / 2,
                       kernel.function.span);
         for (const TargetNeed& need : function.needs)
-            if (need.feature > kernel.need.feature) kernel.need = need;
+            if (is_rarer(need.feature, kernel.need.feature)) kernel.need = need;
         for (const Function::SharedUse& use : function.shared_uses) {
             const SharedDeclaration* declaration = use.variable->declaration;
             if (declaration->is_dynamic && seen.insert(declaration).second) dynamic.push_back({use, at});

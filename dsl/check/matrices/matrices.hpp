@@ -5,10 +5,10 @@
 
 namespace dslc::check {
 
-// ---- matrix_types.cpp
+// ---- types.cpp
 
 /// `tile<bf16, 64, 64>` and its kin.
-Entity check_built_in_type(Scope& scope, const Builtin& builtin, Node generic);
+Entity check_built_in_type(Scope& scope, const Builtin& builtin, syntax::GenericName generic);
 
 enum class Home : std::uint8_t { local, view, shared, kernel, elsewhere };
 /// Reports a variable whose type can't live there, and gives it the error type.
@@ -20,7 +20,7 @@ const Type* pointer_to(Scope& scope, const Type* element, bool to_const, Span sp
 /// Whether two matrices in registers give each thread the same elements.
 bool are_held_alike(const Type* a, const Type* b);
 
-// ---- matrix_views.cpp
+// ---- views.cpp
 
 const Expr* make_matrix_view(Scope& scope, Exprs operands, const Matrix& matrix, Span span);
 const Expr* slice_matrix(const BuiltinCall& call, const Expr* whole);

@@ -7,32 +7,18 @@ namespace dslc::check {
 namespace {
 
 constexpr std::int64_t narrowest_swizzle = 32;
-constexpr std::int64_t widest_swizzle = 128;
 constexpr std::int64_t max_matrix_extent = 4096;
 constexpr std::int64_t max_box_rows = 256;
 constexpr int max_map_rank = 5;
 constexpr std::int64_t accumulator_rows = 64;
 constexpr std::int64_t max_accumulator_columns = 256;
 
-std::string name_of(Role role, const Matrix& matrix) {
-    constexpr std::array<std::string_view, 7> names{
-        "", "mbarrier", "tensor_map", "tile", "a row of a matrix", "fragment", "accumulator"};
-    std::string name(names.at(static_cast<std::size_t>(role)));
-    if (role == Role::mbarrier || role == Role::row) return name;
-    if (role == Role::fragment && matrix.is_transposed) name = "right_fragment";
-    name += formatted("<{}, {}, {}>", matrix.element->name, matrix.seen_rows(), matrix.seen_columns());
-    if (role != Role::tile) return name;
-    return name + (matrix.is_transposed                     ? " (transposed)"
-                   : matrix.swizzle != matrix.own_swizzle() ? " (part of a wider one)"
-                                                            : "");
-}
-
 /// What is wrong with a shape, or nothing.
 std::string shape_obstacle(Role role, const Matrix& matrix) {
     const Type* element = matrix.element;
     const std::string_view rows = matrix.is_transposed ? "columns" : "rows";
     const std::string_view columns = matrix.is_transposed ? "rows" : "columns";
-    const bool is_in_registers = role >= Role::fragment;
+    const bool is_in_registers = check::is_in_registers(role);
     if (!element->is_integer() && !element->is_float())
         return formatted("holds integers or floats, not {}", element->name);
     if (is_in_registers && element->size > 4)
@@ -81,50 +67,12 @@ std::string_view home_obstacle(const Type* whole, Home home) {
 
 } // namespace
 
-std::int64_t Matrix::row_bytes() const { return columns * element->size; }
-std::int64_t Matrix::own_swizzle() const { return std::min(row_bytes() & -row_bytes(), widest_swizzle); }
-std::int64_t Matrix::panel_columns() const { return swizzle / element->size; }
-std::int64_t Matrix::run() const { return element->size == 1 ? 4 : 2; }
-
-const Type* Types::built_in(Role role, const Matrix& matrix) {
-    if (const auto known = built_in_.find({role, matrix}); known != built_in_.end()) return known->second;
-    Type& type = *begin_struct(name_of(role, matrix));
-    built_in_[{role, matrix}] = &type;
-    type.role = role;
-    type.matrix = matrix;
-    type.scalar = matrix.element != nullptr ? matrix.element->scalar : ScalarType::u64;
-
-    // `count` and `element` say what indexing gives.
-    const auto set_extents = [&](std::int64_t rows, std::int64_t columns) {
-        type.count = matrix.is_transposed ? columns : rows;
-        type.element = built_in(Role::row, {matrix.element, 1, matrix.is_transposed ? rows : columns});
-    };
-    std::int64_t alignment = 1;
-    if (role == Role::mbarrier) {
-        type.size = alignment = 8;
-    } else if (role == Role::tensor_map) {
-        alignment = 16;
-    } else if (role == Role::row) {
-        type.count = matrix.columns;
-        type.element = matrix.element;
-    } else if (role == Role::tile) {
-        set_extents(matrix.rows, matrix.columns);
-        type.size = matrix.rows * matrix.row_bytes();
-        alignment = block_rows * matrix.swizzle;
-    } else {
-        const std::int64_t rows = type.warp_rows() / block_rows, columns = matrix.columns / runs_in_block;
-        set_extents(rows, columns);
-        add_member(type, "", array(vector(matrix.element, matrix.run()), rows * columns / matrix.run()), 1);
-    }
-    finish(type, alignment);
-    return &type;
-}
-
-Entity check_built_in_type(Scope& scope, const Builtin& builtin, Node generic) {
+Entity check_built_in_type(Scope& scope, const Builtin& builtin, syntax::GenericName generic) {
+    const Nodes arguments = generic.arguments();
     const auto role = static_cast<Role>(builtin.kind);
-    const Type* element = check_value_type(scope, generic[1]);
-    const auto rows = check_bounded(scope, generic[2], 1, max_matrix_extent, "a number of rows");
-    const auto columns = check_bounded(scope, generic[3], 1, max_matrix_extent, "a number of columns");
+    const Type* element = check_value_type(scope, arguments[0]);
+    const auto rows = check_bounded(scope, arguments[1], 1, max_matrix_extent, "a number of rows");
+    const auto columns = check_bounded(scope, arguments[2], 1, max_matrix_extent, "a number of columns");
     if (element->is_error() || !rows || !columns) return {};
 
     Matrix matrix{element, *rows, *columns};
@@ -133,7 +81,8 @@ Entity check_built_in_type(Scope& scope, const Builtin& builtin, Node generic) {
         scope.fail(generic.span(), formatted("every {} {}", builtin.name, obstacle));
         return {};
     }
-    if (role < Role::fragment) matrix.swizzle = matrix.own_swizzle();
+    if (!is_in_registers(role)) matrix.swizzle = matrix.own_swizzle();
+    if (role == Role::accumulator) scope.context.has_accumulators = true;
     return Entity::of(scope.types.built_in(role, matrix));
 }
 

@@ -30,12 +30,6 @@ std::string slice_obstacle(const Type* whole, const Matrix& part) {
 
 } // namespace
 
-std::array<std::int64_t, 2> slice_steps(const Type* slice) {
-    const Matrix& matrix = slice->matrix;
-    return {block_rows, slice->is_in_registers() ? runs_in_block * matrix.run()
-                                                 : std::min(matrix.columns, matrix.panel_columns())};
-}
-
 const Expr* make_matrix_view(Scope& scope, Exprs operands, const Matrix& matrix, Span span) {
     const Expr* whole = operands[0] = place_of(scope, operands[0]);
     if (any_failed(operands)) return scope.failed(span);
@@ -48,7 +42,7 @@ const Expr* make_matrix_view(Scope& scope, Exprs operands, const Matrix& matrix,
 
 const Expr* slice_matrix(const BuiltinCall& call, const Expr* whole) {
     Scope& scope = call.scope;
-    const Node::Children sizes = call.node[0].from(1);
+    const Nodes sizes = call.generics();
     if (sizes.size() != 2 || call.size() != 3)
         return scope.fail(call.span(), formatted("a slice of {} takes 2 extents and as many first indices",
                                                  whole->type->name));

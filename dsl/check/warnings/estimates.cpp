@@ -215,11 +215,11 @@ Range Estimates::of_special(const Expr& expr) const {
     using ir::Special;
     const auto which = static_cast<Special>(expr.number);
     if (which == Special::sm_count) return {1, many_multiprocessors};
-    const bool is_index = which >= Special::block_x && which <= Special::block_z;
-    const bool is_size = which >= Special::grid_dim_x && which <= Special::grid_dim_z;
+    const bool is_index = ir::info(which).quantity == ir::Quantity::block_index;
+    const bool is_size = ir::info(which).quantity == ir::Quantity::grid_size;
     const std::vector<contract::SourceExpr>& grid = kernel_.contract.grid;
     if ((is_index || is_size) && !grid.empty()) {
-        const std::size_t axis = static_cast<std::size_t>(which) % 3;
+        const std::size_t axis = ir::info(which).axis;
         if (axis >= grid.size()) return {0, 1};
         const contract::Expr& size = grid[axis].expr;
         if (size.op == contract::ExprOp::constant) return {0, std::clamp<ir::Bits>(size.value, 0, INT32_MAX)};

@@ -15,40 +15,51 @@ public:
     /// The program's functions and generic structs that it has found named.
     const std::vector<const Global*>& named() const { return named_; }
 
-    void check(const Global& generic) {
-        for (const Node parameter : generic.generics().children()) {
-            visit(parameter[0]);
-            visit(parameter[2]);
-            scope_.declare(parameter[1], {});
+    void check(syntax::Definition generic) {
+        for (const syntax::GenericParameter parameter : generic.generics()) {
+            visit(parameter.type());
+            visit(parameter.default_argument());
+            scope_.declare(parameter.name(), {});
         }
-        const Node declaration = generic.declaration;
-        if (!declaration.is(Kind::kernel)) visit(declaration[0]);
-        if (declaration.is(Kind::structure)) {
-            for (const Node fields : declaration.from(3)) visit_all(fields.children());
-            return;
-        }
-        check_parameters(generic);
-        if (declaration.is(Kind::kernel))
-            for (const Node clause : declaration[3].children()) visit_all(clause.from(1));
-        visit_all(declaration[4].children());
+        if (generic.is(Kind::structure)) return check_structure({generic});
+        if (generic.is(Kind::kernel))
+            check_signature(syntax::Kernel{{generic}});
+        else
+            check_signature(syntax::Function{{generic}});
+        visit_all(syntax::Routine{generic}.body().children());
     }
 
 private:
-    /// The extents of a kernel's arrays may name the parameters that follow them. A function's name none.
-    void check_parameters(const Global& generic) {
-        const Node::Children parameters = generic.parameters().children();
-        if (generic.declaration.is(Kind::kernel)) {
-            for (const bool arrays : {false, true})
-                for (const Node parameter : parameters)
-                    if ((parameter[2][2].size() > 0) == arrays) visit(parameter);
-            return;
-        }
-        for (const Node parameter : parameters) visit_all(parameter.children());
-        for (const Node parameter : parameters) scope_.declare(parameter[2][1], {});
+    void check_structure(syntax::Structure structure) {
+        visit_all(structure.attributes());
+        for (const syntax::Variables fields : structure.fields()) visit_all(fields.children());
     }
 
-    void visit_all(Node::Children nodes) {
+    /// The extents of a kernel's arrays may name the parameters that follow them.
+    void check_signature(syntax::Kernel kernel) {
+        for (const bool arrays : {false, true})
+            for (const syntax::Parameter parameter : kernel.parameters())
+                if (parameter.is_array() == arrays) visit(parameter);
+        for (const syntax::Clause clause : kernel.clauses()) visit_all(clause.arguments());
+    }
+
+    /// The extents of a function's arrays can name no parameter.
+    void check_signature(syntax::Function function) {
+        visit(function.result());
+        for (const syntax::Parameter parameter : function.parameters()) visit_all(parameter.children());
+        for (const syntax::Parameter parameter : function.parameters())
+            scope_.declare(parameter.declarator().name(), {});
+    }
+
+    void visit_all(Nodes nodes) {
         for (const Node node : nodes) visit(node);
+    }
+
+    void visit_for(syntax::For loop) {
+        const Scope::Block block(scope_);
+        for (const Node part : {Node(loop.unroll()), loop.initializer(), loop.condition(), loop.step()})
+            visit(part);
+        visit_scoped(loop.body());
     }
 
     void visit_scoped(Node node) {
@@ -57,12 +68,12 @@ private:
     }
 
     /// Only a branch that is known to be taken is checked, as in an instance.
-    void visit_static_if(Node node) {
+    void visit_static_if(syntax::StaticIf node) {
         const std::size_t earlier = unknown_uses_;
-        visit(node[0]);
+        visit(node.condition());
         if (unknown_uses_ > earlier) return;
         const Expr* condition = check_static_condition(scope_, node);
-        if (!condition->failed()) visit_scoped(node[condition->number != 0 ? 1 : 2]);
+        if (!condition->failed()) visit_scoped(condition->number != 0 ? node.body() : node.otherwise());
     }
 
     void visit_name(Node node) {
@@ -80,26 +91,26 @@ private:
         switch (node.kind()) {
         case Kind::name: return visit_name(node);
         case Kind::member:
-        case Kind::arrow: return visit(node[0]);
-        case Kind::declarator: return visit_all(node.from(2));
+        case Kind::arrow: return visit(syntax::Member{node}.object());
+        case Kind::declarator:
+            visit_all(syntax::Declarator{node}.extents());
+            return visit(syntax::Declarator{node}.initializer());
         case Kind::variables:
             for (const Node part : node.children()) {
                 visit(part);
-                if (part.is(Kind::declarator)) scope_.declare(part[1], {});
+                if (part.is(Kind::declarator)) scope_.declare(syntax::Declarator{part}.name(), {});
             }
             return;
-        case Kind::alias: visit(node[1]); return scope_.declare(node[0], {});
-        case Kind::static_if: return visit_static_if(node);
+        case Kind::alias:
+            visit(syntax::Alias{node}.type());
+            return scope_.declare(syntax::Alias{node}.name(), {});
+        case Kind::static_if: return visit_static_if({node});
         case Kind::block:
         case Kind::switch_case: {
             const Scope::Block block(scope_);
             return visit_all(node.children());
         }
-        case Kind::for_loop: {
-            const Scope::Block block(scope_);
-            for (std::size_t part = 0; part + 1 < node.size(); ++part) visit(node[part]);
-            return visit_scoped(node[node.size() - 1]);
-        }
+        case Kind::for_loop: return visit_for({node});
         case Kind::if_chain:
         case Kind::while_loop:
         case Kind::do_loop:
@@ -121,7 +132,7 @@ void check_names_from(Context& context, const Global& generic) {
     std::set<const Global*> seen{&generic};
     while (!waiting.empty()) {
         NameFinder finder(context);
-        finder.check(*waiting.back());
+        finder.check({waiting.back()->declaration});
         waiting.pop_back();
         for (const Global* named : finder.named())
             if (seen.insert(named).second) waiting.push_back(named);
@@ -133,13 +144,10 @@ void check_unused_generics(Context& context) {
     for (const auto& [key, function] : context.functions) used.insert(key.first.global);
     for (const auto& [instance, kernel] : context.kernels) used.insert(instance.global);
     for (const auto& [instance, type] : context.structs) used.insert(instance.global);
-    for (const Global& global : context.globals) {
-        const Node declaration = global.declaration;
-        const bool may_be_generic =
-            declaration.is(Kind::kernel) || declaration.is(Kind::function) || declaration.is(Kind::structure);
-        if (may_be_generic && global.generics().size() > 0 && !used.contains(&global))
-            NameFinder(context).check(global);
-    }
+    for (const Global& global : context.globals)
+        if (syntax::Definition::matches(global.declaration) && !global.generics().empty() &&
+            !used.contains(&global))
+            NameFinder(context).check({global.declaration});
 }
 
 } // namespace dslc::check

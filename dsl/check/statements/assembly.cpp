@@ -22,20 +22,21 @@ bool suits(char constraint, const Expr& value) {
     }
 }
 
-const Expr* check_assembly_operand(Scope& scope, Node operand, bool is_output, ir::Assembly& assembly) {
-    const std::string constraint = syntax::string_value(operand[0]);
+const Expr* check_assembly_operand(Scope& scope, syntax::AssemblyOperand operand, bool is_output,
+                                   ir::Assembly& assembly) {
+    const std::string constraint = syntax::string_value(operand.constraint());
     const bool has_form =
         constraint.size() == (is_output ? 2 : 1) &&
         (!is_output || constraint[0] == '=' || constraint[0] == '+') &&
         std::string_view(is_output ? "hrlfd" : "hrlfdn").find(constraint.back()) != std::string_view::npos;
     if (!has_form)
-        return scope.fail(operand[0].span(),
+        return scope.fail(operand.constraint().span(),
                           is_output ? "an output's constraint is '=' or '+', then one of h, r, l, f and d"
                                     : "an input's constraint is one of h, r, l, f, d and n");
     const char letter = constraint.back();
     assembly.operands.push_back({letter, constraint[0] != '=', is_output});
 
-    const Expr* expr = check_expr(scope, operand[1]);
+    const Expr* expr = check_expr(scope, operand.value());
     if (is_output && !require_writable(scope, *expr)) return scope.failed(operand.span());
     if (!is_output)
         expr = letter == 'd' && expr->type->is(TypeKind::open_float)
@@ -43,7 +44,7 @@ const Expr* check_assembly_operand(Scope& scope, Node operand, bool is_output, i
                    : settled_value(scope, expr);
     if (expr->failed() || suits(letter, *expr)) return expr;
     return scope.fail(
-        operand[1].span(), formatted("the constraint '{}' does not take {}", letter, expr->type->name),
+        operand.value().span(), formatted("the constraint '{}' does not take {}", letter, expr->type->name),
         {{{}, "h, r and l take 16, 32 and 64 bits, f takes f32, d takes f64, and n an integer constant"}});
 }
 
@@ -72,22 +73,22 @@ std::string split_template(std::string_view text, ir::Assembly& assembly) {
 
 } // namespace
 
-const Expr* check_assembly(Scope& scope, Node node) {
-    if (node[1].size() + node[2].size() > max_assembly_operands)
+const Expr* check_assembly(Scope& scope, syntax::Assembly node) {
+    if (node.outputs().size() + node.inputs().size() > max_assembly_operands)
         return scope.fail(node.span(), formatted("'asm' takes at most {} operands", max_assembly_operands),
                           {}, Code::limit);
     ir::Assembly& assembly = scope.context.assemblies.emplace_back();
     Exprs operands;
-    for (const std::size_t list : {1U, 2U})
-        for (const Node operand : node[list].children())
-            operands.push_back(check_assembly_operand(scope, operand, list == 1, assembly));
+    for (const bool is_output : {true, false})
+        for (const syntax::AssemblyOperand operand : is_output ? node.outputs() : node.inputs())
+            operands.push_back(check_assembly_operand(scope, operand, is_output, assembly));
     if (any_failed(operands)) return scope.failed(node.span());
 
     std::string text;
-    for (const Node part : node[0].children()) text += syntax::string_value(part);
+    for (const Node part : node.strings()) text += syntax::string_value(part);
     scope.context.spend(text.size() / 4, node.span());
     if (std::string mistake = split_template(text, assembly); !mistake.empty())
-        return scope.fail(node[0].span(), std::move(mistake), {}, Code::syntax);
+        return scope.fail(node.strings().span(), std::move(mistake), {}, Code::syntax);
     return scope.add(Expr{.kind = ExprKind::intrinsic,
                           .type = scope.types.nothing(),
                           .span = node.span(),

@@ -11,15 +11,16 @@ using Is = Entity::Is;
 
 constexpr int max_type_depth = 64;
 
-Entity check_generic_name(Scope& scope, Node node) {
-    const Entity entity = scope.look_up(node[0]);
+Entity check_generic_name(Scope& scope, syntax::GenericName node) {
+    const Entity entity = scope.look_up(node.name());
     if (entity.is(Is::builtin)) return apply_builtin_generic(scope, *entity.builtin, node);
     if (entity.is(Is::generic_struct)) return Entity::of(instantiate_struct(scope, *entity.global, node));
     if (entity.is(Is::function) || entity.is(Is::kernel))
-        scope.fail(node.span(), formatted("'{}' takes generic arguments only where it is {}", node[0].text(),
-                                          entity.is(Is::kernel) ? "instantiated" : "called"));
+        scope.fail(node.span(),
+                   formatted("'{}' takes generic arguments only where it is {}", node.name().text(),
+                             entity.is(Is::kernel) ? "instantiated" : "called"));
     else if (!entity.failed())
-        scope.fail(node.span(), formatted("'{}' is not generic", node[0].text()));
+        scope.fail(node.span(), formatted("'{}' is not generic", node.name().text()));
     return {};
 }
 
@@ -34,7 +35,7 @@ const Type* as_type(Scope& scope, Node node) {
     if (entity.is(Is::builtin) && entity.builtin->name == "vec")
         scope.fail(node.span(), "'vec' takes a type and a length, as in 'vec<f32, 4>'");
     else if (is_built_in_type(entity))
-        apply_builtin_generic(scope, *entity.builtin, node);
+        apply_builtin_generic(scope, *entity.builtin, {node});
     else if (!entity.failed())
         scope.fail(node.span(),
                    formatted("'{}' is {}, not a type", scope.quote(node.span()), describe(entity)));
@@ -70,21 +71,25 @@ void apply_modifier(Scope& scope, QualifiedType& result, Node word) {
 Entity check_entity(Scope& scope, Node node) {
     const DepthGuard guard = scope.nest(node.span());
     if (node.is(Kind::name)) return scope.look_up(node);
-    if (node.is(Kind::generic)) return check_generic_name(scope, node);
-    if (node.is(Kind::type) && node.size() == 1) return check_entity(scope, node[0]);
+    if (node.is(Kind::generic)) return check_generic_name(scope, {node});
+    if (is_plain_type_name(node)) return check_entity(scope, base_of(node));
     if (node.is(Kind::type)) {
-        const QualifiedType qualified = check_qualified_type(scope, node);
+        const QualifiedType qualified = check_qualified_type(scope, {node});
         if (qualified.type != nullptr && !qualified.is_const && !qualified.is_reference &&
             !qualified.is_restrict)
             return Entity::of(qualified.type);
         scope.fail(node.span(), formatted("expected a plain type, found '{}'", scope.quote(node.span())));
         return {};
     }
-    if (node.is(Kind::parentheses) && try_type(scope, node[0])) return check_entity(scope, node[0]);
-    if (node.is(Kind::conditional) && try_type(scope, node[1])) {
-        const Expr* condition =
-            check_constant(scope, node[0], scope.types.boolean(), "the condition that chooses a type");
-        return condition->failed() ? Entity{} : check_entity(scope, node[condition->number != 0 ? 1 : 2]);
+    if (const syntax::Parentheses group{node}; node.is(Kind::parentheses) && try_type(scope, group.inner()))
+        return check_entity(scope, group.inner());
+    if (const syntax::Conditional choice{node};
+        node.is(Kind::conditional) && try_type(scope, choice.if_true())) {
+        const Expr* condition = check_constant(scope, choice.condition(), scope.types.boolean(),
+                                               "the condition that chooses a type");
+        return condition->failed()
+                   ? Entity{}
+                   : check_entity(scope, condition->number != 0 ? choice.if_true() : choice.if_false());
     }
     const Expr* value = check_constant(scope, node, nullptr, "a generic argument");
     return value->failed() ? Entity{} : Entity{Is::constant, value->type, value->number};
@@ -103,27 +108,26 @@ std::string_view describe(const Entity& entity) {
 }
 
 std::optional<Entity> try_type(Scope& scope, Node node) {
-    if (node.is(Kind::type)) return node.size() > 1 ? check_entity(scope, node) : try_type(scope, node[0]);
-    if (node.is(Kind::parentheses)) return try_type(scope, node[0]);
+    if (node.is(Kind::type))
+        return is_plain_type_name(node) ? try_type(scope, base_of(node)) : check_entity(scope, node);
+    if (node.is(Kind::parentheses)) return try_type(scope, syntax::Parentheses{node}.inner());
     if (node.is(Kind::conditional))
-        return try_type(scope, node[1]) ? std::optional(check_entity(scope, node)) : std::nullopt;
+        return try_type(scope, syntax::Conditional{node}.if_true()) ? std::optional(check_entity(scope, node))
+                                                                    : std::nullopt;
     if (!node.is(Kind::name) && !node.is(Kind::generic)) return std::nullopt;
-    const std::optional<Entity> entity = scope.find(node.is(Kind::name) ? node : node[0]);
+    const std::optional<Entity> entity = scope.find(syntax::GenericName{node}.name());
     const bool is_type =
         entity && (entity->is(Is::type) || entity->is(Is::generic_struct) || is_built_in_type(*entity));
     return is_type ? std::optional(Entity::of(as_type(scope, node))) : std::nullopt;
 }
 
-Node base_of(Node type) { return type[type[0].is(Kind::word) ? 1 : 0]; }
-
-QualifiedType check_qualified_type(Scope& scope, Node type, Node modifiers) {
+QualifiedType check_qualified_type(Scope& scope, syntax::TypeName type, Nodes modifiers) {
     QualifiedType result;
-    const Node base = base_of(type);
+    const Node base = type.base();
     if (base.text() != "auto") result.type = as_type(scope, base);
     for (const Node part : type.children())
         if (part.is(Kind::word)) apply_modifier(scope, result, part);
-    if (modifiers.is_present())
-        for (const Node word : modifiers.children()) apply_modifier(scope, result, word);
+    for (const Node word : modifiers) apply_modifier(scope, result, word);
     return result;
 }
 

@@ -10,6 +10,8 @@
 namespace dslc::check {
 namespace {
 
+constexpr syntax::NameIndex scalar_index{std::span(scalar_table)};
+
 bool is_measure_of_address(const Expr& expr) {
     return expr.is(ExprKind::distance) ||
            (expr.is(ExprKind::convert) && expr.type->is_integer() && expr[0].type->is_pointer());
@@ -17,63 +19,79 @@ bool is_measure_of_address(const Expr& expr) {
 
 } // namespace
 
-void Context::spend(std::size_t steps, Span span) {
-    // Code that is checked once stays within the second term, however long it is.
-    constexpr std::size_t free_steps = 8'000'000;
-    constexpr std::size_t steps_for_each_byte = 8;
-    steps_spent += steps;
-    if (steps_spent > free_steps + steps_for_each_byte * sources.size())
-        diagnostics.exceed(span,
-                           "with its generics, structs and tables written out, the program is too large");
+void Context::refuse_more_work(Span span) {
+    diagnostics.exceed(span, "with its generics, structs and tables written out, the program is too large");
+}
+
+std::optional<std::size_t> Global::find_generic(std::string_view wanted) const {
+    const List<syntax::GenericParameter> all = generics();
+    for (std::size_t number = 0; number < all.size(); ++number)
+        if (all[number].name().text() == wanted) return number;
+    return std::nullopt;
 }
 
 Scope::Scope(Context& program, Instance checked)
     : context(program), types(program.types), instance(std::move(checked)) {
     for (std::size_t number = 0; number < instance.arguments.size(); ++number)
-        declare(instance.global->generics()[number][1], instance.arguments[number]);
+        declare(instance.global->generics()[number].name(), instance.arguments[number]);
 }
 
 Scope::Block::Block(Scope& scope)
-    : scope_(scope), outer_start_(std::exchange(scope.block_start_, scope.bindings_.size())) {}
+    : scope_(scope), outer_start_(std::exchange(scope.block_start_, scope.bindings_.entries().size())) {}
 
 Scope::Block::~Block() {
-    for (auto& bindings = scope_.bindings_; bindings.size() > scope_.block_start_; bindings.pop_back())
-        scope_.innermost_.find(bindings.back().name.text())->second = bindings.back().hidden;
+    scope_.bindings_.truncate(scope_.block_start_);
     scope_.block_start_ = outer_start_;
 }
 
 void Scope::declare(Node name, const Entity& entity) {
-    std::size_t& innermost = innermost_[name.text()];
-    if (innermost > block_start_ && !bindings_[innermost - 1].is_undeclared)
+    const auto* earlier = bindings_.find(name.hashed());
+    const bool is_repeated =
+        earlier != nullptr && earlier->span != Span{} && earlier >= bindings_.entries().data() + block_start_;
+    if (is_repeated)
         fail(name.span(), formatted("'{}' is already declared in this scope", name.text()),
-             {{bindings_[innermost - 1].name.span(), "it was declared here"}}, Code::name);
-    bindings_.push_back({name, entity, innermost});
-    innermost = bindings_.size();
+             {{earlier->span, "it was declared here"}}, Code::name);
+    bindings_.add(name.hashed(), name.span(), entity);
+    context.note_reference(name.span(), name.span());
 }
 
 std::optional<Entity> Scope::find(Node name) {
+    if (const auto* local = bindings_.find(name.hashed())) {
+        if (local->span != Span{}) context.note_reference(name.span(), local->span);
+        return local->value;
+    }
+    const bool is_library = !context.unit.library.empty() && is_in_library(name.span());
+    if (const auto* global =
+            (is_library ? context.library_names : context.global_names).find(name.hashed())) {
+        context.note_reference(name.span(), global->span);
+        return resolve_global(context, *global->value, name.span());
+    }
+    std::optional<Entity> built_in = find_built_in(name, is_library);
+    // The declaration that was lost may have hidden a built-in function.
+    const std::set<std::string_view>& lost = context.unit.damage.lost_names;
+    if (!lost.empty() && !is_library && lost.contains(name.text()) &&
+        !(built_in && built_in->is(Entity::Is::type)))
+        return Entity{};
+    if (built_in) context.note_reference(name.span(), {});
+    return built_in;
+}
+
+std::optional<Entity> Scope::find_built_in(Node name, bool is_library) {
+    if (const ScalarInfo* scalar = scalar_index.find(name.hashed()))
+        return Entity::of(types.scalar(scalar->type));
     const std::string_view text = name.text();
-    if (const auto local = innermost_.find(text); local != innermost_.end() && local->second > 0)
-        return bindings_[local->second - 1].entity;
-    const bool is_library = !context.libraries.empty() && is_in_library(name.span());
-    // All that the math library's files share starts with an underscore.
-    if (is_library && text.starts_with('_') && find_builtin(text) == nullptr) read_imports_for(context, text);
-    const Names& names = is_library ? context.library_names : context.global_names;
-    if (const auto global = names.find(text); global != names.end())
-        return resolve_global(context, *global->second, name.span());
-    if (const Type* type = text == "void" ? types.nothing() : types.named(text)) return Entity::of(type);
-    if (const Builtin* builtin = is_library || !text.starts_with('_') ? find_builtin(text) : nullptr)
+    if (const Builtin* builtin = is_library || !text.starts_with('_') ? find_builtin(name.hashed()) : nullptr)
         return text == "mbarrier" ? Entity::of(types.built_in(Role::mbarrier))
                                   : Entity{.what = Entity::Is::builtin, .builtin = builtin};
+    if (const Type* type = text == "void" ? types.nothing() : types.vector_named(text))
+        return Entity::of(type);
     return std::nullopt;
 }
 
 Entity Scope::look_up(Node name) {
     if (const std::optional<Entity> entity = find(name)) return *entity;
-    report_unknown(name);
-    // Declared as an error, it won't be reported again in this block.
-    declare(name, {});
-    bindings_.back().is_undeclared = true;
+    if (!context.may_have_lost(name.text()) && !context.unit.damage.covers(name.span())) report_unknown(name);
+    silence(name);
     return {};
 }
 
@@ -92,7 +110,7 @@ void Scope::report_unknown(Node name) const {
         notes.push_back({{}, std::move(*hint)});
     } else {
         std::vector<std::string_view> known;
-        for (const Binding& binding : bindings_) known.push_back(binding.name.text());
+        for (const auto& binding : bindings_.entries()) known.push_back(binding.name.text);
         for (const Global& global : context.globals) known.push_back(global.name.text());
         for (const Builtin& builtin : builtins()) known.push_back(builtin.name);
         if (const auto closest = closest_name(name.text(), known))
@@ -101,19 +119,19 @@ void Scope::report_unknown(Node name) const {
     fail(name.span(), formatted("'{}' is not declared", name.text()), notes, Code::name);
 }
 
-Expr* Scope::add(Expr expr) const {
+Expr* Scope::add(Expr&& expr) const {
     context.spend(2, expr.span);
-    expr.calls = expr.calls || std::ranges::any_of(expr.operands, &Expr::calls);
+    for (const Expr* operand : expr.operands) expr.calls = expr.calls || operand->calls;
     if (function != nullptr && is_measure_of_address(expr)) function->measures_addresses = true;
     return &context.expressions.emplace_back(std::move(expr));
 }
 
-Stmt* Scope::add(Stmt stmt) const {
+Stmt* Scope::add(Stmt&& stmt) const {
     context.spend(2, stmt.span);
     return &context.statements.emplace_back(std::move(stmt));
 }
 
-Variable* Scope::add(Variable variable) const {
+Variable* Scope::add(Variable&& variable) const {
     context.spend(4, variable.span);
     return &context.variables.emplace_back(std::move(variable));
 }

@@ -1,6 +1,7 @@
 #include "dsl/analysis/provenance.hpp"
 
 #include "dsl/ir/range.hpp"
+#include "dsl/ir/views.hpp"
 
 #include <optional>
 #include <utility>
@@ -92,7 +93,7 @@ Guess derive(const ir::Function& function, const ir::LiveCode& live, const std::
     const auto of = [&](Value other) -> Guess {
         // Null is the same number as a generic and as a global address.
         if (function[other].op == Op::constant)
-            return Provenance{function[other].imm == 0 ? Space::global : Space::generic};
+            return Provenance{ir::bits_of(function[other]) == 0 ? Space::global : Space::generic};
         return known[index(other)];
     };
     const auto operand = [&](std::size_t number) { return of(function.operand(value, number)); };
@@ -112,7 +113,7 @@ Guess derive(const ir::Function& function, const ir::LiveCode& live, const std::
         return merged;
     }
     switch (inst.op) {
-    case Op::parameter: return Provenance{.is_read_only = inst.kind != 0};
+    case Op::parameter: return Provenance{.is_read_only = inst.as<ir::view::Parameter>().is_read_only};
     case Op::to_generic: return Provenance{inst.space, inst.space == Space::global && is_read_only(0)};
     case Op::from_generic: return Provenance{.is_read_only = inst.space == Space::global && is_read_only(0)};
     case Op::add: return Provenance{.is_read_only = stays_read_only(0, 1) || stays_read_only(1, 0)};
@@ -122,6 +123,7 @@ Guess derive(const ir::Function& function, const ir::LiveCode& live, const std::
         const Guess base = operand(0);
         return base ? Provenance{base->space, stays_read_only(0, 1)} : base;
     }
+    case Op::element: return operand(0);
     case Op::select: return meet(operand(1), operand(2));
     default: return Provenance{};
     }

@@ -113,14 +113,6 @@ Value Builder::make_pure(Inst inst, std::span<const Value> operands) {
     return simpler != Value::none ? simpler : numbered(inst, {values.data(), count}, result);
 }
 
-void Builder::note_write(Space space) {
-    for (std::size_t other = 0; other < versions_.size(); ++other) {
-        const bool may_alias = space == Space::generic || static_cast<Space>(other) == Space::generic ||
-                               static_cast<Space>(other) == space;
-        if (may_alias) ++versions_[other];
-    }
-}
-
 std::optional<Bits> Builder::read_table(const Inst& load, Value address) const {
     if (load.space != Space::constant || function_[address].op != Op::symbol) return std::nullopt;
     const auto& bytes = function_.context().tables[static_cast<std::size_t>(function_[address].imm)].bytes;
@@ -151,11 +143,13 @@ Value Builder::make_access(Inst inst, std::span<const Value> operands) {
     }
 
     const std::span<const Value> all(values.data(), operands.size());
-    if (inst.op != Op::load) note_write(inst.space);
+    if (inst.op == Op::store) memory_.note_store(inst, function_.last());
     if (inst.op != Op::load || inst.kind > 1 || inst.has(flag::kept))
         return append(inst, all, range_of(inst.scalar));
     if (const std::optional<Bits> entry = read_table(inst, address)) return constant(inst.type, *entry);
-    if (!inst.has(flag::read_only)) inst.link = Value{versions_[static_cast<std::size_t>(inst.space)]};
+    if (const Value stored = memory_.forwarded(function_, inst, address); stored != Value::none)
+        return stored;
+    if (!inst.has(flag::read_only)) inst.link = memory_.version(inst);
     return numbered(inst, all, range_of(inst.scalar));
 }
 

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "dsl/ir/function.hpp"
+#include "dsl/ir/memory_versions.hpp"
 #include "dsl/ir/range.hpp"
 #include "dsl/ir/value_table.hpp"
 #include "dsl/ir/views.hpp"
@@ -112,7 +113,7 @@ private:
     Value result_of(Value several, std::size_t number, Type type, Range range);
     Value make_check(const Inst& inst, std::span<const Value> operands);
     Value numbered(const Inst& inst, std::span<const Value> operands, Range range);
-    void note_write(Space space);
+    void note_write(Space space) { memory_.note_write(space, function_.last()); }
     std::optional<Bits> read_table(const Inst& load, Value address) const;
 
     Label open(Value header);
@@ -130,8 +131,7 @@ private:
     ValueTable constants_;
     std::array<Value, 256> recent_constants_{};
     ValueTable numbered_;
-    /// For each space, a number that changes whenever its contents may have. Loads are numbered with it.
-    std::array<std::uint32_t, 6> versions_{};
+    MemoryVersions memory_;
     std::uint32_t origin_ = 0;
 
     bool reachable_ = true;

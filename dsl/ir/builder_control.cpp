@@ -38,6 +38,7 @@ Builder::Label Builder::open(Value header) {
 
 void Builder::close_region(const Construct& construct) {
     numbered_.forget_since(construct.numbered);
+    memory_.close_region(construct.header);
     for (; facts_.size() > construct.facts; facts_.pop_back())
         function_.set_range(facts_.back(), everything(Type::pred));
 }

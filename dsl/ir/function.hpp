@@ -12,6 +12,7 @@
 // around it. Dominance is nesting; only constants are visible everywhere.
 #pragma once
 
+#include "dsl/contract/shared/layout.hpp"
 #include "dsl/ir/ops.hpp"
 #include "dsl/source/sources.hpp"
 
@@ -73,7 +74,7 @@ inline constexpr Flags is_unsigned = 1;
 inline constexpr Flags no_overflow = 2; ///< Wherever the result is used, it equals the exact signed result.
 inline constexpr Flags kept = 4;        ///< A load that stays even if its value is known or unused.
 inline constexpr Flags read_only = 8;   ///< A load of what nothing writes while the kernel runs.
-inline constexpr Flags pointer = 16;    ///< A store of a pointer.
+inline constexpr Flags pointer = 16;    ///< A load or store of a pointer.
 inline constexpr Flags zeroed = 32;     ///< A local that starts as zeros.
 inline constexpr Flags streaming = 64;  ///< An access to what is not needed again soon.
 inline constexpr Flags skips_l1 = 128;
@@ -134,12 +135,56 @@ struct Origin {
     std::uint32_t function = 0;
 };
 
+/// Accesses of two different classes never touch the same bytes, unless one class is `any`.
+enum class AliasClass : std::uint8_t { any = 0 };
+inline constexpr std::size_t alias_class_count = 64;
+
+/// A piece of memory that indices and pointers must stay inside: a kernel's array or pointer parameter, a
+/// shared variable, a table, or a local variable that is indexed at run time or pointed to.
+struct Array {
+    /// Each is none if it is only known as the kernel runs. The instructions have the values.
+    struct Dimension {
+        std::optional<std::int64_t> extent;
+        std::optional<std::int64_t> stride; ///< In bytes.
+    };
+    struct Placement {
+        contract::SharedRegion region;
+        contract::Expr offset;
+    };
+
+    std::string name;
+    Space space = Space::global;
+    std::size_t number = 0; ///< Of its parameter, slot or table.
+    std::string element;    ///< The name of the type.
+    std::int64_t element_bytes = 0;
+    std::vector<Dimension> dimensions;
+    std::int64_t alignment = 1;
+    bool has_bounds = true; ///< A pointer parameter has none.
+    bool is_restrict = false;
+    std::optional<contract::SharedArray> declaration; ///< Of a shared variable.
+
+    // What laying out adds.
+    bool escapes = false; ///< A pointer to it goes where the compiler can't follow.
+    AliasClass alias_class = AliasClass::any;
+    std::optional<Placement> placement; ///< Of a shared variable.
+};
+
+/// What the contract says of a launch. A launch may override the grid, so code must not depend on that.
+struct Assumption {
+    enum class Clause : std::uint8_t { requirement, block, grid };
+
+    Clause clause;
+    contract::Expr holds;
+    std::string text;
+};
+
 /// A local variable that may have to live in memory.
 struct Slot {
     std::string name;
     std::int64_t size = 0;
     std::int64_t alignment = 1;
-    bool is_watched = false; ///< A pointer may outlive it, so marks say where its life ends.
+    bool is_watched = false;          ///< A pointer may outlive it, so marks say where its life ends.
+    std::optional<std::size_t> array; ///< Its row in Context::arrays, if it needs one.
 };
 
 /// Read-only data.
@@ -148,6 +193,7 @@ struct Table {
     std::int64_t alignment = 1;
     std::vector<std::uint8_t> bytes;
     Space space = Space::constant; ///< Global for a string, which the host reads to print it.
+    std::size_t array = 0;         ///< Its row in Context::arrays.
 };
 
 /// The text of an `asm` statement. Its instruction has an operand for each that is read, and a result for
@@ -180,19 +226,23 @@ struct Site {
     std::string message;
 };
 
-/// What instructions refer to by number. Lowering fills it, and no pass changes it.
+/// What instructions refer to by number. Lowering and dsl/layout fill it, and no optimisation changes it.
 struct Context {
     std::vector<Origin> origins{1};
     std::vector<std::string> functions;
+    std::vector<Array> arrays;
+    std::vector<Assumption> assumptions;
     std::vector<Slot> slots;
     std::vector<Table> tables;
     std::vector<Site> sites;
     std::vector<Assembly> assemblies;
-    std::vector<int> parameter_zeros; ///< How many low bits of each the launch has seen to be zero.
-    std::vector<bool> is_extent; ///< For each parameter: if so, the launch has seen that it is not negative.
-    std::array<int, 3> block{};  ///< Each dimension's size, or 0 if it is not a constant.
+    // What the assumptions, and the shapes of the arrays, say of each parameter.
+    std::vector<int> parameter_zeros; ///< How many of its low bits are zero.
+    std::vector<Range> parameter_ranges;
+    std::array<int, 3> block{}; ///< Each dimension's size, or 0 if it is not a constant.
     bool is_checked = false;
-    bool measures_addresses = false; ///< The source subtracts pointers, or makes integers of them.
+    bool measures_addresses = false;    ///< The source subtracts pointers, or makes integers of them.
+    bool reinterprets_pointers = false; ///< It may read a pointer in memory as a number, or the reverse.
     /// Whether threads themselves read or write an array of tiles that a multicast fills.
     bool touches_multicast_tiles = false;
     std::int64_t register_bytes = 0; ///< The size of Space::registers.
@@ -263,6 +313,10 @@ public:
     std::size_t lanes(Value access) const { return (*this)[access].kind; }
     Value lane(Value load, std::size_t number) const { return lanes(load) == 1 ? load : load + (1 + number); }
 
+    /// Whether any instruction is left for flattening.
+    bool has_arrays() const {
+        return std::ranges::any_of(code_, [](const Inst& inst) { return is_in(inst.op, family::arrays); });
+    }
     bool contains(Op op) const { return std::ranges::find(code_, op, &Inst::op) != code_.end(); }
 
 private:

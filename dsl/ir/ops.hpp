@@ -49,6 +49,7 @@ inline constexpr Families header = 1 << 11;   ///< It opens a construct.
 inline constexpr Families boundary = 1 << 12; ///< It closes a region.
 inline constexpr Families phi = 1 << 13;      ///< A value that the instruction in `link` defines.
 inline constexpr Families terminator = 1 << 14;
+inline constexpr Families arrays = 1 << 15; ///< It speaks of an array, and is gone once those are flattened.
 inline constexpr Families control = header | boundary | phi | terminator;
 } // namespace family
 
@@ -133,6 +134,10 @@ inline constexpr Families control = header | boundary | phi | terminator;
     ROW(pointer_bits,   address,    none,       plain,    "mov.b64") /* a generic address as an integer */   \
     ROW(peer,           address,    none,       plain,    "")                                                \
     ROW(tensor_map,     address,    none,       plain,    "")                                                \
+    ROW(array,          arrays,     pinned,     plain,    "")                                                \
+    ROW(array_room,     arrays,     pinned,     plain,    "")                                                \
+    ROW(element,        arrays,     pinned,     plain,    "")                                                \
+    ROW(check_pointer,  arrays,     faults,     plain,    "")                                                \
     ROW(load,           access,     reads,      plain,    "")                                                \
     ROW(store,          access,     writes,     plain,    "")                                                \
     ROW(atomic,         access,     signals,    plain,    "")                                                \

@@ -102,7 +102,16 @@ std::string own_attributes(const Inst& inst) {
     case Op::lane: return field("byte", inst.as<view::Lane>().byte);
     case Op::half_to_float: return field("byte", inst.as<view::HalfToFloat>().byte);
     case Op::load:
-    case Op::store: return field("lanes", view::lanes_of(inst), 1) + offset_of(inst);
+    case Op::store:
+        return field("lanes", view::lanes_of(inst), 1) +
+               field("alias", static_cast<std::size_t>(view::alias_class_of(inst))) + offset_of(inst);
+    case Op::array: return numbered(inst.as<view::Array>().number);
+    case Op::array_room: return numbered(inst.as<view::ArrayRoom>().number);
+    case Op::element: {
+        const auto element = inst.as<view::Element>();
+        return formatted(" dimension={} unit={}", element.dimension, element.unit);
+    }
+    case Op::check_pointer: return numbered(inst.as<view::CheckPointer>().site);
     case Op::atomic: return word_for(inst.as<view::Atomic>().kind) + offset_of(inst);
     case Op::barrier: return word_for(inst.as<view::Barrier>().kind);
     case Op::shuffle: return word_for(inst.as<view::Shuffle>().kind);
@@ -131,6 +140,36 @@ std::string own_attributes(const Inst& inst) {
     case Op::loop: return field("unroll", std::int64_t{inst.as<view::Loop>().unrolling}, unroll::automatic);
     default: return "";
     }
+}
+
+std::string number_or_unknown(std::optional<std::int64_t> number) {
+    return number ? std::to_string(*number) : "?";
+}
+
+std::string describe_array(const Array& array) {
+    std::string text = formatted("{} {} {}", to_string(array.space), array.element, array.name);
+    for (const Array::Dimension& dimension : array.dimensions)
+        text +=
+            formatted("[{} by {}]", number_or_unknown(dimension.extent), number_or_unknown(dimension.stride));
+    text += field("align", array.alignment) + word_if(!array.has_bounds, "unbounded") +
+            word_if(array.is_restrict, "restrict") + word_if(array.escapes, "escapes") +
+            field("alias", static_cast<std::size_t>(array.alias_class));
+    if (!array.placement) return text;
+    const contract::Expr& offset = array.placement->offset;
+    return text + formatted(" at {}+{}",
+                            array.placement->region == contract::SharedRegion::fixed ? "fixed" : "window",
+                            offset.op == contract::ExprOp::constant ? std::to_string(offset.value) : "?");
+}
+
+/// The arrays and the assumptions, for as long as an instruction speaks of an array.
+std::string print_tables(const Function& function) {
+    std::string text;
+    if (!function.has_arrays()) return text;
+    for (std::size_t number = 0; const Array& array : function.context().arrays)
+        text += formatted("    array #{}: {}\n", number++, describe_array(array));
+    for (const Assumption& assumption : function.context().assumptions)
+        text += formatted("    assume {}\n", assumption.text);
+    return text;
 }
 
 class Printer {
@@ -204,6 +243,6 @@ std::string_view to_string(Space space) {
     return names.at(static_cast<std::size_t>(space));
 }
 
-std::string print(const Function& function) { return Printer(function).run(); }
+std::string print(const Function& function) { return print_tables(function) + Printer(function).run(); }
 
 } // namespace dslc::ir

@@ -59,8 +59,9 @@ Range special_range(const Context& context, Special special) {
 Range parameter_range(const Context& context, const Inst& inst) {
     const Range all = range_of(inst.scalar);
     const auto number = static_cast<std::size_t>(inst.imm >> 32);
-    const bool is_extent = number < context.is_extent.size() && context.is_extent[number];
-    return is_extent && !is_unsigned(inst.scalar) ? Range{0, all.highest} : all;
+    if (number >= context.parameter_ranges.size()) return all;
+    const Range assumed = context.parameter_ranges[number];
+    return {std::max(all.lowest, assumed.lowest), std::min(all.highest, assumed.highest)};
 }
 
 Range bitwise_range(const Inst& inst, Range a, Range b) {

@@ -114,6 +114,8 @@ private:
         case Op::truncate:
         case Op::from_generic: return require_type(0, Type::i64);
         case Op::to_generic: return require_type(0, address_type(inst.space));
+        case Op::element: require_type(0, inst.type); return require_type(3, inst.type);
+        case Op::check_pointer: return require_type(0, Type::i64);
         case Op::check: return require_type(0, Type::pred);
         case Op::bit_cast: return require(bits_in(operand_type(0)) == bits_in(inst.type), "changes size");
         case Op::count_ones:

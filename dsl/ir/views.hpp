@@ -179,6 +179,76 @@ struct Peer {
     std::array<Value, 2> operands() const { return {address, rank}; }
 };
 
+// ---- Arrays, until they are flattened
+
+/// The address of a parameter's array or of a shared one. That of a local array is its Local, and that of a
+/// table its Symbol.
+struct Array {
+    std::size_t number{}; ///< In Context::arrays.
+    Space space{};
+    Value address{};                  ///< None in shared memory, where the layout decides it.
+    std::span<const Value> extents{}; ///< Signed integers of either width.
+
+    static Array read(const Inst& stored, Operands in) {
+        const bool is_shared = stored.space == Space::shared;
+        return {static_cast<std::size_t>(stored.imm), stored.space, is_shared ? Value::none : in[0],
+                in.from(is_shared ? 0 : 1)};
+    }
+    Inst inst() const {
+        return {.op = Op::array, .type = address_type(space), .space = space, .imm = as_imm(number)};
+    }
+    Values operands() const { return listed({address}, extents); }
+};
+
+/// The bytes that the launch gives an unsized shared array.
+struct ArrayRoom {
+    std::size_t number{};
+
+    static ArrayRoom read(const Inst& stored, Operands /*in*/) {
+        return {static_cast<std::size_t>(stored.imm)};
+    }
+    Inst inst() const { return {.op = Op::array_room, .type = Type::i32, .imm = as_imm(number)}; }
+    static std::span<const Value> operands() { return {}; }
+};
+
+/// The address `base + index * stride * unit`: one step along one dimension. `tile[y][x]` is a chain of two,
+/// and a slice takes a step to its first index in each dimension.
+struct Element {
+    Value base{};
+    Value index{}; ///< A signed integer of either width, as is the extent.
+    Value extent{};
+    Value stride{};      ///< In units, and as wide as an address.
+    std::int64_t unit{}; ///< In bytes.
+    Space space{};
+    std::size_t dimension{}; ///< Counted from the outermost of the whole array, through structs and vectors.
+
+    static Element read(const Inst& stored, Operands in) {
+        return {in[0], in[1], in[2], in[3], stored.imm, stored.space, stored.kind};
+    }
+    Inst inst() const {
+        return {.op = Op::element,
+                .type = address_type(space),
+                .kind = as_kind(std::min<std::size_t>(dimension, UINT8_MAX)),
+                .space = space,
+                .imm = unit};
+    }
+    std::array<Value, 4> operands() const { return {base, index, extent, stride}; }
+};
+
+/// Asks that an access through a pointer stay inside the array that the pointer came from.
+struct CheckPointer {
+    Value address{};    ///< A generic one.
+    Value bytes{};      ///< An i64 constant.
+    std::size_t site{}; ///< Its message only names the access.
+    std::span<const Value> numbers{};
+
+    static CheckPointer read(const Inst& stored, Operands in) {
+        return {in[0], in[1], static_cast<std::size_t>(stored.imm), in.from(2)};
+    }
+    Inst inst() const { return {.op = Op::check_pointer, .imm = as_imm(site)}; }
+    Values operands() const { return listed({address, bytes}, numbers); }
+};
+
 // ---- Memory
 
 /// What a load, a store and an atomic have in common.
@@ -277,6 +347,9 @@ struct Atomic {
 /// How many scalars a load or store moves.
 inline std::size_t lanes_of(const Inst& access) { return access.kind; }
 inline void set_lanes(Inst& access, std::size_t lanes) { access.kind = as_kind(lanes); }
+/// A load or store has no scope, and keeps its class in that byte. One that is made anew has the class `any`.
+inline AliasClass alias_class_of(const Inst& access) { return static_cast<AliasClass>(access.scope); }
+inline void set_alias_class(Inst& access, AliasClass alias) { access.scope = static_cast<Scope>(alias); }
 inline void set_offset(Inst& access, std::int64_t offset) { access.imm = offset; }
 
 // ---- Threads
@@ -293,6 +366,8 @@ struct Barrier {
         return {static_cast<ir::Barrier>(stored.kind), in[0], in[0], in[0], in[1]};
     }
 };
+
+inline void set_barrier_kind(Inst& barrier, ir::Barrier kind) { barrier.kind = as_kind(kind); }
 
 struct Shuffle {
     ir::Shuffle kind{};

@@ -9,38 +9,42 @@ namespace {
 using check::tma_column_bytes;
 using ir::Space;
 
-int blocks_in(const std::array<int, 3>& cluster) { return cluster[0] * cluster[1] * cluster[2]; }
-
 } // namespace
 
 void Lowering::asynchronous(const Expr& expr) {
     if (expr.op == Op::copy_async) return copy_async(expr);
     if (expr.op == Op::tma_load || expr.op == Op::tma_store) return tma(expr);
     if (expr.op == Op::mbarrier_init) return mbarrier_init(expr);
+    if (expr.op == Op::arrive || expr.op == Op::wait_phase) return on_mbarrier(expr);
 
-    ir::Inst inst{.op = expr.op, .kind = static_cast<std::uint8_t>(expr.number)};
-    if (expr.op == Op::proxy_fence) inst.scope = expr.scope;
-    const bool is_remote = expr.op == Op::arrive && expr.operands.size() > 1;
-    Values operands;
-    for (const Expr* operand : expr.operands) {
-        if (operand->is_place()) {
-            const Place barrier = place(*operand);
-            inst.imm = barrier.shared_array;
-            operands.push_back(barrier.address);
-        } else {
-            operands.push_back(is_remote ? rank_in_cluster(*operand) : value(*operand));
-        }
-    }
+    const Value count = expr.operands.empty() ? Value::none : value(expr[0]);
+    const auto queue = static_cast<ir::Queue>(expr.number);
     at(expr.span);
+    switch (expr.op) {
+    case Op::commit: b_.make(ir::view::Commit{queue}); break;
+    case Op::await: b_.make(ir::view::Await{queue, count}); break;
+    case Op::set_registers: b_.make(ir::view::SetRegisters{count, expr.number != 0}); break;
+    default: b_.make({.op = expr.op, .scope = expr.scope});
+    }
+}
+
+void Lowering::on_mbarrier(const Expr& expr) {
+    const Place mbarrier = place(expr[0]);
     if (expr.op == Op::wait_phase) {
-        operands.push_back(operands[1]);
-        operands[1] = b_.binary(Op::bit_and, operands[1], 1);
+        const Value phase = value(expr[1]);
+        at(expr.span);
+        b_.make(ir::view::WaitPhase{mbarrier.address, b_.binary(Op::bit_and, phase, 1), phase,
+                                    mbarrier.shared_array});
+        return;
     }
-    if (is_remote) {
-        inst.scope = ir::Scope::cluster;
-        operands = {b_.make({.op = Op::peer, .type = ir::Type::i32, .space = Space::shared}, operands)};
+    const Value rank = expr.operands.size() > 1 ? rank_in_cluster(expr[1]) : Value::none;
+    at(expr.span);
+    ir::view::Arrive arrival{.mbarrier = mbarrier.address, .array = mbarrier.shared_array};
+    if (rank != Value::none) {
+        arrival.mbarrier = b_.make(ir::view::Peer{mbarrier.address, rank, Space::shared});
+        arrival.scope = ir::Scope::cluster;
     }
-    b_.make(inst, operands);
+    b_.make(arrival);
 }
 
 /// The source is not even worked out unless it is inside, as with `inside ? *from : 0`.
@@ -58,8 +62,7 @@ void Lowering::copy_async(const Expr& expr) {
     at(expr.span);
     const Values source = b_.end();
     const Value destination = address_in(Space::shared, to, expr[0].span);
-    if (b_.is_reachable())
-        b_.make({.op = Op::copy_async, .imm = to.type->size}, {destination, source[0], source[1]});
+    if (b_.is_reachable()) b_.make(ir::view::CopyAsync{destination, source[0], source[1], to.type->size});
 }
 
 /// The hardware's box is one panel. In a multicast each block of the cluster fetches its share of the rows.
@@ -78,15 +81,14 @@ void Lowering::tma(const Expr& expr) {
                    "a copy must start at a column that is");
     for (std::size_t number = 0; number < indices.size() && !loads && settings_.checked; ++number) {
         Report report{formatted("'{}' is ", quote(expr[first_index + number].span))};
-        append_number(report, {indices[number], ScalarType::i32});
+        report.append_number(b_, {indices[number], ScalarType::i32});
         report.text += ", and 'tma_store' can't start before the array";
         require(b_.binary(Op::less_equal, b_.i32(0), indices[number]), Code::out_of_bounds, report);
     }
     std::ranges::reverse(indices);
 
-    const int blocks = expr.number != 0 ? blocks_in(kernel_.contract.cluster) : 1;
-    if (loads)
-        b_.make({.op = Op::arrive, .imm = final.shared_array}, {final.address, b_.i32(tile.type->size)});
+    const int blocks = expr.number != 0 ? volume(kernel_.contract.cluster) : 1;
+    if (loads) b_.make(ir::view::Arrive{final.address, b_.i32(tile.type->size), final.shared_array});
     if (blocks > 1) {
         multicast_tiles_.insert(tile.shared_array);
         const Value share = b_.binary(Op::multiply, b_.special(ir::Special::cluster_rank), box.rows);
@@ -94,11 +96,14 @@ void Lowering::tma(const Expr& expr) {
         indices[1] = b_.binary(Op::add, indices[1], share);
     }
     for (std::int64_t column = 0; column < box.columns; column += box.panel_columns()) {
-        Values operands{tile_part(tile, b_.i32(0), b_.i32(column * box.element->size)).address, map.address};
-        if (loads) operands.push_back(final.address);
-        operands.push_back(b_.binary(Op::add, indices[0], column));
-        operands.insert(operands.end(), indices.begin() + 1, indices.end());
-        b_.make({.op = expr.op, .imm = blocks > 1 ? (1 << blocks) - 1 : 0}, operands);
+        const Value panel = tile_part(tile, b_.i32(0), b_.i32(column * box.element->size)).address;
+        Values first_element = indices;
+        first_element[0] = b_.binary(Op::add, indices[0], column);
+        if (loads)
+            b_.make(ir::view::TmaLoad{panel, map.address, final.address, first_element,
+                                      blocks > 1 ? (1 << blocks) - 1 : 0});
+        else
+            b_.make(ir::view::TmaStore{panel, map.address, first_element});
     }
 }
 
@@ -114,9 +119,9 @@ void Lowering::mbarrier_init(const Expr& expr) {
     const std::int64_t step = barriers.type->innermost()->size;
     for (std::int64_t offset = 0; offset < barriers.type->size; offset += step) {
         const DepthGuard guard = nest(expr.span);
-        b_.make({Op::mbarrier_init}, {b_.binary(Op::add, barriers.address, offset), arrivals});
+        b_.make(ir::view::MbarrierInit{b_.binary(Op::add, barriers.address, offset), arrivals});
     }
-    if (blocks_in(kernel_.contract.cluster) > 1) b_.make({Op::init_fence});
+    if (volume(kernel_.contract.cluster) > 1) b_.make({Op::init_fence});
     b_.make({Op::proxy_fence});
 }
 
@@ -124,9 +129,9 @@ Value Lowering::rank_in_cluster(const Expr& rank) {
     const Value number = value(rank);
     if (!settings_.checked) return number;
     at(rank.span);
-    const int blocks = blocks_in(kernel_.contract.cluster);
+    const int blocks = volume(kernel_.contract.cluster);
     Report report{"there is no block "};
-    append_number(report, {number, ScalarType::i32});
+    report.append_number(b_, {number, ScalarType::i32});
     report.text += formatted(" in a cluster of {}", blocks);
     require(b_.binary(Op::less, number, blocks, ir::flag::is_unsigned), Code::out_of_bounds, report);
     return number;
@@ -138,7 +143,7 @@ Place Lowering::peer(const Expr& expr) {
     at(expr.span);
     const Value own = b_.to_generic(Space::shared, address_in(Space::shared, result, expr[0].span));
     result.space = Space::generic;
-    result.address = b_.make({Op::peer, ir::Type::i64}, {own, rank});
+    result.address = b_.make(ir::view::Peer{own, rank, Space::generic});
     for (Stride& stride : result.strides) stride.count = b_.resize(stride.count, ir::Type::i64);
     if (settings_.checked) result.name = {quote(expr.span)};
     return result;

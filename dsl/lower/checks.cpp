@@ -1,5 +1,5 @@
 // The checks of a checked build. They go in before anything is optimised, and ranges remove the needless
-// ones.
+// ones. A pointer's bounds are only known once variables are promoted, so dsl/layout completes those checks.
 #include "dsl/lower/lowering.hpp"
 
 #include "dsl/support/format.hpp"
@@ -8,8 +8,6 @@ namespace dslc::lower {
 namespace {
 
 using ir::Type;
-
-constexpr std::size_t max_reported_numbers = contract::FaultRecord{}.values.size();
 
 /// No memory is ever mapped this low, so such an address is null with an offset.
 constexpr ir::Bits null_page = 65'536;
@@ -26,30 +24,15 @@ std::string_view symbol_of(Op op) {
 
 } // namespace
 
+std::size_t Lowering::add_site(Code code, const Report& report) {
+    context_.sites.push_back({to_string(code), report.text});
+    return context_.sites.size() - 1;
+}
+
 void Lowering::require(Value holds, Code code, const Report& report) {
     spend(report.text.size() / 32);
     if (b_.range(holds).lowest == 1) return;
-    Values all{holds};
-    all.insert(all.end(), report.values.begin(), report.values.end());
-    context_.sites.push_back({to_string(code), report.text});
-    b_.make({.op = Op::check, .imm = static_cast<std::int64_t>(context_.sites.size()) - 1}, all);
-}
-
-void Lowering::append_number(Report& report, Typed number) {
-    if (const std::optional<ir::Bits> bits = b_.constant_value(number.value)) {
-        report.text += decimal(wrap_to(*bits, number.type));
-    } else if (report.values.size() < max_reported_numbers) {
-        report.text += formatted("{{{}{}}}", report.values.size(), number.type == ScalarType::u64 ? "u" : "");
-        report.values.push_back(number.type == ScalarType::u32 ? widen(number, Type::i64) : number.value);
-    } else {
-        report.text += "?";
-    }
-}
-
-void Lowering::append_index(Report& report, Typed number) {
-    report.text += "[";
-    append_number(report, number);
-    report.text += "]";
+    b_.make(ir::view::Check{holds, add_site(code, report), report.values});
 }
 
 /// The source's text, fit to stand in a report.
@@ -72,14 +55,14 @@ void Lowering::check_bounds(const Place& array, std::span<const Typed> indices, 
             {array.extents[extents.size()], type->is(TypeKind::array) ? type->scalar : ScalarType::i32});
         type = type->element;
         const Op test = may_be_past_end && extents.size() == indices.size() ? Op::less_equal : Op::less;
-        const Value at = widen(index, Type::i64);
+        const Value at = widen(b_, index, Type::i64);
         inside = b_.binary(Op::bit_and, inside,
-                           b_.binary(test, at, widen(extents.back(), Type::i64), ir::flag::is_unsigned));
-        append_index(name, index);
+                           b_.binary(test, at, widen(b_, extents.back(), Type::i64), ir::flag::is_unsigned));
+        name.append_index(b_, index);
     }
     Report report = name;
     report.text += formatted(" is out of bounds: the shape of '{}' is ", array.name.text);
-    for (const Typed& extent : extents) append_index(report, extent);
+    for (const Typed& extent : extents) report.append_index(b_, extent);
     if (array.extents.size() > extents.size()) report.text += "...";
     require(inside, Code::out_of_bounds, report);
 }
@@ -87,17 +70,17 @@ void Lowering::check_bounds(const Place& array, std::span<const Typed> indices, 
 void Lowering::check_slice(const Place& whole, std::span<const Typed> firsts, const Place& slice) {
     Value inside = b_.boolean(true);
     Report report{formatted("'{}' is out of bounds: it starts at ", slice.name.text)};
-    for (const Typed& first : firsts) append_index(report, first);
+    for (const Typed& first : firsts) report.append_index(b_, first);
     report.text += " in an array of the shape ";
     const check::Type* type = whole.type;
     for (std::size_t dimension = 0; dimension < firsts.size(); ++dimension, type = type->element) {
         const Typed extent{whole.extents[dimension], type->scalar};
-        const Value first = widen(firsts[dimension], Type::i64);
-        const Value last_start =
-            b_.binary(Op::subtract, widen(extent, Type::i64), b_.resize(slice.extents[dimension], Type::i64));
+        const Value first = widen(b_, firsts[dimension], Type::i64);
+        const Value last_start = b_.binary(Op::subtract, widen(b_, extent, Type::i64),
+                                           b_.resize(slice.extents[dimension], Type::i64));
         inside = b_.binary(Op::bit_and, inside, b_.binary(Op::less_equal, b_.i64(0), first));
         inside = b_.binary(Op::bit_and, inside, b_.binary(Op::less_equal, first, last_start));
-        append_index(report, extent);
+        report.append_index(b_, extent);
     }
     require(inside, Code::out_of_bounds, report);
 }
@@ -110,14 +93,14 @@ void Lowering::check_multiple(const Expr& expr, Typed number, std::int64_t unit,
 
 void Lowering::check_number(const Expr& expr, Typed number, Value holds, Code code, std::string_view rule) {
     Report report{formatted("'{}' is ", quote(expr.span))};
-    append_number(report, number);
+    report.append_number(b_, number);
     report.text += formatted(", and {}", rule);
     require(holds, code, report);
 }
 
 void Lowering::check_access(const Place& place) {
     if (!settings_.checked || !place.may_be_misaligned) return;
-    if (place.may_be_null)
+    if (place.is_through_pointer)
         require(b_.binary(Op::less_equal, b_.i64(null_page), place.address, ir::flag::is_unsigned),
                 Code::out_of_bounds,
                 {formatted("'{}' goes through a null pointer", place.name.text), place.name.values});
@@ -127,9 +110,12 @@ void Lowering::check_access(const Place& place) {
         formatted("'{}' is misaligned: {} needs an address that is a multiple of {}, and this one is ",
                   place.name.text, place.type->name, place.type->alignment),
         place.name.values};
-    append_number(report, {excess, ScalarType::i32});
+    report.append_number(b_, {excess, ScalarType::i32});
     report.text += " past one";
     require(b_.binary(Op::equal, excess, 0), Code::misaligned, report);
+    if (place.is_through_pointer)
+        b_.make(ir::view::CheckPointer{place.address, b_.i64(place.type->size),
+                                       add_site(Code::out_of_bounds, place.name), place.name.values});
 }
 
 /// Whether a signed add, subtract or multiply gives the exact result.
@@ -160,55 +146,39 @@ Value Lowering::fits(Op op, Value a, Value b) {
 
 void Lowering::check_arithmetic(const Expr& expr, std::span<const Typed> operands) {
     const ScalarType type = operands[0].type;
-    if (!is_integer(type)) return;
+    const Preconditions needs = preconditions_of(ir::hazard_of(expr.op), type);
     const Value a = operands[0].value;
     const Value b = operands.back().value;
-    const bool can_overflow = is_signed(type) && size_of(type) >= 4;
     const auto overflow = [&] {
         Report report{formatted("'{}' overflows {}: {}", quote(expr.span), to_string(type),
                                 operands.size() == 1 ? "its operand is " : "it is ")};
-        append_number(report, operands[0]);
+        report.append_number(b_, operands[0]);
         if (operands.size() == 1) return report;
         report.text += symbol_of(expr.op);
-        append_number(report, operands[1]);
+        report.append_number(b_, operands[1]);
         return report;
     };
     const auto is_not_lowest = [&] {
         return b_.binary(Op::not_equal, a, static_cast<ir::Bits>(lowest_of(type)));
     };
 
-    switch (expr.op) {
-    case Op::add:
-    case Op::subtract:
-    case Op::multiply:
-        if (can_overflow) {
-            const Value holds = fits(expr.op, a, b);
-            require(holds, Code::overflow, overflow());
-        }
-        return;
-    case Op::negate:
-    case Op::abs:
-        if (can_overflow) require(is_not_lowest(), Code::overflow, overflow());
-        return;
-    case Op::divide:
-    case Op::remainder:
-    case Op::ceil_divide:
+    if (needs.b_is_not_zero)
         require(b_.binary(Op::not_equal, b, 0), Code::divide_by_zero,
                 {formatted("'{}' divides by zero", quote(expr.span))});
-        if (can_overflow) {
-            const Value is_not_minus_one = b_.binary(Op::not_equal, b, -1);
-            require(b_.binary(Op::bit_or, is_not_lowest(), is_not_minus_one), Code::overflow, overflow());
-        }
-        return;
-    case Op::shift_left:
-    case Op::shift_right: {
-        const auto width = static_cast<ir::Bits>(8 * size_of(type));
-        Report report{formatted("'{}' shifts by ", quote(expr.span))};
-        append_number(report, operands[1]);
-        report.text += formatted(", and {} shifts by 0 to {}", to_string(type), width - 1);
-        return require(b_.binary(Op::less, b, width, ir::flag::is_unsigned), Code::overflow, report);
+    if (needs.exact_result_fits) {
+        const Value holds = fits(expr.op, a, b);
+        require(holds, Code::overflow, overflow());
     }
-    default: return;
+    if (needs.a_is_not_lowest) require(is_not_lowest(), Code::overflow, overflow());
+    if (needs.is_not_lowest_by_minus_one) {
+        const Value is_not_minus_one = b_.binary(Op::not_equal, b, -1);
+        require(b_.binary(Op::bit_or, is_not_lowest(), is_not_minus_one), Code::overflow, overflow());
+    }
+    if (needs.b_is_below != 0) {
+        Report report{formatted("'{}' shifts by ", quote(expr.span))};
+        report.append_number(b_, operands[1]);
+        report.text += formatted(", and {} shifts by 0 to {}", to_string(type), needs.b_is_below - 1);
+        require(b_.binary(Op::less, b, needs.b_is_below, ir::flag::is_unsigned), Code::overflow, report);
     }
 }
 

@@ -10,6 +10,18 @@ constexpr std::int64_t max_scalars_in_value = 65'536;
 
 bool is_product(const Expr& expr) { return expr.is(ExprKind::operation) && expr.op == Op::multiply; }
 
+bool holds_pointers(const check::Type* type) {
+    return type->innermost()->is_pointer() ||
+           std::ranges::any_of(type->innermost()->members,
+                               [](const check::Member& member) { return holds_pointers(member.type); });
+}
+
+/// Whether a cast to a pointer lets the bytes of a pointer be seen as something else, or the reverse.
+bool may_reinterpret_pointers(const check::Type* from, const check::Type* to) {
+    if (!from->is(TypeKind::pointer)) return !from->is(TypeKind::null);
+    return from->element != to->element && (holds_pointers(from->element) || holds_pointers(to->element));
+}
+
 } // namespace
 
 Values Lowering::values(const Expr& expr) {
@@ -22,13 +34,14 @@ Values Lowering::values(const Expr& expr) {
     case ExprKind::address: {
         const Place where = place(expr[0], true);
         at(expr.span);
+        add_local_array(where);
         if (settings_.checked && where.slot >= 0 && watched_slots_.insert(where.slot).second)
             living_slots_.insert(where.slot);
         return {address_in(ir::Space::generic, where, expr.span)};
     }
     case ExprKind::length: return {place(expr[0]).extents[static_cast<std::size_t>(expr.number)]};
     case ExprKind::position: return {position(expr)};
-    case ExprKind::convert: return convert(expr);
+    case ExprKind::convert: return conversion(expr);
     case ExprKind::bit_cast: return bit_cast(expr);
     case ExprKind::splat: {
         Values lanes(static_cast<std::size_t>(expr.type->count), value(expr[0]));
@@ -103,12 +116,15 @@ Values Lowering::load(const Expr& expr) {
     return read(source);
 }
 
-Values Lowering::convert(const Expr& expr) {
+Values Lowering::conversion(const Expr& expr) {
     Values lanes = values(expr[0]);
-    if (expr.type->is_pointer()) return lanes;
+    if (expr.type->is_pointer()) {
+        if (may_reinterpret_pointers(expr[0].type, expr.type)) context_.reinterprets_pointers = true;
+        return lanes;
+    }
     at(expr.span);
     if (expr[0].type->is_pointer() && expr.type->is_integer()) return {b_.unary(Op::pointer_bits, lanes[0])};
-    for (Value& lane : lanes) lane = convert({lane, expr[0].type->scalar}, expr.type->scalar);
+    for (Value& lane : lanes) lane = convert(b_, {lane, expr[0].type->scalar}, expr.type->scalar);
     return lanes;
 }
 
@@ -154,7 +170,7 @@ Values Lowering::lane_by_lane(const Expr& expr, Op op, std::span<const Values> o
             scalars.at(number) = {operands[number][lane], number == 1 ? expr[1].type->scalar : type};
         const std::span<const Typed> used(scalars.data(), operands.size());
         if (settings_.checked) check_arithmetic(expr, used);
-        results[lane] = arithmetic(op, used);
+        results[lane] = arithmetic(b_, op, used);
     }
     return results;
 }
@@ -180,7 +196,7 @@ Values Lowering::fused_sum(const Expr& expr) {
 Value Lowering::advance(const Expr& expr) {
     const std::array<Values, 3> all = operands(expr);
     const std::int64_t size = expr.type->element->size;
-    const Value index = widen({all[1][0], expr[1].type->scalar}, ir::Type::i64);
+    const Value index = widen(b_, {all[1][0], expr[1].type->scalar}, ir::Type::i64);
     return b_.binary(Op::pointer_add, all[0][0],
                      b_.binary(Op::multiply, index, expr.op == Op::subtract ? -size : size));
 }

@@ -11,7 +11,7 @@ void Lowering::print(const Expr& expr, const Values& scalars) {
     check::Types::finish(buffer, 8);
     const Place arguments = new_local("printed", &buffer, 1, false);
     write(arguments, Values(scalars.begin() + 1, scalars.end()));
-    b_.make({Op::print}, {scalars[0], b_.to_generic(ir::Space::local, arguments.address)});
+    b_.make(ir::view::Print{scalars[0], b_.to_generic(ir::Space::local, arguments.address)});
 }
 
 void Lowering::assembly(const Expr& expr) {
@@ -40,10 +40,8 @@ void Lowering::assembly(const Expr& expr) {
     spend((expr.span.end - expr.span.begin) / 2);
     if (expr.assembly->mentions({"atom.", ".volatile", ".relaxed", ".acquire", "_wait"})) ++look_count_;
     context_.assemblies.push_back(*expr.assembly);
-    const Values results = b_.make_several({.op = Op::assembly,
-                                            .kind = static_cast<std::uint8_t>(types.size()),
-                                            .imm = std::ssize(context_.assemblies) - 1},
-                                           inputs, types);
+    const ir::view::Assembly statement{context_.assemblies.size() - 1, types.size(), inputs};
+    const Values results = b_.make_several(statement.inst(), statement.inputs, types);
     for (std::size_t number = 0; number < outputs.size(); ++number) {
         const check::Type* type = outputs[number].type;
         const Values result{results[number]};

@@ -43,19 +43,16 @@ Value integer_to_odd(ir::Builder& b, Value integer, bool is_signed) {
 
 } // namespace
 
-Value Lowering::convert_half(Typed from, ScalarType to) {
+Value convert_half(ir::Builder& b, Typed from, ScalarType to) {
     if (is_half(from.type))
-        return convert(
-            {b_.make({.op = Op::half_to_float, .type = Type::f32, .scalar = from.type}, {from.value}),
-             ScalarType::f32},
-            to);
+        return convert(b, {b.make(ir::view::HalfToFloat{from.value, from.type}), ScalarType::f32}, to);
     if (is_integer(from.type) && size_of(from.type) == 8)
-        from.value = integer_to_odd(b_, from.value, is_signed(from.type));
+        from.value = integer_to_odd(b, from.value, is_signed(from.type));
     const bool fits_f32 = from.type == ScalarType::f32 || size_of(from.type) < 4 ||
-                          (is_integer(from.type) && b_.range(from.value).lies_within({0, 1 << 24}));
+                          (is_integer(from.type) && b.range(from.value).lies_within({0, 1 << 24}));
     const Value single =
-        fits_f32 ? convert(from, ScalarType::f32) : round_to_odd(b_, convert(from, ScalarType::f64));
-    return b_.make({.op = Op::float_to_half, .type = Type::i32, .scalar = to}, {single});
+        fits_f32 ? convert(b, from, ScalarType::f32) : round_to_odd(b, convert(b, from, ScalarType::f64));
+    return b.make({.op = Op::float_to_half, .type = Type::i32, .scalar = to}, {single});
 }
 
 Values Lowering::half_arithmetic(Op op, ScalarType type, std::span<const Values> operands) {
@@ -66,9 +63,9 @@ Values Lowering::half_arithmetic(Op op, ScalarType type, std::span<const Values>
         for (std::size_t lane = 0; lane < lanes; ++lane) {
             std::vector<Typed> singles;
             for (const Values& operand : operands)
-                singles.push_back({convert({operand[lane], type}, ScalarType::f32), ScalarType::f32});
-            const Value result = arithmetic(op, singles);
-            results.push_back(ir::is_comparison(op) ? result : convert({result, ScalarType::f32}, type));
+                singles.push_back({convert(b_, {operand[lane], type}, ScalarType::f32), ScalarType::f32});
+            const Value result = arithmetic(b_, op, singles);
+            results.push_back(ir::is_comparison(op) ? result : convert(b_, {result, ScalarType::f32}, type));
         }
         return results;
     }

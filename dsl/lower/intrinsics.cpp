@@ -4,6 +4,22 @@
 #include "dsl/support/format.hpp"
 
 namespace dslc::lower {
+namespace {
+
+/// How an atomic combines what it finds with its operand.
+Op operation_of(ir::Atomic kind) {
+    switch (kind) {
+    case ir::Atomic::add: return Op::add;
+    case ir::Atomic::min: return Op::min;
+    case ir::Atomic::max: return Op::max;
+    case ir::Atomic::bit_and: return Op::bit_and;
+    case ir::Atomic::bit_or: return Op::bit_or;
+    case ir::Atomic::bit_xor: return Op::bit_xor;
+    default: throw InternalError("an atomic that combines nothing was lowered as arithmetic");
+    }
+}
+
+} // namespace
 
 Values Lowering::intrinsic(const Expr& expr) {
     if (expr.op == Op::shuffle) return shuffle(expr);
@@ -36,6 +52,8 @@ Values Lowering::intrinsic(const Expr& expr) {
     case Op::barrier:
         if (settings_.checked && scalars.size() == 2) check_group(scalars[0], scalars[1]);
         break;
+    case Op::vote:
+        return {b_.make(ir::view::Vote{static_cast<ir::Vote>(expr.number), scalars[0], scalars[1]})};
     case Op::sleep: ++look_count_; break;
     case Op::fence:
         ++look_count_;
@@ -44,19 +62,19 @@ Values Lowering::intrinsic(const Expr& expr) {
     default: break;
     }
     const bool has_result = !expr.type->is(TypeKind::nothing);
-    const Value result = b_.make({.op = expr.op,
-                                  .type = has_result ? ir::register_type(expr.type->scalar) : ir::Type::none,
-                                  .kind = static_cast<std::uint8_t>(expr.number),
-                                  .order = expr.order,
-                                  .scope = expr.scope},
-                                 scalars);
+    ir::Inst inst{.op = expr.op,
+                  .type = has_result ? ir::register_type(expr.type->scalar) : ir::Type::none,
+                  .order = expr.order,
+                  .scope = expr.scope};
+    if (expr.op == Op::barrier) ir::view::set_barrier_kind(inst, static_cast<ir::Barrier>(expr.number));
+    const Value result = b_.make(inst, scalars);
     return has_result ? Values{result} : Values{};
 }
 
 void Lowering::check_group(Value id, Value threads) {
     const auto report = [&](std::string_view before, Value number, std::string_view after) {
         Report whole{std::string(before)};
-        append_number(whole, {number, ScalarType::i32});
+        whole.append_number(b_, {number, ScalarType::i32});
         whole.text += after;
         return whole;
     };
@@ -96,9 +114,7 @@ Values Lowering::shuffle(const Expr& expr) {
     for_each_leaf(expr.type, [&](const check::Type* leaf, std::int64_t /*offset*/) {
         Values words = to_words({&*scalar, 1}, leaf->scalar);
         for (Value& word : words)
-            word = b_.make(
-                {.op = Op::shuffle, .type = ir::Type::i32, .kind = static_cast<std::uint8_t>(expr.number)},
-                {word, lane, clamp, mask});
+            word = b_.make(ir::view::Shuffle{static_cast<ir::Shuffle>(expr.number), word, lane, clamp, mask});
         *scalar++ = from_words(words, leaf->scalar, 1)[0];
     });
     return scalars;
@@ -107,65 +123,62 @@ Values Lowering::shuffle(const Expr& expr) {
 Values Lowering::atomic(const Expr& expr) {
     const Place target = place(expr[0]);
     // A reference may lead to a local variable. PTX has no atomics there, and the simulator will say so.
-    const ir::Space space = target.space <= ir::Space::shared ? target.space : ir::Space::generic;
-    Values scalars{address_in(space, target, expr[0].span)};
-    for (std::size_t number = 1; number < expr.operands.size(); ++number)
-        scalars.push_back(value(expr[number]));
+    const ir::Space space = ir::is_common(target.space) ? target.space : ir::Space::generic;
+    const ScalarType type = target.type->scalar;
+    const auto kind = static_cast<ir::Atomic>(expr.number);
+    const ir::view::Atomic atomic{.kind = kind,
+                                  .address = address_in(space, target, expr[0].span),
+                                  .value = expr.operands.size() > 1 ? value(expr[1]) : Value::none,
+                                  .replacement = expr.operands.size() > 2 ? value(expr[2]) : Value::none,
+                                  .scalar = type,
+                                  .space = space,
+                                  .order = expr.order,
+                                  .scope = expr.scope};
     at(expr.span);
     check_access(target);
     ++look_count_;
 
-    const ScalarType type = target.type->scalar;
-    const auto kind = static_cast<ir::Atomic>(expr.number);
-    const ir::Inst inst{.op = Op::atomic,
-                        .type = kind == ir::Atomic::store ? ir::Type::none : ir::register_type(type),
-                        .kind = static_cast<std::uint8_t>(kind),
-                        .scalar = type,
-                        .space = space,
-                        .order = expr.order,
-                        .scope = expr.scope};
-    const bool is_extreme = kind == ir::Atomic::min || kind == ir::Atomic::max;
+    const bool is_extreme = ir::is_min_or_max(kind);
     const bool is_missing = is_half(type)
                                 ? is_extreme || kind == ir::Atomic::add || kind == ir::Atomic::exchange
                                 : is_float(type) && is_extreme;
     // ptxas 13.0 makes a plain load and store of these where they lead to another block's shared memory.
-    const bool is_broken = size_of(type) == 8 && kind >= ir::Atomic::min && kind <= ir::Atomic::bit_xor &&
-                           space == ir::Space::generic && kernel_.contract.cluster != std::array{1, 1, 1};
-    if (is_missing || is_broken) return {atomic_by_swapping(inst, scalars[0], scalars[1])};
-    const Value old = b_.make(inst, scalars);
+    const bool is_broken = size_of(type) == 8 && (is_extreme || ir::is_bitwise(kind)) &&
+                           space == ir::Space::generic && volume(kernel_.contract.cluster) > 1;
+    if (is_missing || is_broken) return {atomic_by_swapping(atomic)};
+    const Value old = b_.make(atomic);
     return kind == ir::Atomic::store ? Values{} : Values{old};
 }
 
 /// For an atomic that not every target has: swaps until no other thread has come between.
-Value Lowering::atomic_by_swapping(ir::Inst inst, Value address, Value operand) {
-    const ScalarType real = inst.scalar;
-    const auto kind = static_cast<ir::Atomic>(inst.kind);
-    inst.scalar = is_half(real)             ? ScalarType::u16
-                  : real == ScalarType::f32 ? ScalarType::u32
-                                            : ScalarType::u64;
-    inst.type = ir::register_type(inst.scalar);
+Value Lowering::atomic_by_swapping(const ir::view::Atomic& wanted) {
+    const ScalarType real = wanted.scalar;
+    const ScalarType bits = is_half(real)             ? ScalarType::u16
+                            : real == ScalarType::f32 ? ScalarType::u32
+                                                      : ScalarType::u64;
     const auto recast = [&](Value value, ScalarType to) {
         return is_half(real) || is_integer(real) ? value
                                                  : b_.convert(Op::bit_cast, ir::register_type(to), value);
     };
     const auto combined = [&](Value old) {
-        constexpr std::array operations{Op::add, Op::min, Op::max, Op::bit_and, Op::bit_or, Op::bit_xor};
-        const Op op =
-            operations.at(static_cast<std::size_t>(kind) - static_cast<std::size_t>(ir::Atomic::add));
-        return is_half(real) ? half_arithmetic(op, real, std::array{Values{old}, Values{operand}})[0]
-                             : b_.binary(op, old, operand, sign_flag(real));
+        const Op op = operation_of(wanted.kind);
+        return is_half(real) ? half_arithmetic(op, real, std::array{Values{old}, Values{wanted.value}})[0]
+                             : b_.binary(op, old, wanted.value, sign_flag(real));
     };
-    ir::Inst peek = inst;
-    peek.kind = static_cast<std::uint8_t>(ir::Atomic::load);
-    peek.order = ir::Order::relaxed;
-    inst.kind = static_cast<std::uint8_t>(ir::Atomic::compare_exchange);
-
-    const Value first = b_.make(peek, {address});
-    const Value expected = b_.begin_loop({&first, 1}, ir::unroll::never)[0];
-    const Value wanted =
-        kind == ir::Atomic::exchange ? operand : recast(combined(recast(expected, real)), inst.scalar);
-    const Value found = b_.make(inst, {address, expected, wanted});
-    b_.repeat(b_.binary(Op::not_equal, found, expected), {&found, 1}, {&found, 1});
+    const Value first = b_.make(ir::view::Atomic{.kind = ir::Atomic::load,
+                                                 .address = wanted.address,
+                                                 .scalar = bits,
+                                                 .space = wanted.space,
+                                                 .order = ir::Order::relaxed,
+                                                 .scope = wanted.scope});
+    ir::view::Atomic swap = wanted;
+    swap.kind = ir::Atomic::compare_exchange;
+    swap.scalar = bits;
+    swap.value = b_.begin_loop({&first, 1}, ir::unroll::never)[0];
+    swap.replacement =
+        wanted.kind == ir::Atomic::exchange ? wanted.value : recast(combined(recast(swap.value, real)), bits);
+    const Value found = b_.make(swap);
+    b_.repeat(b_.binary(Op::not_equal, found, swap.value), {&found, 1}, {&found, 1});
     const Values old = b_.end();
     return recast(old.empty() ? first : old[0], real);
 }

@@ -4,6 +4,8 @@
 #include "dsl/ir/builder.hpp"
 #include "dsl/lower/fixed_variables.hpp"
 #include "dsl/lower/lower.hpp"
+#include "dsl/lower/report.hpp"
+#include "dsl/lower/scalars.hpp"
 
 #include <set>
 #include <unordered_map>
@@ -18,12 +20,6 @@ using ir::Op;
 using ir::Value;
 using ir::Values;
 
-/// A fault's message with the run-time numbers in it. Only checked builds make any.
-struct Report {
-    std::string text;
-    Values values;
-};
-
 /// How far apart the elements along a dimension are: `count * bytes`.
 struct Stride {
     Value count = Value::none;
@@ -37,7 +33,8 @@ struct Place {
     const check::Type* type = nullptr;
     Values extents;              ///< Of an array: one for each dimension, each in its own type.
     std::vector<Stride> strides; ///< Of a view; an array with none is contiguous.
-    bool may_be_null = false;
+    std::size_t dimension = 0;   ///< How many indices have led here from the whole array.
+    bool is_through_pointer = false;
     bool may_be_misaligned = false;
     ir::Flags cache_hint = 0;
     Report name;
@@ -45,13 +42,7 @@ struct Place {
     Value column = Value::none;
     std::int64_t panel_bytes = 0;
     std::int64_t slot = -1;         ///< The local variable that holds it.
-    std::int64_t shared_array = -1; ///< The number of the shared variable that holds a tile or an mbarrier.
-};
-
-/// A scalar, and its type in the language.
-struct Typed {
-    Value value;
-    ScalarType type;
+    std::int64_t shared_array = -1; ///< The shared array that holds a tile or an mbarrier.
 };
 
 class Lowering {
@@ -64,9 +55,7 @@ public:
 private:
     // ---- kernel.cpp: the entry, and bookkeeping
     void bind_parameters();
-    void bind_shared();
-    Place array_place(const check::Variable& variable, ir::Space space, Value address);
-    Value launch_value(const contract::Expr& expr);
+    Value parameter_scalar(std::size_t number, const check::Type* leaf, std::int64_t offset);
     Place table_place(const check::Variable& table);
     Place new_local(std::string_view name, const check::Type* type, std::int64_t alignment, bool zeroed);
     Place new_registers(std::string_view name, const check::Type* type, bool zeroed);
@@ -75,6 +64,20 @@ private:
     [[nodiscard]] DepthGuard nest(Span span);
     /// Counts work that may leave no instruction behind, and throws once the kernel is too large.
     void spend(std::size_t steps);
+
+    // ---- arrays.cpp
+    /// Returns the new row of Context::arrays.
+    std::size_t add_array(std::string_view name, ir::Space space, std::size_t number, const check::Type* type,
+                          std::int64_t alignment);
+    /// Gives a row to the local variable that holds the place, if there is one.
+    void add_local_array(const Place& place);
+    Value argument_array(std::size_t number, const check::Type* type, Value address,
+                         std::span<const Value> extents);
+    /// With its declared extents, but no address yet.
+    Place shaped_place(const check::Variable& variable, ir::Space space);
+    Values signed_extents(const Place& array);
+    Value unsized_extent(const Place& array, std::size_t number);
+    void bind_shared();
 
     // ---- statements.cpp
     void statement(const Stmt& stmt);
@@ -98,7 +101,7 @@ private:
     Values conditional(const Expr& expr);
     Values update(const Expr& expr);
     Values load(const Expr& expr);
-    Values convert(const Expr& expr);
+    Values conversion(const Expr& expr);
     std::array<Values, 3> operands(const Expr& expr);
     Values operation(const Expr& expr);
     Values bit_cast(const Expr& expr);
@@ -108,19 +111,15 @@ private:
     Value distance(const Expr& expr);
 
     // ---- scalars.cpp
-    Value arithmetic(Op op, std::span<const Typed> operands);
-    Value convert(Typed from, ScalarType to);
-    Value widen(Typed integer, ir::Type to);
     Values to_words(std::span<const Value> lanes, ScalarType type);
     Values from_words(std::span<const Value> words, ScalarType type, std::size_t count);
 
     // ---- halves.cpp
-    Value convert_half(Typed from, ScalarType to);
     Values half_arithmetic(Op op, ScalarType type, std::span<const Values> operands);
 
     // ---- views.cpp
     Stride stride_of(const Place& array, std::size_t dimension);
-    Value step(const Place& array, Value address, Typed index, Stride stride);
+    Value step(const Place& array, std::size_t dimension, Typed index, Stride stride);
     Place view(const Expr& expr);
 
     // ---- matrices.cpp: where the elements of tiles, fragments and accumulators are
@@ -138,7 +137,8 @@ private:
     void check_same_in_warp(const Expr& expr, const Place& tile);
     Values converted(Values scalars, const check::Type* from, const check::Type* to);
     void move_blocks(Op op, const Place& held, const Place& tile);
-    void move_runs(ir::Inst inst, Value address, std::span<const Place> runs, const check::Type* element);
+    void move_runs(Op op, bool transposes, Value address, std::span<const Place> runs,
+                   const check::Type* element);
     void move_elements(Op op, const Place& held, const Place& tile);
 
     // ---- tensor_cores.cpp
@@ -150,6 +150,7 @@ private:
 
     // ---- async.cpp
     void asynchronous(const Expr& expr);
+    void on_mbarrier(const Expr& expr);
     void copy_async(const Expr& expr);
     void tma(const Expr& expr);
     void mbarrier_init(const Expr& expr);
@@ -178,13 +179,12 @@ private:
     void check_group(Value id, Value threads);
     Values shuffle(const Expr& expr);
     Values atomic(const Expr& expr);
-    Value atomic_by_swapping(ir::Inst inst, Value address, Value operand);
+    Value atomic_by_swapping(const ir::view::Atomic& wanted);
     Values hinted_access(const Expr& expr);
 
     // ---- checks.cpp: what a checked build adds
+    std::size_t add_site(Code code, const Report& report);
     void require(Value holds, Code code, const Report& report);
-    void append_number(Report& report, Typed number);
-    void append_index(Report& report, Typed number);
     std::string quote(Span span) const;
     void check_bounds(const Place& array, std::span<const Typed> indices, bool may_be_past_end, Report& name);
     void check_slice(const Place& whole, std::span<const Typed> firsts, const Place& slice);
@@ -220,8 +220,8 @@ private:
     std::unordered_map<const check::Variable*, Place> places_;
     FixedVariables fixed_;
     std::unordered_map<const check::Function*, std::uint32_t> function_numbers_;
-    std::unordered_map<const check::Variable*, std::int64_t> table_numbers_;
-    Values entry_values_; ///< Of the scalar parameters, which the body may go on to change.
+    std::unordered_map<const check::Variable*, std::size_t> table_numbers_;
+    std::vector<const check::Type*> slot_types_;
     std::vector<Target> targets_;
     Frame frame_;
     std::set<std::int64_t> watched_slots_;   ///< Those of the functions being inlined whose address is taken.
@@ -233,8 +233,6 @@ private:
     std::size_t look_count_ = 0; ///< Of the operations by which a loop may wait for another thread.
     std::int64_t table_bytes_ = 0;
 };
-
-constexpr ir::Flags sign_flag(ScalarType type) { return is_unsigned(type) ? ir::flag::is_unsigned : 0; }
 
 /// Calls `visit(type, offset)` for each scalar, pointer and vector in a type, in order.
 template <class Visit>

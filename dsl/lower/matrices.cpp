@@ -56,8 +56,8 @@ Place Lowering::matrix_element(const Expr& expr) {
         check_bounds(whole, indices, false, result.name);
     }
     const Matrix& matrix = whole.type->matrix;
-    const Value i = widen(indices.at(matrix.is_transposed ? 1 : 0), ir::Type::i32);
-    const Value j = widen(indices.at(matrix.is_transposed ? 0 : 1), ir::Type::i32);
+    const Value i = widen(b_, indices.at(matrix.is_transposed ? 1 : 0), ir::Type::i32);
+    const Value j = widen(b_, indices.at(matrix.is_transposed ? 0 : 1), ir::Type::i32);
     if (whole.type->is(check::Role::tile)) {
         touched_tiles_.insert(whole.shared_array);
         const Place part = tile_part(whole, b_.i32(0), b_.binary(Op::multiply, j, expr.type->size));

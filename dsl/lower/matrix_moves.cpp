@@ -42,19 +42,18 @@ void Lowering::check_same_in_warp(const Expr& expr, const Place& tile) {
         tile.column == Value::none ? tile.address : b_.binary(Op::add, tile.address, tile.column);
     if (b_.constant_value(start)) return;
     if (!settings_.checked) {
-        b_.make({.op = Op::mark, .kind = static_cast<std::uint8_t>(ir::Mark::same_in_warp)}, {start});
+        b_.make(ir::view::Mark{.kind = ir::Mark::same_in_warp, .value = start});
         return;
     }
-    const Value first = b_.make(
-        {.op = Op::shuffle, .type = ir::Type::i32, .kind = static_cast<std::uint8_t>(ir::Shuffle::index)},
-        {start, b_.i32(0), b_.i32(31), b_.i32(-1)});
+    const Value first =
+        b_.make(ir::view::Shuffle{ir::Shuffle::index, start, b_.i32(0), b_.i32(31), b_.i32(-1)});
     require(b_.binary(Op::equal, start, first), Code::inactive_lane,
             {formatted("'{}' is not the same in all lanes of the warp, which move one matrix together",
                        quote(expr.span))});
 }
 
 Values Lowering::converted(Values scalars, const check::Type* from, const check::Type* to) {
-    for (Value& scalar : scalars) scalar = convert({scalar, from->scalar}, to->scalar);
+    for (Value& scalar : scalars) scalar = convert(b_, {scalar, from->scalar}, to->scalar);
     return scalars;
 }
 
@@ -92,23 +91,24 @@ void Lowering::move_blocks(Op op, const Place& held, const Place& tile) {
             std::vector<Place> runs;
             for (std::int64_t number = 0; number < tall * wide; ++number)
                 runs.push_back(held_run(held, row + number / down % tall, column + number / across % wide));
-            move_runs({.op = op, .imm = turns ? 1 : 0}, address, runs, tile.type->matrix.element);
+            move_runs(op, turns, address, runs, tile.type->matrix.element);
         }
     }
 }
 
-void Lowering::move_runs(ir::Inst inst, Value address, std::span<const Place> runs,
+void Lowering::move_runs(Op op, bool transposes, Value address, std::span<const Place> runs,
                          const check::Type* element) {
-    Values operands{address};
     const check::Type* run = runs[0].type;
-    if (inst.op == Op::store_matrices) {
+    if (op == Op::store_matrices) {
+        Values stored;
         for (const Place& one : runs)
-            operands.push_back(to_words(converted(read(one), run, element), element->scalar)[0]);
-        b_.make(inst, operands);
+            stored.push_back(to_words(converted(read(one), run, element), element->scalar)[0]);
+        b_.make(ir::view::StoreMatrices{address, stored, transposes});
         return;
     }
-    inst.kind = static_cast<std::uint8_t>(runs.size());
-    const Values words = b_.make_several(inst, operands, std::vector(runs.size(), ir::Type::i32));
+    const ir::view::LoadMatrices load{address, runs.size(), transposes};
+    const Values words =
+        b_.make_several(load.inst(), load.operands(), std::vector(runs.size(), ir::Type::i32));
     for (std::size_t number = 0; number < runs.size(); ++number)
         write(runs[number], converted(from_words({&words[number], 1}, element->scalar,
                                                  static_cast<std::size_t>(run->count)),

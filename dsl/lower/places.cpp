@@ -6,29 +6,24 @@
 namespace dslc::lower {
 namespace {
 
-/// How a scalar, pointer or vector moves: as `count` accesses like `first`, one after another.
+/// How a scalar, pointer or vector moves: as `count` accesses of `lanes` scalars each, one after another.
 struct Transfer {
-    ir::Inst first;
-    std::int64_t count = 1;
-    bool is_packed = false; ///< Narrow lanes go as 32-bit words.
-
-    ir::Inst access(std::int64_t number) const {
-        ir::Inst inst = first;
-        inst.imm += number * inst.kind * static_cast<std::int64_t>(size_of(inst.scalar));
-        return inst;
-    }
+    ScalarType scalar;
+    std::size_t lanes;
+    std::int64_t bytes; ///< Of one access.
+    std::int64_t count;
+    ir::Flags flags;
+    bool is_packed; ///< Narrow lanes go as 32-bit words.
 };
 
-Transfer plan_transfer(const Place& place, const check::Type* piece, std::int64_t offset) {
-    Transfer transfer{
-        {.flags = place.cache_hint, .scalar = piece->scalar, .space = place.space, .imm = offset}};
-    transfer.is_packed = piece->size >= 4 && piece->lane()->size < 4;
-    if (transfer.is_packed) transfer.first.scalar = ScalarType::u32;
+Transfer plan_transfer(const Place& place, const check::Type* piece) {
+    const bool is_packed = piece->size >= 4 && piece->lane()->size < 4;
+    const ScalarType scalar = is_packed ? ScalarType::u32 : piece->scalar;
     const std::int64_t bytes = std::min<std::int64_t>(piece->size, 16);
-    transfer.first.kind =
-        static_cast<std::uint8_t>(bytes / static_cast<std::int64_t>(size_of(transfer.first.scalar)));
-    transfer.count = piece->size / bytes;
-    return transfer;
+    const auto flags =
+        static_cast<ir::Flags>(place.cache_hint | (piece->is_pointer() ? ir::flag::pointer : 0));
+    return {scalar,   static_cast<std::size_t>(bytes) / size_of(scalar), bytes, piece->size / bytes, flags,
+            is_packed};
 }
 
 } // namespace
@@ -36,13 +31,15 @@ Transfer plan_transfer(const Place& place, const check::Type* piece, std::int64_
 Place Lowering::place(const Expr& expr, bool may_be_past_end) {
     const DepthGuard guard = nest(expr.span);
     switch (expr.kind) {
-    case ExprKind::variable:
-        return expr.variable->storage >= check::Storage::table ? table_place(*expr.variable)
-                                                               : places_.at(expr.variable);
+    case ExprKind::variable: {
+        const check::Storage storage = expr.variable->storage;
+        const bool is_table = storage == check::Storage::table || storage == check::Storage::text;
+        return is_table ? table_place(*expr.variable) : places_.at(expr.variable);
+    }
     case ExprKind::dereference:
         return {.address = value(expr[0]),
                 .type = expr.type,
-                .may_be_null = true,
+                .is_through_pointer = true,
                 .may_be_misaligned = true,
                 .name = {settings_.checked ? quote(expr.span) : ""}};
     case ExprKind::element: return element(expr, may_be_past_end);
@@ -81,8 +78,9 @@ Place Lowering::element(const Expr& expr, bool may_be_past_end) {
         const Stride stride = dimension < rank
                                   ? stride_of(result, dimension)
                                   : Stride{b_.constant(ir::address_type(result.space), 1), expr.type->size};
-        result.address = step(result, result.address, indices[dimension], stride);
+        result.address = step(result, dimension, indices[dimension], stride);
     }
+    result.dimension += indices.size();
     result.type = expr.type;
     result.extents.erase(result.extents.begin(), result.extents.begin() + std::ssize(indices));
     result.strides.erase(result.strides.begin(),
@@ -143,11 +141,15 @@ void Lowering::write(const Place& place, const Values& scalars) {
 }
 
 void Lowering::read_piece(const Place& place, const check::Type* piece, std::int64_t offset, Values& into) {
-    Transfer transfer = plan_transfer(place, piece, offset);
-    if (settings_.checked && place.space <= ir::Space::shared) transfer.first.flags |= ir::flag::kept;
+    Transfer transfer = plan_transfer(place, piece);
+    if (settings_.checked && ir::is_common(place.space)) transfer.flags |= ir::flag::kept;
     Values words;
-    for (std::int64_t number = 0; number < transfer.count; ++number)
-        b_.load(transfer.access(number), place.address, transfer.is_packed ? words : into);
+    for (std::int64_t number = 0; number < transfer.count; ++number) {
+        const ir::view::Load load{place.address,   offset + number * transfer.bytes,
+                                  transfer.scalar, place.space,
+                                  transfer.flags,  transfer.lanes};
+        b_.load(load.inst(), load.address, transfer.is_packed ? words : into);
+    }
     if (!transfer.is_packed) return;
     for (const Value lane : from_words(words, piece->scalar, static_cast<std::size_t>(piece->leaves)))
         into.push_back(lane);
@@ -155,16 +157,18 @@ void Lowering::read_piece(const Place& place, const check::Type* piece, std::int
 
 void Lowering::write_piece(const Place& place, const check::Type* piece, std::int64_t offset,
                            std::span<const Value> scalars) {
-    Transfer transfer = plan_transfer(place, piece, offset);
-    transfer.first.op = Op::store;
-    if (piece->is_pointer()) transfer.first.flags |= ir::flag::pointer;
+    const Transfer transfer = plan_transfer(place, piece);
     const Values words = transfer.is_packed ? to_words(scalars, piece->scalar) : Values{};
     if (transfer.is_packed) scalars = words;
-    const std::size_t lanes = transfer.first.kind;
-    for (std::int64_t number = 0; number < transfer.count; ++number, scalars = scalars.subspan(lanes)) {
-        std::array<Value, 5> all{place.address};
-        std::ranges::copy(scalars.first(lanes), all.begin() + 1);
-        b_.make(transfer.access(number), std::span(all).first(1 + lanes));
+    for (std::int64_t number = 0; number < transfer.count;
+         ++number, scalars = scalars.subspan(transfer.lanes)) {
+        const ir::view::Store store{place.address,   offset + number * transfer.bytes,
+                                    transfer.scalar, place.space,
+                                    transfer.flags,  scalars.first(transfer.lanes)};
+        // Stores are too many to allocate a list of operands for each.
+        std::array<Value, 5> operands{store.address};
+        std::ranges::copy(store.values, operands.begin() + 1);
+        b_.make(store.inst(), std::span(operands).first(1 + transfer.lanes));
     }
 }
 

@@ -1,4 +1,4 @@
-// Arithmetic and conversions on single scalars, with the language's rules for each type.
+// Arithmetic and conversions on single scalars, and their packing into words.
 #include "dsl/lower/lowering.hpp"
 
 namespace dslc::lower {
@@ -28,53 +28,88 @@ Value joined_lanes(ir::Builder& builder, std::span<const Value> lanes, ScalarTyp
 
 } // namespace
 
-Value Lowering::arithmetic(Op op, std::span<const Typed> operands) {
+Value arithmetic(ir::Builder& b, Op op, std::span<const Typed> operands) {
     const ScalarType type = operands[0].type;
     std::array<Value, 3> scalars{};
     std::ranges::transform(operands, scalars.begin(), &Typed::value);
-    if (op == Op::shift_left || op == Op::shift_right) scalars[1] = b_.resize(scalars[1], Type::i32);
+    if (op == Op::shift_left || op == Op::shift_right) scalars[1] = b.resize(scalars[1], Type::i32);
 
     const bool counts = op == Op::count_ones || op == Op::leading_zeros;
     const Type result = ir::is_comparison(op) ? Type::pred : counts ? Type::i32 : ir::register_type(type);
-    const Value exact = b_.make({op, result, is_signed(type) ? ir::flag::no_overflow : sign_flag(type)},
-                                std::span(scalars).first(operands.size()));
+    const Value exact = b.make({op, result, is_signed(type) ? ir::flag::no_overflow : sign_flag(type)},
+                               std::span(scalars).first(operands.size()));
     // Only vectors compute in narrow types.
-    return result == Type::i32 ? narrowed(b_, exact, type) : exact;
+    return result == Type::i32 ? narrowed(b, exact, type) : exact;
 }
 
-Value Lowering::widen(Typed integer, Type to) {
-    return b_.resize(integer.value, to, sign_flag(integer.type));
+Value widen(ir::Builder& b, Typed integer, Type to) {
+    return b.resize(integer.value, to, sign_flag(integer.type));
 }
 
-Value Lowering::convert(Typed from, ScalarType to) {
+Value as_signed(ir::Builder& b, Typed integer) {
+    return integer.type == ScalarType::u32 ? widen(b, integer, Type::i64) : integer.value;
+}
+
+Value convert(ir::Builder& b, Typed from, ScalarType to) {
     const Type source = ir::register_type(from.type);
     const Type target = ir::register_type(to);
     if (from.type == to) return from.value;
-    if (is_half(from.type) || is_half(to)) return convert_half(from, to);
-    if (target == Type::pred) return b_.binary(Op::not_equal, from.value, 0);
+    if (is_half(from.type) || is_half(to)) return convert_half(b, from, to);
+    if (target == Type::pred) return b.binary(Op::not_equal, from.value, 0);
     if (source == Type::pred)
-        return b_.select(from.value, is_float(to) ? b_.real(target, 1) : b_.constant(target, 1),
-                         b_.constant(target, 0));
+        return b.select(from.value, is_float(to) ? b.real(target, 1) : b.constant(target, 1),
+                        b.constant(target, 0));
     if (is_float(to))
-        return b_.convert(is_float(from.type) ? Op::resize_float : Op::int_to_float, target, from.value,
-                          sign_flag(from.type));
-    if (!is_float(from.type)) return narrowed(b_, widen(from, target), to);
+        return b.convert(is_float(from.type) ? Op::resize_float : Op::int_to_float, target, from.value,
+                         sign_flag(from.type));
+    if (!is_float(from.type)) return narrowed(b, widen(b, from, target), to);
 
     Value whole =
-        b_.convert(Op::float_to_int, target, from.value, is_narrow(to) ? ir::Flags{} : sign_flag(to));
+        b.convert(Op::float_to_int, target, from.value, is_narrow(to) ? ir::Flags{} : sign_flag(to));
     // The hardware turns NaN into 0 only from f32 to 32 bits.
     if (source == Type::f64 || target == Type::i64)
-        whole = b_.select(b_.binary(Op::equal, from.value, from.value), whole, b_.constant(target, 0));
+        whole = b.select(b.binary(Op::equal, from.value, from.value), whole, b.constant(target, 0));
     if (!is_narrow(to)) return whole;
     const ir::Range range = ir::range_of(to);
-    return b_.binary(Op::min, b_.binary(Op::max, whole, range.lowest), range.highest);
+    return b.binary(Op::min, b.binary(Op::max, whole, range.lowest), range.highest);
+}
+
+Value launch_value(ir::Builder& b, const contract::Expr& expr) {
+    using contract::ExprOp;
+    std::vector<Typed> parts;
+    parts.reserve(expr.operands.size());
+    for (const contract::Expr& operand : expr.operands)
+        parts.push_back({launch_value(b, operand), operand.type});
+    const auto axis = static_cast<int>(expr.value);
+    switch (expr.op) {
+    case ExprOp::constant: return b.constant(ir::register_type(expr.type), expr.value);
+    case ExprOp::parameter:
+        return b.make(
+            ir::view::Parameter{.number = static_cast<std::size_t>(expr.value), .scalar = expr.type});
+    case ExprOp::block_dim: return b.special(ir::along(ir::Special::block_dim_x, axis));
+    case ExprOp::grid_dim: return b.special(ir::along(ir::Special::grid_dim_x, axis));
+    case ExprOp::sm_count: return b.special(ir::Special::sm_count);
+    case ExprOp::convert: return convert(b, parts[0], expr.type);
+    case ExprOp::select: return b.select(parts[0].value, parts[1].value, parts[2].value);
+    default:
+        return arithmetic(
+            b, std::ranges::find(check::launch_operations, expr.op, &check::LaunchOperation::host)->op,
+            parts);
+    }
+}
+
+Value flat_address(ir::Builder& b, const ir::view::Element& element) {
+    const Value index = b.resize(element.index, ir::address_type(element.space));
+    const Value count = b.binary(Op::multiply, index, element.stride);
+    return b.binary(element.space == ir::Space::generic ? Op::pointer_add : Op::add, element.base,
+                    b.binary(Op::multiply, count, element.unit));
 }
 
 /// The bytes of some scalars, little-endian, in 32-bit words. A lone narrow scalar stays as it is.
 Values Lowering::to_words(std::span<const Value> lanes, ScalarType type) {
     const std::size_t size = size_of(type);
     if (size < 4 && lanes.size() == 1)
-        return {type == ScalarType::boolean ? convert({lanes[0], type}, ScalarType::u8) : lanes[0]};
+        return {type == ScalarType::boolean ? convert(b_, {lanes[0], type}, ScalarType::u8) : lanes[0]};
     Values words;
     if (size < 4) {
         const std::size_t in_word = std::min(4 / size, lanes.size());

@@ -69,7 +69,7 @@ void Lowering::end_lives(std::int64_t first_slot, bool after_jumps) {
     for (auto slot = slots.lower_bound(first_slot); slot != slots.end(); ++slot) {
         spend(1);
         context_.slots[static_cast<std::size_t>(*slot)].is_watched = true;
-        b_.make({.op = Op::mark, .kind = static_cast<std::uint8_t>(ir::Mark::local_ends), .imm = *slot});
+        b_.make(ir::view::Mark{.kind = ir::Mark::local_ends, .slot = static_cast<std::size_t>(*slot)});
     }
     living_slots_.erase(living_slots_.lower_bound(first_slot), living_slots_.end());
 }
@@ -219,8 +219,8 @@ Values Lowering::math_call(const Expr& expr) {
     for (std::size_t lane = 0; lane < all[0].size(); ++lane) {
         for (std::size_t number = 0; number < callee.parameters.size(); ++number)
             bind_value(*callee.parameters[number],
-                       {convert({all.at(number)[lane], expr.type->scalar}, computed)});
-        results.push_back(convert({inline_body(callee, expr.span)[0], computed}, expr.type->scalar));
+                       {convert(b_, {all.at(number)[lane], expr.type->scalar}, computed)});
+        results.push_back(convert(b_, {inline_body(callee, expr.span)[0], computed}, expr.type->scalar));
     }
     return results;
 }

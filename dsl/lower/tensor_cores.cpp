@@ -67,8 +67,7 @@ void Lowering::mma(const Expr& expr) {
                 for (const Values& more :
                      {rights[static_cast<std::size_t>(step * columns + column)], read(upper), read(lower)})
                     all.insert(all.end(), more.begin(), more.end());
-                const Values results =
-                    b_.make_several({.op = Op::mma, .kind = 4, .scalar = left.type->scalar}, all, types);
+                const Values results = b_.make_several(ir::view::Mma{left.type->scalar}.inst(), all, types);
                 write(upper, {results[0], results[1]});
                 write(lower, {results[2], results[3]});
             }
@@ -101,13 +100,6 @@ void Lowering::wgmma(const Expr& expr) {
     const bool is_left_held = left.type->is_in_registers();
     const bool is_left_turned = left.type->matrix.is_transposed,
                is_right_turned = right.type->matrix.is_transposed;
-    const ir::Inst inst{.op = Op::wgmma,
-                        .kind =
-                            static_cast<std::uint8_t>((is_left_held ? ir::wgmma_form::left_in_registers : 0) |
-                                                      (is_left_turned ? ir::wgmma_form::left_by_columns : 0) |
-                                                      (is_right_turned ? 0 : ir::wgmma_form::right_by_rows)),
-                        .scalar = left.type->scalar,
-                        .imm = sums.type->matrix.columns};
     const Value left_high = b_.i32(is_left_held ? 0 : descriptor_high_word(left.type->matrix));
     const Value right_high = b_.i32(descriptor_high_word(right.type->matrix));
     // Whatever the thread last did to the registers comes before the tensor cores get them.
@@ -116,7 +108,17 @@ void Lowering::wgmma(const Expr& expr) {
         const Value a =
             is_left_held ? held_run(left, 0, 2 * step).address : descriptor(left, !is_left_turned, step);
         const Value b = descriptor(right, is_right_turned, step);
-        b_.make(inst, {sums.address, a, b, step == 0 ? adds : b_.boolean(true), left_high, right_high});
+        b_.make(ir::view::Wgmma{.sums = sums.address,
+                                .left = a,
+                                .right = b,
+                                .adds = step == 0 ? adds : b_.boolean(true),
+                                .left_high = left_high,
+                                .right_high = right_high,
+                                .scalar = left.type->scalar,
+                                .columns = sums.type->matrix.columns,
+                                .left_in_registers = is_left_held,
+                                .left_by_columns = is_left_turned,
+                                .right_by_rows = !is_right_turned});
     }
 }
 

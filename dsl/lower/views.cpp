@@ -13,18 +13,32 @@ Stride Lowering::stride_of(const Place& array, std::size_t dimension) {
     for (const check::Type* inner = array.type; inner->is(TypeKind::array); inner = inner->element, ++next)
         if (next > dimension)
             stride.count =
-                b_.binary(Op::multiply, stride.count, widen({array.extents[next], inner->scalar}, width));
+                b_.binary(Op::multiply, stride.count, widen(b_, {array.extents[next], inner->scalar}, width));
     return stride;
 }
 
-Value Lowering::step(const Place& array, Value address, Typed index, Stride stride) {
-    const Value count = b_.binary(Op::multiply, widen(index, ir::address_type(array.space)), stride.count);
-    return b_.binary(array.space == ir::Space::generic ? Op::pointer_add : Op::add, address,
-                     b_.binary(Op::multiply, count, stride.bytes));
+/// The address of `array`, moved along one of its dimensions.
+Value Lowering::step(const Place& array, std::size_t dimension, Typed index, Stride stride) {
+    const check::Type* type = array.type;
+    for (std::size_t outer = 0; outer < dimension; ++outer) type = type->element;
+    const ScalarType extent_type = type->is(TypeKind::array) ? type->scalar : ScalarType::i32;
+    const ir::view::Element element{.base = array.address,
+                                    .index = as_signed(b_, index),
+                                    .extent = as_signed(b_, {array.extents[dimension], extent_type}),
+                                    .stride = stride.count,
+                                    .unit = stride.bytes,
+                                    .space = array.space,
+                                    .dimension = array.dimension + dimension};
+    // What may be a local variable takes a constant index as an offset at once, so that it can be promoted.
+    const bool may_be_promoted = array.space != ir::Space::global && array.space != ir::Space::shared;
+    if (may_be_promoted && b_.constant_value(element.index) && b_.constant_value(element.stride))
+        return flat_address(b_, element);
+    add_local_array(array);
+    return b_.make(element);
 }
 
 Place Lowering::view(const Expr& expr) {
-    const Place whole = place(expr[0]);
+    Place whole = place(expr[0]);
     std::vector<Typed> firsts;
     for (std::size_t number = 1; number < expr.operands.size(); ++number)
         firsts.push_back({value(expr[number]), expr[number].type->scalar});
@@ -40,7 +54,8 @@ Place Lowering::view(const Expr& expr) {
         result.extents = fixed_extents(expr.type);
         if (settings_.checked) check_slice(whole, firsts, result);
         for (std::size_t dimension = 0; dimension < firsts.size(); ++dimension)
-            result.address = step(whole, result.address, firsts[dimension], result.strides[dimension]);
+            whole.address = step(whole, dimension, firsts[dimension], result.strides[dimension]);
+        result.address = whole.address;
         return result;
     }
     // Elements that fill no whole vector are left out.

@@ -16,8 +16,8 @@ public:
         : Rewriter(function, live), provenance_(provenance) {}
 
 private:
-    Value into_merge(Value merge, Value value) override {
-        return b_.from_generic(provenance_[index(merge)].space, value);
+    Value into_merge(Value merge, Value old) override {
+        return b_.from_generic(provenance_[index(merge)].space, map(old));
     }
     Value out_of_merge(Value merge, Value value) override {
         return b_.to_generic(provenance_[index(merge)].space, value);

@@ -144,6 +144,8 @@ private:
         ir::Inst inst = source_[group[0]];
         if (value != (inst.op == Op::load ? std::ranges::min(group) : std::ranges::max(group))) return;
         inst.kind = static_cast<std::uint8_t>(group.size());
+        // Neighbours in shared memory may belong to different arrays.
+        ir::view::set_alias_class(inst, ir::AliasClass::any);
         Values values{map(source_.operand(value, 0))};
         if (inst.op == Op::load) b_.load(inst, values[0], values);
         for (std::size_t lane = 0; lane < group.size(); ++lane) {

@@ -117,8 +117,7 @@ Values Rewriter::flowing_into(Value first_merge, std::size_t count, Value user, 
     values.reserve(count);
     for (std::size_t number = 0; number < count; ++number)
         if (live_[first_merge + number])
-            values.push_back(
-                into_merge(first_merge + number, map(source_.operand(user, first_operand + number))));
+            values.push_back(into_merge(first_merge + number, source_.operand(user, first_operand + number)));
     append_carried(header, values);
     return values;
 }

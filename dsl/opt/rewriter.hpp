@@ -33,7 +33,7 @@ protected:
     virtual void append_carried(Value /*header*/, Values& /*values*/) {}
     virtual void take_carried(Value /*header*/, std::span<const Value> /*values*/) {}
     /// Lets a pass change the form in which a value goes through an argument or a result.
-    virtual Value into_merge(Value /*merge*/, Value value) { return value; }
+    virtual Value into_merge(Value /*merge*/, Value old) { return map(old); }
     virtual Value out_of_merge(Value /*merge*/, Value value) { return value; }
 
     /// The new value for an old one.

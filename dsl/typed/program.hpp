@@ -262,7 +262,7 @@ struct Kernel {
     Function function;
     contract::Contract contract;
     std::array<int, 3> block{};          ///< Each dimension's size, or 0 if it is not a constant.
-    std::vector<const Variable*> shared; ///< In the order of contract.shared.arrays.
+    std::vector<const Variable*> shared; ///< Those it reaches, static ones first. dsl/layout places them.
     TargetNeed need{};                   ///< The greatest, its calls included.
 };
 

@@ -37,7 +37,7 @@ KernelImage make_image(const Lowered& lowered, const Target& target, const Sourc
                        const Options& options) {
     emit::Module module = generate(std::array{&lowered}, target, sources, options);
     return KernelImage(std::make_shared<const contract::Image>(
-        contract::Image{.contract = module.contract ? *module.contract : lowered.kernel->contract,
+        contract::Image{.contract = module.contract ? *module.contract : lowered.contract,
                         .target = module.target,
                         .symbol = std::move(module.symbols[0]),
                         .ptx = std::move(module.listing.text),

@@ -4,6 +4,7 @@
 
 #include "dsl/analysis/diagnose.hpp"
 #include "dsl/contract/shared/limit.hpp"
+#include "dsl/layout/layout.hpp"
 #include "dsl/opt/passes.hpp"
 #include "dsl/support/codes.hpp"
 #include "dsl/support/format.hpp"
@@ -15,6 +16,10 @@
 
 namespace dslc::pipeline {
 namespace {
+
+constexpr std::string_view lay_out_step = "lay-out-arrays";
+constexpr std::string_view pointer_checks_step = "add-pointer-checks";
+constexpr std::array flattening{opt::Pass{"flatten-arrays", layout::flatten_arrays}};
 
 /// The threads of the largest block that a launch is taken to have.
 int largest_block_of(const check::Kernel& kernel) {
@@ -84,11 +89,19 @@ Lowered lower_and_diagnose(const check::Kernel& kernel, lower::Settings settings
     analysis::warn_of_partial_masks(code.function(), code.live(), largest_block_of(kernel), diagnostics);
     tell(observer, {"diagnose", kernel.contract.name});
 
+    contract::Contract contract = kernel.contract;
+    const analysis::PointsTo points_to(code.function(), code.live());
+    contract.shared = layout::lay_out_arrays(code, *context, points_to);
+    tell(observer, {lay_out_step, contract.name, &code.function()});
+    layout::add_pointer_checks(code, *context, points_to);
+    tell(observer, {pointer_checks_step, contract.name, &code.function()});
+    run_passes(flattening, code, kernel, observer);
+
     if (context->register_bytes > 0) {
         run_passes(opt::accumulator_unrolling, code, kernel, observer);
         analysis::report_indexed_accumulators(code.function(), diagnostics);
     }
-    return {&kernel, std::move(context), std::move(code)};
+    return {&kernel, std::move(contract), std::move(context), std::move(code)};
 }
 
 opt::Subject optimized(const Lowered& lowered, const Options& options, const Observer& observer) {
@@ -109,10 +122,10 @@ emit::Module generate(std::span<const Lowered* const> kernels, Target target, co
     OperationBudget growth{"unrolling", 1'500'000};
     for (const Lowered* lowered : kernels) {
         target = target_for(*lowered->kernel, target, sources);
-        contract::check_constant_shared_limit(lowered->kernel->contract, target);
+        contract::check_constant_shared_limit(lowered->contract, target);
         const ir::Function& function =
             results.emplace_back(optimized(*lowered, options, observer)).function();
-        entries.push_back({&lowered->kernel->contract, &function});
+        entries.push_back({&lowered->contract, &function});
         growth.spend(function.size() - std::min(function.size(), lowered->code.function().size()), *lowered,
                      sources);
     }
@@ -128,6 +141,8 @@ std::vector<std::string_view> pass_names() {
             if (std::ranges::count(names, pass.name) == 0) names.push_back(pass.name);
     };
     add(opt::preparation);
+    names.insert(names.end(), {lay_out_step, pointer_checks_step});
+    add(flattening);
     add(opt::optimizations);
     return names;
 }

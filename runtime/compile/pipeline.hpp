@@ -43,6 +43,7 @@ std::string compile_to_ptx(std::string_view source, const Options& options,
 /// limits.
 struct Lowered {
     const check::Kernel* kernel = nullptr;
+    contract::Contract contract; ///< The kernel's, with the layout of its shared memory.
     std::shared_ptr<const ir::Context> context;
     opt::Subject code;
     std::vector<Diagnostic> warnings;

@@ -61,7 +61,8 @@ TEST(Emit, TheRegisterTiledSgemmHasWhatMakesItFast) {
 
 TEST(Emit, PtxasMayNotUnrollOnlyTheLoopsThatItMiscounts) {
     const Program program = compile_file("tests/execution/kernels/control.dsl", {.optimize = false});
-    EXPECT_EQ(occurrences(program.ptx({"past_the_bound"}), "nounroll"), 4);
+    // Ranges show that the loop with the 64-bit counter never repeats.
+    EXPECT_EQ(occurrences(program.ptx({"past_the_bound"}), "nounroll"), 3);
     EXPECT_EQ(occurrences(program.ptx({"short_walk"}), "nounroll"), 1);
     EXPECT_EQ(occurrences(program.ptx({"strided_copy"}), "nounroll"), 0);
 }

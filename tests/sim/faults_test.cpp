@@ -119,20 +119,21 @@ TEST_F(Faults, WaitsThatEndAreNoDeadlock) {
               0);
 }
 
-TEST_F(Faults, PointersThatLeaveTheirArray) {
+TEST_F(Faults, PointersThatLeaveTheirArrayInAnUncheckedBuild) {
     const std::string reading = "block(1) { @ y[0] = p[n - 250]; }";
-    EXPECT_THAT(running(with(reading, "i32* p = &y[252];")),
+    const auto unchecked = [&](const std::string& source) { return running(source, {.checked = false}); };
+    EXPECT_THAT(unchecked(with(reading, "i32* p = &y[252];")),
                 faults("out-of-bounds", {"reads 4 bytes 8 bytes past the end of 'y'", "at element 258"}));
-    EXPECT_THAT(running(with(reading, "i32* p = &y[0] - 7;")),
+    EXPECT_THAT(unchecked(with(reading, "i32* p = &y[0] - 7;")),
                 faults("out-of-bounds", {"before the start of 'y'"}));
-    EXPECT_THAT(running(with(reading, "i32* p = n > 0 ? null : &y[0];")),
+    EXPECT_THAT(unchecked(with(reading, "i32* p = n > 0 ? null : &y[0];")),
                 faults("out-of-bounds", {"null pointer"}));
-    EXPECT_THAT(running(with(reading, "i32 own[6]; i32* p = own;")),
+    EXPECT_THAT(unchecked(with(reading, "i32 own[6]; i32* p = own;")),
                 faults("out-of-bounds", {"just past the end of a local variable of 24 bytes"}));
-    EXPECT_THAT(running(with(reading, "const i32* p = table;") + "const i32 table[3] = {1, 2, 3};"),
+    EXPECT_THAT(unchecked(with(reading, "const i32* p = table;") + "const i32 table[3] = {1, 2, 3};"),
                 faults("out-of-bounds", {"a constant table of 12 bytes"}));
     // Into the padding between two arrays.
-    EXPECT_THAT(running(with(reading, "shared i32 a[6]; align(64) shared i32 b[4]; b[0] = 1; i32* p = a;")),
+    EXPECT_THAT(unchecked(with(reading, "shared i32 a[6]; align(64) shared i32 b[4]; b[0] = 1; i32* p = a;")),
                 faults("out-of-bounds", {"just past the end of 'a'"}));
 }
 

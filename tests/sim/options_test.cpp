@@ -140,7 +140,7 @@ TEST(KeepGoing, ReportsEachDistinctFaultOnce) {
         s[threadIdx.x / 2] = threadIdx.x;
         sync();
         y[global_id()] = unwritten;
-        i32* p = &y[0];
+        i32* p = &y[0] + (u64(&y[0]) >> 62); // It loses its bounds, so no check ends the threads.
         for (i32 i = 0; i < 4; i++) p[n + i] = 1;
         if (threadIdx.x == 9) y[200 + blockIdx.x] = 8 / (n - 256);
         if (threadIdx.x == 40) assert(n < 0);

@@ -56,8 +56,8 @@ std::vector<const Variable*> check_shared(Scope& scope, syntax::Shared declarati
 
 // ---- kernels/shared_reach.cpp
 
-/// Finds the shared declarations that a kernel reaches, and lays them out.
-void lay_out_kernel(Context& context, Kernel& kernel);
+/// Finds the shared declarations that a kernel reaches, and the greatest feature that it needs.
+void find_reached_shared(Context& context, Kernel& kernel);
 
 // ---- statements/
 

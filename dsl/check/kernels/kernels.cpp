@@ -109,7 +109,7 @@ const Kernel* check_kernel(Context& context, const Instance& instance, Span use)
     check_kernel_parameters(scope, declaration.parameters());
     check_clauses(scope, declaration.clauses());
     kernel.function.body = check_body(scope, declaration.body());
-    lay_out_kernel(context, kernel);
+    find_reached_shared(context, kernel);
     if (context.diagnostics.error_count() > 0) return &kernel;
     warn_of_stale_extents(scope);
     warn_of_widened_products(scope);

@@ -107,35 +107,6 @@ void report_two_dynamic(Context& context, const std::vector<Reached>& reached,
                               notes, merged_declaration(dynamic, kernel));
 }
 
-/// A declaration outside the kernel could not know its block. With that filled in, its size may be a
-/// constant.
-void substitute_block(contract::Expr& expr, const std::array<int, 3>& block) {
-    for (contract::Expr& operand : expr.operands) substitute_block(operand, block);
-    if (expr.op != contract::ExprOp::block_dim) return;
-    if (const int size = block.at(static_cast<std::size_t>(expr.value)); size > 0)
-        expr = {contract::ExprOp::constant, ScalarType::i32, size};
-}
-
-contract::SharedArray describe_array(const Context& context, const Kernel& kernel, const Variable& variable) {
-    contract::SharedArray array{.name = std::string(variable.name),
-                                .element = describe(variable.type->innermost()),
-                                .alignment = static_cast<std::uint64_t>(variable.alignment),
-                                .is_dynamic = variable.declaration->is_dynamic,
-                                .is_unsized = variable.is_unsized,
-                                .extents = variable.extents,
-                                .location = context.sources.locate(variable.span)};
-    for (contract::SourceExpr& extent : array.extents) substitute_block(extent.expr, kernel.block);
-    if (const Type* tile = variable.type->innermost(); tile->is(Role::tile)) {
-        array.element = describe(tile->matrix.element);
-        array.swizzle = static_cast<int>(tile->matrix.swizzle);
-        for (const std::int64_t extent : {tile->matrix.rows, tile->matrix.columns})
-            array.extents.push_back({{contract::ExprOp::constant, ScalarType::i64, extent},
-                                     std::to_string(extent),
-                                     array.location});
-    }
-    return array;
-}
-
 /// Where a size is not a constant, or overflows, each later array's offset is a tree that holds all of them.
 void bound_layout(Context& context, const Kernel& kernel) {
     std::size_t chained = 0;
@@ -156,7 +127,7 @@ void bound_layout(Context& context, const Kernel& kernel) {
 
 } // namespace
 
-void lay_out_kernel(Context& context, Kernel& kernel) {
+void find_reached_shared(Context& context, Kernel& kernel) {
     const std::vector<Reached> reached = reached_functions(kernel.function);
     std::vector<DynamicUse> dynamic;
     std::set<const void*> seen;
@@ -182,11 +153,6 @@ void lay_out_kernel(Context& context, Kernel& kernel) {
         kernel.shared.insert(kernel.shared.end(), one.declaration().variables.begin(),
                              one.declaration().variables.end());
     bound_layout(context, kernel);
-    std::vector<contract::SharedArray> arrays;
-    arrays.reserve(kernel.shared.size());
-    for (const Variable* variable : kernel.shared)
-        arrays.push_back(describe_array(context, kernel, *variable));
-    kernel.contract.shared = contract::lay_out_shared(std::move(arrays));
 }
 
 } // namespace dslc::check

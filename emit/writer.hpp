@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dsl/ir/fold.hpp"
+#include "dsl/support/raw_array.hpp"
 
 #include <array>
 #include <initializer_list>
@@ -73,16 +74,14 @@ public:
     /// One instruction. An operand is one of the structs above, or text.
     template <class... Operands>
     void op(std::string_view mnemonic, const Operands&... operands) {
-        put("    ");
-        finish(mnemonic, operands...);
+        finish(put(room_for_line(mnemonic, operands...), "    "), mnemonic, operands...);
     }
 
     template <class... Operands>
     void op(Guard guard, std::string_view mnemonic, const Operands&... operands) {
-        put(guard.when ? "    @" : "    @!");
-        put(guard.predicate);
-        put(" ");
-        finish(mnemonic, operands...);
+        char* at = put(room_for_line(guard.predicate, mnemonic, operands...), "    @");
+        if (!guard.when) *at++ = '!';
+        finish(put(put(at, guard.predicate), " "), mnemonic, operands...);
     }
 
     void move(Operand to, Operand from);
@@ -94,34 +93,50 @@ public:
     Listing take();
 
 private:
-    template <class... Operands>
-    void finish(std::string_view mnemonic, const Operands&... operands) {
-        put(mnemonic);
-        [[maybe_unused]] bool is_first = true;
-        (((std::exchange(is_first, false) ? put(" ") : put(", ")), put(operands)), ...);
-        put(";\n");
-        listing_.origins.push_back(origin_);
-    }
+    // A line first makes room for the most that its parts can take. Each `put` then writes without a check,
+    // and returns the end of what it wrote.
+    static constexpr std::size_t longest_operand =
+        32; ///< With its separator, and what `put` may write past it.
+    static std::size_t longest(std::string_view text) { return text.size() + longest_operand; }
+    static std::size_t longest(Operand /*operand*/) { return longest_operand; }
+    static std::size_t longest(Address /*address*/) { return 2 * longest_operand; }
+    static std::size_t longest(List list) { return (list.operands.size() + 1) * longest_operand; }
+    static std::size_t longest(Lanes lanes) { return longest(List{lanes.operands}); }
+    static std::size_t longest(TensorAddress address) { return longest_operand + longest(address.indices); }
 
-    /// Makes room for that many characters, and returns where they go. Appending to a string is far slower.
-    [[gnu::always_inline]] char* room_for(std::size_t count) {
-        if (listing_.text.size() - written_ < count) grow(count);
-        return listing_.text.data() + written_;
-    }
-    [[gnu::always_inline]] void put(std::string_view text) {
-        std::char_traits<char>::copy(room_for(text.size()), text.data(), text.size());
-        written_ += text.size();
+    template <class... Parts>
+    char* room_for_line(const Parts&... parts) {
+        const std::size_t most = (longest(parts) + ...);
+        if (text_.capacity() - written_ < most) grow(most);
+        return text_.data() + written_;
     }
     void grow(std::size_t count);
-    void put(Operand operand);
-    void put(Address address);
-    void put(Lanes lanes);
-    void put(List list);
-    void put(TensorAddress address);
-    void put_number(std::int64_t number);
 
-    Listing listing_;
-    std::size_t written_ = 0; ///< How much of the listing's text is in use.
+    template <class... Operands>
+    void finish(char* at, std::string_view mnemonic, const Operands&... operands) {
+        at = put(at, mnemonic);
+        [[maybe_unused]] bool is_first = true;
+        ((at = put(std::exchange(is_first, false) ? put(at, " ") : put(at, ", "), operands)), ...);
+        end_line(put(at, ";"), origin_);
+    }
+    void end_line(char* at, std::uint32_t origin) {
+        *at++ = '\n';
+        written_ = static_cast<std::size_t>(at - text_.data());
+        origins_.push_back(origin);
+    }
+
+    [[gnu::always_inline]] static char* put(char* at, std::string_view text) {
+        return std::char_traits<char>::copy(at, text.data(), text.size()) + text.size();
+    }
+    static char* put(char* at, Operand operand);
+    static char* put(char* at, Address address);
+    static char* put(char* at, Lanes lanes);
+    static char* put(char* at, List list);
+    static char* put(char* at, TensorAddress address);
+
+    RawArray<char> text_;
+    std::size_t written_ = 0; ///< How much of the text is in use.
+    std::vector<std::uint32_t> origins_;
     std::array<ir::Bits, 7> registers_{};
     std::uint32_t origin_ = 0;
 };

@@ -24,12 +24,13 @@ bool sign_matters(Op op) {
     }
 }
 
-/// Gives one computation one spelling, and records what the operands' ranges prove.
+/// Drops the flags that make no difference, so that equal computations get one number, and adds `no_overflow`
+/// where the operands' ranges prove it.
 void normalize_flags(Inst& inst, Type from, std::span<const Range> ranges) {
     if (inst.op == Op::float_to_int) return;
     const bool is_unsigned = inst.has(flag::is_unsigned) && is_integer(from) && sign_matters(inst.op) &&
-                             !std::ranges::all_of(ranges, &Range::is_non_negative);
-    const bool is_exact = inst.op >= Op::add && inst.op <= Op::multiply && is_integer(from) &&
+                             !std::ranges::all_of(ranges, [](Range one) { return one.is_non_negative(); });
+    const bool is_exact = ranges.size() == 2 && is_ring_operation(inst.op) && is_integer(from) &&
                           (inst.has(flag::no_overflow) || never_overflows(inst, ranges[0], ranges[1]));
     inst.flags = (is_unsigned ? flag::is_unsigned : 0) | (is_exact ? flag::no_overflow : 0);
 }
@@ -37,114 +38,96 @@ void normalize_flags(Inst& inst, Type from, std::span<const Range> ranges) {
 } // namespace
 
 Builder::Builder(const Context& context, std::size_t expected_size)
-    : function_(context), constants_(expected_size / 8), numbered_(expected_size / 2) {
-    function_.reserve(expected_size + expected_size / 2);
+    : function_(context, expected_size + expected_size / 2), constants_(expected_size / 8),
+      numbered_(expected_size / 2) {}
+
+[[gnu::noinline]] Value Builder::append(const Inst& inst, std::span<const Value> operands, Range range) {
+    return append_in_line(inst, operands, range);
 }
 
-// All instructions come through here and `numbered`, and the compiler would not inline what they call.
-[[gnu::flatten]] Value Builder::append(const Inst& inst, std::span<const Value> operands, Range range) {
-    const Value value = function_.append(inst, operands, range);
-    function_[value].origin = origin_;
-    return value;
-}
-
-Value Builder::constant(Type type, Bits bits) {
-    bits = canonical(type, static_cast<std::uint64_t>(bits));
-    // Unrolling asks for the same few counters and offsets over and over.
-    Value& recent = recent_constants_[(static_cast<std::size_t>(bits) * 3 + static_cast<std::size_t>(type)) %
-                                      recent_constants_.size()];
-    if (function_[recent].imm == bits && function_[recent].type == type) return recent;
+[[gnu::noinline, gnu::flatten]] Value Builder::numbered_constant(Type type, Bits bits) {
     const Inst inst{.op = Op::constant, .type = type, .imm = bits};
-    recent = constants_.find_or_note(function_, inst, {});
-    if (recent == function_.last()) append(inst, {}, {bits, bits});
-    return recent;
+    const Value value = constants_.find_or_note(function_, inst, std::span<const Value, 0>());
+    return value == function_.last() ? append_in_line(inst, {}, exactly(bits)) : value;
 }
 
-[[gnu::flatten]] Value Builder::numbered(const Inst& inst, std::span<const Value> operands, Range range) {
-    const Value value = numbered_.find_or_note(function_, inst, operands);
-    if (value == function_.last()) return append(inst, operands, range);
-    return inst.type == Type::pred ? decided(value) : value;
+// Each count of operands has a copy of this, in which the loops over operands and ranges are unrolled.
+template <std::size_t Count>
+Value Builder::make_pure(const Inst& given, std::array<Value, Count> operands) {
+    if (!reachable_) return constant(given.type, 0);
+    Inst inst = given;
+    inst.link = Value::none;
+    put_in_order(inst.op, operands);
+    std::array<Range, Count> ranges;
+    std::ranges::transform(operands, ranges.begin(), [&](Value operand) { return range(operand); });
+    Type from = Type::none;
+    if constexpr (Count > 0) from = type_of(operands[0]);
+
+    normalize_flags(inst, from, ranges);
+    const Range result = range_of(function_.context(), inst, from, ranges);
+    if (result.is_single()) return constant(inst.type, result.lowest);
+    if constexpr (Count > 0)
+        if (const Value simpler = simplify(*this, inst, operands); simpler != Value::none) return simpler;
+    return numbered(inst, std::span<const Value, Count>(operands), result);
 }
+
+template Value Builder::make_pure(const Inst& given, std::array<Value, 0> operands);
+template Value Builder::make_pure(const Inst& given, std::array<Value, 1> operands);
+template Value Builder::make_pure(const Inst& given, std::array<Value, 2> operands);
+template Value Builder::make_pure(const Inst& given, std::array<Value, 3> operands);
 
 Value Builder::make(Inst inst, std::span<const Value> operands) {
     if (!reachable_) return inst.type == Type::none ? Value::none : constant(inst.type, 0);
+    if (is_pure(inst.op)) {
+        switch (operands.size()) {
+        case 0: return make_pure<0>(inst, {});
+        case 1: return make_pure<1>(inst, {operands[0]});
+        case 2: return make_pure<2>(inst, {operands[0], operands[1]});
+        default: return make_pure<3>(inst, {operands[0], operands[1], operands[2]});
+        }
+    }
     inst.link = Value::none;
-    if (is_pure(inst.op)) return make_pure(inst, operands);
     if (has_effect(inst.op, effect::ordered)) note_write(Space::generic);
     if (is_access(inst.op)) return make_access(inst, operands);
     if (inst.op == Op::check) return make_check(inst, operands);
     return append(inst, operands, everything(inst.type));
 }
 
-void Builder::put_in_order(Op op, std::span<Value> operands) const {
-    if (info(op).trait != Trait::commutes) return;
-    const auto rank = [&](Value value) { return std::pair(function_[value].op == Op::constant, value); };
-    if (rank(operands[1]) < rank(operands[0])) std::swap(operands[0], operands[1]);
-}
-
-[[gnu::flatten]] Value Builder::make_as_is(const Inst& inst, std::span<Value> operands, Range range) {
-    if (!reachable_) return constant(inst.type, 0);
-    put_in_order(inst.op, operands);
-    return numbered(inst, operands, range);
-}
-
-Value Builder::make_pure(Inst inst, std::span<const Value> operands) {
-    std::array<Value, 3> values{};
-    std::array<Range, 3> ranges{};
-    const std::size_t count = operands.size();
-    for (std::size_t number = 0; number < values.size(); ++number)
-        if (number < count) values[number] = operands[number];
-    put_in_order(inst.op, values);
-    for (std::size_t number = 0; number < count; ++number) ranges[number] = range(values[number]);
-
-    const Type from = type_of(values[0]);
-    // The bulk of an unrolled kernel, and nothing simplifies it.
-    if (inst.op == Op::fma && !ranges[0].is_single())
-        return numbered({inst.op, inst.type}, {values.data(), count}, {});
-    // The counters of unrolled loops come next.
-    if (count == 2 && is_integer(from) && ranges[0].is_single() && ranges[1].is_single())
-        if (const std::optional<Bits> folded =
-                fold(inst, from, std::array{ranges[0].lowest, ranges[1].lowest}))
-            return constant(inst.type, *folded);
-    normalize_flags(inst, from, {ranges.data(), count});
-    const Range result = range_of(function_.context(), inst, from, {ranges.data(), count});
-    if (result.is_single()) return constant(inst.type, result.lowest);
-    const Value simpler = count > 0 ? simplify(*this, inst, {values.data(), count}) : Value::none;
-    return simpler != Value::none ? simpler : numbered(inst, {values.data(), count}, result);
-}
-
 std::optional<Bits> Builder::read_table(const Inst& load, Value address) const {
     if (load.space != Space::constant || function_[address].op != Op::symbol) return std::nullopt;
-    const auto& bytes = function_.context().tables[static_cast<std::size_t>(function_[address].imm)].bytes;
-    if (load.imm < 0 || static_cast<std::size_t>(load.imm) + size_of(load.scalar) > bytes.size())
+    const auto& bytes = function_.context().tables[function_.as<view::Symbol>(address).number].bytes;
+    const std::int64_t offset = load.as<view::Load>().offset;
+    if (offset < 0 || static_cast<std::size_t>(offset) + size_of(load.scalar) > bytes.size())
         return std::nullopt;
-    return read_scalar(load.scalar, &bytes[static_cast<std::size_t>(load.imm)]);
+    return read_scalar(load.scalar, &bytes[static_cast<std::size_t>(offset)]);
 }
 
 Value Builder::make_access(Inst inst, std::span<const Value> operands) {
     std::array<Value, 5> values{};
-    std::ranges::copy(operands, values.begin());
+    for (std::size_t number = 0; number < values.size(); ++number)
+        if (number < operands.size()) values[number] = operands[number];
     Value& address = values[0];
     // PTX has no atomics on local or constant memory; a generic address at least assembles.
     const Space known = function_[address].space;
     if (inst.space == Space::generic && function_[address].op == Op::to_generic &&
-        (known <= Space::shared || inst.op == Op::load || (inst.op == Op::store && known == Space::local))) {
+        (is_common(known) || inst.op == Op::load || (inst.op == Op::store && known == Space::local))) {
         inst.space = known;
         address = operand(address, 0);
     }
     if (function_[address].op == Op::add || function_[address].op == Op::pointer_add) {
         constexpr Range near{-(Bits{1} << 30), Bits{1} << 30};
         const std::optional<Bits> step = constant_value(operand(address, 1));
-        if (step && Range{*step, *step}.lies_within(near) && Range{inst.imm, inst.imm}.lies_within(near) &&
-            inst.imm + *step <= everything(Type::i32).highest) {
-            inst.imm += *step;
+        const Bits offset = inst.as<view::Access>().offset;
+        if (step && exactly(*step).lies_within(near) && exactly(offset).lies_within(near) &&
+            offset + *step <= everything(Type::i32).highest) {
+            view::set_offset(inst, offset + *step);
             address = operand(address, 0);
         }
     }
 
     const std::span<const Value> all(values.data(), operands.size());
     if (inst.op == Op::store) memory_.note_store(inst, function_.last());
-    if (inst.op != Op::load || inst.kind > 1 || inst.has(flag::kept))
+    if (inst.op != Op::load || view::lanes_of(inst) > 1 || inst.has(flag::kept))
         return append(inst, all, range_of(inst.scalar));
     if (const std::optional<Bits> entry = read_table(inst, address)) return constant(inst.type, *entry);
     if (const Value stored = memory_.forwarded(function_, inst, address); stored != Value::none)
@@ -156,10 +139,11 @@ Value Builder::make_access(Inst inst, std::span<const Value> operands) {
 void Builder::load(Inst inst, Value address, Values& lanes) {
     const Type type = register_type(inst.scalar);
     inst.op = Op::load;
-    inst.type = inst.kind == 1 ? type : Type::none;
+    const std::size_t count = view::lanes_of(inst);
+    inst.type = count == 1 ? type : Type::none;
     const Value access = make(inst, {address});
-    if (inst.kind == 1) return lanes.push_back(access);
-    for (std::size_t number = 0; number < inst.kind; ++number)
+    if (count == 1) return lanes.push_back(access);
+    for (std::size_t number = 0; number < count; ++number)
         lanes.push_back(result_of(access, number, type, range_of(inst.scalar)));
 }
 

@@ -10,6 +10,7 @@
 #include "dsl/ir/views.hpp"
 
 #include <initializer_list>
+#include <utility>
 
 namespace dslc::ir {
 
@@ -24,7 +25,7 @@ public:
     Type type_of(Value value) const { return function_[value].type; }
     Range range(Value value) const { return function_.range(value); }
     std::optional<Bits> constant_value(Value value) const {
-        return function_[value].op == Op::constant ? std::optional(function_[value].imm) : std::nullopt;
+        return function_[value].op == Op::constant ? std::optional(bits_of(function_[value])) : std::nullopt;
     }
 
     /// Where the instructions that follow come from.
@@ -41,20 +42,34 @@ public:
     Value make(const View& view) {
         return make(view.inst(), view.operands());
     }
-    /// A pure instruction that is known to be as simple as it gets, and to have this range.
-    Value make_as_is(const Inst& inst, std::span<Value> operands, Range range);
-    Value constant(Type type, Bits bits);
+    /// A pure instruction, which has at most three operands.
+    template <std::size_t Count>
+    [[gnu::noinline, gnu::flatten]] Value make_pure(const Inst& given, std::array<Value, Count> operands);
+    /// A reachable pure instruction that is known not to simplify, and to have this range.
+    template <std::size_t Count>
+    Value make_as_is(const Inst& inst, std::array<Value, Count> operands, Range range) {
+        put_in_order(inst.op, operands);
+        return numbered(inst, std::span<const Value, Count>(operands), range);
+    }
+    Value constant(Type type, Bits bits) {
+        bits = canonical(type, static_cast<std::uint64_t>(bits));
+        // Unrolling asks for the same few counters and offsets over and over.
+        Value& recent =
+            recent_constants_[(static_cast<std::size_t>(bits) * 3 + static_cast<std::size_t>(type)) %
+                              recent_constants_.size()];
+        if (bits_of(function_[recent]) != bits || function_[recent].type != type)
+            recent = numbered_constant(type, bits);
+        return recent;
+    }
     Value boolean(bool value) { return constant(Type::pred, value ? 1 : 0); }
     Value i32(Bits value) { return constant(Type::i32, value); }
     Value i64(Bits value) { return constant(Type::i64, value); }
     Value real(Type type, double value) { return constant(type, float_bits(type, value)); }
-    Value special(Special which) {
-        return make({.op = Op::special, .type = Type::i32, .imm = static_cast<Bits>(which)});
-    }
+    Value special(Special which) { return make(view::Special{which}); }
     Value unary(Op op, Value a, Flags flags = 0) { return convert(op, type_of(a), a, flags); }
     Value convert(Op op, Type to, Value a, Flags flags = 0) { return make({op, to, flags}, {a}); }
     Value binary(Op op, Value a, Value b, Flags flags = 0) {
-        return make({op, is_comparison(op) ? Type::pred : type_of(a), flags}, {a, b});
+        return make_pure<2>({op, is_comparison(op) ? Type::pred : type_of(a), flags}, {a, b});
     }
     /// With a constant of a's type on the right.
     Value binary(Op op, Value a, Bits b, Flags flags = 0) {
@@ -62,20 +77,18 @@ public:
         return binary(op, a, constant(is_shift ? Type::i32 : type_of(a), b), flags);
     }
     Value select(Value condition, Value a, Value b) {
-        return make({Op::select, type_of(a)}, {condition, a, b});
+        return make_pure<3>({Op::select, type_of(a)}, {condition, a, b});
     }
     /// Extends or truncates an integer, if it is not of that type already.
     Value resize(Value a, Type to, Flags flags = 0);
     Value to_generic(Space space, Value address);
     Value from_generic(Space space, Value pointer);
-    /// Loads `inst.kind` lanes, and appends their values to `lanes`.
+    /// Makes a load, and appends the value of each of its lanes to `lanes`.
     void load(Inst inst, Value address, Values& lanes);
     /// An instruction with effects and any number of results.
     Values make_several(const Inst& inst, std::span<const Value> operands, std::span<const Type> types);
     /// The narrow scalar at a byte of a word, and the word with that replaced.
-    Value lane(Value word, ScalarType type, Bits byte) {
-        return make({.op = Op::lane, .type = Type::i32, .scalar = type, .imm = byte}, {word});
-    }
+    Value lane(Value word, ScalarType type, Bits byte) { return make(view::Lane{word, type, byte}); }
     Value with_lane(Value word, ScalarType type, Bits byte, Value scalar);
 
     // ---- Control flow. Each `begin` returns a label for `exit`; every region must end in a terminator.
@@ -106,13 +119,35 @@ private:
         bool else_is_reachable = false;
     };
 
+    [[gnu::always_inline]] Value append_in_line(const Inst& inst, std::span<const Value> operands,
+                                                Range range) {
+        const Value value = function_.append(inst, operands, range);
+        function_[value].origin = origin_;
+        return value;
+    }
     Value append(const Inst& inst, std::span<const Value> operands, Range range);
-    void put_in_order(Op op, std::span<Value> operands) const;
-    Value make_pure(Inst inst, std::span<const Value> operands);
+    /// Puts the older operand of a commutative operation first, and a constant last.
+    template <std::size_t Count>
+    void put_in_order(Op op, std::array<Value, Count>& operands) const {
+        if constexpr (Count == 2) {
+            if (info(op).trait != Trait::commutes) return;
+            const bool is_first_constant = function_[operands[0]].op == Op::constant;
+            const bool is_second_constant = function_[operands[1]].op == Op::constant;
+            if (is_first_constant == is_second_constant ? operands[1] < operands[0] : is_first_constant)
+                std::swap(operands[0], operands[1]);
+        }
+    }
+    /// The instruction's twin, if one is visible; else the instruction, appended.
+    template <std::size_t Count>
+    Value numbered(const Inst& inst, std::span<const Value, Count> operands, Range range) {
+        const Value value = numbered_.find_or_note(function_, inst, operands);
+        if (value == function_.last()) return append_in_line(inst, operands, range);
+        return inst.type == Type::pred ? decided(value) : value;
+    }
+    Value numbered_constant(Type type, Bits bits);
     Value make_access(Inst inst, std::span<const Value> operands);
     Value result_of(Value several, std::size_t number, Type type, Range range);
     Value make_check(const Inst& inst, std::span<const Value> operands);
-    Value numbered(const Inst& inst, std::span<const Value> operands, Range range);
     void note_write(Space space) { memory_.note_write(space, function_.last()); }
     std::optional<Bits> read_table(const Inst& load, Value address) const;
 
@@ -136,10 +171,10 @@ private:
 
     bool reachable_ = true;
     Value last_terminator_ = Value::none; ///< None once an `end` has followed it.
-    std::vector<Construct> open_;
-    Values exits_;     ///< Of the open constructs.
-    Values own_exits_; ///< Of the construct that is being closed.
-    Values facts_;     ///< Conditions whose range has been narrowed for the open regions.
+    SmallVector<Construct, 8> open_;
+    SmallVector<Value, 16> exits_; ///< Of the open constructs.
+    Values own_exits_;             ///< Of the construct that is being closed.
+    SmallVector<Value, 16> facts_; ///< Conditions whose range has been narrowed for the open regions.
 };
 
 /// A simpler value that equals a pure instruction, or none. Constants stand on the right of what commutes.

@@ -27,7 +27,7 @@ void Builder::assume(Value condition, bool holds) {
     }
 }
 
-Value Builder::decided(Value condition) {
+[[gnu::noinline]] Value Builder::decided(Value condition) {
     return range(condition).is_single() ? constant(Type::pred, range(condition).lowest) : condition;
 }
 
@@ -106,7 +106,7 @@ void Builder::exit_if(Value condition, Label label, std::span<const Value> resul
 
 void Builder::repeat(Value condition, std::span<const Value> next, std::span<const Value> results) {
     if (!reachable_) return;
-    Values operands{decided(condition)};
+    SmallVector<Value, 32> operands{decided(condition)};
     operands.insert(operands.end(), next.begin(), next.end());
     operands.insert(operands.end(), results.begin(), results.end());
     terminate({.op = Op::repeat, .link = open_.back().header}, operands);
@@ -119,7 +119,7 @@ void Builder::take_exits(const Construct& construct) {
     own_exits_.clear();
     std::size_t kept = construct.exits;
     for (std::size_t at = construct.exits; at < exits_.size(); ++at) {
-        if (function_[exits_[at]].link == construct.header)
+        if (function_[exits_[at]].as<view::Exit>().target == construct.header)
             own_exits_.push_back(exits_[at]);
         else
             exits_[kept++] = exits_[at];

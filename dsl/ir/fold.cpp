@@ -1,5 +1,6 @@
 #include "dsl/ir/fold.hpp"
 
+#include "dsl/ir/views.hpp"
 #include "dsl/support/half.hpp"
 #include "dsl/support/scalar.hpp"
 
@@ -142,11 +143,11 @@ std::optional<Int128> fold_integer(const Inst& inst, Type from, std::span<const 
     case Op::truncate:
     case Op::pointer_bits: return a;
     case Op::pack: return (a & 0xffff) | (b & 0xffff) << 16;
-    case Op::lane: return wrap_to(a >> 8 * inst.imm, inst.scalar);
+    case Op::lane: return wrap_to(a >> 8 * inst.as<view::Lane>().byte, inst.scalar);
     case Op::permute_bytes: return permuted(operands);
     case Op::half_to_float:
-        return encode(
-            static_cast<float>(half_value(inst.scalar, static_cast<std::uint16_t>(raw >> 8 * inst.imm))));
+        return encode(static_cast<float>(half_value(
+            inst.scalar, static_cast<std::uint16_t>(raw >> 8 * inst.as<view::HalfToFloat>().byte))));
     case Op::narrow: return wrap_to(a, inst.scalar);
     case Op::int_to_float:
         return inst.type == Type::f32 ? encode(static_cast<float>(a)) : encode(static_cast<double>(a));
@@ -171,7 +172,7 @@ Bits read_scalar(ScalarType scalar, const std::uint8_t* bytes) {
     return canonical(register_type(scalar), bits);
 }
 
-std::optional<Bits> fold(const Inst& inst, Type from, std::span<const Bits> operands) {
+[[gnu::noinline]] std::optional<Bits> fold(const Inst& inst, Type from, std::span<const Bits> operands) {
     if (operands.empty()) return std::nullopt;
     if (inst.op == Op::select) return operands[operands[0] != 0 ? 1 : 2];
     if (inst.op == Op::bit_cast) return canonical(inst.type, static_cast<std::uint64_t>(operands[0]));

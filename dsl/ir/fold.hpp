@@ -32,4 +32,26 @@ Bits read_scalar(ScalarType scalar, const std::uint8_t* bytes);
 /// answer is unspecified, as for a division by zero.
 std::optional<Bits> fold(const Inst& inst, Type from, std::span<const Bits> operands);
 
+/// A shortcut to `fold` for the counters and indices of unrolled loops: integers from 0 to 2^31 - 1, for
+/// which neither width nor sign matters. The result is not yet canonical. It is none for anything else.
+constexpr std::optional<Bits> fold_indices(Op op, Type from, Bits a, Bits b) {
+    if (!is_integer(from) || static_cast<std::uint64_t>(a | b) >> 31 != 0) return std::nullopt;
+    const auto left = static_cast<std::uint32_t>(a);
+    const auto right = static_cast<std::uint32_t>(b);
+    switch (op) {
+    case Op::add: return a + b;
+    case Op::subtract: return a - b;
+    case Op::multiply: return a * b;
+    case Op::divide:
+    case Op::remainder:
+        if (b == 0) return std::nullopt;
+        return op == Op::divide ? left / right : left % right;
+    case Op::bit_and: return a & b;
+    case Op::shift_right: return a >> std::min<Bits>(b, 31);
+    case Op::equal: return a == b;
+    case Op::less: return a < b;
+    default: return std::nullopt;
+    }
+}
+
 } // namespace dslc::ir

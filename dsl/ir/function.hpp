@@ -15,6 +15,8 @@
 #include "dsl/contract/shared/layout.hpp"
 #include "dsl/ir/ops.hpp"
 #include "dsl/source/sources.hpp"
+#include "dsl/support/raw_array.hpp"
+#include "dsl/support/small_vector.hpp"
 
 #include <dslc/types.hpp>
 
@@ -25,6 +27,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace dslc::ir {
@@ -62,7 +65,7 @@ constexpr Type address_type(Space space) { return may_be_global(space) ? Type::i
 std::string_view to_string(Space space);
 
 enum class Value : std::uint32_t { none = 0 };
-using Values = std::vector<Value>;
+using Values = SmallVector<Value, 4>;
 
 constexpr std::size_t index(Value value) { return static_cast<std::size_t>(value); }
 constexpr Value operator+(Value value, std::size_t steps) { return static_cast<Value>(index(value) + steps); }
@@ -250,12 +253,17 @@ struct Context {
 
 class Function {
 public:
-    explicit Function(const Context& context) : context_(&context), code_(1), ranges_(1) {}
+    explicit Function(const Context& context, std::size_t expected_size = 1);
+    Function(const Function& other);
+    Function(Function&&) noexcept = default;
+    Function& operator=(const Function& other) { return *this = Function(other); }
+    Function& operator=(Function&&) noexcept = default;
+    ~Function() = default;
 
     const Context& context() const { return *context_; }
     static Value first() { return Value{1}; }
-    Value last() const { return static_cast<Value>(code_.size()); } ///< One past the final instruction.
-    std::size_t size() const { return code_.size(); }
+    Value last() const { return static_cast<Value>(size_); } ///< One past the final instruction.
+    std::size_t size() const { return size_; }
 
     const Inst& operator[](Value value) const { return code_[index(value)]; }
     Inst& operator[](Value value) { return code_[index(value)]; }
@@ -277,23 +285,23 @@ public:
     void set_range(Value value, Range range) { ranges_[index(value)] = range; }
 
     /// Moves the instructions in memory, so `inst` and `operands` must not point into this function.
-    Value append(const Inst& inst, std::span<const Value> operands, Range range = {}) {
-        const Value value = last();
-        Inst& added = code_.emplace_back(inst);
-        added.first_operand = static_cast<std::uint32_t>(operands_.size());
+    [[gnu::always_inline]] Value append(const Inst& inst, std::span<const Value> operands, Range range = {}) {
+        if (size_ == code_.capacity() || operand_count_ + operands.size() > operands_.capacity())
+            reserve(2 * size_, 2 * (operand_count_ + operands.size()));
+        const std::size_t at = size_++;
+        const std::size_t first = std::exchange(operand_count_, operand_count_ + operands.size());
+        for (std::size_t number = 0; number < operands.size(); ++number)
+            operands_[first + number] = operands[number];
+        ranges_[at] = range;
+        Inst& added = code_[at] = inst;
+        added.first_operand = static_cast<std::uint32_t>(first);
         added.operand_count = static_cast<std::uint32_t>(operands.size());
-        for (const Value one : operands) operands_.push_back(one);
-        ranges_.push_back(range);
-        return value;
-    }
-    void reserve(std::size_t instructions) {
-        code_.reserve(instructions);
-        ranges_.reserve(instructions);
-        operands_.reserve(2 * instructions);
+        return static_cast<Value>(at);
     }
 
     // A construct's parts, from its header.
     Value end_of(Value header) const { return (*this)[header].link; }
+    Value header_of(Value end) const { return (*this)[end].link; }
     Value else_of(Value header) const { return static_cast<Value>((*this)[header].imm); }
     std::size_t result_count(Value header) const {
         return static_cast<std::size_t>((*this)[end_of(header)].imm);
@@ -314,16 +322,19 @@ public:
     Value lane(Value load, std::size_t number) const { return lanes(load) == 1 ? load : load + (1 + number); }
 
     /// Whether any instruction is left for flattening.
-    bool has_arrays() const {
-        return std::ranges::any_of(code_, [](const Inst& inst) { return is_in(inst.op, family::arrays); });
-    }
-    bool contains(Op op) const { return std::ranges::find(code_, op, &Inst::op) != code_.end(); }
+    bool has_arrays() const;
+    bool contains(Op op) const;
 
 private:
+    void reserve(std::size_t instructions, std::size_t operands);
+
+    // Every pass appends every instruction, and three vectors would each keep and test a size of their own.
     const Context* context_;
-    std::vector<Inst> code_;
-    std::vector<Range> ranges_;
-    Values operands_;
+    RawArray<Inst> code_;
+    RawArray<Range> ranges_;
+    RawArray<Value> operands_;
+    std::size_t size_ = 0;
+    std::size_t operand_count_ = 0;
 };
 
 /// The function as text, without its dead code.

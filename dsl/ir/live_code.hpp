@@ -1,7 +1,7 @@
 // Finds dead code. No pass removes it: whatever reads a function skips what is not live.
 #pragma once
 
-#include "dsl/ir/function.hpp"
+#include "dsl/ir/views.hpp"
 
 namespace dslc::ir {
 
@@ -18,30 +18,37 @@ public:
     /// The header of the construct that holds an instruction, or none. A result stands outside its construct.
     Value parent(Value value) const { return parent_[index(value)]; }
 
+    std::size_t exit_count(Value header) const {
+        std::size_t count = 0;
+        for (Value exit = next_exit_[index(header)]; exit != Value::none; exit = next_exit_[index(exit)])
+            ++count;
+        return count;
+    }
+
     /// Calls `visit` with each value that flows into an argument, or into a result of a construct.
     template <class Visit>
     void for_each_source(Value merge, Visit visit) const;
 
 private:
-    /// Unlike a plain byte, this can't alias the vectors' own pointers, which so stay in registers.
+    /// A store of this type can't alias a pointer, as one of a plain byte may, so pointers stay in registers.
     enum class State : std::uint8_t { dead, live };
 
-    void find_structure();
+    Value sweep_control(Value value, Value open);
+    void mark_all_needs_of(Value value);
     void mark(Value value);
     void mark_needs_of(Value value);
 
     const Function& function_;
     std::vector<State> live_;
-    Values parent_;
-    Values next_exit_; ///< Links a header to its exits, as a list.
+    std::vector<Value> parent_;
+    std::vector<Value> next_exit_; ///< Links a header to its exits, as a list.
     Value swept_ = Value::none;
     Values pending_; ///< Found live after the sweep had passed them.
 };
 
 template <class Visit>
 void LiveCode::for_each_source(Value merge, Visit visit) const {
-    const Value header = function_[merge].link;
-    const auto number = static_cast<std::size_t>(function_[merge].imm);
+    const auto [header, number] = function_[merge].as<view::Phi>();
     if (function_[merge].op == Op::argument) {
         visit(function_.operand(header, number));
         if (function_.repeat_of(header) != Value::none) visit(function_.next_argument(header, number));
@@ -56,7 +63,8 @@ void LiveCode::for_each_source(Value merge, Visit visit) const {
 /// Whether a value merges others: a loop's argument, or a construct's result.
 inline bool is_merge(const Function& function, Value value) {
     const Inst& inst = function[value];
-    return inst.op == Op::argument || (inst.op == Op::result && is_header(function[inst.link].op));
+    return inst.op == Op::argument ||
+           (inst.op == Op::result && is_header(function[inst.as<view::Phi>().owner].op));
 }
 
 } // namespace dslc::ir

@@ -1,5 +1,6 @@
 #include "dsl/ir/range.hpp"
 
+#include "dsl/ir/views.hpp"
 #include "dsl/support/scalar.hpp"
 
 #include <bit>
@@ -43,22 +44,24 @@ Range comparison_range(Op op, Range a, Range b) {
     }
 }
 
-Range special_range(const Context& context, Special special) {
+[[gnu::noinline]] Range special_range(const Context& context, Special special) {
     constexpr std::array<Bits, 3> largest_block{1024, 1024, 64};
     constexpr std::array<Bits, 3> largest_grid{0x7fffffff, 65535, 65535};
-    const std::size_t axis = static_cast<std::size_t>(special) % 3;
+    const std::size_t axis = info(special).axis;
     const Bits block = context.block.at(axis);
-    if (special <= Special::thread_z) return {0, (block > 0 ? block : largest_block.at(axis)) - 1};
-    if (special <= Special::block_z) return {0, largest_grid.at(axis) - 1};
-    if (special <= Special::block_dim_z)
-        return block > 0 ? Range{block, block} : Range{1, largest_block.at(axis)};
-    if (special <= Special::grid_dim_z) return {1, largest_grid.at(axis)};
+    switch (info(special).quantity) {
+    case Quantity::thread_index: return {0, (block > 0 ? block : largest_block.at(axis)) - 1};
+    case Quantity::block_index: return {0, largest_grid.at(axis) - 1};
+    case Quantity::block_size: return block > 0 ? Range{block, block} : Range{1, largest_block.at(axis)};
+    case Quantity::grid_size: return {1, largest_grid.at(axis)};
+    case Quantity::other: break;
+    }
     return {0, special == Special::lane || special == Special::cluster_rank ? 31 : 0x7fffffff};
 }
 
 Range parameter_range(const Context& context, const Inst& inst) {
     const Range all = range_of(inst.scalar);
-    const auto number = static_cast<std::size_t>(inst.imm >> 32);
+    const std::size_t number = inst.as<view::Parameter>().number;
     if (number >= context.parameter_ranges.size()) return all;
     const Range assumed = context.parameter_ranges[number];
     return {std::max(all.lowest, assumed.lowest), std::min(all.highest, assumed.highest)};
@@ -124,31 +127,30 @@ Range integer_range(const Inst& inst, Range a, Range b) {
 } // namespace
 
 Range range_of(ScalarType scalar) {
-    switch (scalar) {
-    case ScalarType::i8: return {-0x80, 0x7f};
-    case ScalarType::u8: return {0, 0xff};
-    case ScalarType::i16: return {-0x8000, 0x7fff};
-    case ScalarType::u16:
-    case ScalarType::f16:
-    case ScalarType::bf16: return {0, 0xffff};
-    default: return everything(register_type(scalar));
-    }
+    const ScalarInfo& row = scalar_info(scalar);
+    if (row.size >= 4 || row.kind == ScalarKind::boolean) return everything(register_type(scalar));
+    const Bits count = Bits{1} << 8 * row.size;
+    return row.kind == ScalarKind::signed_integer ? Range{-count / 2, count / 2 - 1} : Range{0, count - 1};
 }
 
 Range range_of(const Context& context, const Inst& inst, Type from, std::span<const Range> operands) {
-    if (inst.op == Op::special) return special_range(context, static_cast<Special>(inst.imm));
+    if (inst.op == Op::special) return special_range(context, inst.as<view::Special>().which);
     if (inst.op == Op::parameter) return parameter_range(context, inst);
     if (operands.empty()) return everything(inst.type);
-    if (std::ranges::all_of(operands, &Range::is_single)) {
+    if (std::ranges::all_of(operands, [](Range one) { return one.is_single(); })) {
+        if (operands.size() == 2)
+            if (const std::optional<Bits> bits =
+                    fold_indices(inst.op, from, operands[0].lowest, operands[1].lowest))
+                return exactly(canonical(inst.type, static_cast<std::uint64_t>(*bits)));
         std::array<Bits, 3> values{};
         std::ranges::transform(operands, values.begin(), &Range::lowest);
         const std::optional<Bits> folded = fold(inst, from, std::span(values).first(operands.size()));
-        return folded ? Range{*folded, *folded} : everything(inst.type);
+        return folded ? exactly(*folded) : everything(inst.type);
     }
     // Where no operand has an upper half, the result has none.
-    const bool is_half_arithmetic = inst.op >= Op::half_add && inst.op <= Op::half_fma;
-    const Range half = range_of(ScalarType::f16);
-    if (is_half_arithmetic && std::ranges::all_of(operands, [&](Range one) { return one.lies_within(half); }))
+    constexpr Range half{0, 0xffff};
+    if (is_half_arithmetic(inst.op) &&
+        std::ranges::all_of(operands, [&](Range one) { return one.lies_within(half); }))
         return half;
     if (inst.op == Op::float_to_half && operands.size() == 1) return half;
     if (is_float(inst.type) || is_float(from)) return everything(inst.type);

@@ -13,6 +13,8 @@ constexpr Range everything(Type type) {
     return {};
 }
 
+constexpr Range exactly(Bits value) { return {value, value}; }
+
 constexpr Range either(Range a, Range b) {
     return {std::min(a.lowest, b.lowest), std::max(a.highest, b.highest)};
 }

@@ -14,7 +14,7 @@ public:
     Simplifier(Builder& builder, const Inst& inst, std::span<const Value> operands)
         : b_(builder), inst_(inst), x_(operands[0]), y_(operands.size() > 1 ? operands[1] : Value::none),
           z_(operands.size() > 2 ? operands[2] : Value::none), has_constant_(is(y_, Op::constant)),
-          c_(b_[y_].imm) {}
+          c_(bits_of(b_[y_])) {}
 
     Value run() {
         if (inst_.op == Op::select) return select();
@@ -37,7 +37,7 @@ public:
         case Op::bit_xor: return bitwise();
         case Op::bit_not: return invert();
         case Op::shift_left:
-            // One form for scaling serves every later rule, and the emitter makes a shift of it again.
+            // Later rules then need to know only multiplication. The emitter makes a shift of it again.
             return has_constant_ && c_ >= 0 && c_ < bits_in(inst_.type) - 1
                        ? b_.binary(Op::multiply, x_, Bits{1} << c_)
                        : none;
@@ -48,10 +48,8 @@ public:
         case Op::lane: return lane();
         case Op::pack: return pack();
         case Op::half_to_float:
-            return is_half_of_word(x_) && inst_.imm == 0
-                       ? b_.make(
-                             {.op = inst_.op, .type = inst_.type, .scalar = inst_.scalar, .imm = b_[x_].imm},
-                             {left(x_)})
+            return is_half_of_word(x_) && inst_.as<view::HalfToFloat>().byte == 0
+                       ? b_.make(view::HalfToFloat{left(x_), inst_.scalar, byte_of(x_)})
                        : none;
         case Op::from_generic: return is(x_, Op::to_generic) && b_[x_].space == inst_.space ? left(x_) : none;
         case Op::pointer_add: return pointer_add();
@@ -124,7 +122,7 @@ private:
             return b_.make({Op::multiply_wide, Type::i64}, {a, low_half(y_)});
         }
         if (has_constant_ && constant_in(x_, Op::multiply_wide) && !b_[x_].has(flag::is_unsigned)) {
-            const Value both = b_.binary(Op::multiply, y_, b_[right(x_)].imm);
+            const Value both = b_.binary(Op::multiply, y_, bits_of(b_[right(x_)]));
             return b_.binary(Op::multiply, b_.resize(left(x_), Type::i64), both);
         }
         return merge_constants();
@@ -219,7 +217,7 @@ private:
         }
         // Whether a remainder by a power of two is zero doesn't depend on the sign.
         const std::optional<Bits> divisor = constant_in(x_, Op::remainder);
-        if (is_by(0) && inst_.op <= Op::not_equal && divisor > 0 &&
+        if (is_by(0) && is_equality(inst_.op) && divisor > 0 &&
             std::has_single_bit(static_cast<std::uint64_t>(*divisor)))
             return b_.binary(inst_.op, b_.binary(Op::bit_and, left(x_), *divisor - 1), y_);
         // A bool that went through an integer.
@@ -261,22 +259,24 @@ private:
         const auto is_free = [&](Value value) {
             return is(value, Op::constant) || is(value, Op::extend) || is(value, Op::multiply_wide);
         };
-        if (op < Op::add || op > Op::multiply || !is_free(left(x_)) || !is_free(right(x_))) return none;
+        if (!is_ring_operation(op) || !is_free(left(x_)) || !is_free(right(x_))) return none;
         const Value a = low_half(left(x_));
         return b_.binary(op, a, low_half(right(x_)));
     }
 
     bool is_half_of_word(Value value) const { return is(value, Op::lane) && size_of(b_[value].scalar) == 2; }
+    Bits byte_of(Value lane) const { return b_[lane].as<view::Lane>().byte; }
     bool is_one_half(Value value) const {
         return is(value, Op::float_to_half) && b_[value].operand_count == 1;
     }
 
     Value lane() {
-        if (inst_.imm == 0 && b_.range(x_).lies_within(range_of(inst_.scalar))) return x_;
-        const auto side = static_cast<std::size_t>(inst_.imm / 2);
-        if (is(x_, Op::pack)) return b_.lane(b_.operand(x_, side), inst_.scalar, inst_.imm % 2);
+        const Bits byte = inst_.as<view::Lane>().byte;
+        if (byte == 0 && b_.range(x_).lies_within(range_of(inst_.scalar))) return x_;
+        const auto side = static_cast<std::size_t>(byte / 2);
+        if (is(x_, Op::pack)) return b_.lane(b_.operand(x_, side), inst_.scalar, byte % 2);
         if (is(x_, Op::float_to_half) && b_[x_].operand_count == 2)
-            return b_.lane(b_.make(Inst(b_[x_]), {b_.operand(x_, side)}), inst_.scalar, inst_.imm % 2);
+            return b_.lane(b_.make(Inst(b_[x_]), {b_.operand(x_, side)}), inst_.scalar, byte % 2);
         return none;
     }
 
@@ -284,7 +284,7 @@ private:
         if (is_one_half(x_) && is_one_half(y_) && b_[x_].scalar == b_[y_].scalar)
             return b_.make(Inst(b_[x_]), {left(x_), left(y_)});
         const bool are_both_halves = is_half_of_word(x_) && is_half_of_word(y_) && left(x_) == left(y_);
-        return are_both_halves && b_[x_].imm == 0 && b_[y_].imm == 2 ? left(x_) : none;
+        return are_both_halves && byte_of(x_) == 0 && byte_of(y_) == 2 ? left(x_) : none;
     }
 
     Value pointer_add() {
@@ -305,7 +305,7 @@ private:
     /// Where a product of constants needs no rounding, fusing it changes nothing.
     Value exact_product() {
         if (!has_constant_ || !is(x_, Op::constant)) return none;
-        const double a = float_value(inst_.type, b_[x_].imm);
+        const double a = float_value(inst_.type, bits_of(b_[x_]));
         const double b = float_value(inst_.type, c_);
         const double product = float_value(inst_.type, float_bits(inst_.type, a * b));
         // What is left of a tiny product could itself round to zero.
@@ -340,7 +340,7 @@ private:
 
 } // namespace
 
-Value simplify(Builder& builder, const Inst& inst, std::span<const Value> operands) {
+[[gnu::noinline]] Value simplify(Builder& builder, const Inst& inst, std::span<const Value> operands) {
     return Simplifier(builder, inst, operands).run();
 }
 

@@ -672,6 +672,12 @@ inline std::size_t register_addresses(const Inst& inst) {
     return inst.space == Space::registers ? 1 : 0;
 }
 
+/// Whether two pure instructions differ at most in their operands.
+inline bool is_same_operation(const Inst& a, const Inst& b) {
+    return a.op == b.op && a.flags == b.flags && a.scalar == b.scalar && a.space == b.space &&
+           a.imm == b.imm && a.operand_count == b.operand_count;
+}
+
 inline bool is_special(const Inst& inst, Special which) {
     return inst.op == Op::special && inst.as<view::Special>().which == which;
 }

@@ -9,7 +9,8 @@ namespace {
 
 class Flattener : public opt::Rewriter {
 public:
-    using Rewriter::Rewriter;
+    Flattener(const ir::Function& function, const ir::LiveCode& live)
+        : Rewriter(function, live, ir::family::arrays) {}
 
 private:
     void visit(ir::Value value) override {

@@ -15,21 +15,24 @@ using ir::flag::is_unsigned;
 bool divides_by_constant(const ir::Function& function, Value value) {
     const ir::Inst& inst = function[value];
     if ((inst.op != Op::divide && inst.op != Op::remainder) || !ir::is_integer(inst.type)) return false;
-    const ir::Inst& divisor = function[function.operand(value, 1)];
-    return divisor.op == Op::constant &&
-           (divisor.imm > 1 ||
-            (!inst.has(is_unsigned) && divisor.imm < -1 && divisor.imm != ir::everything(inst.type).lowest));
+    const ir::Inst& right = function[function.as<ir::view::Binary>(value).right];
+    if (right.op != Op::constant) return false;
+    const ir::Bits divisor = ir::bits_of(right);
+    return divisor > 1 ||
+           (!inst.has(is_unsigned) && divisor < -1 && divisor != ir::everything(inst.type).lowest);
 }
 
 class DivisionExpander : public Rewriter {
 public:
-    using Rewriter::Rewriter;
+    DivisionExpander(const ir::Function& function, const ir::LiveCode& live)
+        : Rewriter(function, live, ir::family::arithmetic) {}
 
 private:
     void visit(Value value) override {
         if (!divides_by_constant(source_, value)) return Rewriter::visit(value);
-        const Value x = map(source_.operand(value, 0));
-        const ir::Bits divisor = source_[source_.operand(value, 1)].imm;
+        const auto division = source_.as<ir::view::Binary>(value);
+        const Value x = map(division.left);
+        const ir::Bits divisor = ir::bits_of(source_[division.right]);
         const ir::Bits size = std::abs(divisor);
         const Value quotient = divided(x, static_cast<std::uint64_t>(size), source_[value].has(is_unsigned));
         if (source_[value].op == Op::remainder)

@@ -19,63 +19,86 @@ struct Term {
     Value factor = Value::none;
     std::uint64_t scale = 1;
     bool is_late = false; ///< It is what sets neighbouring accesses apart, so it is added last.
+
+    bool operator==(const Term&) const = default;
 };
 
 class AddressFolder : public Rewriter {
 public:
-    using Rewriter::Rewriter;
+    AddressFolder(const ir::Function& function, const ir::LiveCode& live)
+        : Rewriter(function, live, no_family) {}
 
 private:
     static constexpr int max_steps = 96;
     static constexpr int max_search_depth = 4;
-    static constexpr std::size_t max_remembered = 16;
+    static constexpr std::size_t max_remembered = 8;
     static constexpr ir::Bits max_offset = ir::Bits{1} << 30;
+
+    using Terms = SmallVector<Term, 6>;
 
     struct Folded {
         Value address;
-        Value base;
+        Terms terms;
+        Value base; ///< The sum of the terms.
         std::uint64_t offset;
+        Value until; ///< The end of the old region in which `base` was made.
     };
 
     void visit(Value value) override {
         ir::Inst inst = source_[value];
         if (!ir::is_access(inst.op) || inst.space == ir::Space::generic) return Rewriter::visit(value);
-        // Unrolled accesses come in long runs off a few bases, which are worked out once for each region.
-        if (live_.parent(value) != region_ || source_[region_].op == Op::if_then) known_.clear();
-        region_ = live_.parent(value);
-        const Value address = map(source_.operand(value, 0));
-        auto known = std::ranges::find(known_, address, &Folded::address);
-        if (known == known_.end()) {
-            if (known_.size() >= max_remembered) known_.clear();
-            known = known_.insert(known_.end(), fold(address));
-        }
-        const auto offset = static_cast<ir::Bits>(known->offset + static_cast<std::uint64_t>(inst.imm));
+        const Folded& known = fold(value);
+        const auto offset = static_cast<ir::Bits>(
+            known.offset + static_cast<std::uint64_t>(inst.as<ir::view::Access>().offset));
         const bool is_near = offset > -max_offset && offset < max_offset;
-        inst.imm = is_near ? offset : 0;
-        copy(value, inst, is_near ? known->base : b_.binary(Op::add, known->base, offset));
+        ir::view::set_offset(inst, is_near ? offset : 0);
+        copy(value, inst, is_near ? known.base : b_.binary(Op::add, known.base, offset));
     }
 
-    Folded fold(Value address) {
+    /// Unrolled accesses come in long runs off a few bases, so the latest are remembered while they are
+    /// visible.
+    const Folded& fold(Value access) {
+        const Value address = map(source_.as<ir::view::Access>(access).address);
+        for (const Folded& known : known_)
+            if (known.address == address && access < known.until) return known;
+
         levels_.update(b_.function());
         type_ = b_.type_of(address);
         terms_.clear();
         offset_ = 0;
         steps_ = 0;
         collect({address});
-        return {address, sum_of_terms(), offset_};
+        auto* const twin = std::ranges::find_if(known_, [&](const Folded& known) {
+            return access < known.until && known.terms == terms_ && b_.type_of(known.base) == type_;
+        });
+        const bool is_new = twin == known_.end();
+        Folded& folded = known_[next_known_++ % known_.size()];
+        folded.terms = terms_;
+        folded.base = is_new ? sum_of_terms() : twin->base;
+        folded.until = is_new ? end_of_region(access) : twin->until;
+        folded.address = address;
+        folded.offset = offset_;
+        return folded;
+    }
+
+    Value end_of_region(Value value) const {
+        const Value header = live_.parent(value);
+        if (header == Value::none) return source_.last();
+        const bool is_before_else = source_[header].op == Op::if_then && value < source_.else_of(header);
+        return is_before_else ? source_.else_of(header) : source_.end_of(header);
     }
 
     bool is_exact(Value value) const {
         return b_.type_of(value) == type_ || b_[value].has(ir::flag::no_overflow);
     }
-    Value left(Value value) const { return b_.operand(value, 0); }
-    Value right(Value value) const { return b_.operand(value, 1); }
+    Value left(Value value) const { return b_.function().as<ir::view::Binary>(value).left; }
+    Value right(Value value) const { return b_.function().as<ir::view::Binary>(value).right; }
 
     /// Opening a narrow sum takes a wide operation for each term, which only pays if it parts a constant or
     /// an invariant from the rest.
     bool pays_to_open(Value value, int depth = 0) const {
         const Op op = b_[value].op;
-        if (depth > max_search_depth || op < Op::add || op > Op::multiply || !is_exact(value)) return false;
+        if (depth > max_search_depth || !ir::is_ring_operation(op) || !is_exact(value)) return false;
         if (op == Op::multiply)
             return b_.constant_value(right(value)) && pays_to_open(left(value), depth + 1);
         if (b_.constant_value(left(value)) || b_.constant_value(right(value)) ||
@@ -85,12 +108,12 @@ private:
     }
 
     void collect(Term term) {
-        const ir::Inst inst = b_[term.value];
+        const ir::Inst& inst = b_[term.value];
         const auto part = [&](Value value, std::uint64_t times) {
             collect({value, term.factor, term.scale * times, term.is_late});
         };
         if (inst.op == Op::constant) {
-            const std::uint64_t amount = term.scale * static_cast<std::uint64_t>(inst.imm);
+            const std::uint64_t amount = term.scale * static_cast<std::uint64_t>(ir::bits_of(inst));
             if (term.factor == Value::none)
                 offset_ += amount;
             else
@@ -121,7 +144,7 @@ private:
     }
 
     void add_term(Term term) {
-        const auto same = std::ranges::find_if(terms_, [&](const Term& other) {
+        auto* const same = std::ranges::find_if(terms_, [&](const Term& other) {
             return other.value == term.value && other.factor == term.factor;
         });
         if (same == terms_.end())
@@ -135,22 +158,23 @@ private:
             return std::tuple(std::max(levels_[term.value], levels_[term.factor]), term.is_late, term.value,
                               term.factor);
         });
-        Value sum = b_.constant(type_, 0);
+        Value sum = Value::none;
         for (const Term& term : terms_) {
             Value product = b_.resize(term.value, type_);
             if (term.factor != Value::none)
                 product = b_.binary(Op::multiply, product, b_.resize(term.factor, type_));
-            sum =
-                b_.binary(Op::add, sum, b_.binary(Op::multiply, product, static_cast<ir::Bits>(term.scale)));
+            if (term.scale != 1)
+                product = b_.binary(Op::multiply, product, static_cast<ir::Bits>(term.scale));
+            sum = sum == Value::none ? product : b_.binary(Op::add, sum, product);
         }
-        return sum;
+        return sum == Value::none ? b_.constant(type_, 0) : sum;
     }
 
-    Value region_ = Value::none;
-    std::vector<Folded> known_;
+    std::array<Folded, max_remembered> known_{};
+    std::size_t next_known_ = 0;
     Levels levels_;
     ir::Type type_ = ir::Type::i64;
-    std::vector<Term> terms_;
+    Terms terms_;
     std::uint64_t offset_ = 0;
     int steps_ = 0;
 };

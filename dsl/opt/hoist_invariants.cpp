@@ -12,78 +12,117 @@ namespace {
 
 constexpr std::size_t longest_branch = 32;
 
-class Hoister : public Rewriter {
+struct Move {
+    Value header; ///< The construct that the instruction goes in front of.
+    Value value;
+};
+
+/// Decides what moves where.
+class MovePlanner {
 public:
-    Hoister(const ir::Function& function, const ir::LiveCode& live)
-        : Rewriter(function, live), next_moved_(function.size()), last_moved_(function.size()) {
-        Levels levels;
-        if (function.contains(Op::loop)) levels.update(function);
-        Values loops;
-        Value branch = Value::none; // The short `if` that we are in.
-        for (Value value = ir::Function::first(), last = function.last(); value != last; ++value) {
-            const ir::Inst& inst = function[value];
-            if (!live[value] || inst.op == Op::constant) continue;
-            if (inst.op == Op::loop) loops.push_back(value);
-            if (inst.op == Op::end && !loops.empty() && inst.link == loops.back()) loops.pop_back();
-            if (inst.op == Op::if_then || inst.op == Op::end)
-                branch = inst.op == Op::if_then && is_short(value) ? value : Value::none;
-            if (!ir::is_pure(inst.op)) continue;
-            if (!loops.empty() && levels[value] < std::ssize(loops))
-                move(value, loops[static_cast<std::size_t>(levels[value])]);
-            else if (branch != Value::none && can_leave(value, branch))
-                move(value, branch);
+    MovePlanner(const ir::Function& function, const ir::LiveCode& live)
+        : function_(function), live_(live), is_moved_(function.size()) {}
+
+    /// In the order of their headers, and for each in the order of the source.
+    std::vector<Move> plan() && {
+        for (Value value = ir::Function::first(), last = function_.last(); value != last; ++value) {
+            const Op op = function_[value].op;
+            if (op == Op::loop) value = plan_loop_nest(value);
+            if (op == Op::if_then && live_[value] && is_short(value)) value = plan_branch(value);
         }
+        const auto order = [](const Move& move) { return index(move.header) << 32 | index(move.value); };
+        std::ranges::sort(moves_, {}, order);
+        return std::move(moves_);
     }
 
-    bool has_work() const { return has_work_; }
-
 private:
+    bool is_movable(Value value) const {
+        return live_[value] && ir::is_pure(function_[value].op) && function_[value].op != Op::constant;
+    }
+
+    /// Each of these two returns the construct's end.
+    Value plan_branch(Value branch) {
+        const Value end = function_.end_of(branch);
+        for (Value value = branch + 1; value != end; ++value)
+            if (is_movable(value) && can_leave(value, branch)) move(value, branch);
+        return end;
+    }
+
+    Value plan_loop_nest(Value outermost) {
+        levels_.update(function_);
+        Values loops{outermost};
+        Value branch = Value::none; // The short `if` that we are in.
+        const Value end = function_.end_of(outermost);
+        for (Value value = outermost + 1; value != end; ++value) {
+            if (!live_[value]) continue;
+            const Op op = function_[value].op;
+            if (is_movable(value)) {
+                if (const auto level = static_cast<std::size_t>(levels_[value]); level < loops.size())
+                    move(value, loops[level]);
+                else if (branch != Value::none && can_leave(value, branch))
+                    move(value, branch);
+            } else if (op == Op::loop) {
+                loops.push_back(value);
+            } else if (op == Op::if_then) {
+                branch = is_short(value) ? value : Value::none;
+            } else if (op == Op::end) {
+                branch = Value::none;
+                if (function_.header_of(value) == loops.back()) loops.pop_back();
+            }
+        }
+        return end;
+    }
+
     bool is_short(Value header) const {
         std::size_t size = 0;
-        for (Value value = header + 1; value != source_.end_of(header); ++value) {
-            if (!live_[value] || source_[value].op == Op::constant) continue;
-            if (ir::is_header(source_[value].op) || ++size > longest_branch) return false;
+        for (Value value = header + 1, end = function_.end_of(header); value != end; ++value) {
+            if (!live_[value] || function_[value].op == Op::constant) continue;
+            if (ir::is_header(function_[value].op) || ++size > longest_branch) return false;
         }
         return true;
     }
 
     bool can_leave(Value value, Value branch) const {
         const auto is_ready = [&](Value operand) {
-            return is_outside(operand, branch) || is_hoisted(operand);
+            return operand < branch || function_[operand].op == Op::constant ||
+                   is_moved_[index(operand)] != 0;
         };
-        return ir::info(source_[value].op).trait != ir::Trait::costly &&
-               std::ranges::all_of(source_.operands(value), is_ready);
+        return ir::info(function_[value].op).trait != ir::Trait::costly &&
+               std::ranges::all_of(function_.operands(value), is_ready);
     }
-
-    bool is_hoisted(Value value) const { return last_moved_[index(value)] != Value::none; }
 
     void move(Value value, Value header) {
-        Value& last = last_moved_[index(header)];
-        next_moved_[index(last != Value::none ? last : header)] = value;
-        last = last_moved_[index(value)] = value;
-        has_work_ = true;
+        is_moved_[index(value)] = 1;
+        moves_.push_back({header, value});
     }
 
+    const ir::Function& function_;
+    const ir::LiveCode& live_;
+    Levels levels_;
+    std::vector<std::uint8_t> is_moved_;
+    std::vector<Move> moves_;
+};
+
+class Hoister : public Rewriter {
+public:
+    Hoister(const ir::Function& function, const ir::LiveCode& live, std::span<const Move> moves)
+        : Rewriter(function, live, no_family), moves_(moves) {}
+
+private:
     void before_construct(Value header) override {
-        for (Value value = next_moved_[index(header)]; value != Value::none;
-             value = next_moved_[index(value)])
-            Rewriter::visit(value);
+        // Moves to a construct that has proved unreachable are passed over.
+        for (; !moves_.empty() && moves_.front().header <= header; moves_ = moves_.subspan(1))
+            if (moves_.front().header == header) copy_ahead(moves_.front().value);
     }
 
-    void visit(Value value) override {
-        if (!is_hoisted(value)) Rewriter::visit(value);
-    }
-
-    Values next_moved_; ///< Links a header to what moves in front of it, as a list.
-    Values last_moved_; ///< For a header, the end of its list; for what moves, itself.
-    bool has_work_ = false;
+    std::span<const Move> moves_;
 };
 
 } // namespace
 
 void hoist_invariants(Subject& subject) {
-    Hoister hoister(subject.function(), subject.live());
-    if (hoister.has_work()) subject.replace(hoister.run());
+    const std::vector<Move> moves = MovePlanner(subject.function(), subject.live()).plan();
+    if (!moves.empty()) subject.replace(Hoister(subject.function(), subject.live(), moves).run());
 }
 
 } // namespace dslc::opt

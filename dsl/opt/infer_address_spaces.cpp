@@ -13,7 +13,7 @@ using Provenances = std::vector<analysis::Provenance>;
 class SpaceInference : public Rewriter {
 public:
     SpaceInference(const ir::Function& function, const ir::LiveCode& live, const Provenances& provenance)
-        : Rewriter(function, live), provenance_(provenance) {}
+        : Rewriter(function, live, no_family), provenance_(provenance) {}
 
 private:
     Value into_merge(Value merge, Value old) override {
@@ -37,7 +37,7 @@ void infer_address_spaces(Subject& subject) {
     for (Value value = ir::Function::first(); value != function.last(); ++value) {
         if (!live[value]) continue;
         if (function[value].op == Op::load && !function[value].has(ir::flag::read_only) &&
-            provenance[index(function.operand(value, 0))].is_read_only)
+            provenance[index(function.as<ir::view::Load>(value).address)].is_read_only)
             read_only_loads.push_back(value);
         merges_pointers = merges_pointers || (provenance[index(value)].space != ir::Space::generic &&
                                               ir::is_merge(function, value));

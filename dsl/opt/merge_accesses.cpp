@@ -5,7 +5,7 @@
 #include "dsl/opt/rewriter.hpp"
 
 #include <bit>
-#include <map>
+#include <set>
 #include <tuple>
 
 namespace dslc::opt {
@@ -16,15 +16,17 @@ constexpr std::int64_t widest_access = 16;
 /// For each integer, how many of its lowest bits are surely zero.
 class LowZeros {
 public:
-    explicit LowZeros(const ir::Function& function) : function_(function), zeros_(function.size()) {
-        for (Value value = ir::Function::first(); value != function.last(); ++value)
-            zeros_[index(value)] = std::min(derive(value), enough);
+    explicit LowZeros(const ir::Function& function) : function_(function), zeros_(function.size()) {}
+
+    /// Takes in an integer whose operands have been taken in.
+    void note(Value value) {
+        zeros_[index(value)] = static_cast<std::uint8_t>(std::min(derive(value), enough));
     }
 
     int operator[](Value value) const {
         const ir::Inst& inst = function_[value];
         return inst.op == Op::constant
-                   ? std::min(std::countr_zero(static_cast<std::uint64_t>(inst.imm)), enough)
+                   ? std::min(std::countr_zero(static_cast<std::uint64_t>(ir::bits_of(inst))), enough)
                    : zeros_[index(value)];
     }
 
@@ -35,8 +37,7 @@ private:
         const ir::Inst& inst = function_[value];
         const auto of = [&](std::size_t number) { return (*this)[function_.operand(value, number)]; };
         switch (inst.op) {
-        case Op::parameter:
-            return function_.context().parameter_zeros[static_cast<std::size_t>(inst.imm >> 32)];
+        case Op::parameter: return function_.context().parameter_zeros[inst.as<ir::view::Parameter>().number];
         case Op::symbol: return inst.space == ir::Space::shared ? std::countr_zero(16U) : 0;
         case Op::from_generic:
         case Op::extend:
@@ -46,17 +47,20 @@ private:
         case Op::multiply:
         case Op::multiply_wide: return of(0) + of(1);
         case Op::bit_and: return std::max(of(0), of(1));
-        case Op::argument: return of_counter(value, inst.link, static_cast<std::size_t>(inst.imm));
+        case Op::argument: return of_counter(value);
         default: return 0;
         }
     }
 
     /// A counter keeps the zeros that its start and its steps share. What the loop computes counts as none.
-    int of_counter(Value argument, Value loop, std::size_t number) const {
+    int of_counter(Value argument) const {
+        constexpr int most_steps = 256;
+        const auto [loop, number] = function_.as<ir::view::Phi>(argument);
         if (function_.repeat_of(loop) == Value::none) return 0;
         int zeros = (*this)[function_.operand(loop, number)];
+        int steps = 0;
         for (Value next = function_.next_argument(loop, number); next != argument;) {
-            if (function_[next].op != Op::add) return 0;
+            if (zeros == 0 || function_[next].op != Op::add || ++steps > most_steps) return 0;
             const std::size_t step = function_.operand(next, 0) < loop ? 0 : 1;
             zeros = std::min(zeros, (*this)[function_.operand(next, step)]);
             next = function_.operand(next, 1 - step);
@@ -65,99 +69,182 @@ private:
     }
 
     const ir::Function& function_;
-    std::vector<int> zeros_;
+    std::vector<std::uint8_t> zeros_;
 };
 
 /// Finds the accesses that can be one: neighbours off one base, with nothing between them that could tell.
+///
+/// A run is a list of accesses that may all move to any one of their places. Loads may pass loads, and those
+/// of read-only memory may pass stores too. Stores may pass only stores to other offsets from the same base.
 class Neighbours {
 public:
     Neighbours(const ir::Function& function, const ir::LiveCode& live)
         : function_(function), zeros_(function) {
-        for (Value value = ir::Function::first(); value != function.last(); ++value)
-            if (live[value] && !ir::is_pure(function[value].op) && function[value].op != Op::result)
-                meet(value);
+        for (Value value = ir::Function::first(), last = function.last(); value != last; ++value) {
+            if (!live[value]) continue;
+            const ir::Inst& inst = function[value];
+            if (ir::is_integer(inst.type)) zeros_.note(value);
+            if (inst.op == Op::load || inst.op == Op::store)
+                meet_access(value);
+            else if (open_count_ > 0 && !ir::is_pure(inst.op) && inst.op != Op::result)
+                close_all();
+        }
     }
 
-    /// For each access that is merged, all those of its group, by rising offset.
-    std::map<Value, Values> groups;
+    bool any() const { return !groups_.empty(); }
+    /// The accesses that this one is merged with, itself included, by rising offset; null if there are none.
+    const Values* group_of(Value access) const {
+        const std::uint32_t number = group_of_[index(access)];
+        return number == 0 ? nullptr : &groups_[number - 1];
+    }
 
 private:
-    using Key = std::tuple<Op, ir::Flags, Value, ScalarType>;
-    using Run = std::map<std::int64_t, Value>;
+    struct Candidate {
+        std::uint64_t family; ///< The base, flags and type, which the members of a group share.
+        std::int64_t offset;
+        Value value;
+    };
+    using Run = SmallVector<Candidate, 8>;
 
-    void meet(Value value) {
+    struct SpaceRuns {
+        Run loads;
+        Run stores;
+        std::set<std::int64_t> stored_offsets;
+    };
+
+    void meet_access(Value value) {
         const ir::Inst& inst = function_[value];
-        const bool is_plain = inst.op == Op::load || inst.op == Op::store;
-        if (is_plain && inst.space > ir::Space::shared) return;
-        const bool can_merge =
-            is_plain && inst.space != ir::Space::generic && inst.kind == 1 && size_of(inst.scalar) >= 4;
-        const Key key{inst.op, inst.flags, can_merge ? function_.operand(value, 0) : Value::none,
-                      inst.scalar};
-        std::erase_if(runs_, [&](const auto& entry) {
-            const auto& [other, run] = entry;
-            const bool either_is_read_only = ((inst.flags | std::get<1>(other)) & ir::flag::read_only) != 0;
-            const bool both_load = inst.op == Op::load && std::get<0>(other) == Op::load;
-            const bool is_apart =
-                inst.space != ir::Space::generic && inst.space != function_[run.begin()->second].space;
-            const bool goes_on = is_plain && (either_is_read_only || both_load || is_apart ||
-                                              (other == key && !run.contains(inst.imm)));
-            if (!goes_on) close(other, run);
-            return !goes_on;
-        });
-        if (can_merge &&
-            (std::int64_t{1} << zeros_[std::get<2>(key)]) > static_cast<std::int64_t>(size_of(inst.scalar)))
-            runs_[key].try_emplace(inst.imm, value);
+        if (!ir::is_common(inst.space)) return;
+        const auto access = function_.as<ir::view::Access>(value);
+        const std::int64_t size = scalar_info(access.scalar).size;
+        const bool can_merge = access.space != ir::Space::generic && function_.lanes(value) == 1 &&
+                               size >= 4 && alignment_of(access.address) > size;
+        const Candidate candidate{index(access.address) << 16 | std::size_t{inst.flags} << 8 |
+                                      static_cast<std::size_t>(access.scalar),
+                                  access.offset, value};
+        if (inst.has(ir::flag::read_only)) {
+            if (can_merge) add(read_only_, candidate);
+            return;
+        }
+        for (SpaceRuns* runs : {&global_, &shared_}) {
+            if (access.space == (runs == &global_ ? ir::Space::shared : ir::Space::global)) continue;
+            const bool joins_stores = inst.op == Op::store && can_merge && !runs->stores.empty() &&
+                                      runs->stores.back().family == candidate.family &&
+                                      !runs->stored_offsets.contains(access.offset);
+            if (!joins_stores) close_stores(*runs);
+            if (inst.op == Op::store) close(runs->loads);
+            if (!can_merge) continue;
+            add(inst.op == Op::load ? runs->loads : runs->stores, candidate);
+            if (inst.op == Op::store) runs->stored_offsets.insert(access.offset);
+        }
     }
 
-    void close(const Key& key, const Run& run) {
-        const auto size = static_cast<std::int64_t>(size_of(std::get<3>(key)));
-        const std::int64_t alignment = std::min(std::int64_t{1} << zeros_[std::get<2>(key)], widest_access);
-        for (std::int64_t bytes = alignment; bytes > size; bytes /= 2) {
-            for (const auto& [first, access] : run) {
-                if (first % bytes != 0 || groups.contains(access)) continue;
-                Values group;
-                for (std::int64_t offset = first; offset < first + bytes && run.contains(offset);
-                     offset += size)
-                    group.push_back(run.at(offset));
-                if (std::ssize(group) * size < bytes) continue;
-                for (const Value member : group) groups[member] = group;
+    std::int64_t alignment_of(Value address) const {
+        return std::min(std::int64_t{1} << zeros_[address], widest_access);
+    }
+
+    void add(Run& run, const Candidate& candidate) {
+        run.push_back(candidate);
+        ++open_count_;
+    }
+
+    void close_all() {
+        close(read_only_);
+        for (SpaceRuns* space : {&global_, &shared_}) {
+            close(space->loads);
+            close_stores(*space);
+        }
+    }
+
+    void close_stores(SpaceRuns& runs) {
+        if (runs.stores.empty()) return;
+        close(runs.stores);
+        runs.stored_offsets.clear();
+    }
+
+    void close(Run& run) {
+        open_count_ -= run.size();
+        if (run.size() > 1) form_groups(run);
+        run.clear();
+    }
+
+    void form_groups(Run& run) {
+        std::ranges::sort(run, [](const Candidate& a, const Candidate& b) {
+            return std::tie(a.family, a.offset, a.value) < std::tie(b.family, b.offset, b.value);
+        });
+        const auto is_same_place = [](const Candidate& a, const Candidate& b) {
+            return a.family == b.family && a.offset == b.offset;
+        };
+        run.erase(std::unique(run.begin(), run.end(), is_same_place), run.end());
+        for (std::span<const Candidate> rest = run; !rest.empty();) {
+            const std::span<const Candidate> group = rest.first(widest_group(rest));
+            rest = rest.subspan(group.size());
+            if (group.size() == 1) continue;
+            group_of_.resize(function_.size());
+            Values& members = groups_.emplace_back();
+            for (const Candidate& member : group) {
+                members.push_back(member.value);
+                group_of_[index(member.value)] = static_cast<std::uint32_t>(groups_.size());
             }
         }
     }
 
+    /// How many of these sorted candidates, from the first on, make one aligned access.
+    std::size_t widest_group(std::span<const Candidate> sorted) const {
+        const Candidate& first = sorted.front();
+        const auto access = function_.as<ir::view::Access>(first.value);
+        const std::int64_t size = scalar_info(access.scalar).size;
+        std::int64_t adjacent = 0;
+        for (const Candidate& next : sorted) {
+            if (adjacent == widest_access || next.family != first.family ||
+                next.offset != first.offset + adjacent)
+                break;
+            adjacent += size;
+        }
+        std::int64_t bytes = alignment_of(access.address);
+        while (bytes > size && (bytes > adjacent || (first.offset & (bytes - 1)) != 0)) bytes /= 2;
+        return static_cast<std::size_t>(bytes / size);
+    }
+
     const ir::Function& function_;
     LowZeros zeros_;
-    std::map<Key, Run> runs_;
+    Run read_only_;
+    SpaceRuns global_;
+    SpaceRuns shared_;
+    std::size_t open_count_ = 0; ///< The candidates in all runs.
+    std::vector<Values> groups_;
+    std::vector<std::uint32_t> group_of_; ///< Counted from 1.
 };
 
 class Merger : public Rewriter {
 public:
-    Merger(const ir::Function& function, const ir::LiveCode& live, const std::map<Value, Values>& groups)
-        : Rewriter(function, live), groups_(groups) {}
+    Merger(const ir::Function& function, const ir::LiveCode& live, const Neighbours& neighbours)
+        : Rewriter(function, live, no_family), neighbours_(neighbours) {}
 
 private:
     /// Loads move up to the first of their group, and stores down to the last.
     void visit(Value value) override {
-        const auto found = groups_.find(value);
-        if (found == groups_.end()) return Rewriter::visit(value);
-        const Values& group = found->second;
+        const Values* found = neighbours_.group_of(value);
+        if (found == nullptr) return Rewriter::visit(value);
+        const Values& group = *found;
         ir::Inst inst = source_[group[0]];
         if (value != (inst.op == Op::load ? std::ranges::min(group) : std::ranges::max(group))) return;
-        inst.kind = static_cast<std::uint8_t>(group.size());
         // Neighbours in shared memory may belong to different arrays.
         ir::view::set_alias_class(inst, ir::AliasClass::any);
-        Values values{map(source_.operand(value, 0))};
-        if (inst.op == Op::load) b_.load(inst, values[0], values);
-        for (std::size_t lane = 0; lane < group.size(); ++lane) {
-            if (inst.op == Op::load)
-                bind(group[lane], values[1 + lane]);
-            else
-                values.push_back(map(source_.operand(group[lane], 1)));
+        ir::view::set_lanes(inst, group.size());
+        const Value address = map(source_.as<ir::view::Access>(value).address);
+        if (inst.op == Op::load) {
+            Values lanes;
+            b_.load(inst, address, lanes);
+            for (std::size_t lane = 0; lane < group.size(); ++lane) bind(group[lane], lanes[lane]);
+            return;
         }
-        if (inst.op == Op::store) b_.make(inst, values);
+        SmallVector<Value, 5> operands{address};
+        for (const Value store : group) operands.push_back(map(source_.as<ir::view::Store>(store).values[0]));
+        b_.make(inst, operands);
     }
 
-    const std::map<Value, Values>& groups_;
+    const Neighbours& neighbours_;
 };
 
 } // namespace
@@ -166,8 +253,7 @@ void merge_accesses(Subject& subject) {
     const ir::Function& function = subject.function();
     if (function.context().is_checked) return;
     const Neighbours neighbours(function, subject.live());
-    if (!neighbours.groups.empty())
-        subject.replace(Merger(function, subject.live(), neighbours.groups).run());
+    if (neighbours.any()) subject.replace(Merger(function, subject.live(), neighbours).run());
 }
 
 } // namespace dslc::opt

@@ -18,7 +18,11 @@ ScalarType register_form(ScalarType type) {
     return type == ScalarType::u32 ? ScalarType::i32 : type == ScalarType::u64 ? ScalarType::i64 : type;
 }
 
-bool ends_life(const ir::Inst& inst) { return inst.op == Op::mark && inst.is(ir::Mark::local_ends); }
+std::int64_t bytes_in(ScalarType type) { return scalar_info(type).size; }
+
+bool ends_life(const ir::Inst& inst) {
+    return inst.op == Op::mark && inst.as<ir::view::Mark>().kind == ir::Mark::local_ends;
+}
 
 /// Which locals can be promoted, and their cells.
 class Cells {
@@ -26,6 +30,7 @@ public:
     Cells(const ir::Function& function, const ir::LiveCode& live)
         : function_(function), variable_of_(function.size()),
           variable_in_slot_(function.context().slots.size()) {
+        variables_.reserve(variable_in_slot_.size());
         for (Value value = ir::Function::first(), last = function.last(); value != last; ++value)
             if (live[value]) note_uses(value, live);
         for (Variable& variable : variables_) number_cells(variable);
@@ -38,6 +43,8 @@ public:
     }
     std::size_t count() const { return owners_.size(); }
     Value owner(Cell cell) const { return owners_[cell]; }
+    /// The stores to locals, in order, whether or not those are promoted.
+    std::span<const Value> stores() const { return stores_; }
 
     bool is_promoted(Value local) const {
         return variable_of_[index(local)] != 0 && variable(local).is_promoted;
@@ -49,7 +56,7 @@ public:
     }
     bool is_promoted_access(Value value) const {
         return (function_[value].op == Op::load || function_[value].op == Op::store) &&
-               is_promoted(function_.operand(value, 0));
+               is_promoted(function_.as<ir::view::Access>(value).address);
     }
 
     /// Where one lane of an access is.
@@ -59,13 +66,19 @@ public:
     };
 
     Part part(Value access, std::size_t lane) const {
-        const ir::Inst& inst = function_[access];
-        const Variable& owner = variable(function_.operand(access, 0));
-        const std::int64_t offset = inst.imm + static_cast<std::int64_t>(lane * size_of(inst.scalar));
-        const auto piece = std::ranges::upper_bound(owner.pieces, offset, {}, &Piece::offset) - 1;
-        const bool is_whole = size_of(piece->type) == size_of(inst.scalar);
-        return {owner.first_cell + static_cast<Cell>(piece - owner.pieces.begin()),
-                is_whole ? std::nullopt : std::optional(offset - piece->offset)};
+        const auto place = function_.as<ir::view::Access>(access);
+        const Variable& owner = variable(place.address);
+        const std::int64_t size = bytes_in(place.scalar);
+        const std::int64_t offset = place.offset + static_cast<std::int64_t>(lane) * size;
+        // Most variables are words with no gaps between them.
+        auto number = static_cast<std::size_t>(offset / 4);
+        if (number >= owner.pieces.size() || owner.pieces[number].offset != offset)
+            number =
+                static_cast<std::size_t>(std::ranges::upper_bound(owner.pieces, offset, {}, &Piece::offset) -
+                                         1 - owner.pieces.begin());
+        const Piece& piece = owner.pieces[number];
+        return {owner.first_cell + static_cast<Cell>(number),
+                bytes_in(piece.type) == size ? std::nullopt : std::optional(offset - piece.offset)};
     }
 
     template <class Visit>
@@ -81,8 +94,8 @@ private:
 
         bool operator==(const Piece&) const = default;
         bool holds(const Piece& other) const {
-            const bool is_lane = size_of(other.type) < 4 && other.type != ScalarType::boolean &&
-                                 other.offset % static_cast<std::int64_t>(size_of(other.type)) == 0;
+            const bool is_lane = bytes_in(other.type) < 4 && other.type != ScalarType::boolean &&
+                                 other.offset % bytes_in(other.type) == 0;
             return *this == other ||
                    (type == ScalarType::i32 && offset % 4 == 0 && is_lane && other.offset < offset + 4);
         }
@@ -90,11 +103,17 @@ private:
 
     struct Variable {
         Value local;
-        std::vector<Piece> pieces;
+        SmallVector<Piece, 2> pieces;
         Cell first_cell = 0;
         bool is_promoted = true;
         bool holds_pointer = false;
         bool has_ended = false; ///< By the instruction that is being looked at.
+    };
+
+    struct Seen {
+        std::int64_t offset;
+        Value local;
+        ScalarType type;
     };
 
     const Variable& variable(Value local) const { return variables_[variable_of_[index(local)] - 1]; }
@@ -103,69 +122,86 @@ private:
         const ir::Inst& inst = function_[user];
         if (inst.op == Op::local) {
             variables_.push_back({user});
-            variable_of_[index(user)] = variable_in_slot_[static_cast<std::size_t>(inst.imm)] =
+            variable_of_[index(user)] = variable_in_slot_[inst.as<ir::view::Local>().slot] =
                 static_cast<std::uint32_t>(variables_.size());
-        }
-        if (ends_life(inst)) {
+        } else if (ends_life(inst)) {
             const std::uint32_t ended = variable_of_[index(user)] =
-                variable_in_slot_[static_cast<std::size_t>(inst.imm)];
+                variable_in_slot_[inst.as<ir::view::Mark>().slot];
             if (ended != 0) variables_[ended - 1].has_ended = true;
         }
-        for (std::size_t number = 0; number < inst.operand_count; ++number) {
-            const std::uint32_t used = variable_of_[index(function_.operand(user, number))];
-            if (used == 0 || !live.uses(user, number)) continue;
+        const std::span<const Value> operands = function_.operands(user);
+        for (std::size_t number = 0; number < operands.size(); ++number) {
+            const std::uint32_t used = variable_of_[index(operands[number])];
+            if (used == 0 || (ir::is_control(inst.op) && !live.uses(user, number))) continue;
             Variable& one = variables_[used - 1];
             // The simulator can only report a use after the end if it is an access to memory.
             if (number == 0 && !one.has_ended && (inst.op == Op::load || inst.op == Op::store))
-                note_access(one, inst);
+                note_access(one, user);
             else
                 one.is_promoted = false;
         }
     }
 
-    static void note_access(Variable& variable, const ir::Inst& access) {
-        variable.holds_pointer = variable.holds_pointer || access.has(ir::flag::pointer);
-        for (std::int64_t lane = 0; lane < access.kind; ++lane) {
-            const Piece piece{access.imm + lane * static_cast<std::int64_t>(size_of(access.scalar)),
-                              register_form(access.scalar)};
-            if (variable.pieces.empty() || variable.pieces.back() != piece) variable.pieces.push_back(piece);
+    void note_access(Variable& variable, Value access) {
+        const ir::Inst& inst = function_[access];
+        if (inst.op == Op::store) {
+            stores_.push_back(access);
+            variable.holds_pointer = variable.holds_pointer || inst.has(ir::flag::pointer);
+        }
+        Piece piece{inst.as<ir::view::Access>().offset, register_form(inst.scalar)};
+        for (std::size_t lane = 0; lane < function_.lanes(access);
+             ++lane, piece.offset += bytes_in(piece.type)) {
+            // An unrolled loop comes back to the same pieces many times, and each repeat would have to be
+            // sorted.
+            Seen& seen = recent_[(static_cast<std::size_t>(piece.offset) / 4 + 37 * index(variable.local)) %
+                                 recent_.size()];
+            if (seen.local == variable.local && seen.type == piece.type && seen.offset == piece.offset)
+                continue;
+            seen = {piece.offset, variable.local, piece.type};
+            variable.pieces.push_back(piece);
         }
     }
 
     /// A variable whose bytes are seen as different types stays in memory, and so does one that is overrun.
     void number_cells(Variable& variable) {
         if (!variable.is_promoted) return;
-        std::vector<Piece> accessed = std::exchange(variable.pieces, {});
-        std::ranges::sort(accessed, {}, [](const Piece& piece) {
-            return std::tuple(piece.offset, 8 - size_of(piece.type), piece.type);
-        });
-        for (const Piece& piece : accessed)
-            if (variable.pieces.empty() || !variable.pieces.back().holds(piece))
-                variable.pieces.push_back(piece);
+        auto& pieces = variable.pieces;
+        if (pieces.size() > 1) {
+            std::ranges::sort(pieces, [](const Piece& a, const Piece& b) {
+                if (a.offset != b.offset) return a.offset < b.offset;
+                return std::tuple(bytes_in(b.type), a.type) < std::tuple(bytes_in(a.type), b.type);
+            });
+            std::size_t kept = 1;
+            for (const Piece& piece : std::span(pieces).subspan(1))
+                if (!pieces[kept - 1].holds(piece)) pieces[kept++] = piece;
+            pieces.resize(kept);
+        }
         std::int64_t end = 0;
         for (const Piece& piece : variable.pieces) {
             variable.is_promoted = variable.is_promoted && piece.offset >= end;
-            end = piece.offset + static_cast<std::int64_t>(size_of(piece.type));
+            end = piece.offset + bytes_in(piece.type);
         }
         variable.is_promoted =
             variable.is_promoted &&
-            end <= function_.context().slots[static_cast<std::size_t>(function_[variable.local].imm)].size;
+            end <= function_.context().slots[function_.as<ir::view::Local>(variable.local).slot].size;
         variable.first_cell = static_cast<Cell>(owners_.size());
-        owners_.insert(owners_.end(), variable.pieces.size(), variable.local);
+        owners_.resize(owners_.size() + pieces.size(), variable.local);
     }
 
     const ir::Function& function_;
     std::vector<std::uint32_t> variable_of_;      ///< For a `local` or the mark of its end, counted from 1.
     std::vector<std::uint32_t> variable_in_slot_; ///< The latest, since unrolling copies a `local`.
     std::vector<Variable> variables_;
-    Values owners_;
+    SmallVector<Value, 32> owners_;
+    SmallVector<Value, 32> stores_;
+    std::array<Seen, 256> recent_{};
 };
 
 class Promoter : public Rewriter {
 public:
     Promoter(const ir::Function& function, const ir::LiveCode& live, const Cells& cells)
-        : Rewriter(function, live), cells_(cells), current_(cells.count()), carried_of_(function.size()),
-          carried_(1) {}
+        : Rewriter(function, live, no_family), cells_(cells), current_(cells.count()),
+          carried_of_(function.size()), carried_(1) {}
 
     /// A construct carries the cells that are stored in it and whose variable is older than it. False if that
     /// is out of all proportion to the function, as with thousands of variables and as many `break`s.
@@ -174,13 +210,10 @@ public:
         constexpr std::size_t operands_for_each_merge = 16; // Which is an instruction, and costs as much.
         const std::size_t most_operands = free_operands + operands_for_each_instruction * source_.size();
         std::size_t operands = 0;
-        std::vector<std::uint32_t> exits(source_.size());
-        for (Value value = ir::Function::first(); value != source_.last(); ++value)
-            if (source_[value].op == Op::exit) ++exits[index(source_[value].link)];
 
         Values last_noted(cells_.count());
-        for (Value store = ir::Function::first(); store != source_.last(); ++store) {
-            if (source_[store].op != Op::store || !cells_.is_promoted_access(store)) continue;
+        for (const Value store : cells_.stores()) {
+            if (!cells_.is_promoted_access(store)) continue;
             for (std::size_t lane = 0; lane < source_.lanes(store); ++lane) {
                 const Cell cell = cells_.part(store, lane).cell;
                 // A construct that began before the cell's last store, and is still open, has it already.
@@ -189,10 +222,10 @@ public:
                     std::uint32_t& list = carried_of_[index(header)];
                     if (list == 0) {
                         list = static_cast<std::uint32_t>(carried_.size());
-                        carried_.emplace_back();
+                        carried_.push_back({.exits = live_.exit_count(header)});
                     }
-                    carried_[list].push_back(cell);
-                    operands += operands_for_each_merge + exits[index(header)];
+                    carried_[list].cells.push_back(cell);
+                    operands += operands_for_each_merge + carried_[list].exits;
                 }
             }
             if (operands > most_operands) return false;
@@ -201,6 +234,11 @@ public:
     }
 
 private:
+    struct Carried {
+        SmallVector<Cell, 8> cells;
+        std::size_t exits = 0; ///< Of the construct. Each gets an operand for each cell.
+    };
+
     void visit(Value value) override {
         if (cells_.is_needless_mark(value)) return;
         if (cells_.is_promoted(value))
@@ -215,17 +253,19 @@ private:
                 bind(source_.lane(value, lane), byte ? b_.lane(held, type, *byte) : held);
                 continue;
             }
-            const Value stored = map(source_.operand(value, 1 + lane));
+            const Value stored = map(source_.as<ir::view::Store>(value).values[lane]);
             held = byte ? b_.with_lane(held, type, *byte, stored) : stored;
         }
     }
 
     void append_carried(Value header, Values& values) override {
-        for (const Cell cell : carried_[carried_of_[index(header)]]) values.push_back(current_[cell]);
+        const auto& cells = carried_[carried_of_[index(header)]].cells;
+        values.reserve(values.size() + cells.size());
+        for (const Cell cell : cells) values.push_back(current_[cell]);
     }
 
     void take_carried(Value header, std::span<const Value> values) override {
-        const std::vector<Cell>& cells = carried_[carried_of_[index(header)]];
+        const auto& cells = carried_[carried_of_[index(header)]].cells;
         for (std::size_t number = 0; number < cells.size(); ++number)
             current_[cells[number]] = values[number];
     }
@@ -233,7 +273,7 @@ private:
     const Cells& cells_;
     Values current_;
     std::vector<std::uint32_t> carried_of_; ///< For a header, its list in carried_. List 0 is empty.
-    std::vector<std::vector<Cell>> carried_;
+    std::vector<Carried> carried_;
 };
 
 } // namespace

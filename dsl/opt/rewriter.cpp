@@ -2,21 +2,47 @@
 
 namespace dslc::opt {
 
-Rewriter::Rewriter(const ir::Function& source, const ir::LiveCode& live)
-    : source_(source), live_(live), b_(source.context(), source.size()), images_(source.size()),
-      labels_(source.size()) {}
+Rewriter::Rewriter(const ir::Function& source, const ir::LiveCode& live, ir::Families visited)
+    : source_(source), live_(live), b_(source.context(), source.size()), visited_(visited),
+      images_(RawArray<Image>::zeroed(source.size())) {
+    labels_.reserve(source.size(), 0);
+}
 
 ir::Function Rewriter::run() {
     copy_range(ir::Function::first(), source_.last());
     return std::move(b_).finish();
 }
 
-void Rewriter::bind(Value old, Value value) {
-    // The rules look into integer arithmetic, but no further than a float's own operation.
-    const ir::Inst& inst = source_[old];
-    const bool is_opaque = !ir::is_pure(inst.op) || ir::is_float(inst.type);
-    images_[index(old)] = {value,
-                           is_opaque && b_[value].op == inst.op && b_.range(value) == source_.range(old)};
+[[gnu::noinline]] Value Rewriter::make_image(Value value) {
+    Image& image = images_[index(value)];
+    const ir::Inst& inst = source_[value];
+    if (image.traits == trait::displaced)
+        return b_.binary(Op::add, image.value, image.displacement, inst.flags);
+    if (inst.op == Op::constant)
+        image = {b_.constant(inst.type, ir::bits_of(inst)), 0,
+                 trait::ready | trait::similar | trait::alike | trait::constant};
+    return image.value;
+}
+
+Rewriter::Traits Rewriter::traits_of(Value old, Value value) const {
+    constexpr Traits unchanged = trait::ready | trait::similar | trait::alike;
+    const ir::Inst& before = source_[old];
+    const ir::Inst& after = b_[value];
+    if (after.op == Op::constant) return trait::ready | trait::constant;
+    // A float has no range, and of the operations that give one, the rules look for only these two.
+    if (ir::is_float(before.type))
+        return after.op == before.op || (after.op != Op::negate && after.op != Op::bit_cast) ? unchanged
+                                                                                             : trait::ready;
+    if (b_.range(value) != source_.range(old)) return trait::ready;
+    // What is known of a predicate depends on the branch that uses it.
+    const Traits most = before.type == ir::Type::pred ? trait::ready | trait::similar : unchanged;
+    // No rule looks into a load or a phi.
+    if (!ir::is_pure(after.op)) return most;
+    return ir::is_same_operation(before, after) ? trait::ready | trait::similar : trait::ready;
+}
+
+[[gnu::flatten]] void Rewriter::bind(Value old, Value value) {
+    images_[index(old)] = {value, 0, traits_of(old, value)};
 }
 
 void Rewriter::visit(Value value) {
@@ -26,70 +52,158 @@ void Rewriter::visit(Value value) {
         copy(value, source_[value]);
 }
 
-/// Most of a function is none of a pass's business, and the builder has already made the most of that.
+void Rewriter::copy_ahead(Value value) {
+    copy_pure(value);
+    images_[index(value)].is_copied_ahead = true;
+}
+
+template <std::size_t Count>
+void Rewriter::copy_pure(Value value, const ir::Inst& inst) {
+    std::array<Value, Count> operands{};
+    Traits shared = trait::alike | (Count == 2 ? trait::constant : 0);
+    for (std::size_t number = 0; number != Count; ++number) {
+        const Value old = source_.operand(value, number);
+        const Image& image = images_[index(old)];
+        if (image.traits == 0) make_image(old);
+        operands[number] = image.value;
+        shared &= image.traits;
+    }
+    if constexpr (Count == 2) {
+        if ((shared & trait::constant) != 0) {
+            const ir::Inst& left = b_[operands[0]];
+            const std::optional<ir::Bits> bits =
+                ir::fold_indices(inst.op, left.type, ir::bits_of(left), ir::bits_of(b_[operands[1]]));
+            if (!bits) return copy_changed<Count>(value, inst);
+            images_[index(value)] = {b_.constant(inst.type, *bits), 0, trait::ready | trait::constant};
+            return;
+        }
+    }
+    bool is_unchanged = (shared & trait::alike) != 0;
+    // Some rules apply where the last two operands have become one value.
+    if constexpr (Count >= 2) is_unchanged = is_unchanged && operands[Count - 2] != operands[Count - 1];
+    if (!is_unchanged) return copy_changed<Count>(value, inst);
+    if (inst.type == ir::Type::pred)
+        return bind(value, b_.make_as_is(inst, operands, ir::everything(ir::Type::pred)));
+    images_[index(value)] = {b_.make_as_is(inst, operands, source_.range(value)), 0,
+                             trait::ready | trait::similar | trait::alike};
+}
+
+template <std::size_t Count>
+void Rewriter::copy_changed(Value value, const ir::Inst& inst) {
+    const auto image = [&](std::size_t number) -> const Image& {
+        return images_[index(source_.operand(value, number))];
+    };
+    if (Count == 2 && inst.op == Op::add && inst.type == ir::Type::i32 &&
+        (displace(value, image(0), image(1)) || displace(value, image(1), image(0))))
+        return;
+    std::array<Value, Count> operands{};
+    Traits shared = trait::similar;
+    for (std::size_t number = 0; number != Count; ++number) {
+        operands[number] = map(source_.operand(value, number));
+        shared &= image(number).traits;
+    }
+    const Value copied = b_.make_pure(inst, operands);
+    Traits traits = traits_of(value, copied);
+    const auto is_given = [&](Value operand) {
+        return std::ranges::any_of(operands, [&](Value given) { return given == operand; });
+    };
+    if ((traits & shared) != 0 && inst.type != ir::Type::pred && ir::is_pure(b_[copied].op) &&
+        std::ranges::all_of(b_.function().operands(copied), is_given))
+        traits |= trait::alike;
+    images_[index(value)] = {copied, 0, traits};
+}
+
+/// Notes a sum as displaced, if it is a local plus a small constant.
+bool Rewriter::displace(Value sum, const Image& base, const Image& step) {
+    if ((step.traits & trait::constant) == 0 || b_[base.value].op != Op::local) return false;
+    const ir::Bits bytes = base.displacement + ir::bits_of(b_[step.value]);
+    if (bytes < 0 || bytes > std::numeric_limits<std::uint16_t>::max()) return false;
+    images_[index(sum)] = {base.value, static_cast<std::uint16_t>(bytes),
+                           bytes == 0 ? trait::ready : trait::displaced};
+    return true;
+}
+
 [[gnu::flatten]] void Rewriter::copy_pure(Value value) {
     const ir::Inst& inst = source_[value];
-    std::array<Value, 3> all{};
-    const std::span operands(all.data(), inst.operand_count);
-    bool is_alike = true;
-    for (std::size_t number = 0; number < operands.size(); ++number) {
-        const Image& image = image_of(source_.operand(value, number));
-        operands[number] = image.value;
-        is_alike = is_alike && image.is_alike && (number == 0 || image.value != operands[number - 1]);
-    }
     b_.set_origin(inst.origin);
-    // What is known of a predicate depends on where one stands.
-    if (!is_alike || b_.type_of(all[0]) == ir::Type::pred) return bind(value, b_.make(inst, operands));
-    const ir::Range range = inst.type == ir::Type::pred ? ir::everything(inst.type) : source_.range(value);
-    const Value copied = b_.make_as_is(inst, operands, range);
-    images_[index(value)] = {copied, b_[copied].op == inst.op};
+    switch (inst.operand_count) {
+    case 2: return copy_pure<2>(value, inst);
+    case 1: return copy_pure<1>(value, inst);
+    case 3: return copy_pure<3>(value, inst);
+    default: return copy_pure<0>(value, inst);
+    }
 }
 
 void Rewriter::copy(Value value, const ir::Inst& inst, Value address) {
-    scratch_.resize(source_[value].operand_count);
-    std::ranges::transform(source_.operands(value), scratch_.begin(), [&](Value old) { return map(old); });
-    if (address != Value::none) scratch_[0] = address;
     b_.set_origin(inst.origin);
-    if (ir::has_results(inst.op)) {
-        std::vector<ir::Type> types;
-        for (std::size_t number = 1; number <= inst.kind; ++number)
-            types.push_back(source_[value + number].type);
-        for (const Value result : b_.make_several(inst, scratch_, types)) bind(++value, result);
-        return;
+    ir::Inst copied = inst;
+    const std::span<const Value> old = source_.operands(value);
+    if (address == Value::none && ir::is_access(inst.op) &&
+        images_[index(old[0])].traits == trait::displaced) {
+        const Image& image = images_[index(old[0])];
+        const ir::Bits offset = inst.as<ir::view::Access>().offset + image.displacement;
+        if (offset <= ir::everything(ir::Type::i32).highest) {
+            ir::view::set_offset(copied, offset);
+            address = image.value;
+        }
     }
-    if (inst.op != Op::load) return bind(value, b_.make(inst, scratch_));
-    b_.load(inst, scratch_[0], scratch_);
-    for (std::size_t lane = 0; lane < source_.lanes(value); ++lane)
-        bind(source_.lane(value, lane), scratch_[1 + lane]);
+    Values operands;
+    if (address != Value::none) operands.push_back(address);
+    for (const Value operand : old.subspan(operands.size())) operands.push_back(map(operand));
+
+    if (ir::has_results(inst.op)) {
+        SmallVector<ir::Type, 8> types;
+        for (std::size_t number = 1; number <= inst.as<ir::view::Several>().result_count; ++number)
+            types.push_back(source_[value + number].type);
+        for (const Value result : b_.make_several(copied, operands, types)) bind(++value, result);
+    } else if (inst.op == Op::load && source_.lanes(value) > 1) {
+        Values lanes;
+        b_.load(copied, operands[0], lanes);
+        for (const Value lane : lanes) bind(++value, lane);
+    } else if (const Value result = b_.make(copied, operands); inst.type != ir::Type::none) {
+        bind(value, result);
+    }
 }
 
-void Rewriter::copy_range(Value first, Value last) {
-    for (Value value = first; value < last && b_.is_reachable();) {
+[[gnu::flatten]] void Rewriter::copy_range(Value first, Value last) {
+    if (!b_.is_reachable()) return;
+    for (Value value = first; value < last; ++value) {
+        if (!live_[value]) continue;
         const ir::Inst& inst = source_[value];
-        if (inst.op < Op::if_then) {
-            if (live_[value] && inst.op != Op::constant) {
-                b_.set_origin(inst.origin);
-                visit(value);
-            }
-            ++value;
-            continue;
-        }
-        const Value next = ir::is_header(inst.op) ? source_.after(value) : value + 1;
-        if (live_[value] && inst.op != Op::result) {
-            if (ir::is_header(inst.op)) before_construct(value);
+        if (inst.op == Op::constant) continue;
+        if (ir::is_pure(inst.op) && !ir::is_in(inst.op, visited_)) {
+            if (!images_[index(value)].is_copied_ahead) copy_pure(value);
+        } else if (!ir::is_control(inst.op)) {
             b_.set_origin(inst.origin);
-            if (inst.op == Op::loop)
-                visit_loop(value);
-            else if (inst.op == Op::ret)
-                b_.ret();
-            else if (inst.op != Op::exit)
-                copy_construct(value);
-            else
-                b_.exit(labels_[index(inst.link)],
-                        flowing_into(source_.result(inst.link, 0), inst.operand_count, value, 0, inst.link));
+            visit(value);
+            if (!b_.is_reachable()) return;
+        } else if (inst.op != Op::result) {
+            value = copy_control(value);
+            if (!b_.is_reachable()) return;
         }
-        value = next;
     }
+}
+
+/// Copies a terminator or a whole construct, and returns the last instruction of that.
+[[gnu::noinline]] Value Rewriter::copy_control(Value value) {
+    const ir::Inst& inst = source_[value];
+    if (ir::is_header(inst.op)) before_construct(value);
+    b_.set_origin(inst.origin);
+    if (inst.op == Op::ret) {
+        b_.ret();
+        return value;
+    }
+    if (inst.op == Op::exit) {
+        const Value target = inst.as<ir::view::Exit>().target;
+        b_.exit(labels_[index(target)],
+                flowing_into(source_.result(target, 0), inst.operand_count, value, 0, target));
+        return value;
+    }
+    if (inst.op == Op::loop)
+        visit_loop(value);
+    else
+        copy_construct(value);
+    return source_.end_of(value) + source_.result_count(value);
 }
 
 void Rewriter::copy_construct(Value header) {
@@ -99,7 +213,7 @@ void Rewriter::copy_construct(Value header) {
     } else {
         Values before;
         append_carried(header, before);
-        labels_[index(header)] = b_.begin_if(map(source_.operand(header, 0)));
+        labels_[index(header)] = b_.begin_if(map(source_.as<ir::view::If>(header).condition));
         copy_range(first, source_.else_of(header));
         b_.begin_else();
         take_carried(header, before);
@@ -150,7 +264,8 @@ Values Rewriter::outputs(Value loop) {
 }
 
 Value Rewriter::condition(Value loop) {
-    return b_.is_reachable() ? map(source_.operand(source_.repeat_of(loop), 0)) : b_.boolean(false);
+    return b_.is_reachable() ? map(source_.as<ir::view::Repeat>(source_.repeat_of(loop)).condition)
+                             : b_.boolean(false);
 }
 
 void Rewriter::copy_body(Value loop, const Values& arguments) {
@@ -181,7 +296,7 @@ ir::Range Rewriter::argument_range(Value loop, std::size_t number, Value first) 
         if (step && step->lowest >= 0) range.lowest = start.lowest;
         if (step && step->highest <= 0) range.highest = start.highest;
     }
-    const Value test = source_.operand(source_.repeat_of(loop), 0);
+    const Value test = source_.as<ir::view::Repeat>(source_.repeat_of(loop)).condition;
     const bool is_strict = source_[test].op == Op::less;
     if ((!is_strict && source_[test].op != Op::less_equal) || source_[test].has(ir::flag::is_unsigned))
         return range;
@@ -197,8 +312,8 @@ ir::Range Rewriter::argument_range(Value loop, std::size_t number, Value first) 
     return range;
 }
 
-std::vector<ir::Range> Rewriter::argument_ranges(Value loop, const Values& first) {
-    std::vector<ir::Range> ranges;
+Rewriter::Ranges Rewriter::argument_ranges(Value loop, const Values& first) {
+    Ranges ranges;
     for (std::size_t number = 0; number < source_.argument_count(loop) && b_.is_reachable(); ++number)
         if (live_[ir::Function::argument(loop, number)])
             ranges.push_back(argument_range(loop, number, first[ranges.size()]));
@@ -207,8 +322,9 @@ std::vector<ir::Range> Rewriter::argument_ranges(Value loop, const Values& first
 
 Values Rewriter::copy_loop(Value loop, const Values& first, std::uint8_t unrolling) {
     const Value repeat = source_.repeat_of(loop);
-    const ir::Inst& test = source_[repeat != Value::none ? source_.operand(repeat, 0) : Value::none];
-    if (repeat == Value::none || (test.op == Op::constant && test.imm == 0)) {
+    const ir::Inst& test =
+        source_[repeat != Value::none ? source_.as<ir::view::Repeat>(repeat).condition : Value::none];
+    if (repeat == Value::none || (test.op == Op::constant && ir::bits_of(test) == 0)) {
         copy_body(loop, first);
         return outputs(loop);
     }

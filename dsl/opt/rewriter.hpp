@@ -4,15 +4,21 @@
 #include "dsl/ir/builder.hpp"
 #include "dsl/ir/live_code.hpp"
 
+#include <limits>
+
 namespace dslc::opt {
 
 using ir::Op;
 using ir::Value;
 using ir::Values;
 
+inline constexpr ir::Families no_family = 0;
+inline constexpr ir::Families every_family = std::numeric_limits<ir::Families>::max();
+
 class Rewriter {
 public:
-    Rewriter(const ir::Function& source, const ir::LiveCode& live);
+    /// `visit` sees every instruction with an effect, but only the pure ones of the families in `visited`.
+    Rewriter(const ir::Function& source, const ir::LiveCode& live, ir::Families visited = every_family);
     Rewriter(const Rewriter&) = delete;
     Rewriter& operator=(const Rewriter&) = delete;
     virtual ~Rewriter() = default;
@@ -20,10 +26,13 @@ public:
     ir::Function run();
 
 protected:
+    using Ranges = SmallVector<ir::Range, 4>;
+
     /// An instruction that is no control flow.
     virtual void visit(Value value);
     virtual void visit_loop(Value loop) {
-        bind_results(loop, copy_loop(loop, first_arguments(loop), source_[loop].kind));
+        bind_results(loop,
+                     copy_loop(loop, first_arguments(loop), source_.as<ir::view::Loop>(loop).unrolling));
     }
 
     /// Called just before an `if`, a block or a loop is copied.
@@ -37,10 +46,15 @@ protected:
     virtual Value out_of_merge(Value /*merge*/, Value value) { return value; }
 
     /// The new value for an old one.
-    Value map(Value value) { return image_of(value).value; }
+    Value map(Value value) {
+        const Image& image = images_[index(value)];
+        return (image.traits & trait::ready) != 0 ? image.value : make_image(value);
+    }
     void bind(Value old, Value value);
     /// Copies an instruction as `inst`. `address`, if given, replaces its first operand.
     void copy(Value value, const ir::Inst& inst, Value address = Value::none);
+    /// Copies a pure instruction ahead of its place, where it is then left out.
+    void copy_ahead(Value value);
 
     // The parts of copying a loop. Lists of arguments and results hold the live ones alone.
     Values first_arguments(Value loop);
@@ -49,7 +63,7 @@ protected:
     Values outputs(Value loop);
     /// The loop's condition; false if no thread gets to it.
     Value condition(Value loop);
-    std::vector<ir::Range> argument_ranges(Value loop, const Values& first);
+    Ranges argument_ranges(Value loop, const Values& first);
     Values copy_loop(Value loop, const Values& first, std::uint8_t unrolling);
     void bind_results(Value header, const Values& results);
 
@@ -63,18 +77,38 @@ protected:
     ir::Builder b_;
 
 private:
-    struct Image {
-        Value value = Value::none;
-        bool is_alike = false; ///< It shows the builder's rules nothing that the old value did not.
+    // Most instructions are none of a pass's business, and the builder has already tried to simplify them.
+    // Its rules look at most two levels down from an instruction. If nothing has changed that far down, they
+    // would fail again, so the copy skips them and takes over the old range.
+    using Traits = std::uint8_t;
+    struct trait {
+        static constexpr Traits ready = 1;   ///< `value` is the new value.
+        static constexpr Traits similar = 2; ///< It has the operation and the range of the old one.
+        static constexpr Traits alike =
+            4; ///< It is similar, and so are the operands that a rule may look at.
+        static constexpr Traits constant = 8; ///< It is a constant, though the old one may not be.
+        /// The new value is the `local` in `value` plus `displacement`. Unrolling yields many such sums that
+        /// only accesses use, which take the displacement as their offset. So the sum is made only on demand.
+        static constexpr Traits displaced = 16;
     };
 
-    const Image& image_of(Value value) {
-        Image& image = images_[index(value)];
-        if (image.value == Value::none && source_[value].op == Op::constant)
-            image = {b_.constant(source_[value].type, source_[value].imm), true};
-        return image;
-    }
+    /// What an old value has become.
+    struct Image {
+        Value value;
+        std::uint16_t displacement;
+        Traits traits;
+        bool is_copied_ahead;
+    };
+
+    Value make_image(Value value);
+    Traits traits_of(Value old, Value value) const;
     void copy_pure(Value value);
+    template <std::size_t Count>
+    void copy_pure(Value value, const ir::Inst& inst);
+    template <std::size_t Count>
+    [[gnu::noinline, gnu::flatten]] void copy_changed(Value value, const ir::Inst& inst);
+    bool displace(Value sum, const Image& base, const Image& step);
+    Value copy_control(Value value);
     void copy_range(Value first, Value last);
     void copy_construct(Value header);
     /// The values that flow into the `count` arguments or results from `first_merge` on.
@@ -83,9 +117,9 @@ private:
     void bind_merges(Value first_merge, std::size_t count, const Values& values, Value header);
     ir::Range argument_range(Value loop, std::size_t number, Value first);
 
-    std::vector<Image> images_;
-    std::vector<ir::Builder::Label> labels_;
-    Values scratch_;
+    ir::Families visited_;
+    RawArray<Image> images_;
+    RawArray<ir::Builder::Label> labels_; ///< For each header that has been copied.
 };
 
 } // namespace dslc::opt

@@ -1,5 +1,7 @@
 #include "dsl/opt/trip_count.hpp"
 
+#include "dsl/ir/views.hpp"
+
 namespace dslc::opt {
 namespace {
 
@@ -14,19 +16,23 @@ public:
 
     /// False if there are too many to be worth running.
     bool gather() {
-        add(function_.operand(function_.repeat_of(loop_), 0));
-        for (std::size_t done = 0; done < entries_.size();) {
+        add(function_.as<ir::view::Repeat>(function_.repeat_of(loop_)).condition);
+        for (std::size_t done = 0; done < entries_.size(); ++done) {
             if (entries_.size() > max_size) return false;
-            const Entry entry = entries_[done++];
-            const Value value = entry.value;
-            if (entry.is_computed)
-                for (const Value operand : function_.operands(value)) add(operand);
-            if (!is_own_argument(value)) continue;
-            add(function_.operand(loop_, number_of(value)));
-            add(function_.next_argument(loop_, number_of(value)));
+            const Entry entry = entries_[done];
+            Positions inputs{};
+            if (entry.role == Role::computed)
+                std::ranges::transform(function_.operands(entry.value), inputs.begin(),
+                                       [&](Value operand) { return add(operand); });
+            if (entry.role == Role::counter) {
+                const std::size_t number = function_.as<ir::view::Phi>(entry.value).number;
+                inputs = {add(function_.as<ir::view::Loop>(loop_).first_arguments[number]),
+                          add(function_.next_argument(loop_, number))};
+            }
+            entries_[done].inputs = inputs;
+            if (entry.role != Role::fixed) order_.push_back(static_cast<Position>(done));
         }
-        // Constants may stand after their users, but they are not computed.
-        std::ranges::sort(entries_, {}, &Entry::value);
+        std::ranges::sort(order_, {}, [&](Position position) { return entries_[position].value; });
         return true;
     }
 
@@ -34,50 +40,55 @@ public:
 
     /// Runs one trip, and returns the condition's range.
     Range run_trip(bool is_first) {
-        for (Entry& entry : entries_) {
-            if (is_own_argument(entry.value))
-                entry.range = is_first ? range(function_.operand(loop_, number_of(entry.value))) : entry.next;
-            else if (entry.is_computed)
-                entry.range = compute(entry.value);
+        for (const Position position : order_) {
+            Entry& entry = entries_[position];
+            if (entry.role == Role::counter)
+                entry.range = is_first ? entries_[entry.inputs[0]].range : entry.next;
+            else
+                entry.range = compute(entry);
         }
-        for (Entry& entry : entries_)
-            if (is_own_argument(entry.value))
-                entry.next = range(function_.next_argument(loop_, number_of(entry.value)));
-        return range(function_.operand(function_.repeat_of(loop_), 0));
+        for (const Position position : order_)
+            if (Entry& entry = entries_[position]; entry.role == Role::counter)
+                entry.next = entries_[entry.inputs[1]].range;
+        return entries_[0].range;
     }
 
 private:
     static constexpr std::size_t max_size = 48;
 
+    using Position = std::uint16_t; ///< In entries_.
+    using Positions = std::array<Position, 3>;
+    /// A counter is an argument of the loop itself.
+    enum class Role : std::uint8_t { fixed, computed, counter };
+
     struct Entry {
         Value value;
-        bool is_computed;
+        Role role;
+        Positions inputs; ///< The operands; for a counter, its first and its next value.
         Range range;
         Range next;
     };
 
-    bool is_own_argument(Value value) const {
-        return function_[value].op == ir::Op::argument && function_[value].link == loop_;
-    }
-    std::size_t number_of(Value argument) const { return static_cast<std::size_t>(function_[argument].imm); }
-    Range range(Value value) const {
-        return std::ranges::lower_bound(entries_, value, {}, &Entry::value)->range;
-    }
-
-    void add(Value value) {
-        if (std::ranges::find(entries_, value, &Entry::value) != entries_.end()) return;
+    Position add(Value value) {
+        const auto position =
+            static_cast<Position>(std::ranges::find(entries_, value, &Entry::value) - entries_.begin());
+        if (position < entries_.size()) return position;
         const ir::Inst& inst = function_[value];
         const std::optional<Range> known =
-            inst.op == ir::Op::constant ? Range{inst.imm, inst.imm} : outer_range_(value);
-        entries_.push_back(
-            {value, !known && ir::is_pure(inst.op), known.value_or(ir::everything(inst.type))});
+            inst.op == ir::Op::constant ? ir::exactly(ir::bits_of(inst)) : outer_range_(value);
+        const Role role = inst.op == ir::Op::argument && inst.as<ir::view::Phi>().owner == loop_
+                              ? Role::counter
+                          : !known && ir::is_pure(inst.op) ? Role::computed
+                                                           : Role::fixed;
+        entries_.push_back({value, role, {}, known.value_or(ir::everything(inst.type))});
+        return position;
     }
 
-    Range compute(Value value) const {
-        const std::span<const Value> operands = function_.operands(value);
-        std::array<Range, 3> ranges{};
-        std::ranges::transform(operands, ranges.begin(), [&](Value operand) { return range(operand); });
-        return ir::range_of(function_.context(), function_[value],
+    Range compute(const Entry& entry) const {
+        const std::span<const Value> operands = function_.operands(entry.value);
+        const std::array ranges{entries_[entry.inputs[0]].range, entries_[entry.inputs[1]].range,
+                                entries_[entry.inputs[2]].range};
+        return ir::range_of(function_.context(), function_[entry.value],
                             operands.empty() ? ir::Type::none : function_[operands[0]].type,
                             std::span(ranges).first(operands.size()));
     }
@@ -85,7 +96,8 @@ private:
     const ir::Function& function_;
     Value loop_;
     const OuterRange& outer_range_;
-    std::vector<Entry> entries_;
+    SmallVector<Entry, 8> entries_;  ///< The condition comes first.
+    SmallVector<Position, 8> order_; ///< Those that change, in the order of the source.
 };
 
 } // namespace

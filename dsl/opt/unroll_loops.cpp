@@ -65,15 +65,20 @@ struct Counter {
     Value bound;
 };
 
+bool has_arrays(const ir::Function& function) {
+    return function.context().register_bytes > 0 || function.contains(Op::local);
+}
+
 class Unroller : public Rewriter {
 public:
     Unroller(const ir::Function& function, const ir::LiveCode& live, bool only_for_locals)
-        : Rewriter(function, live), only_for_locals_(only_for_locals) {}
+        : Rewriter(function, live, no_family), only_for_locals_(only_for_locals),
+          changes_(has_arrays(function) ? function.size() : 0) {}
 
 private:
     void visit_loop(Value loop) override {
         const Values first = first_arguments(loop);
-        const std::uint8_t request = source_[loop].kind;
+        const std::uint8_t request = request_of(loop);
         const Body body = survey(loop, loop);
         const bool has_room = b_.function().size() < source_.size() + growth_budget;
         if (const std::optional<Trips> trips = has_room ? plan_full(loop, body, loop) : std::nullopt)
@@ -86,16 +91,19 @@ private:
                      is_asked ? unroll_with_tests(loop, first, factor) : copy_loop(loop, first, request));
     }
 
+    std::uint8_t request_of(Value loop) const { return source_.as<ir::view::Loop>(loop).unrolling; }
+
     // ---- Deciding. Values before `frontier` have been copied, so the builder knows their ranges.
 
     Body survey(Value loop, Value frontier) {
         // An inner loop's survey only changes with the outer counters, and then hardly at all.
         if (const auto known = surveys_.find(loop); known != surveys_.end()) return known->second;
         Body body = read_effects(loop);
-        for (Value value = loop + 1; value < source_.end_of(loop);) {
+        for (Value value = loop + 1, end = source_.end_of(loop); value < end;) {
             const Op op = source_[value].op;
             if (op != Op::loop) {
-                body.size += live_[value] && op != Op::constant && op < Op::if_else ? 1 : 0;
+                if (live_[value] && op != Op::constant && (!ir::is_control(op) || op == Op::if_then))
+                    ++body.size;
                 ++value;
                 continue;
             }
@@ -111,35 +119,44 @@ private:
         return surveys_[loop] = body;
     }
 
-    Body read_effects(Value loop) const {
-        Body body;
-        std::vector<bool> changes(index(source_.end_of(loop)) - index(loop));
-        const auto is_changing = [&](Value value) {
-            return value > loop && value < source_.end_of(loop) && changes[index(value) - index(loop)];
-        };
-        for (Value value = loop + 1; value != source_.end_of(loop); ++value) {
-            const ir::Inst& inst = source_[value];
+    /// Finds whether the loop's trips reach different elements of a local array or an accumulator.
+    void find_indexing(Value loop, Body& body) {
+        const auto is_changing = [&](Value value) { return value > loop && changes_[index(value)] != 0; };
+        for (Value value = loop + 1, end = source_.end_of(loop); value != end; ++value) {
             if (!live_[value]) continue;
-            changes[index(value) - index(loop)] =
-                inst.op == Op::argument
-                    ? inst.link == loop ||
-                          is_changing(source_.operand(inst.link, static_cast<std::size_t>(inst.imm)))
-                    : inst.op == Op::result ||
-                          (ir::is_pure(inst.op) && std::ranges::any_of(source_.operands(value), is_changing));
+            const ir::Inst& inst = source_[value];
+            const std::span<const Value> operands = source_.operands(value);
+            bool changes = inst.op == Op::result;
+            if (ir::is_pure(inst.op)) {
+                changes = std::ranges::any_of(operands, is_changing);
+            } else if (inst.op == Op::argument) {
+                const auto phi = inst.as<ir::view::Phi>();
+                changes = phi.owner == loop ||
+                          is_changing(source_.as<ir::view::Loop>(phi.owner).first_arguments[phi.number]);
+            } else if (ir::is_access(inst.op) && inst.space == ir::Space::local) {
+                body.indexes_local =
+                    body.indexes_local || is_changing(source_.as<ir::view::Access>(value).address);
+            } else if (std::ranges::any_of(operands.first(ir::register_addresses(inst)), is_changing)) {
+                body.indexes_registers = true;
+            }
+            changes_[index(value)] = changes ? 1 : 0;
+        }
+    }
+
+    Body read_effects(Value loop) {
+        Body body;
+        if (!changes_.empty()) find_indexing(loop, body);
+        for (Value value = loop + 1, end = source_.end_of(loop); value != end; ++value) {
+            const ir::Inst& inst = source_[value];
+            if (ir::is_pure(inst.op) || !live_[value]) continue;
             body.loads = body.loads || inst.op == Op::load;
             body.is_ordered = body.is_ordered || ir::has_effect(inst.op, ir::effect::ordered);
-            body.indexes_local =
-                body.indexes_local || (ir::is_access(inst.op) && inst.space == ir::Space::local &&
-                                       is_changing(source_.operand(value, 0)));
-            body.indexes_registers =
-                body.indexes_registers ||
-                std::ranges::any_of(source_.operands(value).first(ir::register_addresses(inst)), is_changing);
             if (!ir::has_effect(inst.op, ir::effect::convergent)) continue;
             body.meets = true;
             body.declares_names =
                 body.declares_names ||
                 (inst.op == Op::assembly &&
-                 declares_names(source_.context().assemblies[static_cast<std::size_t>(inst.imm)]));
+                 declares_names(source_.context().assemblies[inst.as<ir::view::Assembly>().number]));
             for (Value around = live_.parent(value); around != loop; around = live_.parent(around))
                 body.meets_in_branch = body.meets_in_branch || !is_taken_by_all(around, loop);
         }
@@ -150,14 +167,15 @@ private:
     bool is_taken_by_all(Value construct, Value loop) const {
         return source_[construct].op == Op::loop ||
                (source_[construct].op == Op::if_then &&
-                follows_from_trip(source_.operand(construct, 0), loop, max_trace_depth));
+                follows_from_trip(source_.as<ir::view::If>(construct).condition, loop, max_trace_depth));
     }
 
     bool follows_from_trip(Value value, Value loop, int depth) const {
         const ir::Inst& inst = source_[value];
         const auto is_constant = [&](Value other) { return source_[other].op == Op::constant; };
-        if (inst.op == Op::argument && inst.link == loop && source_.repeat_of(loop) != Value::none) {
-            const auto number = static_cast<std::size_t>(inst.imm);
+        if (inst.op == Op::argument && inst.as<ir::view::Phi>().owner == loop &&
+            source_.repeat_of(loop) != Value::none) {
+            const std::size_t number = inst.as<ir::view::Phi>().number;
             const Value next = source_.next_argument(loop, number);
             return is_constant(source_.operand(loop, number)) && source_[next].op == Op::add &&
                    source_.operand(next, 0) == value && is_constant(source_.operand(next, 1));
@@ -168,13 +186,13 @@ private:
                                       }));
     }
 
-    /// A checked build keeps each barrier single, so that the simulator sees what the source says.
+    /// A checked build copies no barrier, so that the simulator sees the barriers of the source.
     bool may_copy(const Body& body) const {
         return !body.declares_names && !body.meets_in_branch && !(body.meets && source_.context().is_checked);
     }
 
     std::optional<Trips> plan_full(Value loop, const Body& body, Value frontier) {
-        const std::uint8_t request = source_[loop].kind;
+        const std::uint8_t request = request_of(loop);
         const auto known_range = [&](Value value) {
             return value < frontier ? std::optional(b_.range(map(value))) : std::nullopt;
         };
@@ -195,7 +213,7 @@ private:
     }
 
     int plan_factor(Value loop, const Body& body) const {
-        const std::uint8_t request = source_[loop].kind;
+        const std::uint8_t request = request_of(loop);
         if (body.meets || source_.repeat_of(loop) == Value::none) return 1;
         if (request != ir::unroll::automatic && request != ir::unroll::fully)
             return body.size * request <= requested_budget ? request : 1;
@@ -206,10 +224,9 @@ private:
     }
 
     std::optional<Counter> find_counter(Value loop) {
-        const Value test = source_.operand(source_.repeat_of(loop), 0);
+        const Value test = source_.as<ir::view::Repeat>(source_.repeat_of(loop)).condition;
         if (source_[test].op != Op::less || source_[test].has(ir::flag::is_unsigned)) return std::nullopt;
-        const Value next = source_.operand(test, 0);
-        const Value bound = source_.operand(test, 1);
+        const auto [next, bound] = source_.as<ir::view::Binary>(test);
         if (source_[next].op != Op::add || !source_[next].has(ir::flag::no_overflow) ||
             !is_outside(bound, loop))
             return std::nullopt;
@@ -230,8 +247,10 @@ private:
     /// Copies the body, leaves `whole` if the loop ends there, and returns the next arguments.
     Values copy_trip(Value loop, const Values& arguments, ir::Builder::Label whole) {
         copy_body(loop, arguments);
-        const Value stops = b_.unary(Op::bit_not, condition(loop));
-        if (b_.constant_value(stops) != 0) b_.exit_if(stops, whole, outputs(loop));
+        if (const Value again = condition(loop); b_.range(again).lowest == 0) {
+            const Value stops = b_.unary(Op::bit_not, again);
+            if (b_.constant_value(stops) != 0) b_.exit_if(stops, whole, outputs(loop));
+        }
         return next_arguments(loop);
     }
 
@@ -297,6 +316,8 @@ private:
     }
 
     bool only_for_locals_;
+    /// Whether a value changes with the trips of the loop in hand. Empty if the function has no arrays.
+    std::vector<std::uint8_t> changes_;
     std::size_t steps_ = 0;
     std::unordered_map<Value, Body> surveys_;
 };
@@ -305,8 +326,7 @@ private:
 
 void unroll_array_loops(Subject& subject) {
     const ir::Function& function = subject.function();
-    const bool has_arrays = function.contains(Op::local) || function.context().register_bytes > 0;
-    if (has_arrays && function.contains(Op::loop))
+    if (has_arrays(function) && function.contains(Op::loop))
         subject.replace(Unroller(function, subject.live(), true).run());
 }
 

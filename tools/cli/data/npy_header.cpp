@@ -48,11 +48,9 @@ Extents parse_shape(const PythonLiteral& literal) {
 
 Dtype parse_scalar_dtype(std::string_view descr) {
     const bool has_order = descr.find_first_of("<>|=") == 0;
-    for (auto at = static_cast<int>(ScalarType::boolean); at <= static_cast<int>(ScalarType::bf16); ++at) {
-        const auto type = static_cast<ScalarType>(at);
-        if (descr.substr(has_order ? 1 : 0) == type_code(type))
-            return {.size = size_of(type), .scalar = type, .is_big_endian = descr.starts_with('>')};
-    }
+    for (const ScalarInfo& row : scalar_table)
+        if (descr.substr(has_order ? 1 : 0) == type_code(row.type))
+            return {.size = row.size, .scalar = row.type, .is_big_endian = descr.starts_with('>')};
     throw DataError(
         formatted("its dtype '{}' is not bool, an integer, float16, bfloat16, float32 or float64", descr));
 }

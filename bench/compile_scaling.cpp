@@ -60,6 +60,39 @@ constexpr Form forms[] = {
      [](int lines) {
          return one_kernel("bool all = true;\n" + repeated("all = all && n != #;\n", lines) + "sum = all;\n");
      }},
+    {"aligned_gathers",
+     [](int lines) {
+         return "kernel k(align(16) const f32 x[n][4], const i32 at[n], f32 y[1], i32 n) {\nf32 sum = 0;\n" +
+                repeated("sum += x[at[#]][1];\n", lines) + "y[0] = sum;\n}\n";
+     }},
+    {"aligned_stores",
+     [](int lines) {
+         return "kernel k(align(16) restrict const f32 x[n][4], align(16) f32 y[n], i32 n) {\n" +
+                repeated("y[#] = x[n / @][1];\n", lines) + "}\n";
+     }},
+    {"many_carried",
+     [](int lines) {
+         return one_kernel(repeated("f32 v# = 0;\n", lines / 3) +
+                           "for (i32 i = 0; i < n; i++) for (i32 j = 0; j < i; j++) {\n" +
+                           repeated("v# += x[j];\n", lines / 3) + "}\n" +
+                           repeated("sum += v#;\n", lines / 3));
+     }},
+    {"many_counters",
+     [](int lines) {
+         return one_kernel(repeated("i32 v# = 0;\n", lines / 4) + "for (i32 i = 0; i < n; i++) {\n" +
+                           repeated("sum += x[v#];\n", lines / 4) + repeated("t += i32(x[#]);\n", lines / 4) +
+                           repeated("v# = t;\n", lines / 4) + "}\n");
+     }},
+    {"many_fields",
+     [](int lines) {
+         return "struct S {\n" + repeated("f32 f#;\n", lines / 2) +
+                "};\nkernel k(const S s[1], f32 y[1]) {\nf32 sum = 0;\n" +
+                repeated("sum += s[0].f#;\n", lines / 2) + "y[0] = sum;\n}\n";
+     }},
+    {"many_constants",
+     [](int lines) {
+         return repeated("const i32 C# = #;\n", lines / 2) + one_kernel(repeated("sum += C#;\n", lines / 2));
+     }},
     {"many_functions",
      [](int lines) {
          return repeated("f32 g#(f32 a) { return a * a + #; }\n", lines / 2) +

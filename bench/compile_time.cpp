@@ -8,7 +8,8 @@
 namespace dslc::bench {
 namespace {
 
-constexpr double least_speedup = 50;
+constexpr double least_mean_speedup = 160; ///< The geometric mean over all the examples.
+constexpr double least_speedup = 75;
 constexpr const char* arch = "sm_90";
 constexpr double most_basic_milliseconds = 1; ///< For those in `kernel_names`.
 
@@ -24,7 +25,12 @@ double time_compiler(Compiler compiler) {
     return milliseconds;
 }
 
-bool compare_compilers(const Example& example) {
+struct Comparison {
+    double speedup = 0;
+    bool is_met = false;
+};
+
+Comparison compare_compilers(const Example& example) {
     const std::string source = source_of(example);
     const std::string peer = read_text(peer_path(example));
     const auto by_dslc = [&] { return compile(source, {.arch = arch}).ptx({example.kernel}); };
@@ -42,16 +48,27 @@ bool compare_compilers(const Example& example) {
     const bool is_met = speedup >= least_speedup && (!is_basic || median(ours) < most_basic_milliseconds);
     print_line("{:<16}{:>6}{:>10.3f}{:>10.1f}{:>9.0f}x  {}", example.name, std::ranges::count(source, '\n'),
                median(ours), median(theirs), speedup, verdict(is_met));
-    return is_met;
+    return {speedup, is_met};
 }
 
 bool measure_compile_time(const std::vector<std::string>& names) {
     const std::vector<Example> chosen = examples_named(names);
     print_line("Source to PTX for {}, medians, on {}", arch, processor_name());
-    print_line("Peer: NVRTC {}, cache off. Targets: {}x faster, and the first five under {} ms.\n",
-               nvrtc_version(), least_speedup, most_basic_milliseconds);
+    print_line("Peer: NVRTC {}, cache off. Targets: {}x faster in the geometric mean, {}x for each, and the "
+               "first five under {} ms.\n",
+               nvrtc_version(), least_mean_speedup, least_speedup, most_basic_milliseconds);
     print_line("{:<16}{:>6}{:>10}{:>10}{:>10}", "kernel", "lines", "dslc ms", "NVRTC ms", "speed-up");
-    return std::ranges::count_if(chosen, compare_compilers) == std::ssize(chosen);
+    std::vector<double> speedups;
+    bool is_each_met = true;
+    for (const Example& example : chosen) {
+        const Comparison comparison = compare_compilers(example);
+        speedups.push_back(comparison.speedup);
+        is_each_met = is_each_met && comparison.is_met;
+    }
+    if (chosen.size() < examples().size()) return is_each_met;
+    const double mean = geometric_mean(speedups);
+    print_line("{:<42}{:>9.0f}x  {}", "geometric mean", mean, verdict(mean >= least_mean_speedup));
+    return is_each_met && mean >= least_mean_speedup;
 }
 
 } // namespace

@@ -134,19 +134,20 @@ bool Rewriter::displace(Value sum, const Image& base, const Image& step) {
     }
 }
 
+Value Rewriter::local_base(Value access, ir::Inst& inst) const {
+    const Image& image = images_[index(source_.as<ir::view::Access>(access).address)];
+    const ir::Bits offset = inst.as<ir::view::Access>().offset + image.displacement;
+    if (b_[image.value].op != Op::local || offset > ir::everything(ir::Type::i32).highest) return Value::none;
+    ir::view::set_offset(inst, offset);
+    return image.value;
+}
+
 void Rewriter::copy(Value value, const ir::Inst& inst, Value address) {
     b_.set_origin(inst.origin);
     ir::Inst copied = inst;
     const std::span<const Value> old = source_.operands(value);
-    if (address == Value::none && ir::is_access(inst.op) &&
-        images_[index(old[0])].traits == trait::displaced) {
-        const Image& image = images_[index(old[0])];
-        const ir::Bits offset = inst.as<ir::view::Access>().offset + image.displacement;
-        if (offset <= ir::everything(ir::Type::i32).highest) {
-            ir::view::set_offset(copied, offset);
-            address = image.value;
-        }
-    }
+    if (address == Value::none && inst.space == ir::Space::local && ir::is_access(inst.op))
+        address = local_base(value, copied);
     Values operands;
     if (address != Value::none) operands.push_back(address);
     for (const Value operand : old.subspan(operands.size())) operands.push_back(map(operand));

@@ -53,6 +53,9 @@ protected:
     void bind(Value old, Value value);
     /// Copies an instruction as `inst`. `address`, if given, replaces its first operand.
     void copy(Value value, const ir::Inst& inst, Value address = Value::none);
+    /// If an access's address has become a `local` plus a constant, this adds the constant to the offset of
+    /// `inst` and returns the `local`. Otherwise it returns none.
+    Value local_base(Value access, ir::Inst& inst) const;
     /// Copies a pure instruction ahead of its place, where it is then left out.
     void copy_ahead(Value value);
 

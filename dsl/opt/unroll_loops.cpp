@@ -1,11 +1,13 @@
 // Outer loops are unrolled first, so that an inner loop's bounds may have become constants by its turn.
 // Unrolled code takes the driver longer to compile, so without a request it has to stay small, unless it
 // lets a local array live in registers.
+#include "dsl/opt/local_cache.hpp"
 #include "dsl/opt/passes.hpp"
 #include "dsl/opt/rewriter.hpp"
 #include "dsl/opt/trip_count.hpp"
 
 #include <unordered_map>
+#include <utility>
 
 namespace dslc::opt {
 namespace {
@@ -78,17 +80,64 @@ public:
 private:
     void visit_loop(Value loop) override {
         const Values first = first_arguments(loop);
-        const std::uint8_t request = request_of(loop);
         const Body body = survey(loop, loop);
         const bool has_room = b_.function().size() < source_.size() + growth_budget;
         if (const std::optional<Trips> trips = has_room ? plan_full(loop, body, loop) : std::nullopt)
             return bind_results(loop, unroll_fully(loop, first, *trips));
+        cache_.flush();
+        const Value outer = std::exchange(kept_loop_, loop);
+        bind_results(loop, keep_loop(loop, body, first, has_room));
+        kept_loop_ = outer;
+    }
+
+    Values keep_loop(Value loop, const Body& body, const Values& first, bool has_room) {
+        const std::uint8_t request = request_of(loop);
         const int factor = has_room && !only_for_locals_ ? plan_factor(loop, body) : 1;
         const std::optional<Counter> counter = factor > 1 ? find_counter(loop) : std::nullopt;
-        if (counter) return bind_results(loop, unroll_counted(loop, first, *counter, factor));
+        if (counter) return unroll_counted(loop, first, *counter, factor);
         const bool is_asked = factor > 1 && factor == request;
-        bind_results(loop,
-                     is_asked ? unroll_with_tests(loop, first, factor) : copy_loop(loop, first, request));
+        return is_asked ? unroll_with_tests(loop, first, factor) : copy_loop(loop, first, request);
+    }
+
+    // ---- Keeping the elements of local arrays in the cache.
+
+    void visit(Value value) override {
+        const ir::Inst& inst = source_[value];
+        if (!only_for_locals_) return copy(value, inst);
+        const bool is_plain = inst.op == Op::load || inst.op == Op::store;
+        if (is_plain && inst.space == ir::Space::local && goes_through_cache(value)) return;
+        const bool spares_locals = inst.op == Op::local || (is_plain && inst.space != ir::Space::local &&
+                                                            inst.space != ir::Space::generic);
+        if (!spares_locals) cache_.flush();
+        copy(value, inst);
+        if (inst.op == Op::local) cache_.begin_life(map(value));
+    }
+
+    bool goes_through_cache(Value access) {
+        ir::Inst inst = source_[access];
+        const Value local = local_base(access, inst);
+        if (local == Value::none || !cache_.covers(inst, local)) return false;
+        Values lanes;
+        if (inst.op == Op::store) {
+            for (const Value stored : source_.as<ir::view::Store>(access).values)
+                lanes.push_back(map(stored));
+            cache_.store(inst, local, lanes);
+            return true;
+        }
+        cache_.load(inst, local, lanes);
+        for (std::size_t lane = 0; lane < lanes.size(); ++lane) bind(source_.lane(access, lane), lanes[lane]);
+        return true;
+    }
+
+    /// The trips of a loop that is unrolled fully follow one another with no branch between them.
+    bool is_boundary(Value header) const { return source_[header].op != Op::loop || header == kept_loop_; }
+
+    // These two are called where control leaves a region, and where it has entered one.
+    void append_carried(Value header, Values& /*values*/) override {
+        if (is_boundary(header)) cache_.flush();
+    }
+    void take_carried(Value header, std::span<const Value> /*values*/) override {
+        if (is_boundary(header)) cache_.discard();
     }
 
     std::uint8_t request_of(Value loop) const { return source_.as<ir::view::Loop>(loop).unrolling; }
@@ -244,21 +293,28 @@ private:
 
     // ---- Doing. Each returns the loop's results.
 
-    /// Copies the body, leaves `whole` if the loop ends there, and returns the next arguments.
-    Values copy_trip(Value loop, const Values& arguments, ir::Builder::Label whole) {
+    /// Copies the body, and leaves `whole` if the loop ends there. Returns whether it may.
+    bool copy_trip(Value loop, Values& arguments, ir::Builder::Label whole) {
         copy_body(loop, arguments);
-        if (const Value again = condition(loop); b_.range(again).lowest == 0) {
+        const Value again = condition(loop);
+        const bool may_stop = b_.range(again).lowest == 0;
+        if (may_stop) {
+            cache_.flush();
             const Value stops = b_.unary(Op::bit_not, again);
             if (b_.constant_value(stops) != 0) b_.exit_if(stops, whole, outputs(loop));
         }
-        return next_arguments(loop);
+        arguments = next_arguments(loop);
+        return may_stop;
     }
 
     Values unroll_fully(Value loop, Values arguments, Trips trips) {
         steps_ += static_cast<std::size_t>(trips.most) * (index(source_.end_of(loop)) - index(loop));
         const ir::Builder::Label whole = b_.begin_block();
-        for (int trip = 1; trip < trips.most; ++trip) arguments = copy_trip(loop, arguments, whole);
+        bool may_stop_early = false;
+        for (int trip = 1; trip < trips.most; ++trip)
+            may_stop_early = copy_trip(loop, arguments, whole) || may_stop_early;
         copy_body(loop, arguments);
+        if (may_stop_early) cache_.flush();
         b_.exit(whole, outputs(loop));
         return b_.end();
     }
@@ -266,7 +322,7 @@ private:
     Values unroll_with_tests(Value loop, const Values& first, int factor) {
         const ir::Builder::Label whole = b_.begin_block();
         Values arguments = b_.begin_loop(first, ir::unroll::never, argument_ranges(loop, first));
-        for (int trip = 1; trip < factor; ++trip) arguments = copy_trip(loop, arguments, whole);
+        for (int trip = 1; trip < factor; ++trip) copy_trip(loop, arguments, whole);
         copy_body(loop, arguments);
         arguments = next_arguments(loop);
         const Values results = outputs(loop);
@@ -318,6 +374,8 @@ private:
     bool only_for_locals_;
     /// Whether a value changes with the trips of the loop in hand. Empty if the function has no arrays.
     std::vector<std::uint8_t> changes_;
+    LocalCache cache_{b_};
+    Value kept_loop_ = Value::none; ///< The innermost loop in hand that stays a loop.
     std::size_t steps_ = 0;
     std::unordered_map<Value, Body> surveys_;
 };

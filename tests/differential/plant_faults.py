@@ -26,6 +26,7 @@ class Fault(NamedTuple):
 SIMPLIFY = "dsl/ir/simplify.cpp"
 RANGE = "dsl/ir/range.cpp"
 BUILDER = "dsl/ir/builder.cpp"
+VERSIONS = "dsl/ir/memory_versions.cpp"
 CONTROL = "dsl/ir/builder_control.cpp"
 UNROLL = "dsl/opt/unroll_loops.cpp"
 MERGE = "dsl/opt/merge_accesses.cpp"
@@ -49,8 +50,8 @@ FAULTS = [
     Fault("the range of a < b is off by one", RANGE, "a.highest < b.lowest ? 1 : 0", "a.highest <= b.lowest ? 1 : 0"),
     Fault("unsigned sums never wrap", RANGE, "!inst.has(flag::no_overflow)", "false"),
     Fault("the last thread is out of range", RANGE, "(block > 0 ? block : largest_block.at(axis)) - 1", "block > 2 ? block - 2 : 1023"),
-    Fault("a generic store changes no other space", BUILDER, "space == Space::generic || static_cast<Space>(other) == Space::generic", "static_cast<Space>(other) == Space::generic"),
-    Fault("a shared store changes no shared load", BUILDER, "static_cast<Space>(other) == space", "static_cast<Space>(other) == space && space != Space::shared"),
+    Fault("a generic write changes no other space", VERSIONS, "in(other) = {here, here}", "in(Space::generic) = {here, here}"),
+    Fault("a store to an array changes no load from it", VERSIONS, "std::max(in(load.space).of_unclassed, last_stores_[class_number(load)])", "in(load.space).of_unclassed"),
     Fault("loads are reused across a barrier", BUILDER, "has_effect(inst.op, effect::ordered)", "false"),
     Fault("a loop reuses loads from before it", CONTROL, "note_write(Space::generic)", "void()"),
     Fault("a true `or` makes both sides true", CONTROL, "holds ? Op::bit_and : Op::bit_or", "Op::bit_or"),
@@ -68,7 +69,7 @@ FAULTS = [
     Fault("a large unsigned dividend counts as small", DIVISIONS, "!b_.range(x).is_non_negative()", "!as_unsigned && !b_.range(x).is_non_negative()"),
     Fault("overlapping parts of a local get a register each", LOCALS, "piece.offset >= end", "true"),
     Fault("a pointer to either of two spaces has the first", "dsl/analysis/provenance.cpp", "a->space == b->space", "true"),
-    Fault("a loop's value takes a register still in use", "emit/coalesce.cpp", "last[index(argument)] <= next", "true"),
+    Fault("a loop's value takes a register still in use", "emit/coalesce.cpp", "last_use <= next", "true"),
 ]
 # fmt: on
 

@@ -3,6 +3,7 @@
 
 #include "dsl/check/names/name_table.hpp"
 #include "dsl/check/names/references.hpp"
+#include "dsl/check/pool.hpp"
 #include "dsl/source/diagnostics.hpp"
 #include "dsl/syntax/unit.hpp"
 #include "dsl/syntax/views.hpp"
@@ -127,15 +128,16 @@ struct Context {
     /// Nothing below is freed before all of it is.
     std::pmr::monotonic_buffer_resource memory{32 * 1024};
     Types types{&memory};
-    std::pmr::deque<Expr> expressions{&memory};
-    std::pmr::deque<Stmt> statements{&memory};
-    std::pmr::deque<Variable> variables{&memory};
+    Pool<Expr> expressions{&memory};
+    Pool<Stmt> statements{&memory};
+    Pool<Variable> variables{&memory};
     std::pmr::deque<ir::Assembly> assemblies{&memory};
     std::pmr::deque<Global> globals{&memory};
     std::pmr::deque<Global> library_globals{&memory};
     Names global_names; ///< The program's own, and those that it imports from the library.
     Names library_names;
     std::size_t library_declarations_seen = 0;
+    std::uint32_t first_library_offset = UINT32_MAX; ///< The program's files lie before it.
 
     /// A function is checked again for each set of extent types that its array parameters are given.
     std::pmr::map<std::pair<Instance, std::vector<const Type*>>, Function> functions{&memory};
@@ -212,7 +214,9 @@ public:
         return {context.depth, Context::max_depth, context.diagnostics, span};
     }
     std::string quote(Span span) const { return context.sources.quote(span); }
-    bool is_in_library(Span span) const { return context.sources.file_of(span).is_library; }
+    bool is_in_library(Span span) const {
+        return span.begin >= context.first_library_offset && context.sources.file_of(span).is_library;
+    }
 
     Expr* add(Expr&& expr) const;
     Stmt* add(Stmt&& stmt) const;

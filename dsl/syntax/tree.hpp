@@ -169,6 +169,8 @@ inline Nodes Node::children() const { return rest(0); }
 class Tree {
 public:
     Tree() = default;
+    Tree(Tree&&) noexcept = default;
+    Tree& operator=(Tree&&) noexcept = default;
     /// The last record is the root.
     Tree(const SourceFile& file, std::vector<Record> records) : file_(&file), records_(std::move(records)) {}
 

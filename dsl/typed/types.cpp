@@ -107,8 +107,8 @@ void Types::finish(Type& structure, std::int64_t alignment) {
 
 const Type* Types::vector_named(std::string_view name) {
     const std::size_t cross = name.find('x');
-    const std::optional<ScalarType> element =
-        cross == std::string_view::npos ? std::nullopt : scalar_named(name.substr(0, cross));
+    if (cross == std::string_view::npos) return nullptr;
+    const std::optional<ScalarType> element = scalar_named(name.substr(0, cross));
     if (!element) return nullptr;
     for (const std::int64_t lanes : {2, 4, 8, 16})
         if (name.substr(cross + 1) == std::to_string(lanes) && is_vector_shape(scalar(*element), lanes))

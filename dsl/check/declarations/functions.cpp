@@ -98,7 +98,7 @@ void check_function(Context& context, const Instance& instance, const Exprs& arg
     Scope scope(context, instance);
     const DepthGuard guard = scope.nest(use);
     function.span = declaration.name().span();
-    function.is_library = context.sources.file_of(function.span).is_library;
+    function.is_library = scope.is_in_library(function.span);
     function.result = check_result_type(scope, declaration.result());
     function.parameters.reserve(parameters.size());
     for (const syntax::Parameter parameter : parameters)

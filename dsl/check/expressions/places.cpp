@@ -35,7 +35,8 @@ std::optional<std::size_t> find_member(Context& context, const Type* type, Node 
     if (type->is(TypeKind::vector)) {
         const std::size_t lane =
             std::string_view("xyzw").substr(0, static_cast<std::size_t>(type->count)).find(name.text());
-        return lane != std::string_view::npos && name.text().size() == 1 ? std::optional(lane) : std::nullopt;
+        if (lane == std::string_view::npos || name.text().size() != 1) return std::nullopt;
+        return lane;
     }
     const auto declared = context.struct_instances.find(type);
     const auto* field =

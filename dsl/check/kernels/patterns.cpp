@@ -50,7 +50,8 @@ private:
     /// Which of the kernel's generic parameters the node names.
     std::optional<std::size_t> generic_number(Node node) const {
         if (is_plain_type_name(node)) return generic_number(base_of(node));
-        return node.is(Kind::name) ? kernel_.find_generic(node.text()) : std::nullopt;
+        if (!node.is(Kind::name)) return std::nullopt;
+        return kernel_.find_generic(node.text());
     }
 
     /// The name of that parameter, unless its argument is written.

@@ -3,6 +3,7 @@
 #include "dsl/check/declarations/declarations.hpp"
 #include "dsl/support/format.hpp"
 
+#include <algorithm>
 #include <utility>
 
 namespace dslc::check {
@@ -11,6 +12,7 @@ void collect_library_names(Context& context) {
     const std::vector<syntax::LibraryDeclaration>& library = context.unit.library;
     for (; context.library_declarations_seen < library.size(); ++context.library_declarations_seen) {
         const syntax::LibraryDeclaration& declaration = library[context.library_declarations_seen];
+        context.first_library_offset = std::min(context.first_library_offset, declaration.node.span().begin);
         collect_names(context, declaration.node, context.library_names);
         const Names::Entry& added = context.library_names.entries().back();
         // A name of the program's own is there first, and stays.

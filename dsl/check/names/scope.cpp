@@ -60,7 +60,7 @@ std::optional<Entity> Scope::find(Node name) {
         if (local->span != Span{}) context.note_reference(name.span(), local->span);
         return local->value;
     }
-    const bool is_library = !context.unit.library.empty() && is_in_library(name.span());
+    const bool is_library = is_in_library(name.span());
     if (const auto* global =
             (is_library ? context.library_names : context.global_names).find(name.hashed())) {
         context.note_reference(name.span(), global->span);
@@ -123,17 +123,17 @@ Expr* Scope::add(Expr&& expr) const {
     context.spend(2, expr.span);
     for (const Expr* operand : expr.operands) expr.calls = expr.calls || operand->calls;
     if (function != nullptr && is_measure_of_address(expr)) function->measures_addresses = true;
-    return &context.expressions.emplace_back(std::move(expr));
+    return context.expressions.add(std::move(expr));
 }
 
 Stmt* Scope::add(Stmt&& stmt) const {
     context.spend(2, stmt.span);
-    return &context.statements.emplace_back(std::move(stmt));
+    return context.statements.add(std::move(stmt));
 }
 
 Variable* Scope::add(Variable&& variable) const {
     context.spend(4, variable.span);
-    return &context.variables.emplace_back(std::move(variable));
+    return context.variables.add(std::move(variable));
 }
 
 const Expr* Scope::fail(Span span, std::string message, const std::vector<Remark>& notes, Code code) const {

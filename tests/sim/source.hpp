@@ -35,7 +35,8 @@ protected:
             EXPECT_EQ(faults.size(), schedule_count()) << "some schedules find this clean:\n" << source;
             throw;
         }
-        EXPECT_TRUE(faults.empty()) << "schedule " << faults.begin()->first << ": " << faults.begin()->second << source;
+        EXPECT_TRUE(faults.empty()) << "schedule " << faults.begin()->first << ": " << faults.begin()->second
+                                    << source;
     }
 
     /// Runs `kernel k(i32 y[n], i32 n)` on 256 zeros, and gives y. Messages count `rest` from line 1.

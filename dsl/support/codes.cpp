@@ -32,6 +32,7 @@ std::string to_string(Code code) {
     case Code::address_space: return "address-space";
     case Code::unsupported: return "unsupported";
     case Code::step_limit: return "step-limit";
+    case Code::unproved: return "unproved";
     case Code::launch: return "launch";
     case Code::buffer: return "buffer";
     case Code::capture: return "capture";

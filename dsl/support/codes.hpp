@@ -37,6 +37,7 @@ enum class Code : std::uint8_t {
     address_space,
     unsupported,
     step_limit,
+    unproved,
 
     // In a host program.
     launch,

@@ -68,6 +68,9 @@ struct SimulatorOptions {
     std::uint64_t max_steps = 0;
     /// Whether a launch goes on after a fault. Its Fault then has a diagnostic for each distinct one.
     bool keep_going = false;
+    /// If not empty, only the blocks with these indices run, each with the rest of its cluster. That repeats
+    /// a fault of a launch that is too large to simulate.
+    std::vector<Dim3> only_blocks{};
 };
 
 /// A handle, and its copies refer to the same device. It and all that it makes may be used from several

@@ -13,6 +13,7 @@
 #include <dslc/plan.hpp>
 #include <dslc/profile.hpp>
 #include <dslc/program.hpp>
+#include <dslc/prove.hpp>
 #include <dslc/shape.hpp>
 #include <dslc/shared_map.hpp>
 #include <dslc/signature.hpp>

@@ -20,6 +20,10 @@
 
 namespace dslc {
 
+namespace pipeline {
+struct ProgramInternals;
+}
+
 struct Options {
     /// New values for top-level constants, as source text: {{"TILE", "16"}}.
     std::map<std::string, std::string> defines{};
@@ -75,6 +79,7 @@ private:
     /// The nearest float or double, whatever floating-point mode the thread is in.
     template <class Float>
     static Float nearest(const Scalar& value);
+    friend struct pipeline::ProgramInternals;
     friend Program compile(std::string_view source, const Options& options);
 
     std::shared_ptr<State> state_;

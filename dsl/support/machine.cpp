@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <fstream>
 
 #include <fcntl.h>
 #include <sys/resource.h>
@@ -38,6 +39,12 @@ std::uint64_t usable_memory() {
         bytes = std::min<std::uint64_t>(bytes, resident.rlim_cur);
     for (const char* const path : container_limits) bytes = std::min(bytes, limit_in(path));
     return bytes;
+}
+
+std::uint64_t resident_memory() {
+    std::uint64_t mapped_pages = 0, resident_pages = 0;
+    std::ifstream("/proc/self/statm") >> mapped_pages >> resident_pages;
+    return resident_pages * static_cast<std::uint64_t>(sysconf(_SC_PAGESIZE));
 }
 
 } // namespace dslc

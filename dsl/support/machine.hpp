@@ -9,4 +9,7 @@ namespace dslc {
 /// `ulimit -m`. Linux may grant an allocation past them, and kill the process once it is filled.
 std::uint64_t usable_memory();
 
+/// The bytes that this process has filled, or 0 if the system does not say.
+std::uint64_t resident_memory();
+
 } // namespace dslc

@@ -21,9 +21,6 @@
 namespace dslc::runtime::host {
 namespace {
 
-/// Few, so that a kernel with a block for each SM is quick to simulate.
-constexpr int simulated_sm_count = 8;
-
 /// As on a GPU.
 constexpr std::size_t host_alignment = 256;
 

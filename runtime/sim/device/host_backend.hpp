@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <vector>
 
 namespace dslc::runtime::host {
@@ -18,6 +19,16 @@ struct Region {
     std::uint64_t bytes = 0;
 };
 
+/// Few, so that a kernel with a block for each SM is quick to simulate.
+inline constexpr int simulated_sm_count = 8;
+
+/// What a run tells beside its faults.
+struct Tally {
+    std::uint64_t steps = 0;
+    /// The address, if the first fault is an access to global memory that lies in no buffer.
+    std::optional<std::uint64_t> stray;
+};
+
 struct Run {
     const contract::Launch& launch;
     /// Every live buffer of the device, by address; a pointer held in a struct or in memory may lead to one.
@@ -26,6 +37,7 @@ struct Run {
     /// If its `on_progress` returns false, throw Cancelled. Its `on_print` is never empty.
     const SimulatorOptions& options;
     Profile* profile = nullptr; ///< To fill, if not null.
+    Tally* tally = nullptr;     ///< Likewise.
 };
 
 /// A kernel that is ready to run. A device runs one launch at a time.

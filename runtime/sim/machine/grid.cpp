@@ -2,6 +2,8 @@
 
 #include "dsl/support/format.hpp"
 
+#include <algorithm>
+
 namespace dslc::sim {
 namespace {
 
@@ -19,13 +21,25 @@ Triple index_in(const Triple& size, u32 number) {
     return {number % size[0], number / size[0] % size[1], number / size[0] / size[1]};
 }
 
+/// Each once, in the order of the whole launch.
+std::vector<Triple> clusters_holding(std::vector<Triple> blocks, const Triple& cluster_size) {
+    for (Triple& index : blocks)
+        for (std::size_t axis = 0; axis < index.size(); ++axis) index[axis] /= cluster_size[axis];
+    std::ranges::sort(blocks, {}, [](const Triple& index) { return Triple{index[2], index[1], index[0]}; });
+    blocks.erase(std::unique(blocks.begin(), blocks.end()), blocks.end());
+    return blocks;
+}
+
 } // namespace
 
 Grid::Grid(const Kernel& kernel, const Launch& launch)
     : kernel_(kernel), launch_(launch),
-      block_count_(checked_count(launch.grid, 0xffffffff, "blocks in a launch")),
-      steps_left_(launch.max_steps == 0 ? ~u64{0} : launch.max_steps), log_(launch.keeps_going),
-      memory_(kernel, launch, horizons_) {
+      chosen_clusters_(clusters_holding(launch.only_blocks, kernel.cluster)),
+      block_count_(chosen_clusters_.empty()
+                       ? checked_count(launch.grid, 0xffffffff, "blocks in a launch")
+                       : static_cast<u32>(chosen_clusters_.size()) * kernel.cluster_size()),
+      most_steps_(launch.max_steps == 0 ? ~u64{0} : launch.max_steps), steps_left_(most_steps_),
+      log_(launch.keeps_going), memory_(kernel, launch, horizons_) {
     const u32 threads = checked_count(launch.block, warp_size * warp_size, "threads in a block");
     for (u32 thread = 0; thread < threads; ++thread)
         thread_indices_.push_back(index_in(launch.block, thread));
@@ -37,9 +51,12 @@ Grid::Grid(const Kernel& kernel, const Launch& launch)
 
 Triple Grid::block_index(u32 block) const {
     const Triple &grid = launch_.grid, &size = kernel_.cluster;
-    if (!kernel_.has_peers()) return index_in(grid, block);
-    const Triple cluster =
-        index_in({grid[0] / size[0], grid[1] / size[1], grid[2] / size[2]}, block / kernel_.cluster_size());
+    if (!kernel_.has_peers())
+        return chosen_clusters_.empty() ? index_in(grid, block) : chosen_clusters_[block];
+    const u32 number = block / kernel_.cluster_size();
+    const Triple cluster = chosen_clusters_.empty()
+                               ? index_in({grid[0] / size[0], grid[1] / size[1], grid[2] / size[2]}, number)
+                               : chosen_clusters_[number];
     Triple index = index_in(size, block % kernel_.cluster_size());
     for (std::size_t axis = 0; axis < index.size(); ++axis) index[axis] += cluster[axis] * size[axis];
     return index;

@@ -10,7 +10,8 @@
 namespace dslc::sim {
 
 /// Clusters, the blocks of a cluster, and threads are numbered with x running fastest. A block's number
-/// counts the blocks of the clusters before its own, and then its rank.
+/// counts the blocks of the clusters before its own, and then its rank. If only some clusters run, only those
+/// count.
 class Grid {
 public:
     Grid(const Kernel& kernel, const Launch& launch);
@@ -25,6 +26,7 @@ public:
 
     u64 schedule() const { return launch_.schedule; }
     u64 steps_left() const { return steps_left_; }
+    u64 steps_taken() const { return most_steps_ - steps_left_; }
     void spend(u64 steps) { steps_left_ -= std::min(steps, steps_left_); }
 
     FaultLog& log() { return log_; }
@@ -55,9 +57,10 @@ private:
 
     const Kernel& kernel_;
     const Launch& launch_;
+    std::vector<Triple> chosen_clusters_; ///< Empty if all run.
     u32 block_count_;
     std::vector<Triple> thread_indices_;
-    u64 steps_left_;
+    u64 most_steps_, steps_left_;
     FaultLog log_;
     Horizons horizons_;
     Memory memory_;

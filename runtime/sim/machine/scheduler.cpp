@@ -211,6 +211,7 @@ Outcome run(const Kernel& kernel, const Launch& launch) {
         outcome.cancelled = true;
     }
     outcome.faults = grid.log().faults();
+    outcome.steps = grid.steps_taken();
     if (const Profiler* profiler = grid.profiler()) outcome.costs = profiler->costs();
     return outcome;
 }

@@ -48,6 +48,8 @@ struct Launch {
     u64 schedule = 0;  ///< The seed of the order in which things run. With 0, it is that of their numbers.
     u64 max_steps = 0; ///< The instructions that all the warps together may run; 0 for any number.
     bool keeps_going = false; ///< After a fault.
+    /// If not empty, only the clusters that hold these blocks of the grid run.
+    std::vector<Triple> only_blocks;
     /// Called often, with the number of finished blocks. Returning false cancels the launch.
     std::function<bool(u64)> on_progress;
     /// Takes the text of each thread's printf. Left empty, the text is dropped.
@@ -57,6 +59,7 @@ struct Launch {
 struct Outcome {
     std::vector<Fault> faults; ///< One at most, unless the launch keeps going.
     bool cancelled = false;
+    u64 steps = 0;                 ///< As `max_steps` counts them.
     std::vector<AccessCost> costs; ///< If the launch asked for a profile.
 };
 

@@ -1,5 +1,6 @@
 // The simulator as a device's kernel: turns a checked launch into the simulator's, and its outcome into
 // errors.
+#include "dsl/contract/launch/scope.hpp"
 #include "dsl/support/codes.hpp"
 #include "dsl/support/format.hpp"
 #include "runtime/backend/fault.hpp"
@@ -38,6 +39,27 @@ std::vector<sim::Buffer> reachable_buffers(const host::Run& run) {
         }
     }
     return buffers;
+}
+
+/// Throws LaunchError for one that the grid lacks.
+std::vector<sim::Triple> chosen_blocks(const host::Run& run, const contract::Contract& contract) {
+    std::vector<sim::Triple> blocks;
+    for (const Dim3& index : run.options.only_blocks) {
+        for (std::size_t axis = 0; axis < 3; ++axis)
+            if (index[axis] < 0 || index[axis] >= run.launch.grid[axis])
+                contract::refuse(contract.location, formatted("the grid {} has no block {} to run",
+                                                              to_string(run.launch.grid), to_string(index)));
+        blocks.push_back(triple_of(index));
+    }
+    return blocks;
+}
+
+host::Tally tally_of(const sim::Outcome& outcome) {
+    host::Tally tally{.steps = outcome.steps};
+    if (outcome.faults.empty() || outcome.faults.front().kind != sim::FaultKind::out_of_bounds) return tally;
+    const sim::Access& access = outcome.faults.front().parties.at(0).access.value();
+    if (access.space == sim::Space::global) tally.stray = access.address;
+    return tally;
 }
 
 /// Passes the simulator's frequent calls on at a pace that suits a progress bar.
@@ -82,10 +104,12 @@ public:
             .schedule = run.options.schedule,
             .max_steps = run.options.max_steps,
             .keeps_going = run.options.keep_going,
+            .only_blocks = chosen_blocks(run, image_->contract),
             .on_progress = paced_progress(run),
             .print = std::cref(run.options.on_print),
         });
 
+        if (run.tally != nullptr) *run.tally = tally_of(outcome);
         const Scene scene{*image_, kernel_, arrays};
         if (outcome.cancelled)
             throw Cancelled(to_string(Code::cancelled),

@@ -227,6 +227,8 @@ struct Assembly {
 struct Site {
     std::string code;
     std::string message;
+    bool is_assumed = false; ///< It is an `assume`, which a proof takes for granted,
+    std::string text{};      ///< and this is its condition, as the source spells it.
 };
 
 /// What instructions refer to by number. Lowering and dsl/layout fill it, and no optimisation changes it.

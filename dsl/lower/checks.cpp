@@ -35,6 +35,18 @@ void Lowering::require(Value holds, Code code, const Report& report) {
     b_.make(ir::view::Check{holds, add_site(code, report), report.values});
 }
 
+/// A call of `assert` or `assume`.
+void Lowering::check_condition(const Expr& call, Value holds) {
+    const bool is_assumed = call.number == 1;
+    const std::size_t site = context_.sites.size();
+    require(holds, is_assumed ? Code::assumption : Code::assertion,
+            {formatted("'{}' failed", quote(call.span))});
+    if (!is_assumed || site == context_.sites.size()) return;
+    context_.sites[site].is_assumed = true;
+    context_.sites[site].text = sources_.quote(call[0].span);
+    spend(context_.sites[site].text.size() / 32);
+}
+
 /// The source's text, fit to stand in a report.
 std::string Lowering::quote(Span span) const {
     constexpr std::size_t longest = 200;

@@ -45,8 +45,7 @@ Values Lowering::intrinsic(const Expr& expr) {
     case Op::special: return {b_.special(static_cast<ir::Special>(expr.number))};
     case Op::from_generic: return {b_.from_generic(ir::Space::shared, scalars[0])};
     case Op::check:
-        if (settings_.checked)
-            require(scalars[0], Code::assertion, {formatted("'{}' failed", quote(expr.span))});
+        if (settings_.checked) check_condition(expr, scalars[0]);
         return {};
     case Op::print: print(expr, scalars); return {};
     case Op::barrier:

@@ -185,6 +185,7 @@ private:
     // ---- checks.cpp: what a checked build adds
     std::size_t add_site(Code code, const Report& report);
     void require(Value holds, Code code, const Report& report);
+    void check_condition(const Expr& call, Value holds);
     std::string quote(Span span) const;
     void check_bounds(const Place& array, std::span<const Typed> indices, bool may_be_past_end, Report& name);
     void check_slice(const Place& whole, std::span<const Typed> firsts, const Place& slice);

@@ -23,6 +23,7 @@ std::string to_string(Code code) {
     case Code::overflow: return "overflow";
     case Code::divide_by_zero: return "divide-by-zero";
     case Code::assertion: return "assert";
+    case Code::assumption: return "assume";
     case Code::divergent_barrier: return "divergent-barrier";
     case Code::inactive_lane: return "inactive-lane";
     case Code::race: return "race";

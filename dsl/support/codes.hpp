@@ -28,6 +28,7 @@ enum class Code : std::uint8_t {
     overflow,
     divide_by_zero,
     assertion,
+    assumption,
     divergent_barrier,
     inactive_lane,
     race,

@@ -89,6 +89,29 @@ TEST_P(Faults, ReleaseAThreadThatWaitsForTheFaultyOne) {
     EXPECT_THAT(flag.download(), testing::ElementsAre(1));
 }
 
+TEST_P(Faults, AnAssumptionIsCheckedOnlyInACheckedBuild) {
+    constexpr std::string_view source = R"(kernel k(i32 count[1], i32 most) block(1) {
+        assume(++count[0] <= most);
+    })";
+    auto count = device().zeros<int>(1);
+    load(source, {.checked = false}).kernel("k")(count, 0);
+    const Kernel k = load(source, {.checked = true}).kernel("k");
+    k(count, 2);
+    EXPECT_THAT(count.download(), testing::ElementsAre(2));
+    k(count, 2);
+    EXPECT_THAT([&] { count.download(); },
+                throws<Fault>("assume", {"line 2: ", "'assume(++count[0] <= most)' failed"}));
+}
+
+TEST_P(Faults, AProgramsOwnAssumeHidesTheBuiltIn) {
+    auto y = device().zeros<int>(1);
+    load(R"(i32 assume(bool holds) { return holds ? 1 : 2; }
+            kernel k(i32 y[1]) block(1) { y[0] = assume(false); })",
+         {.checked = true})
+        .kernel("k")(y);
+    EXPECT_THAT(y.download(), testing::ElementsAre(2));
+}
+
 TEST(Simulator, StopsWhenItsCallbackSaysSoAndStaysUsable) {
     bool goes_on = false;
     const Device device = Device::simulator({.on_progress = [&](const Progress&) { return goes_on; }});

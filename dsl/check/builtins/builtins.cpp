@@ -136,7 +136,8 @@ constexpr Builtin builtin_table[] = {
     {"printf",       Form::function, "(format, values...)",                1, 255, rules::print, Op::print},
     {"clock",        Form::function, "()",                                 0, 0, rules::clock,  Op::clock},
     {"nanosleep",    Form::function, "(nanoseconds)",                      1, 1, rules::sleep,  Op::sleep},
-    {"assert",       Form::function, "(condition)",                        1, 1, rules::assertion, Op::check},
+    {"assert",       Form::function, "(condition)",                        1, 1, rules::assertion, Op::check, 0},
+    {"assume",       Form::function, "(condition)",                        1, 1, rules::assertion, Op::check, 1},
 
     {"tile",           Form::type, "<T, ROWS, COLUMNS>", 3, 3, nullptr, Op::nop, as_kind(Role::tile)},
     {"fragment",       Form::type, "<T, ROWS, COLUMNS>", 3, 3, nullptr, Op::nop, as_kind(Role::fragment)},

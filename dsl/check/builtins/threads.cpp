@@ -152,9 +152,7 @@ const Expr* sleep(const BuiltinCall& call) {
 }
 
 const Expr* assertion(const BuiltinCall& call) {
-    Expr* expr = call.intrinsic(call.scope.types.nothing(), {check_condition(call.scope, call[0])});
-    expr->text = call[0].text();
-    return expr;
+    return call.intrinsic(call.scope.types.nothing(), {check_condition(call.scope, call[0])});
 }
 
 } // namespace rules

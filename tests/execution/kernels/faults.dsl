@@ -101,6 +101,16 @@ kernel asserts(i64 y[1], i32 n) {
     y[0] = n;
 }
 
+//$ assumes 3
+//! 'assume(n % 2 == 0)' failed
+//! [assume]
+//$ assumes 4
+//> 4
+kernel assumes(i64 y[1], i32 n) {
+    assume(n % 2 == 0);
+    y[0] = n;
+}
+
 // The threads that wait for the one that faulted give up.
 //$ waiting_for_a_fault 0
 //! divides by zero

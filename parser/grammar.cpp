@@ -39,7 +39,7 @@ constexpr auto at_one_of = [](Cursor at) { return ((at->key == Keys) || ...); };
 constexpr auto at_modifier = at_one_of<key_of("*"), key_of("&"), key_of("const"), key_of("restrict")>;
 constexpr auto at_postfix =
     at_one_of<key_of("["), key_of("("), key_of("."), key_of("->"), key_of("++"), key_of("--")>;
-constexpr auto at_attribute = at_one_of<key_of("align"), key_of("restrict")>;
+constexpr auto at_attribute = at_one_of<key_of("align"), key_of("restrict"), key_of("zeroed")>;
 constexpr auto at_no_closer = [](Cursor at) {
     return !at_one_of<key_of(")"), key_of(";"), key_of(","), key_of("]")>(at);
 };
@@ -153,11 +153,15 @@ const auto expression_def = chain(value, when(at_one_of<key_of(",")>, word(comma
 // ---- Variables
 
 const auto align = node(Kind::align, token("align") >> in_parentheses(needed_value));
+// Where a declarator follows it, `zeroed` is the name of a type.
+constexpr auto declarator_shape = *modifier >> identifier >>
+                                  (token("[") | comma | token(")") | token("=") | token("{") | token(";"));
+constexpr auto zeroed_word = token("zeroed") >> ahead(starts_type) >> !declarator_shape;
 const auto attributes_def = list(*when(
     at_attribute,
     (ahead(align_shape >> (starts_type | token("shared") | token("extern") | token("struct") | token("{"))) >>
      align) |
-        word(restrict_word)));
+        word(restrict_word | zeroed_word)));
 const auto declarator_def =
     node(Kind::declarator, list(*when(at_modifier, word(modifier))) >> need(name, "a name") >>
                                list(*when(at_one_of<key_of("[")>, between("[", value | absent, "]"))) >>

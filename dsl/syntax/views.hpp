@@ -144,7 +144,7 @@ struct Declarator : Node {
 };
 
 struct Variables : Node {
-    /// Each is an Align, or the word `restrict`.
+    /// Each is an Align, or the word `restrict` or `zeroed`.
     Nodes attributes() const { return items(0); }
     TypeName type() const { return {child(1)}; }
     List<Declarator> declarators() const { return rest<Declarator>(2); }

@@ -10,9 +10,10 @@
 
 namespace dslc {
 
-/// The formats of manifests and of generated headers that this release writes. It opens all earlier ones too.
-inline constexpr int manifest_format = 1;
-inline constexpr int header_format = 1;
+/// The newest formats of manifests and of generated headers that this release knows. It opens all earlier
+/// ones too, and writes the earliest that can describe the kernels.
+inline constexpr int manifest_format = 2;
+inline constexpr int header_format = 2;
 
 struct Manifest {
     std::vector<Constant> constants{};

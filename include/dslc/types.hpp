@@ -57,7 +57,8 @@ struct Parameter {
     SourceLocation location;
     /// For a tensor map, which is an array: the extents of what one copy moves, outermost first.
     std::vector<std::int64_t> box;
-    int swizzle = 0; ///< A tensor map's swizzle in shared memory: 0, 32, 64 or 128 bytes.
+    int swizzle = 0;        ///< A tensor map's swizzle in shared memory: 0, 32, 64 or 128 bytes.
+    bool is_zeroed = false; ///< Each launch clears this array first. No other argument may overlap it.
 
     bool is_tensor_map() const { return !box.empty(); }
 };

@@ -85,9 +85,10 @@ struct Reach {
 class Function : public Interface {
 public:
     virtual KernelResources resources() const = 0;
-    /// The launch has passed every check, and its grid is not empty.
+    /// The launch has passed every check. This clears its `zeroed` arrays and then, unless the grid is empty,
+    /// runs the kernel, both in the stream's order.
     virtual Launched launch(Stream& stream, const contract::Launch& launch) = 0;
-    /// Runs at once, and throws the launch's fault itself.
+    /// Does the same at once, and throws the launch's fault itself.
     virtual Profile profile(const contract::Launch& launch) = 0;
 
     virtual bool can_fault() const = 0;

@@ -49,9 +49,14 @@ public:
         std::array<std::byte, 8192> stack; // NOLINT: the arena needs no initial value.
         std::pmr::monotonic_buffer_resource arena(stack.data(), stack.size());
         auto* const handle = static_cast<CUstream_st*>(stream.native_handle());
-        check(driver.cuLaunchKernel(function_, launch.grid.x, launch.grid.y, launch.grid.z, launch.block.x,
-                                    launch.block.y, launch.block.z, launch.dynamic_shared_bytes, handle,
-                                    parameter_values(launch, arena), nullptr));
+        const bool runs = launch.grid.count() != 0;
+        void** const values =
+            runs ? parameter_values(launch, arena) : nullptr; // It may yet refuse the launch.
+        clear_zeroed(launch, handle);
+        if (runs)
+            check(driver.cuLaunchKernel(function_, launch.grid.x, launch.grid.y, launch.grid.z,
+                                        launch.block.x, launch.block.y, launch.block.z,
+                                        launch.dynamic_shared_bytes, handle, values, nullptr));
 
         int capture = capture_none; // The default stream can't be captured.
         if (handle != nullptr) check(driver.cuStreamIsCapturing(handle, &capture));
@@ -75,6 +80,19 @@ public:
     }
 
 private:
+    void clear_zeroed(const contract::Launch& launch, CUstream_st* stream) const {
+        const Driver& driver = module_.context().driver();
+        for (std::size_t index = 0; index < launch.arguments.size(); ++index) {
+            const contract::BoundArgument& array = launch.arguments[index];
+            if (!array.is_cleared) continue;
+            if (const int result = driver.cuMemsetD8Async(array.address, 0, array.bytes, stream);
+                result != success)
+                driver.fail(result,
+                            formatted("clear '{}' for kernel '{}'", image_->contract.parameters[index].name,
+                                      image_->contract.name));
+        }
+    }
+
     /// A pointer to each parameter's value. The driver only reads through them.
     void** parameter_values(const contract::Launch& launch, std::pmr::memory_resource& arena) const {
         auto** values = static_cast<void**>(arena.allocate(launch.arguments.size() * sizeof(void*)));

@@ -212,6 +212,7 @@ void Binder::bind_array(std::size_t index, const Argument::Array& array) {
     if (parameters_[index].kind == ParameterKind::array) resolver_.give_shape(index, shape);
 
     launch_.arguments[index].bytes = array.view->size_bytes();
+    launch_.arguments[index].is_cleared = parameters_[index].is_zeroed && array.view->size_bytes() != 0;
     launch_.arguments[index].shape.assign(shape.extents().begin(), shape.extents().end());
     point_at(index, array);
 }
@@ -244,16 +245,16 @@ void Binder::store_integers(std::span<const Argument> arguments) {
     }
 }
 
-void Binder::check_restrict() const {
+void Binder::check_overlaps() const {
     for (std::size_t index = 0; index < parameters_.size(); ++index) {
-        const Parameter& restricted = parameters_[index];
-        if (!restricted.is_restrict) continue;
+        const Parameter& alone = parameters_[index];
+        if (!alone.is_restrict && !alone.is_zeroed) continue;
         for (std::size_t other = 0; other < parameters_.size(); ++other) {
-            const bool is_written = !restricted.is_const || !parameters_[other].is_const;
+            const bool is_written = !alone.is_const || !parameters_[other].is_const;
             if (other != index && is_written && overlap(launch_.arguments[index], launch_.arguments[other]))
-                refuse(restricted.location,
-                       formatted("'{}' is 'restrict', but its argument overlaps that of '{}'",
-                                 restricted.name, parameters_[other].name));
+                refuse(alone.location,
+                       formatted("'{}' is '{}', but its argument overlaps that of '{}'", alone.name,
+                                 alone.is_zeroed ? "zeroed" : "restrict", parameters_[other].name));
         }
     }
 }
@@ -266,7 +267,7 @@ const contract::Launch& Binder::launch(const LaunchOptions& options, std::span<c
     for (std::size_t index = 0; index < arguments.size(); ++index)
         if (const auto* array = std::get_if<Argument::Array>(&arguments[index].internal()))
             resolver_.check_shape(index, array->view->shape());
-    check_restrict();
+    check_overlaps();
     resolver_.check_requirements();
     resolver_.check_shared_total(resolver_.complete(launch_, options.shared), options.shared);
     passed_with_.emplace(options.grid, options.block, options.shared);
@@ -281,7 +282,7 @@ bool Binder::repeat(const LaunchOptions& options, std::span<const Argument> argu
         return false;
     for (std::size_t index = 0; index < arguments.size(); ++index)
         if (!rebind(index, arguments[index].internal())) return false;
-    check_restrict();
+    check_overlaps();
     return true;
 }
 

@@ -39,7 +39,7 @@ private:
     void point_at(std::size_t index, const Argument::Array& array);
     void store(std::size_t index, const void* value);
     void store_integers(std::span<const Argument> arguments);
-    void check_restrict() const;
+    void check_overlaps() const;
 
     const contract::Image& image_;
     const std::vector<Parameter>& parameters_;

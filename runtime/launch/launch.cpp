@@ -8,6 +8,8 @@
 #include "runtime/launch/kept_binder.hpp"
 #include "runtime/launch/stream_state.hpp"
 
+#include <algorithm>
+
 namespace dslc::runtime {
 namespace {
 
@@ -80,6 +82,11 @@ void capture_launch(const CheckedLaunch& checked, Capture& capture) {
     capture.uses.add(checked.uses());
 }
 
+bool has_work(const contract::Launch& launch) {
+    return launch.grid.count() != 0 ||
+           std::ranges::any_of(launch.arguments, &contract::BoundArgument::is_cleared);
+}
+
 bool is_same_stream(const Queue& a, const Queue& b) {
     return a.stream == b.stream ||
            (a.stream->native_handle() != nullptr && a.stream->native_handle() == b.stream->native_handle());
@@ -135,8 +142,7 @@ void launch_kernel(DeviceState& device, const LoadedKernel& kernel, const Launch
     kernel.binder->with_checked(options, arguments, [&](const contract::Launch& launch) {
         check_against_device(device, kernel, launch, options);
         check_foreign_views(device, kernel.image.parameters(), options, arguments);
-        if (launch.grid.count() != 0)
-            submit({device, kernel.function, launch, arguments}, options, kernel.image);
+        if (has_work(launch)) submit({device, kernel.function, launch, arguments}, options, kernel.image);
     });
 }
 
@@ -147,7 +153,7 @@ Profile profile_kernel(DeviceState& device, const LoadedKernel& kernel, const La
     check_against_device(device, kernel, launch, options);
     check_foreign_views(device, kernel.image.parameters(), options, arguments);
     device.wait("profile a kernel", [&] { device.backend().synchronize(); });
-    return launch.grid.count() == 0 ? Profile{} : kernel.function->profile(launch);
+    return has_work(launch) ? kernel.function->profile(launch) : Profile{};
 }
 
 } // namespace dslc::runtime

@@ -196,6 +196,9 @@ private:
                             .type = read_type(item["type"]),
                             .location = location_of(item)};
         if (item["type"]["kind"].text() == opaque_kind) item.fail("has a type that no host can pass");
+        if (const std::optional<Item> zeroed = item.find("zeroed")) parameter.is_zeroed = zeroed->flag();
+        if (parameter.is_zeroed && (parameter.kind != Parameter::Kind::array || item["const"].flag()))
+            item.fail("is zeroed, but is no array that may be written");
         if (parameter.kind == Parameter::Kind::value) {
             if (parameter.type.size > max_parameter_bytes) item.fail("is too large to pass to a kernel");
             return parameter;

@@ -196,6 +196,7 @@ private:
             if (parameter.kind != Parameter::Kind::value) {
                 json["const"] = parameter.is_const;
                 json["restrict"] = parameter.is_restrict;
+                if (parameter.is_zeroed) json["zeroed"] = true;
                 json["alignment"] = std::max(parameter.alignment, parameter.type.alignment);
             }
             if (parameter.kind == Parameter::Kind::array)
@@ -270,6 +271,14 @@ private:
     std::vector<File> files_;
 };
 
+/// The earliest that will do. A host that knows only format 1 would leave a `zeroed` array as it is.
+int format_for(const Manifest& manifest) {
+    const auto clears = [](const KernelImage& kernel) {
+        return std::ranges::any_of(kernel.parameters(), &Parameter::is_zeroed);
+    };
+    return std::ranges::any_of(manifest.kernels, clears) ? 2 : 1;
+}
+
 std::string write_manifest(const Manifest& manifest, const ManifestOptions& options) {
     Json constants = Json::object();
     Json types = Json::object();
@@ -282,7 +291,7 @@ std::string write_manifest(const Manifest& manifest, const ManifestOptions& opti
         list_of(manifest.kernels, [&](const KernelImage& image) { return writer.kernel(*image.internal()); });
 
     std::string text;
-    print({{"format", manifest_format},
+    print({{"format", format_for(manifest)},
            {"constants", std::move(constants)},
            {"constant_types", std::move(types)},
            {"kernels", std::move(kernels)},

@@ -45,7 +45,9 @@ class Grammar(unittest.TestCase):
         kinds = ("keyword", "storage", "constant.language", "support.type")
         self.expect(re.findall(r'"(\w+)"', reserved), "", *kinds)
         words = re.findall(r'token\("(\w+)"\)', read("parser/grammar.cpp"))
-        self.expect([word for word in words if word not in built_ins()], "(", *kinds)
+        self.expect([word for word in words if word not in (*built_ins(), "zeroed")], "(", *kinds)
+        self.expect(["zeroed"], " i32 counts[n]", "storage.modifier")
+        self.assertNotIn("zeroed", dict(scopes("bool zeroed = zeroed_once;")))
 
     def test_clauses(self) -> None:
         clauses = re.findall(r"the clauses are (.*)", check("kernel k() unknown(1) {}"))[0]

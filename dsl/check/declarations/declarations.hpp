@@ -27,8 +27,10 @@ struct Declared {
     Nodes extents;
     Node initializer;
     Node written_type;
+    bool is_zeroed = false;
 };
-Declared check_declarator(Scope& scope, syntax::Variables variables, syntax::Declarator declarator);
+Declared check_declarator(Scope& scope, syntax::Variables variables, syntax::Declarator declarator,
+                          bool is_kernel_parameter = false);
 /// The greatest `align(N)` in a list of attributes.
 std::int64_t check_alignment(Scope& scope, Nodes attributes);
 /// The element type with constant extents. An initializer may give the first.

@@ -92,7 +92,8 @@ std::int64_t check_alignment(Scope& scope, Nodes attributes) {
     return alignment;
 }
 
-Declared check_declarator(Scope& scope, syntax::Variables variables, syntax::Declarator declarator) {
+Declared check_declarator(Scope& scope, syntax::Variables variables, syntax::Declarator declarator,
+                          bool is_kernel_parameter) {
     Declared declared{check_qualified_type(scope, variables.type(), declarator.modifiers()),
                       check_alignment(scope, variables.attributes()),
                       declarator.name(),
@@ -100,7 +101,12 @@ Declared check_declarator(Scope& scope, syntax::Variables variables, syntax::Dec
                       declarator.initializer(),
                       variables.type()};
     for (const Node attribute : variables.attributes())
-        declared.base.is_restrict = declared.base.is_restrict || attribute.is(Kind::word);
+        if (attribute.is(Kind::word))
+            (attribute.text() == "zeroed" ? declared.is_zeroed : declared.base.is_restrict) = true;
+    if (declared.is_zeroed && !is_kernel_parameter)
+        scope.fail(declared.name.span(),
+                   formatted("'{}' can't be 'zeroed': a launch clears only a kernel's own array parameters",
+                             declared.name.text()));
     if (declared.extents.size() > max_rank)
         scope.context.diagnostics.exceed(declared.extents.span(),
                                          formatted("an array has at most {} dimensions", max_rank));

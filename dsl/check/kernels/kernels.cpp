@@ -12,9 +12,23 @@ using contract::ExprOp;
 /// What every driver takes from PTX before version 8.1.
 constexpr std::int64_t max_parameter_bytes = 4096;
 
+void check_zeroed(Scope& scope, const Variable& variable) {
+    if (variable.type->is_error()) return;
+    if (!variable.type->is(TypeKind::array))
+        scope.fail(variable.span,
+                   formatted("'zeroed' applies to arrays, whose size a launch knows, and '{}' is {}",
+                             variable.name, variable.type->name));
+    else if (variable.is_const)
+        scope.fail(variable.span,
+                   formatted("'{}' can't be both 'zeroed' and 'const', since the launch writes its zeros",
+                             variable.name));
+}
+
 Parameter describe_parameter(Scope& scope, const Declared& declared, const Variable& variable) {
     Parameter parameter{.name = std::string(variable.name),
-                        .location = scope.context.sources.locate(variable.span)};
+                        .location = scope.context.sources.locate(variable.span),
+                        .is_zeroed = declared.is_zeroed};
+    if (declared.is_zeroed) check_zeroed(scope, variable);
     const Type* type = variable.type;
     if (type->is(TypeKind::array) || type->is(TypeKind::pointer)) {
         const bool is_array = type->is(TypeKind::array);
@@ -42,7 +56,7 @@ Parameter describe_parameter(Scope& scope, const Declared& declared, const Varia
 
 void check_kernel_parameter(Scope& scope, syntax::Parameter node, std::size_t number) {
     Kernel& kernel = *scope.kernel;
-    const Declared declared = check_declarator(scope, node, node.declarator());
+    const Declared declared = check_declarator(scope, node, node.declarator(), true);
     if (declared.initializer.is_present())
         scope.fail(declared.initializer.span(), "a parameter can't have a default value");
     if (declared.base.is_reference)

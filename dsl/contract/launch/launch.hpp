@@ -20,6 +20,7 @@ struct BoundArgument {
     std::uint64_t address = 0; ///< For a pointer or array, the memory that it was given.
     std::uint64_t bytes = 0;
     ArenaVector<std::int64_t> shape; ///< An array's extents; for a pointer, those of the buffer given.
+    bool is_cleared = false;         ///< It is `zeroed` and not empty, so the device clears it first.
 };
 
 struct BoundSharedArray {

@@ -12,6 +12,7 @@
 #include <cerrno>
 #include <chrono>
 #include <cstdio>
+#include <cstring>
 #include <map>
 #include <mutex>
 #include <new>
@@ -173,7 +174,9 @@ private:
                 kept_alive.push_back(bytes);
             }
         }
-        code_->run({launch, regions, machine_->options, profile});
+        for (const contract::BoundArgument& array : launch.arguments)
+            if (array.is_cleared) std::memset(std::bit_cast<void*>(array.address), 0, array.bytes);
+        if (launch.grid.count() != 0) code_->run({launch, regions, machine_->options, profile});
     }
 
     /// As on a GPU, what goes wrong in a kernel surfaces at the next wait.

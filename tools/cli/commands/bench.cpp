@@ -29,7 +29,7 @@ Device open_gpu(const Request& request) {
 /// Zeros would flatter a kernel whose work, or whose use of power, depends on its data.
 Request with_random_arrays(Request request, const KernelImage& kernel) {
     for (const Parameter& parameter : kernel.parameters())
-        if (parameter.kind == Parameter::Kind::array &&
+        if (parameter.kind == Parameter::Kind::array && !parameter.is_zeroed &&
             std::ranges::count(request.values, parameter.name, &Assignment::name) == 0)
             request.values.push_back({parameter.name, "random"});
     return request;

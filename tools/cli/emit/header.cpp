@@ -90,7 +90,8 @@ bool is_same_type(const ValueType& a, const ValueType& b) {
 
 /// "const f32 x[n]"
 std::string source_declaration(const Parameter& parameter) {
-    return formatted("{}{}{} {}{}", parameter.is_const ? "const " : "", parameter.type.name,
+    return formatted("{}{}{}{} {}{}", parameter.is_zeroed ? "zeroed " : "",
+                     parameter.is_const ? "const " : "", parameter.type.name,
                      parameter.kind == Parameter::Kind::pointer ? "*" : "", parameter.name,
                      brackets(parameter.extents));
 }
@@ -99,6 +100,15 @@ bool is_given_by_an_array(const Parameter& scalar, const std::vector<Parameter>&
     return std::ranges::any_of(parameters, [&](const Parameter& array) {
         return std::ranges::count(array.extents, scalar.name) > 0;
     });
+}
+
+/// The earliest that will do. A library that can't read a kernel's manifest then fails the build, not the
+/// launch.
+int format_for(const Manifest& program) {
+    const auto clears = [](const KernelImage& kernel) {
+        return std::ranges::any_of(kernel.parameters(), &Parameter::is_zeroed);
+    };
+    return std::ranges::any_of(program.kernels, clears) ? 2 : 1;
 }
 
 class HeaderWriter {
@@ -142,7 +152,7 @@ namespace launchers {{
 #pragma GCC diagnostic pop
 {}// NOLINTEND
 )",
-                         cpp_comment_text(options_.source), header_format,
+                         cpp_comment_text(options_.source), format_for(program_),
                          for_each_macro_name("#pragma push_macro(\"{0}\")\n#undef {0}\n"), namespace_,
                          fingerprint(to_json(program_, options_.manifest)),
                          joined(kernel_names_, "",

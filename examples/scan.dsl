@@ -1,8 +1,7 @@
 // y[i] = x[0] + ... + x[i] in one pass over memory, by decoupled look-back (Merrill and Garland, 2016).
 //
 // A block sums one tile and publishes that sum at once. It then adds up the sums of the tiles before it,
-// going backwards, until it meets one that has published its whole prefix. `states` and `tickets` must start
-// as zeros.
+// going backwards, until it meets one that has published its whole prefix.
 //
 //$ run n=20011 x=fill:1 --print y
 
@@ -79,7 +78,7 @@ T scan_runs<T>(vec<T, WIDTH> runs[]) {
 }
 
 kernel scan<T>(align(16) restrict const T x[n], align(16) restrict T y[n],
-               restrict u64 states[ceil_div(n, TILE)], restrict i32 tickets[1], i32 n)
+               zeroed restrict u64 states[ceil_div(n, TILE)], zeroed restrict i32 tickets[1], i32 n)
     block(THREADS) grid(ceil_div(n, TILE))
 {
     static_assert(sizeof(T) == 4, "a value must fit in half of a state");

@@ -163,7 +163,6 @@ Problem scan(const Shape& size) {
     return {.values = {{"n", size[0]}},
             .inputs = {{"x", random_array<T>(size, 1)}},
             .output = "y",
-            .zeroed = {"states", "tickets"},
             .work = 2 * gigabytes<T>(size),
             .tolerance = 1e-5,
             .error_of = scan_error<T>};

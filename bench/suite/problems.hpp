@@ -18,7 +18,7 @@ struct Problem {
     std::map<std::string, Scalar> values;
     std::map<std::string, HostArray> inputs;
     std::string output;
-    std::vector<std::string> zeroed; ///< The arrays that must be zeros at each launch.
+    std::vector<std::string> zeroed; ///< The arrays that must start as zeros, and are not declared `zeroed`.
     double work = 0;                 ///< In the rate's unit, times seconds.
     const char* rate_unit = "GB/s";
 

@@ -28,6 +28,11 @@ double Trial::error_of(const std::function<void()>& solve) {
     output.upload_bytes(input == problem_.inputs.end() ? result_ : input->second.bytes());
     for (const std::string& name : problem_.zeroed)
         buffers_.at(name).upload_bytes(std::vector<std::byte>(buffer(name).size_bytes()));
+    // Clearing these is part of the solver's work.
+    for (const Parameter& parameter : image_.parameters())
+        if (parameter.is_zeroed && parameter.name != problem_.output)
+            buffers_.at(parameter.name)
+                .upload_bytes(std::vector(buffer(parameter.name).size_bytes(), std::byte{0xff}));
 
     solve();
     output.download_bytes(result_);

@@ -74,6 +74,13 @@ def argument_for(param: Json, value: Any) -> Any:
     return tensor_map_of(param, value) if param["kind"] == "tensor_map" else value
 
 
+def clear(array: cupy.ndarray) -> None:
+    """On the current stream, which the launch goes to too."""
+    if not array.flags.c_contiguous:
+        raise ValueError("a zeroed array must be contiguous")
+    array.data.memset_async(0, array.nbytes, cupy.cuda.get_current_stream())
+
+
 class Kernel:
     """One of a manifest's kernels, on the current GPU."""
 
@@ -102,6 +109,9 @@ class Kernel:
         shapes = {name: value.shape for name, value in given.items() if isinstance(value, cupy.ndarray)}
         launch = plan_launch(self.description, integers, shapes, self.sm_count, grid, block, shared)
         values = {**given, **{params[index]["name"]: value for index, value in launch.integers.items()}}
+        for param in params:
+            if param.get("zeroed"):
+                clear(values[param["name"]])
         if math.prod(launch.grid) != 0:
             arguments = tuple(argument_for(param, values[param["name"]]) for param in params)
             self.function(launch.grid, launch.block, arguments, shared_mem=launch.dynamic_shared_bytes)
@@ -109,8 +119,8 @@ class Kernel:
 
 def load_kernels(path: Path) -> dict[str, Kernel]:
     manifest = json.loads(path.read_text())
-    if manifest["format"] != 1:
-        raise ValueError(f"{path} has format {manifest['format']}, and this script knows only 1")
+    if manifest["format"] > 2:
+        raise ValueError(f"{path} has format {manifest['format']}, and this script knows only 1 and 2")
     return {kernel["name"]: Kernel(kernel) for kernel in manifest["kernels"]}
 
 

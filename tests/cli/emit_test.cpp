@@ -33,6 +33,18 @@ TEST_F(CliEmit, JsonGivesEachKernelAModuleOfItsOwn) {
     EXPECT_EQ(big["shared"]["opt_in"], true);
 }
 
+TEST_F(CliEmit, OnlyAZeroedArrayRaisesTheFormat) {
+    write("z.dsl", "kernel plain(i32 y[1]) {} kernel clears(zeroed i32 y[1]) {}");
+    for (const std::string emit : {"json", "header"}) {
+        EXPECT_THAT(shell("dslc z.dsl --kernel plain --emit " + emit),
+                    prints(AllOf(HasSubstr("\"format\": 1"), Not(HasSubstr("zeroed\"")),
+                                 Not(HasSubstr("format >= 2")))));
+        EXPECT_THAT(shell("dslc z.dsl --emit " + emit),
+                    prints(AllOf(HasSubstr("\"format\": 2"), HasSubstr("\"zeroed\": true"))));
+    }
+    EXPECT_THAT(shell("dslc z.dsl --emit header"), prints(HasSubstr("dslc::header_format >= 2,")));
+}
+
 TEST_F(CliEmit, AFileNameStaysTextInAHeader) {
     write("9\n#error \xff)json\".dsl\\", "kernel k() {}");
     EXPECT_THAT(

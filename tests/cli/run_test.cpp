@@ -33,6 +33,17 @@ TEST_P(CliRun, FilesGoRoundThroughAKernel) {
                 prints("a = [[0, 3], [1, 4], [2, 5]]\nb = [[0, 1, 2], [3, 4, 5]]\n"));
 }
 
+TEST_P(CliRun, SaysThatAZeroedArrayLosesItsData) {
+    write("k.dsl", "kernel k(zeroed i32 c[n], i32 n) block(3) { atomic_add(&c[0], 1); }");
+    for (const std::string value : {"c=7,8", "c=iota/2", "c=zeros/2", "c=0,0", "n=2"}) {
+        const Outcome outcome = run("k.dsl --print c " + value);
+        EXPECT_THAT(outcome, prints("c = [3, 0]\n"));
+        EXPECT_EQ(outcome.err.find("'c' is 'zeroed', so the launch clears it") != std::string::npos,
+                  value == "c=7,8" || value == "c=iota/2")
+            << value;
+    }
+}
+
 TEST_P(CliRun, TakesTheGridTheBlockAndSharedBytes) {
     write("k.dsl", R"(kernel k(i32 y[7]) {
         extern shared f64 s[];

@@ -5,6 +5,7 @@
 
 #include "manifest/stored/format1.h"
 #include "manifest/stored/format1_hopper.h"
+#include "manifest/stored/format2.h"
 
 #include <numeric>
 
@@ -92,6 +93,18 @@ TEST_P(StoredLaunch, Format1CarriesTensorMapsAndClusters) {
     format1_hopper_dsl::swap_tiles(y, back);
     EXPECT_EQ(back.download(), values);
     EXPECT_THAT([&] { swap_tiles.launch({.grid = 3}, x, y); }, throws<LaunchError>("launch", {"cluster"}));
+}
+
+TEST_P(StoredLaunch, Format2ClearsItsZeroedArrays) {
+    const Kernel tally =
+        device().load(parse_manifest(read_file("tests/manifest/stored/format2.json")).kernel("tally"));
+    const auto x = device().upload(std::vector{1, 2, 3});
+    auto counts = device().upload(std::vector{9, 9}), total = device().upload(std::vector{10});
+    tally(x, counts, total);
+    EXPECT_THAT(counts.download(), ElementsAre(1, 2));
+    format2_dsl::tally(x, counts, total);
+    EXPECT_THAT(counts.download(), ElementsAre(1, 2));
+    EXPECT_THAT(total.download(), ElementsAre(22));
 }
 
 } // namespace

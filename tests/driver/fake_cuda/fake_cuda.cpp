@@ -262,8 +262,14 @@ int cuMemcpyDtoHAsync_v2(void* to, Address from, std::size_t size, CUstream_st* 
 }
 int cuMemsetD8Async(Address at, unsigned char value, std::size_t size, CUstream_st* stream) {
     return in_context(__func__, [&] {
-        use_stream(stream);
-        std::memset(device_bytes(at, size), value, size);
+        const auto fill = [bytes = device_bytes(at, size), value, size] { std::memset(bytes, value, size); };
+        state().last_memset_stream = stream;
+        if (Object* recording = capturing(stream)) {
+            recording->captured_memsets.emplace_back(fill);
+        } else {
+            use_stream(stream);
+            fill();
+        }
     });
 }
 

@@ -67,6 +67,7 @@ struct Object {
     bool is_unjoined = false;           ///< It was drawn into a capture, and nothing has waited for it since.
     std::vector<std::shared_ptr<void>> user_objects{}; ///< Of a capture, a graph or an executable.
     int captured_launches = 0;
+    std::vector<std::function<void()>> captured_memsets{};
     double microseconds = 0; ///< An event's time, or how long the captured launches take.
 };
 
@@ -86,6 +87,7 @@ struct State {
     std::vector<void*> streams_waited_for;
     std::vector<std::pair<void*, void*>> orders; ///< A stream, and the one that it was made to wait for.
     Launch last_launch;
+    CUstream_st* last_memset_stream = nullptr;
     int kernels_run = 0;
     double microseconds = 0; ///< The GPU's clock. Each block of a launch takes one.
     bool capture_is_broken = false;

@@ -71,17 +71,20 @@ int cuStreamEndCapture(CUstream_st* stream, CUgraph_st** graph) {
         Object& recorded = find(stream, "stream");
         require(std::exchange(recorded.is_capturing, false), error_illegal_state, "no capture to end");
         int launches = std::exchange(recorded.captured_launches, 0);
+        auto memsets = std::exchange(recorded.captured_memsets, {});
         for (const auto& [handle, fork] : state().objects) {
             if (!fork->is_capturing || fork->capture_id != recorded.capture_id) continue;
             fork->is_capturing = false;
             state().capture_is_broken |= std::exchange(fork->is_unjoined, false);
             launches += std::exchange(fork->captured_launches, 0);
+            for (const auto& fill : std::exchange(fork->captured_memsets, {})) memsets.push_back(fill);
         }
         const double microseconds = std::exchange(recorded.microseconds, 0);
         auto user_objects = std::exchange(recorded.user_objects, {});
         if (std::exchange(state().capture_is_broken, false)) throw Refusal{error_capture_invalidated};
         Object& made = create(graph, "graph");
         made.captured_launches = launches;
+        made.captured_memsets = std::move(memsets);
         made.microseconds = microseconds;
         made.user_objects = std::move(user_objects);
     });
@@ -119,6 +122,7 @@ int cuGraphInstantiateWithFlags(CUgraphExec_st** executable, CUgraph_st* graph,
         const Object& recorded = find(graph, "graph");
         Object& made = create(executable, "executable");
         made.captured_launches = recorded.captured_launches;
+        made.captured_memsets = recorded.captured_memsets;
         made.microseconds = recorded.microseconds;
         made.user_objects = recorded.user_objects;
     });
@@ -129,6 +133,7 @@ int cuGraphDestroy(CUgraph_st* graph) {
 int cuGraphLaunch(CUgraphExec_st* executable, CUstream_st* stream) {
     return in_context(__func__, [&] {
         use_stream(stream);
+        for (const auto& fill : find(executable, "executable").captured_memsets) fill();
         state().kernels_run += find(executable, "executable").captured_launches;
         state().microseconds += find(executable, "executable").microseconds;
     });

@@ -64,6 +64,12 @@ Given read_value(const Parameter& parameter, const std::string& text, std::size_
     return parse_list(text, parameter.type);
 }
 
+bool is_zeros(const Given& given) {
+    if (const auto* const array = std::get_if<HostArray>(&given))
+        return std::ranges::all_of(array->bytes(), [](std::byte byte) { return byte == std::byte{0}; });
+    return std::get<Pattern>(given).kind == Pattern::Kind::zeros;
+}
+
 /// A list or a file of rank 0 or 1 says only how many elements an array of another rank has.
 bool gives_shape(const HostArray& array, const Parameter& parameter) {
     return array.shape().size() == parameter.extents.size() || array.shape().size() > 1;
@@ -81,6 +87,10 @@ public:
             const Parameter& parameter = kernel.parameters()[at];
             given_[at] =
                 naming(parameter, [&] { return read_value(parameter, assignment.value, at, reporter); });
+            if (parameter.is_zeroed && !is_zeros(given_[at]))
+                reporter.note(
+                    formatted("'{}' is 'zeroed', so the launch clears it: only the shape of its value counts",
+                              parameter.name));
             if (auto* const array = std::get_if<HostArray>(&given_[at])) learn_from(parameter, *array);
             if (const auto count = counted_pattern(at); count && parameter.extents.size() == 1)
                 known_.shapes[parameter.name] = Extents{*count};

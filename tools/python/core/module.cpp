@@ -88,6 +88,7 @@ void bind_types(nb::module_& module) {
         .def_ro("type", &Parameter::type)
         .def_prop_ro("extents", [](const Parameter& parameter) { return tuple_of(parameter.extents); })
         .def_ro("is_const", &Parameter::is_const)
+        .def_ro("is_zeroed", &Parameter::is_zeroed)
         .def("__repr__",
              [](const Parameter& parameter) { return "<dslc.Parameter " + parameter.name + ">"; });
 }

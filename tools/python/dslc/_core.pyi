@@ -57,6 +57,9 @@ class Parameter:
         """An array's extents, as the source spells them."""
     @property
     def is_const(self) -> bool: ...
+    @property
+    def is_zeroed(self) -> bool:
+        """Whether each launch clears this array first."""
 
 @final
 class Gpu:

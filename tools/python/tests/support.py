@@ -32,6 +32,10 @@ kernel copy<T>(const T x[rows][cols], T y[rows][cols], i32 rows, i32 cols) block
 kernel wide(align(16) f32 x[n], i32 n) block(1) { x[0] = 1; }
 
 kernel poke(f32 x[n], i32 at, i32 n) block(1) { x[at] = 1; }
+
+kernel count(const i32 x[n], zeroed i32 counts[2], i32 n) block(1) grid(n) {
+    atomic_add(&counts[x[blockIdx.x] & 1], 1);
+}
 """
 
 

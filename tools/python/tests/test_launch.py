@@ -36,6 +36,16 @@ def test_every_dtype(dtype: str) -> None:
     np.testing.assert_array_equal(y, x)
 
 
+def test_a_zeroed_array_is_cleared_first() -> None:
+    assert [parameter.is_zeroed for parameter in kernels.count.parameters] == [False, True, False]
+    x, counts = np.arange(5, dtype="i4"), np.full(2, 9, "i4")
+    for length, expected in [(5, [3, 2]), (1, [1, 0]), (0, [0, 0])]:
+        kernels.count(x[:length], counts)
+        assert counts.tolist() == expected
+    with refused("'counts' is 'zeroed'", "overlaps that of 'x'"):
+        kernels.count(x, x[3:])
+
+
 def test_bfloat16() -> None:
     bfloat16 = pytest.importorskip("ml_dtypes").bfloat16
     x = np.linspace(-3, 3, 70).astype(bfloat16)

@@ -17,7 +17,7 @@ DIVERGENT = "if (threadIdx.x < x[0]) sync();"
 
 def test_kernels_are_attributes_and_items() -> None:
     module = dslc.compile(KERNELS + "instantiate add<f32>; kernel ptx() {}")
-    assert module.kernels == ("wide", "poke", "add<f32>", "ptx")
+    assert module.kernels == ("wide", "poke", "count", "add<f32>", "ptx")
     assert module.generic_kernels == ("add", "copy")
     assert module.add is module["add"] is copy.copy(module).add
     assert module["ptx"].name == "ptx"

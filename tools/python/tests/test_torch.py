@@ -60,6 +60,33 @@ def test_an_empty_tensor_succeeds(device: str) -> None:
     kernels.copy(empty.T, empty.T)
 
 
+def test_a_zeroed_tensor_is_cleared_by_each_launch(device: str) -> None:
+    x, counts = torch.arange(5, dtype=torch.int32, device=device), torch.full((2,), 9, device=device).int()
+    for length, expected in [(5, [3, 2]), (1, [1, 0]), (0, [0, 0])]:
+        kernels.count(x[:length], counts)
+        assert counts.tolist() == expected
+
+
+@needs_gpu
+def test_clearing_keeps_to_the_current_stream_and_its_graph() -> None:
+    x, counts = torch.arange(5, dtype=torch.int32, device="cuda"), torch.zeros(2, device="cuda").int()
+    kernels.count(x, counts)
+    torch.cuda.synchronize()
+    with torch.cuda.stream(torch.cuda.Stream()):
+        torch.cuda._sleep(DELAY_CYCLES)
+        counts.fill_(9)
+        kernels.count(x, counts)
+        assert counts.tolist() == [3, 2]
+
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        kernels.count(x[:3], counts)
+    assert counts.tolist() == [3, 2]
+    for _ in range(2):
+        graph.replay()
+        assert counts.tolist() == [2, 1]
+
+
 def test_a_wrong_tensor_is_refused_by_name(device: str) -> None:
     x = torch.zeros(8, 8, device=device)
     with refused("'y' must be contiguous"):

@@ -18,7 +18,8 @@ std::byte* device_bytes(Address address, std::size_t size) {
     auto* const first = std::bit_cast<std::byte*>(address);
     const bool is_allocated = std::ranges::any_of(state().objects, [&](const auto& entry) {
         const std::vector<std::byte>& bytes = entry.second->bytes;
-        return first == bytes.data() && size <= bytes.size();
+        const auto start = std::bit_cast<Address>(bytes.data());
+        return start <= address && address + size <= start + bytes.size();
     });
     require(is_allocated, error_invalid_value, "a copy outside every allocation");
     return first;

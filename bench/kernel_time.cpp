@@ -54,8 +54,8 @@ double copy_bandwidth(const Device& device) {
 }
 
 /// The libraries clear their own outputs and scratch memory, so that is part of every entrant's time.
-void clear_arrays(const Trial& trial, const std::vector<std::string>& names) {
-    for (const std::string& name : names)
+void clear_zeroed(const Trial& trial) {
+    for (const std::string& name : trial.problem().zeroed)
         check_cuda(cudaMemsetAsync(trial.buffer(name).data(), 0, trial.buffer(name).size_bytes()));
 }
 
@@ -86,7 +86,7 @@ public:
         const Kernel kernel = device_.load(compile_file(example_.path(), options)).kernel(example_.kernel);
         Trial& trial = trials_.emplace_back(device_, kernel.image(), problem_);
         return enter(trial, kernel.resources().registers, [kernel, &trial] {
-            clear_arrays(trial, trial.problem().zeroed); // The launch clears its `zeroed` parameters.
+            clear_zeroed(trial);
             trial.launch(kernel);
         });
     }
@@ -94,14 +94,10 @@ public:
     const Entrant& enter_peer() {
         Trial& trial = trials_.front();
         const Peer peer(cubin_of(example_), example_.name);
-        std::vector<std::string> cleared = problem_.zeroed;
-        for (const Parameter& parameter : trial.image().parameters())
-            if (parameter.is_zeroed) cleared.push_back(parameter.name);
-        return enter(trial, peer.registers(),
-                     [peer, &trial, cleared, launch = std::make_shared<PeerLaunch>(trial)] {
-                         clear_arrays(trial, cleared);
-                         peer.launch(*launch);
-                     });
+        return enter(trial, peer.registers(), [peer, &trial, launch = std::make_shared<PeerLaunch>(trial)] {
+            clear_zeroed(trial);
+            peer.launch(*launch);
+        });
     }
 
     const Entrant& enter_rival(const Rival& rival) {

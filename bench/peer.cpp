@@ -25,6 +25,9 @@ PeerLaunch::PeerLaunch(const Trial& trial) {
     dynamic_shared_bytes_ = map_shared(trial.image(), known).dynamic_bytes;
 
     for (const Parameter& parameter : trial.image().parameters()) {
+        if (parameter.is_zeroed)
+            zeroed_.emplace_back(trial.buffer(parameter.name).data(),
+                                 trial.buffer(parameter.name).size_bytes());
         if (parameter.kind != Parameter::Kind::value)
             arguments_.emplace_back(trial.buffer(parameter.name).data());
         else if (parameter.type.scalar == ScalarType::f32)
@@ -37,6 +40,7 @@ PeerLaunch::PeerLaunch(const Trial& trial) {
 }
 
 void PeerLaunch::start(cudaKernel_t kernel) {
+    for (const auto& [array, bytes] : zeroed_) check_cuda(cudaMemsetAsync(array, 0, bytes));
     check_cuda(cudaLaunchKernel(kernel, grid_, block_, addresses_.data(), dynamic_shared_bytes_, nullptr));
 }
 

@@ -20,7 +20,7 @@ public:
     PeerLaunch(const PeerLaunch&) = delete; // The addresses point into it.
     PeerLaunch& operator=(const PeerLaunch&) = delete;
 
-    /// Uses the legacy default stream, as dslc does, and does not wait.
+    /// As dslc does, it uses the legacy default stream, clears the `zeroed` arrays first, and does not wait.
     void start(cudaKernel_t kernel);
 
 private:
@@ -29,6 +29,7 @@ private:
     std::size_t dynamic_shared_bytes_ = 0;
     std::vector<std::variant<void*, float, std::int32_t>> arguments_;
     std::vector<void*> addresses_;
+    std::vector<std::pair<void*, std::size_t>> zeroed_;
 };
 
 class Peer {

@@ -20,7 +20,7 @@ public:
     const KernelImage& image() const { return image_; }
     const AnyBuffer& buffer(const std::string& name) const { return buffers_.at(name); }
 
-    /// Does not wait, and does not clear what the problem wants zeroed.
+    /// Does not wait, and clears only the arrays that the kernel declares `zeroed`.
     void launch(const Kernel& kernel) const { kernel.launch_with({}, arguments_); }
 
     /// Resets what a launch writes, calls `solve`, and compares the output with the host's.

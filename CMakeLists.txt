@@ -66,6 +66,8 @@ dslc_layer(backend     FOLDERS runtime/backend USES contract)
 dslc_layer(cuda        FOLDERS runtime/cuda USES backend LIBRARIES Threads::Threads ${CMAKE_DL_LIBS})
 dslc_layer(sim_device  FOLDERS runtime/sim/device runtime/sim/report USES backend LIBRARIES dslc_sim Threads::Threads)
 dslc_layer(runtime     FOLDERS runtime/launch USES cuda sim_device LIBRARIES Threads::Threads)
+dslc_layer(prove_driver FOLDERS runtime/prove USES compile runtime)
+dslc_expose_folder(dslc_prove_driver dsl/prove)
 
 # {fmt} is compiled once, in dsl/support/format.cpp, so that nothing needs it at run time.
 target_include_directories(dslc_support SYSTEM PUBLIC

@@ -54,13 +54,15 @@ struct Doubt {
     std::optional<std::uint32_t> other; ///< The second access of a race or a hazard.
     std::string reason;                 ///< A clause, such as "the solver ran out of time".
     std::vector<Witness> witnesses;     ///< Smallest first. There may be none.
-    std::string cure;                   ///< A clause such as "requires(n <= 1000)" that is proved to remove it.
+    std::string cure; ///< A clause such as "requires(n <= 1000)" that is proved to remove it.
 };
 
 struct Control {
     std::chrono::steady_clock::time_point deadline;
     /// The SMs of the device that will run the witnesses. The claim is for any number.
     int witness_sm_count = 8;
+    /// The path of Z3's library. Left empty, it is $DSLC_Z3, or else the system's.
+    std::string solver_library{};
     /// Called several times a second with the obligations that are settled and their total. False stops the
     /// proof, as the deadline does.
     std::function<bool(std::size_t, std::size_t)> on_progress{};

@@ -4,6 +4,7 @@
 #include "dsl/support/format.hpp"
 #include "runtime/compile/checked.hpp"
 #include "runtime/compile/pipeline.hpp"
+#include "runtime/compile/program_internals.hpp"
 
 #include <mutex>
 #include <set>
@@ -318,6 +319,22 @@ KernelImage Program::build(std::string_view kernel, const Target& target, bool c
                                 [&](const auto& lowered, const Sources& sources) {
                                     return pipeline::make_image(*lowered[0], target, sources, options());
                                 });
+}
+
+contract::Contract pipeline::ProgramInternals::contract_of(const Program& program, std::string_view kernel,
+                                                           int arch) {
+    return program.state_->with_kernels(
+        {std::string(kernel)}, arch, true,
+        [](const auto& lowered, const Sources& /*sources*/) { return lowered[0]->contract; });
+}
+
+pipeline::ProofInput pipeline::ProgramInternals::input_for_proof(const Program& program,
+                                                                 std::string_view kernel, int arch) {
+    return program.state_->with_kernels(
+        {std::string(kernel)}, arch, true, [](const auto& lowered, const Sources& sources) {
+            return ProofInput{lowered[0]->contract, lowered[0]->context,
+                              opt::Subject(lowered[0]->code.function()), sources};
+        });
 }
 
 } // namespace dslc

@@ -12,18 +12,29 @@
 namespace dslc::cli {
 namespace {
 
-enum class ExitStatus : std::uint8_t { success = 0, failure = 1, usage = 2, device = 3, bug = 70 };
+enum class ExitStatus : std::uint8_t {
+    success = 0,
+    failure = 1,
+    usage = 2,
+    device = 3,
+    undecided = 4,
+    bug = 70
+};
 
-void dispatch(const Request& request, Reporter& reporter) {
+/// The status, unless an error was reported.
+ExitStatus dispatch(const Request& request, Reporter& reporter) {
     switch (request.command) {
-    case Request::Command::show_text: return write_standard_output(request.text);
-    case Request::Command::compile: return compile_command(request, reporter);
-    case Request::Command::check: return check_command(request, reporter);
-    case Request::Command::layout: return layout_command(request, reporter);
-    case Request::Command::run: return run_command(request, reporter);
-    case Request::Command::bench: return bench_command(request, reporter);
-    case Request::Command::devices: return devices_command(reporter);
+    case Request::Command::show_text: write_standard_output(request.text); break;
+    case Request::Command::compile: compile_command(request, reporter); break;
+    case Request::Command::check: check_command(request, reporter); break;
+    case Request::Command::layout: layout_command(request, reporter); break;
+    case Request::Command::run: run_command(request, reporter); break;
+    case Request::Command::prove:
+        return prove_command(request, reporter) ? ExitStatus::success : ExitStatus::undecided;
+    case Request::Command::bench: bench_command(request, reporter); break;
+    case Request::Command::devices: devices_command(reporter); break;
     }
+    return ExitStatus::success;
 }
 
 ExitStatus execute(const std::vector<std::string>& arguments) {
@@ -33,8 +44,8 @@ ExitStatus execute(const std::vector<std::string>& arguments) {
         return status;
     };
     try {
-        dispatch(parse_request(arguments), reporter);
-        return reporter.has_errors() ? ExitStatus::failure : ExitStatus::success;
+        const ExitStatus status = dispatch(parse_request(arguments), reporter);
+        return reporter.has_errors() ? ExitStatus::failure : status;
     } catch (const Interrupted&) {
         reporter.note("interrupted; no file was written");
         exit_as_interrupted();

@@ -5,6 +5,8 @@
 #include "tools/cli/data/scalars.hpp"
 #include "tools/cli/errors.hpp"
 
+#include <dslc/prove.hpp>
+
 #include <CLI/CLI.hpp>
 
 #include <algorithm>
@@ -25,6 +27,16 @@ left out if a list or a file gives it.
 
 Example:
   dslc run examples/saxpy.dsl a=2 x=1,2,3 y=10,20,30 --print y)";
+
+constexpr const char* prove_help = R"(Values of scalar parameters, --block and --grid narrow the claim.
+
+Exit status:
+  0  proved: no launch faults, whatever its data
+  1  refuted: the simulator found a fault, and a `dslc run` line repeats it
+  4  undecided: there is no proof, and no launch that was tried faulted
+
+Example:
+  dslc prove examples/reduce.dsl --skip overflow)";
 
 constexpr const char* bench_help = R"(Values are as for `dslc run`, but an array that is left out is random.
 -D NAME=A,B,C times each value, and several such options each combination.
@@ -56,8 +68,21 @@ std::uint64_t parse_u64(std::string_view flag, std::string_view what, std::uint6
     throw UsageError(formatted("{} takes {} from {} to 2^64 - 1, not '{}'", flag, what, least, text));
 }
 
-Dim3 parse_dim3(std::string_view flag, const std::string& text) {
-    Dim3 size;
+double parse_seconds(const std::string& text) {
+    double seconds = 0;
+    const auto [end, status] = std::from_chars(text.data(), text.data() + text.size(), seconds);
+    if (status == std::errc{} && end == text.data() + text.size() && seconds > 0) return seconds;
+    throw UsageError(formatted("--timeout takes a number of seconds above 0, not '{}'", text));
+}
+
+std::string parse_fault(const std::string& text) {
+    const std::vector<std::string> codes = provable_faults();
+    if (std::ranges::count(codes, text) > 0) return text;
+    throw UsageError(formatted("--skip takes one of {}, not '{}'", joined(codes, ", "), text));
+}
+
+/// `size` gives the axes that are left out.
+Dim3 parse_dim3(std::string_view flag, const std::string& text, Dim3 size = {}) {
     std::string_view rest = text;
     for (std::int64_t* const extent : {&size.x, &size.y, &size.z}) {
         const std::size_t comma = rest.find(',');
@@ -106,6 +131,7 @@ public:
         add_check();
         add_layout();
         add_run();
+        add_prove();
         add_bench();
         add_command("devices", "List the GPUs and the simulator", Request::Command::devices);
     }
@@ -204,13 +230,17 @@ private:
         })->required();
     }
 
-    void add_launch_options(CLI::App& command) {
-        repeated(command, "VALUES", "NAME=VALUE", "The kernel's arguments",
+    void add_values(CLI::App& command, const char* help) {
+        repeated(command, "VALUES", "NAME=VALUE", help,
                  [this](const std::string& text) {
                      request_.values.push_back(parse_assignment("NAME=VALUE", text));
                  })
             ->expected(0, -1)
             ->allow_extra_args();
+    }
+
+    void add_launch_options(CLI::App& command) {
+        add_values(command, "The kernel's arguments");
         once(command, "--grid", "X[,Y[,Z]]", "Blocks (default: the grid clause, else 1)",
              [this](const std::string& text) { request_.grid = parse_dim3("--grid", text); });
         once(command, "--block", "X[,Y[,Z]]", "Threads, for a kernel with no block clause",
@@ -300,6 +330,28 @@ private:
         command.add_flag_callback(
             "--keep-going", [this] { request_.keeps_going = true; },
             "Report each distinct fault, not only the first; runs on the simulator");
+        repeated(command, "--only-block", "X[,Y[,Z]]",
+                 "Run this block and not the whole grid; runs on the simulator",
+                 [this](const std::string& text) {
+                     request_.only_blocks.push_back(parse_dim3("--only-block", text, {0, 0, 0}));
+                 });
+    }
+
+    void add_prove() {
+        CLI::App& command = add_command("prove", "Prove that no launch faults, or find one that does",
+                                        Request::Command::prove);
+        command.footer(prove_help);
+        add_one_file(command);
+        add_source_options(command, "The target (default: sm_90)");
+        add_values(command, "Only launches with these values of scalars");
+        once(command, "--grid", "X[,Y[,Z]]", "Only launches with this grid",
+             [this](const std::string& text) { request_.grid = parse_dim3("--grid", text); });
+        once(command, "--block", "X[,Y[,Z]]", "Only launches with this block",
+             [this](const std::string& text) { request_.block = parse_dim3("--block", text); });
+        repeated(command, "--skip", "CODE", "Assume that no such fault happens, as in --skip overflow",
+                 [this](const std::string& text) { request_.skipped_faults.push_back(parse_fault(text)); });
+        once(command, "--timeout", "SECONDS", "The most time for each kernel (default: 20)",
+             [this](const std::string& text) { request_.timeout_seconds = parse_seconds(text); });
     }
 
     void add_bench() {
@@ -350,6 +402,7 @@ std::string_view Request::simulator_flag() const {
     if (profiles) return "--profile";
     if (schedule) return "--schedule";
     if (max_steps) return "--max-steps";
+    if (!only_blocks.empty()) return "--only-block";
     return keeps_going ? "--keep-going" : "";
 }
 

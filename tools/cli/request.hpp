@@ -28,7 +28,7 @@ struct DeviceChoice {
 };
 
 struct Request {
-    enum class Command : std::uint8_t { show_text, compile, check, layout, run, bench, devices };
+    enum class Command : std::uint8_t { show_text, compile, check, layout, run, prove, bench, devices };
     enum class Emit : std::uint8_t { ptx, json, header, cubin, ir };
 
     Command command = Command::show_text;
@@ -46,7 +46,7 @@ struct Request {
     std::vector<std::string> printed_passes;
     bool times_passes = false;
 
-    // layout, run and bench
+    // layout, run, prove and bench
     std::vector<Assignment> values;
     std::optional<Dim3> grid;
     std::optional<Dim3> block;
@@ -62,6 +62,11 @@ struct Request {
     std::optional<std::uint64_t> schedule;
     std::optional<std::uint64_t> max_steps;
     bool keeps_going = false;
+    std::vector<Dim3> only_blocks;
+
+    // prove
+    std::vector<std::string> skipped_faults;
+    std::optional<double> timeout_seconds;
 
     /// A flag of the request that only the simulator can serve; empty if there is none.
     std::string_view simulator_flag() const;

@@ -12,10 +12,6 @@
 namespace dslc::contract {
 namespace {
 
-// These are the same on every architecture that dslc knows.
-constexpr Dim3 largest_grid{2'147'483'647, 65'535, 65'535};
-constexpr Dim3 largest_block{1024, 1024, 64};
-
 std::optional<Int128> exact_integer(const Scalar& value) {
     const auto* real = std::get_if<double>(&value);
     if (real != nullptr && !(std::trunc(*real) == *real && std::abs(*real) <= 0x1p64)) return std::nullopt;

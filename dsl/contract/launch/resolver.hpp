@@ -10,6 +10,10 @@
 
 namespace dslc::contract {
 
+// These are the same on every architecture that dslc knows.
+inline constexpr Dim3 largest_grid{2'147'483'647, 65'535, 65'535};
+inline constexpr Dim3 largest_block{1024, 1024, 64};
+
 /// A scalar as a value of an integer type or bool. Refuses, by the parameter's name, one that does not fit.
 Int128 integer_for(const Parameter& parameter, const Scalar& value);
 

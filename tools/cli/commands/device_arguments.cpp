@@ -36,6 +36,7 @@ Argument DeviceArguments::upload(const Device& device, std::size_t at) {
     if (parameter.kind != Parameter::Kind::value) {
         const Shape shape =
             parameter.kind == Parameter::Kind::array ? Shape(array.shape()) : Shape(array.count());
+        if (array.is_lazy()) return views_.emplace_back(array.bytes().data(), element, shape);
         return buffers_.emplace(at, device.upload(element, shape, array.bytes())).first->second;
     }
     if (parameter.type.kind == ValueType::Kind::scalar)

@@ -5,6 +5,7 @@
 
 #include <dslc/device.hpp>
 
+#include <deque>
 #include <map>
 
 namespace dslc::cli {
@@ -30,7 +31,8 @@ private:
     KernelImage kernel_;
     std::vector<HostArray> arrays_;
     std::map<std::size_t, AnyBuffer> buffers_; ///< By the parameter's position.
-    std::vector<Argument> arguments_;          ///< They refer to the two above.
+    std::deque<AnyView> views_;       ///< Of the lazy arrays, which the simulator uses where they are.
+    std::vector<Argument> arguments_; ///< They refer to those above.
 };
 
 } // namespace dslc::cli

@@ -36,8 +36,7 @@ auto naming(const Parameter& parameter, Work work) {
     }
 }
 
-HostArray patterned(const Parameter& parameter, const Pattern& pattern, Extents shape, std::size_t position) {
-    HostArray array(parameter.type, std::move(shape));
+HostArray patterned(HostArray array, const Pattern& pattern, std::size_t position) {
     fill_with(array, pattern, position); // So that `a=random b=random` differ.
     return array;
 }
@@ -52,7 +51,7 @@ HostArray read_file(const Parameter& parameter, const std::string& path, const R
 
 Given read_pattern(const Parameter& parameter, const Pattern& pattern, std::size_t position) {
     if (parameter.kind == Parameter::Kind::value)
-        return patterned(parameter, pattern, {pattern.count.value_or(1)}, position);
+        return patterned({parameter.type, {pattern.count.value_or(1)}}, pattern, position);
     return pattern;
 }
 
@@ -80,7 +79,8 @@ public:
     ArgumentReader(const KernelImage& kernel, const Request& request, const Reporter& reporter)
         : kernel_(kernel), given_(kernel.parameters().size()), known_{.grid = request.grid,
                                                                       .block = request.block,
-                                                                      .shared = request.shared} {
+                                                                      .shared = request.shared},
+          runs_few_blocks_(!request.only_blocks.empty()) {
         for (const Assignment& assignment : request.values) {
             const std::size_t at = parameter_index(kernel, assignment.name);
             if (at == given_.size()) continue;
@@ -136,11 +136,26 @@ private:
         return {counted_pattern(at).value_or(0)};
     }
 
+    /// A few blocks touch little of a huge array, so its zeros need no memory.
+    bool is_lazy(std::size_t at) const {
+        const Parameter& parameter = kernel_.parameters()[at];
+        if (!runs_few_blocks_ || parameter.kind == Parameter::Kind::value) return false;
+        const auto* const pattern = std::get_if<Pattern>(&given_[at]);
+        return pattern != nullptr ? pattern->kind == Pattern::Kind::zeros
+                                  : std::holds_alternative<std::monostate>(given_[at]);
+    }
+
+    HostArray zeros(std::size_t at, Extents shape) const {
+        return {kernel_.parameters()[at].type, std::move(shape),
+                is_lazy(at) ? HostArray::Storage::lazy : HostArray::Storage::whole};
+    }
+
     void require_room(const LaunchPlan& plan, const Device& device) const {
         const std::uint64_t room = usable_memory() / (device.is_simulator() ? 2 : 1);
         Int128 bytes = 0;
         for (std::size_t at = 0; at < given_.size(); ++at) {
             const Parameter& parameter = kernel_.parameters()[at];
+            if (is_lazy(at)) continue;
             const Extents shape = shape_of(at, plan);
             bytes += checked_size(parameter.type.size, shape).value_or(SIZE_MAX);
             if (bytes <= room) continue;
@@ -156,7 +171,7 @@ private:
         const Parameter& parameter = kernel_.parameters()[at];
         if (parameter.kind == Parameter::Kind::array) return array_argument(at, shape_of(at, plan));
         if (counted_pattern(at))
-            return patterned(parameter, std::get<Pattern>(given_[at]), shape_of(at, plan), at);
+            return patterned(zeros(at, shape_of(at, plan)), std::get<Pattern>(given_[at]), at);
         if (auto* const array = std::get_if<HostArray>(&given_[at])) return std::move(*array);
         if (parameter.kind == Parameter::Kind::pointer)
             throw launch_error(
@@ -178,12 +193,12 @@ private:
             count && checked_size(1, shape) != static_cast<std::size_t>(*count))
             throw wrong_count(static_cast<std::size_t>(*count));
         if (const auto* const pattern = std::get_if<Pattern>(&given_[at]))
-            return patterned(parameter, *pattern, shape, at);
+            return patterned(zeros(at, shape), *pattern, at);
         if (auto* const array = std::get_if<HostArray>(&given_[at])) {
             if (array->reshape(shape)) return std::move(*array);
             throw wrong_count(array->count());
         }
-        if (!parameter.is_const) return {parameter.type, shape};
+        if (!parameter.is_const) return zeros(at, shape);
         throw launch_error(parameter,
                            formatted("the const array '{0}' needs a value, such as {0}=FILE.npy or {0}=iota",
                                      parameter.name));
@@ -201,6 +216,7 @@ private:
     const KernelImage& kernel_;
     std::vector<Given> given_; ///< For each parameter.
     PartialLaunch known_;
+    bool runs_few_blocks_;
 };
 
 } // namespace

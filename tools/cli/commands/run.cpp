@@ -34,7 +34,8 @@ Device open_device(const Request& request, ProgressBar& bar, const Reporter& rep
                               .on_progress = show_progress,
                               .schedule = request.schedule.value_or(0),
                               .max_steps = request.max_steps.value_or(0),
-                              .keep_going = request.keeps_going});
+                              .keep_going = request.keeps_going,
+                              .only_blocks = request.only_blocks});
 }
 
 /// Finds misspelt names before the run, which may be long.

@@ -67,7 +67,8 @@ const std::string& the_kernel(const Request& request, const Program& program) {
 
 std::vector<KernelImage> build_each(const Program& program, std::span<const std::string> kernels,
                                     Reporter& reporter) {
-    const Target target = Target::named(program.options().arch);
+    const std::string& arch = program.options().arch;
+    const Target target = Target::named(arch.empty() ? SimulatorOptions().arch : arch);
     std::vector<KernelImage> images;
     for (const std::string& kernel : kernels) {
         try {

@@ -42,7 +42,8 @@ const std::vector<std::string>& chosen_kernels(const Request& request, const Pro
 /// The same, for a command that needs exactly one.
 const std::string& the_kernel(const Request& request, const Program& program);
 
-/// Builds each kernel for the program's architecture. One that fails is reported and left out.
+/// Builds each kernel for the program's architecture, or else the simulator's. One that fails is reported and
+/// left out.
 std::vector<KernelImage> build_each(const Program& program, std::span<const std::string> kernels,
                                     Reporter& reporter);
 

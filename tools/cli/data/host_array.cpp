@@ -13,20 +13,6 @@
 namespace dslc::cli {
 namespace {
 
-void collect_leaves(const ValueType& type, std::size_t offset, std::vector<Leaf>& leaves) {
-    if (type.kind != ValueType::Kind::structure) {
-        const ScalarType scalar = scalar_of(type);
-        for (std::size_t at = 0; at < type.size; at += size_of(scalar))
-            leaves.push_back({offset + at, scalar});
-        return;
-    }
-    for (const Field& field : type.fields) {
-        const std::size_t bytes = checked_size(field.type.size, field.shape).value();
-        for (std::size_t at = 0; at < bytes; at += field.type.size)
-            collect_leaves(field.type, offset + field.offset + at, leaves);
-    }
-}
-
 /// Asking the system reads files, which is not worth it for a small array.
 bool fits_in_memory(std::size_t size) { return size < 1 << 20 || size <= usable_memory(); }
 
@@ -52,24 +38,19 @@ std::string bracketed(std::span<const std::int64_t> shape) {
     return joined(shape, "", [](std::int64_t extent) { return formatted("[{}]", extent); });
 }
 
-std::vector<Leaf> leaves_of(const ValueType& type) {
-    std::vector<Leaf> leaves;
-    collect_leaves(type, 0, leaves);
-    return leaves;
-}
-
-ScalarType scalar_of(const ValueType& type) {
-    return type.kind == ValueType::Kind::pointer ? ScalarType::u64 : type.scalar;
-}
-
-HostArray::HostArray(ValueType element, Extents shape)
+HostArray::HostArray(ValueType element, Extents shape, Storage storage)
     : element_(std::move(element)), shape_(std::move(shape)) {
     const std::optional<std::size_t> count = checked_size(1, shape_);
     const std::optional<std::size_t> size = checked_size(element_.size, shape_);
-    if (!count || !size || !fits_in_memory(*size))
+    if (!count || !size || (storage == Storage::whole && !fits_in_memory(*size)))
         throw Error(to_string(Code::limit), formatted("an array {}{} does not fit in this machine's memory",
                                                       element_.name, bracketed(shape_)));
     count_ = *count;
+    if (storage == Storage::lazy) {
+        constexpr std::size_t margin = 1 << 28; // So that an overrun reaches no other array.
+        pages_ = ZeroedPages(*size, margin);
+        return;
+    }
     bytes_.reserve(*size);
     prefer_huge_pages(bytes_.data(), *size);
     bytes_.resize(*size);

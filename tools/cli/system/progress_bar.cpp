@@ -45,12 +45,27 @@ std::string bar_text(const Progress& progress, double seconds) {
 ProgressBar::ProgressBar(bool is_wanted) : is_enabled_(is_wanted && standard_error_can_redraw()) {}
 
 void ProgressBar::show(const Progress& progress) {
+    draw([&](double seconds) { return bar_text(progress, seconds); });
+}
+
+void ProgressBar::show(const std::string& kernel, const ProveProgress& progress) {
+    draw([&](double seconds) {
+        const std::string settled = progress.obligations == 0
+                                        ? ""
+                                        : formatted("{} of {} checks, ", with_commas(progress.settled),
+                                                    with_commas(progress.obligations));
+        return formatted("proving {}: {}{} launches searched, {}", kernel, settled,
+                         with_commas(progress.launches_searched), short_duration(seconds));
+    });
+}
+
+void ProgressBar::draw(const std::function<std::string(double)>& text) {
     constexpr double quiet_seconds = 0.5;
     if (!start_) start_ = Clock::now();
     const double seconds = std::chrono::duration<double>(Clock::now() - *start_).count();
     if (!is_enabled_ || seconds < quiet_seconds) return;
     // A line that wrapped could not be erased.
-    const std::string line = erase_line + bar_text(progress, seconds).substr(0, terminal_columns() - 1);
+    const std::string line = erase_line + text(seconds).substr(0, terminal_columns() - 1);
     std::fputs(line.c_str(), stderr);
     is_drawn_ = true;
 }

@@ -1,7 +1,8 @@
-// A progress bar for long simulations.
+// A progress bar for long simulations and proofs.
 #pragma once
 
 #include <dslc/profile.hpp>
+#include <dslc/prove.hpp>
 
 #include <chrono>
 #include <optional>
@@ -18,10 +19,14 @@ public:
 
     /// Draws nothing at first, so that a short run doesn't flicker.
     void show(const Progress& progress);
+    void show(const std::string& kernel, const ProveProgress& progress);
     void erase();
 
 private:
     using Clock = std::chrono::steady_clock;
+
+    /// `text` takes the seconds since the first call.
+    void draw(const std::function<std::string(double)>& text);
 
     bool is_enabled_;
     bool is_drawn_ = false;

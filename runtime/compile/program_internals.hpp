@@ -1,0 +1,26 @@
+// What the prover needs of a Program beyond its public face.
+#pragma once
+
+#include "dsl/opt/subject.hpp"
+
+#include <dslc/program.hpp>
+
+#include "dsl/contract/image.hpp"
+
+namespace dslc::pipeline {
+
+/// A kernel as a proof takes it. It shares nothing that can change with its program.
+struct ProofInput {
+    contract::Contract contract;
+    std::shared_ptr<const ir::Context> context;
+    opt::Subject code;
+    Sources sources;
+};
+
+/// Each call may throw CompileError.
+struct ProgramInternals {
+    static contract::Contract contract_of(const Program& program, std::string_view kernel, int arch);
+    static ProofInput input_for_proof(const Program& program, std::string_view kernel, int arch);
+};
+
+} // namespace dslc::pipeline

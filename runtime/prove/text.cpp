@@ -1,0 +1,114 @@
+// A proof's verdicts as text, and a counterexample as a line for a shell.
+#include "dsl/support/format.hpp"
+#include "runtime/prove/report.hpp"
+
+#include <algorithm>
+
+namespace dslc {
+namespace {
+
+std::string shell_word(const std::string& text) {
+    constexpr std::string_view plain =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,:/";
+    if (!text.empty() && text.find_first_not_of(plain) == std::string::npos) return text;
+    std::string quoted = "'";
+    for (const char c : text) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
+    return quoted + "'";
+}
+
+/// A source that was given as text has to come on standard input.
+std::string file_argument(const std::string& name) {
+    if (name.starts_with('<') && name.ends_with('>')) return "-";
+    return name.starts_with('-') ? "./" + name : name;
+}
+
+/// Without the trailing axes that have the value which they get if left out.
+std::string axes_text(const Dim3& axes, std::int64_t usual) {
+    if (axes.z != usual) return formatted("{},{},{}", axes.x, axes.y, axes.z);
+    return axes.y != usual ? formatted("{},{}", axes.x, axes.y) : formatted("{}", axes.x);
+}
+
+std::string headline(const Proof& proof) {
+    if (proof.verdict == Verdict::proved)
+        return formatted("proved, for every launch and all data ({})", proof.solver);
+    if (proof.verdict == Verdict::refuted) return "refuted";
+    return formatted("undecided, after a search of {} launch{}", with_commas(proof.launches_searched),
+                     proof.launches_searched == 1 ? "" : "es");
+}
+
+std::vector<std::string> codes_with(const Proof& proof, Verdict verdict) {
+    std::vector<std::string> codes = provable_faults();
+    for (const auto& entry : proof.faults)
+        if (std::ranges::count(codes, entry.first) == 0) codes.push_back(entry.first);
+    std::erase_if(codes, [&](const std::string& code) {
+        return !proof.faults.contains(code) || proof.faults.at(code) != verdict;
+    });
+    return codes;
+}
+
+} // namespace
+
+std::string_view to_string(Verdict verdict) {
+    constexpr std::array<std::string_view, 4> names{"proved", "refuted", "undecided", "skipped"};
+    return names.at(static_cast<std::size_t>(verdict));
+}
+
+std::vector<std::string> provable_faults() {
+    std::vector<std::string> codes;
+    codes.reserve(prover::proved_faults.size());
+    for (const Code code : prover::proved_faults) codes.push_back(to_string(code));
+    return codes;
+}
+
+std::string to_string(const Proof& proof) {
+    std::string text = joined(proof.diagnostics, "", [](const Diagnostic& one) { return to_string(one); });
+    text += formatted("{}: {}\n", proof.kernel, headline(proof));
+    constexpr std::array<std::pair<Verdict, std::string_view>, 4> rows{{{Verdict::refuted, "found"},
+                                                                        {Verdict::undecided, "undecided"},
+                                                                        {Verdict::proved, "ruled out"},
+                                                                        {Verdict::skipped, "skipped"}}};
+    for (const auto& [verdict, label] : rows)
+        if (const std::vector<std::string> codes = codes_with(proof, verdict); !codes.empty())
+            text += formatted("  {:<10} {}\n", std::string(label) + ':', joined(codes, ", "));
+    if (!codes_with(proof, Verdict::proved).empty())
+        for (const std::string& assumption : proof.assumptions)
+            text += formatted("  assumed:   {}\n", assumption);
+    return text;
+}
+
+std::string run_command(const Program& program, std::string_view kernel, const Counterexample& launch) {
+    const Options& options = program.options();
+    const contract::Contract contract =
+        pipeline::ProgramInternals::contract_of(program, kernel, prover::target_to_prove_for(program).arch);
+    std::vector<std::string> words{"dslc", "run", file_argument(options.file_name), "--device", "sim"};
+    const auto add = [&](std::string flag, std::string value) {
+        words.push_back(std::move(flag));
+        words.push_back(std::move(value));
+    };
+
+    if (program.kernels() != std::vector{contract.name}) add("--kernel", contract.name);
+    for (const auto& [name, value] : options.defines) add("-D", formatted("{}={}", name, value));
+    if (!options.arch.empty()) add("--arch", options.arch);
+    if (!options.optimize) words.emplace_back("-O0");
+    if (!options.fma) words.emplace_back("--no-fma");
+
+    for (const Parameter& parameter : contract.parameters) {
+        if (const auto value = launch.values.find(parameter.name); value != launch.values.end())
+            words.push_back(formatted("{}={}", parameter.name, search::text_of(value->second)));
+        const auto data = launch.data.find(parameter.name);
+        if (data == launch.data.end()) continue;
+        const std::string& text = data->second.text;
+        if (text != "zeros" || parameter.is_const || parameter.kind != Parameter::Kind::array)
+            words.push_back(
+                formatted("{}={}", parameter.name, text.empty() ? parameter.name + ".npy" : text));
+    }
+
+    if (contract.block.empty()) add("--block", axes_text(launch.block, 1));
+    if (contract.grid.empty() && launch.grid != Dim3{}) add("--grid", axes_text(launch.grid, 1));
+    if (launch.shared) add("--shared", std::to_string(*launch.shared));
+    if (launch.schedule != 0) add("--schedule", std::to_string(launch.schedule));
+    for (const Dim3& block : launch.only_blocks) add("--only-block", axes_text(block, 0));
+    return joined(words, " ", shell_word);
+}
+
+} // namespace dslc

@@ -18,7 +18,8 @@ export PIP_DISABLE_PIP_VERSION_CHECK=1 PYTHONDONTWRITEBYTECODE=1
 
 python3 -m venv venv
 venv/bin/pip wheel --quiet "${settings[@]}" "$root"
-venv/bin/pip install --quiet --no-compile dslc-*.whl 'numpy>=2.1' ml_dtypes pytest
+wheel=(dslc-*.whl)
+venv/bin/pip install --quiet --no-compile "${wheel[0]}[prove]" 'numpy>=2.1' ml_dtypes pytest
 
 cp "$root"/examples/{numpy_softmax.py,softmax.dsl} .
 venv/bin/python numpy_softmax.py

@@ -21,19 +21,6 @@ std::optional<std::int64_t> size_in(nb::handle value) {
     refuse({}, "'" + std::string(name) + "' takes " + wanted + ", not " + text_of(nb::repr(value)));
 }
 
-Dim3 dimensions_in(std::string_view name, nb::handle value) {
-    const bool is_list = PyTuple_Check(value.ptr()) || PyList_Check(value.ptr());
-    const std::size_t count = is_list ? nb::len(value) : 1;
-    std::array<std::int64_t, 3> sizes{1, 1, 1};
-    for (std::size_t axis = 0; axis < std::max<std::size_t>(count, 1); ++axis) {
-        const std::optional<std::int64_t> size =
-            count == 0 || count > 3 ? std::nullopt : size_in(is_list ? value[axis] : nb::borrow(value));
-        if (!size) refuse_keyword(name, "one to three integers", value);
-        sizes.at(axis) = *size;
-    }
-    return {sizes[0], sizes[1], sizes[2]};
-}
-
 std::size_t bytes_in(std::string_view name, nb::handle value) {
     const std::int64_t bytes = size_in(value).value_or(-1);
     if (bytes < 0) refuse_keyword(name, "a number of bytes", value);
@@ -55,6 +42,19 @@ bool is_same_stream(void* a, void* b) {
 std::string place_name(int gpu) { return gpu == Array::on_host ? "the host" : "GPU " + std::to_string(gpu); }
 
 } // namespace
+
+Dim3 dimensions_in(std::string_view name, nb::handle value) {
+    const bool is_list = PyTuple_Check(value.ptr()) || PyList_Check(value.ptr());
+    const std::size_t count = is_list ? nb::len(value) : 1;
+    std::array<std::int64_t, 3> sizes{1, 1, 1};
+    for (std::size_t axis = 0; axis < std::max<std::size_t>(count, 1); ++axis) {
+        const std::optional<std::int64_t> size =
+            count == 0 || count > 3 ? std::nullopt : size_in(is_list ? value[axis] : nb::borrow(value));
+        if (!size) refuse_keyword(name, "one to three integers", value);
+        sizes.at(axis) = *size;
+    }
+    return {sizes[0], sizes[1], sizes[2]};
+}
 
 Call::Call(const Callee& callee, const nb::args& positional, const nb::kwargs& keywords)
     : callee_(callee), slots_(callee.parameters.size()), device_(callee.device) {

@@ -13,6 +13,9 @@
 
 namespace dslc::python {
 
+/// The value of the keyword `grid` or `block`. Throws LaunchError.
+Dim3 dimensions_in(std::string_view name, nb::handle value);
+
 /// What a call needs to know of a kernel, generic or not.
 struct Callee {
     std::string name;

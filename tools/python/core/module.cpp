@@ -1,6 +1,7 @@
 // The extension module dslc._core. dslc/_core.pyi has its types and its documentation.
 #include "callable.hpp"
 #include "dsl/support/float_mode.hpp"
+#include "proof.hpp"
 #include "values.hpp"
 
 #include <dslc/dslc.hpp>
@@ -149,6 +150,8 @@ void bind_programs(nb::module_& module) {
              [](const Program& program, const std::vector<std::string>& kernels) {
                  return decode(unlocked([&] { return program.ptx(kernels); }));
              })
+        .def("prove", prove_kernel, nb::arg("kernel"), nb::arg("values"), nb::arg("block").none(),
+             nb::arg("grid").none(), nb::arg("skip"), nb::arg("timeout"), nb::arg("solver"))
         .def(
             "kernel",
             [](const Program& program, const std::string& name, DeviceChoice device, Gpus& gpus) {

@@ -16,10 +16,13 @@ from dslc._errors import (
     SimulatorWarning,
 )
 from dslc._module import Module, Options, compile, compile_file
+from dslc._proof import ArgumentData, Counterexample, Proof
 
 __all__ = [
+    "ArgumentData",
     "CompileError",
     "CompileWarning",
+    "Counterexample",
     "DeviceError",
     "Diagnostic",
     "Error",
@@ -36,6 +39,7 @@ __all__ = [
     "Note",
     "Options",
     "Parameter",
+    "Proof",
     "SimulatorWarning",
     "Type",
     "__version__",

@@ -2,6 +2,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal, SupportsIndex, TypeAlias, TypeVar, final
 
 from dslc._errors import Location
+from dslc._proof import Proof
 
 __version__: str
 
@@ -141,6 +142,16 @@ class Program:
     def constants(self) -> dict[str, Any]: ...
     def warn(self) -> None: ...
     def ptx(self, kernels: Sequence[str], /) -> str: ...
+    def prove(
+        self,
+        kernel: str,
+        values: dict[str, object],
+        block: object,
+        grid: object,
+        skip: Sequence[str],
+        timeout: float,
+        solver: bytes,
+    ) -> Proof: ...
     def kernel(self, name: str, device: DeviceChoice, gpus: Gpus, /) -> Kernel: ...
 
 def in_default_float_mode(work: Callable[[], _T], /) -> _T: ...

@@ -6,9 +6,10 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 from types import MappingProxyType
-from typing import Any, TypeAlias, TypedDict, Unpack
+from typing import Any, SupportsIndex, TypeAlias, TypedDict, Unpack
 
 from dslc import _core
+from dslc._proof import Proof, solver_library
 
 Define: TypeAlias = "str | bool | int | float | Sequence[Define]"
 
@@ -48,6 +49,8 @@ class Module:
         self.__kernels: dict[str, _core.Kernel] = {}
         self.__names = [name for name in self.kernels + self.generic_kernels if "<" not in name]
         self.__constants = MappingProxyType(program.constants())
+        if "prove" in self.__names:  # It was an attribute before there was such a method.
+            vars(self)["prove"] = self["prove"]
 
     @property
     def kernels(self) -> tuple[str, ...]:
@@ -66,6 +69,30 @@ class Module:
     def ptx(self, *kernels: str) -> str:
         """One PTX module that holds these kernels, or all of `kernels`."""
         return self.__program.ptx(kernels)
+
+    def prove(
+        self,
+        kernel: str,
+        *,
+        values: Mapping[str, object] | None = None,
+        block: SupportsIndex | Sequence[SupportsIndex] | None = None,
+        grid: SupportsIndex | Sequence[SupportsIndex] | None = None,
+        skip: str | Iterable[str] = (),
+        timeout: float = 20,
+    ) -> Proof:
+        """Decides whether any launch of a kernel, such as "saxpy" or "sum<f32, 256>", can fault.
+
+        `values` of scalar parameters, `block` and `grid` narrow the claim. The faults whose codes are in
+        `skip` are assumed not to happen. What is still open after `timeout` seconds is undecided.
+        """
+        if not isinstance(kernel, str):
+            raise TypeError(f"a kernel's name is a str, not {kernel!r}")
+        if not isinstance(timeout, numbers.Real):
+            raise TypeError(f"timeout takes a number of seconds, not {timeout!r}")
+        codes = [skip] if isinstance(skip, str) else [str(code) for code in skip]
+        return self.__program.prove(
+            kernel, dict(values or {}), block, grid, codes, float(timeout), solver_library()
+        )
 
     def __getitem__(self, name: str) -> _core.Kernel:
         kernel = self.__kernels.get(name)

@@ -28,7 +28,7 @@ def test_kernels_are_attributes_and_items() -> None:
 
 def test_an_unknown_kernel_is_an_error_that_lists_the_others() -> None:
     module = dslc.compile(KERNELS)
-    with pytest.raises(AttributeError, match="no kernel 'sub'; the program has wide, poke, add, copy"):
+    with pytest.raises(AttributeError, match="no kernel 'sub'; the program has wide, poke, count, add, copy"):
         module.sub  # noqa: B018
     for name, message in [("sub", "no kernel 'sub'"), ("add<f32, 2>", "takes 1 generic"), ("", "expected")]:
         with pytest.raises(dslc.CompileError, match=message):

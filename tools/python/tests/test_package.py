@@ -40,4 +40,4 @@ def test_the_command_and_the_package_have_one_version() -> None:
     command = Path(sysconfig.get_path("scripts"), "dslc")
     assert dslc.__version__ in subprocess.check_output([command, "--version"], text=True)
     assert importlib.metadata.version("dslc") == dslc.__version__
-    assert not importlib.metadata.requires("dslc")
+    assert all("extra ==" in requirement for requirement in importlib.metadata.requires("dslc") or ())

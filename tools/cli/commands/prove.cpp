@@ -6,6 +6,7 @@
 #include "tools/cli/data/npy.hpp"
 #include "tools/cli/data/scalars.hpp"
 #include "tools/cli/errors.hpp"
+#include "tools/cli/system/bundled_solver.hpp"
 #include "tools/cli/system/interrupt.hpp"
 #include "tools/cli/system/progress_bar.hpp"
 
@@ -94,7 +95,8 @@ Proof prove_with_progress(const Request& request, const Program& program, const 
     ProveOptions options{.values = narrowing_values(request, kernel),
                          .block = request.block,
                          .grid = request.grid,
-                         .skip = request.skipped_faults};
+                         .skip = request.skipped_faults,
+                         .solver_library = bundled_solver()};
     if (request.timeout_seconds) options.timeout = std::chrono::duration<double>(*request.timeout_seconds);
     ProgressBar bar(!reporter.writes_json());
     options.on_progress = [&](const ProveProgress& progress) {

@@ -23,3 +23,6 @@ add_library(plugin SHARED plugin.cpp)
 target_link_libraries(plugin PRIVATE kernels)
 add_executable(plugin_host plugin_host.cpp)
 target_link_libraries(plugin_host PRIVATE plugin)
+
+add_library(proved INTERFACE)
+dslc_add_kernels(proved proved.dsl DEFINES THREADS=8 PROVE PROVE_OPTIONS --skip overflow)

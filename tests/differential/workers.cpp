@@ -50,12 +50,12 @@ void Journal::begin(std::string_view work) {
     alarm(patience_);
 }
 
-void Journal::count(std::string_view name) {
+void Journal::count(std::string_view name, std::uint64_t times) {
     const auto is_usable = [&](const Counter& one) { return one.count == 0 || one.name.data() == name; };
     Counter& counter = counters_.at(
         static_cast<std::size_t>(std::ranges::find_if(counters_, is_usable) - counters_.begin()));
     copy_text(counter.name, name);
-    ++counter.count;
+    counter.count += times;
 }
 
 void Journal::fail(std::string_view report) {

@@ -16,7 +16,7 @@ class Journal {
 public:
     /// Names the work that starts. If it crashes or outlasts the patience, that is a failure with this name.
     void begin(std::string_view work);
-    void count(std::string_view name);
+    void count(std::string_view name, std::uint64_t times = 1);
     /// Prints a failure of the current seed, and counts it.
     void fail(std::string_view report);
 

@@ -1,0 +1,73 @@
+#include "trial.hpp"
+
+#include "dsl/support/format.hpp"
+#include "runtime/prove/engines.hpp"
+
+#include <iostream>
+
+namespace dslc::campaign {
+namespace {
+
+/// Searches with the subject's hint, and then without. Its work, and not a clock, ends each search.
+Proof searched(const Subject& subject, ProveOptions options, std::uint64_t work) {
+    options.timeout = std::chrono::hours(1);
+    const auto search = [&](const std::map<std::string, Scalar>& values, std::uint64_t share) {
+        options.values = values;
+        return prover::prove_with(subject.program, subject.kernel, options,
+                                  {.proof = false, .quick_search = 0, .long_search = share});
+    };
+    if (subject.hint.empty()) return search({}, work);
+    Proof hinted = search(subject.hint, work / 20);
+    if (!hinted.counterexamples.empty()) return hinted;
+    Proof open = search({}, work / 4);
+    open.launches_searched += hinted.launches_searched;
+    return open;
+}
+
+bool rules_out(const Proof& proof, const std::string& code) {
+    const auto found = proof.faults.find(code);
+    return found != proof.faults.end() && found->second == Verdict::proved;
+}
+
+} // namespace
+
+void Trial::run(std::uint64_t seed, const Subject& subject, differential::Journal& journal) const {
+    journal.begin(subject.source);
+    ProveOptions options{.timeout = std::chrono::duration<double>(proof_seconds)};
+    if (seed % 8 == 0) options.skip = {"overflow"};
+
+    Proof proof;
+    Proof search;
+    try {
+        proof = prover::prove_with(subject.program, subject.kernel, options,
+                                   {.quick_search = 0, .long_search = 0});
+        if (proof.solver.empty()) throw std::runtime_error("there is no solver: " + to_string(proof));
+        // A kernel that the proof has refuted may still have faults of the kinds that it rules out.
+        search = searched(subject, options, proof.proved() ? work : work / 4);
+    } catch (const LaunchError&) {
+        return journal.count(subject.family + ": no launch");
+    }
+
+    const bool faults = !proof.counterexamples.empty() || !search.counterexamples.empty();
+    const std::string_view verdict = proof.proved() ? "proved" : faults ? "refuted" : "undecided";
+    journal.count(formatted("{}: {}", subject.family, verdict));
+    journal.count(proof.proved() ? "launches of proved kernels" : "launches of the others",
+                  search.launches_searched);
+    if (proof.proved() && search.launches_searched == 0) journal.count("proved, but too large to launch");
+    if (lists)
+        std::cout << formatted("{} {} {} by proof, {} by search\n", seed,
+                               subject.source.substr(0, subject.source.find('\n')), to_string(proof.verdict),
+                               to_string(search.verdict))
+                  << std::flush;
+
+    for (const Counterexample& launch : search.counterexamples) {
+        if (!rules_out(proof, launch.fault.code)) continue;
+        const char* failure = proof.proved() ? "false proofs" : "kinds ruled out wrongly";
+        journal.count(failure);
+        return journal.fail(formatted(
+            "it is one of the {}{}\n{}{}{}\n", failure, options.skip.empty() ? "" : ", with --skip overflow",
+            subject.source, to_string(launch.fault), run_command(subject.program, subject.kernel, launch)));
+    }
+}
+
+} // namespace dslc::campaign

@@ -12,7 +12,7 @@ endfunction()
 
 dslc_benchmark(process_cost process_cost.cpp)
 dslc_benchmark(simulator simulator.cpp)
-foreach(name compile_scaling limits)
+foreach(name compile_scaling limits prove_pairs prove_time)
   dslc_benchmark(${name} ${name}.cpp)
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 endforeach()

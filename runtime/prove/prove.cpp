@@ -115,7 +115,7 @@ Proof decide(const Program& program, std::string_view kernel, const ProveOptions
         pipeline::ProgramInternals::input_for_proof(program, kernel, target.arch);
     const search::Traits traits = search::traits_of(input.code, input.contract);
     const search::Space space(contract, claim, traits);
-    search::Runner runner(image, claim, std::move(reals), space, pace);
+    search::Runner runner(image, claim, std::move(reals), space, traits, pace);
     search::Hunt hunt(runner, traits);
 
     hunt.search(engines.quick_search);

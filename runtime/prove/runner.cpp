@@ -59,8 +59,9 @@ std::string text_of_data(const Parameter& parameter, const Filling& filling, con
 } // namespace
 
 Runner::Runner(KernelImage image, const prover::Claim& claim, std::map<std::size_t, Scalar> reals,
-               const Space& space, Pace& pace)
+               const Space& space, const Traits& traits, Pace& pace)
     : image_(std::move(image)), claim_(claim), reals_(std::move(reals)), space_(space), pace_(pace),
+      work_for_each_step_(traits.uses_matrices ? 4 : 1),
       binder_(*image_.internal(), image_.internal()->target.limits, *device_.internal()) {
     has_pointers_ = std::ranges::any_of(parameters(), [](const Parameter& parameter) {
         return parameter.kind == Parameter::Kind::pointer || holds_pointer(parameter.type);
@@ -191,7 +192,7 @@ Result Runner::simulate(const Trial& trial, const Geometry& geometry, SimulatorO
         kind = is_limit ? Result::Kind::too_long : Result::Kind::faulted;
         if (tally.stray && excuses_stray(*tally.stray, *launch, shortage)) kind = Result::Kind::excused;
     }
-    work += 200 + static_cast<std::uint64_t>(geometry.block.count()) + tally.steps;
+    work += 200 + static_cast<std::uint64_t>(geometry.block.count()) + work_for_each_step_ * tally.steps;
     return {kind, tally.steps};
 }
 

@@ -40,7 +40,7 @@ class Runner {
 public:
     /// `image` is a checked build for the simulator. `reals` has the values that the claim gives to floats.
     Runner(KernelImage image, const prover::Claim& claim, std::map<std::size_t, Scalar> reals,
-           const Space& space, Pace& pace);
+           const Space& space, const Traits& traits, Pace& pace);
 
     const std::vector<Parameter>& parameters() const { return image_.parameters(); }
     const Space& space() const { return space_; }
@@ -75,6 +75,7 @@ private:
     std::map<std::size_t, Scalar> reals_;
     const Space& space_;
     Pace& pace_;
+    std::uint64_t work_for_each_step_;
     Device device_ = Device::simulator();
     runtime::Binder binder_;
     std::unique_ptr<runtime::host::Executable> code_;

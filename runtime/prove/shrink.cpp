@@ -30,6 +30,7 @@ public:
 
     Failure finish() && {
         constexpr int most_rounds = 3;
+        if (best_.result.steps > most_work / 100) drop_blocks(); // Every later run then costs less.
         for (int round = 0; round < most_rounds; ++round) {
             const Knobs before = best_.trial.knobs;
             if (best_.trial.schedule != 0) shrink_schedule();
@@ -37,11 +38,12 @@ public:
             for_each_filling(&Shrinker::simplify);
             for (const Knob& knob : space_.open_knobs()) jump(knob);
             for (const Knob& knob : space_.open_knobs()) lower(knob);
-            if (best_.trial.knobs == before) break;
+            for_each_filling(&Shrinker::lower_number);
+            if (round > 0 && best_.trial.knobs == before) break;
         }
         for_each_filling(&Shrinker::narrow);
         for_each_filling(&Shrinker::simplify);
-        for_each_filling(&Shrinker::lower_constant);
+        for_each_filling(&Shrinker::lower_number);
         work_limit_ = std::max(work_limit_, runner_.work + most_work / 8);
         shrink_blocks();
         return std::move(best_);
@@ -79,6 +81,10 @@ private:
         if (space_.geometry(best_.trial.knobs).is_modest() &&
             attempt([](Trial& trial) { trial.only_blocks.clear(); }, most_work / 16))
             return;
+        drop_blocks();
+    }
+
+    void drop_blocks() {
         for (std::size_t at = best_.trial.only_blocks.size(); at-- > 0 && best_.trial.only_blocks.size() > 1;)
             attempt([&](Trial& trial) {
                 trial.only_blocks.erase(trial.only_blocks.begin() + static_cast<std::ptrdiff_t>(at));
@@ -165,16 +171,20 @@ private:
         descend(end, [&](Int128 length) { return keep(end - length, end); });
     }
 
-    void lower_constant(std::size_t parameter) {
+    /// Brings a constant, or the top of a range, nearer to 0.
+    void lower_number(std::size_t parameter) {
         const Filling now = best_.trial.data[parameter];
-        if (!now.is_constant() || std::abs(now.low) <= 1 || std::isnan(now.low)) return;
-        const long double sign = now.low < 0 ? -1 : 1;
+        const auto number = now.pattern == Filling::Pattern::constant ? &Filling::low : &Filling::high;
+        const long double size = std::abs(now.*number);
+        if (size <= 1 || std::isnan(size)) return;
         const auto take = [&](Int128 value) {
-            return set(parameter, Filling::of(sign * static_cast<long double>(value)));
+            Filling lower = now;
+            lower.*number = std::copysign(static_cast<long double>(value), now.*number);
+            return set(parameter, lower);
         };
-        for (int bits = 0; bits < 64 && std::ldexp(1.0L, bits) <= std::abs(now.low); ++bits)
+        for (int bits = 0; bits < 64 && std::ldexp(1.0L, bits) <= size; ++bits)
             if (take(Int128{1} << bits)) return descend(Int128{1} << bits, take);
-        if (std::abs(now.low) < 0x1p64L) descend(static_cast<Int128>(std::abs(now.low)), take);
+        if (size < 0x1p64L) descend(static_cast<Int128>(size), take);
     }
 
     Failure best_;

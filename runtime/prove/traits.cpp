@@ -10,6 +10,7 @@ namespace {
 class TraitFinder {
 public:
     void read(const ir::Inst& inst) {
+        if (ir::is_in(inst.op, ir::family::matrix)) traits_.uses_matrices = true;
         if (inst.op == ir::Op::constant) read(inst.as<ir::view::Constant>());
         if (inst.op != ir::Op::special) return;
         const ir::Special which = inst.as<ir::view::Special>().which;

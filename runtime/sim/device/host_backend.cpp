@@ -45,6 +45,15 @@ bool is_readable(std::uint64_t address) {
     return process_vm_readv(getpid(), &to, 1, &from, 1, 0) == 1 || errno != EFAULT;
 }
 
+/// Writes only where there is something to clear, so that lazy zeros stay unmapped.
+void clear_sparingly(std::span<std::byte> bytes) {
+    constexpr std::array<std::byte, 4096> zeros{};
+    for (std::size_t at = 0; at < bytes.size(); at += zeros.size()) {
+        const std::size_t size = std::min(zeros.size(), bytes.size() - at);
+        if (std::memcmp(&bytes[at], zeros.data(), size) != 0) std::memset(&bytes[at], 0, size);
+    }
+}
+
 /// What a device's objects share.
 struct Machine {
     SimulatorOptions options;
@@ -175,7 +184,7 @@ private:
             }
         }
         for (const contract::BoundArgument& array : launch.arguments)
-            if (array.is_cleared) std::memset(std::bit_cast<void*>(array.address), 0, array.bytes);
+            if (array.is_cleared) clear_sparingly({std::bit_cast<std::byte*>(array.address), array.bytes});
         if (launch.grid.count() != 0) code_->run({launch, regions, machine_->options, profile});
     }
 

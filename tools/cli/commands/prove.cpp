@@ -91,14 +91,13 @@ void report_proof(Proof proof, const Program& program, const KernelImage& kernel
 }
 
 Proof prove_with_progress(const Request& request, const Program& program, const KernelImage& kernel,
-                          const Reporter& reporter) {
+                          ProgressBar& bar) {
     ProveOptions options{.values = narrowing_values(request, kernel),
                          .block = request.block,
                          .grid = request.grid,
                          .skip = request.skipped_faults,
                          .solver_library = bundled_solver()};
     if (request.timeout_seconds) options.timeout = std::chrono::duration<double>(*request.timeout_seconds);
-    ProgressBar bar(!reporter.writes_json());
     options.on_progress = [&](const ProveProgress& progress) {
         bar.show(kernel.name(), progress);
         return !was_interrupted();
@@ -121,13 +120,16 @@ bool prove_command(const Request& request, Reporter& reporter) {
     if (kernels.empty()) return false;
     for (const Assignment& value : request.values) require_parameter(kernels, value.name);
 
+    ProgressBar bar(!reporter.writes_json());
     bool are_all_proved = true;
     for (const KernelImage& kernel : kernels) {
         try {
-            Proof proof = prove_with_progress(request, program, kernel, reporter);
+            Proof proof = prove_with_progress(request, program, kernel, bar);
+            bar.erase();
             are_all_proved = are_all_proved && proof.proved();
             report_proof(std::move(proof), program, kernel, reporter);
         } catch (const LaunchError& error) {
+            bar.erase();
             reporter.report(error.diagnostics());
         }
     }

@@ -63,9 +63,9 @@ Runner::Runner(KernelImage image, const prover::Claim& claim, std::map<std::size
     : image_(std::move(image)), claim_(claim), reals_(std::move(reals)), space_(space), pace_(pace),
       work_for_each_step_(traits.uses_matrices ? 4 : 1),
       binder_(*image_.internal(), image_.internal()->target.limits, *device_.internal()) {
-    has_pointers_ = std::ranges::any_of(parameters(), [](const Parameter& parameter) {
-        return parameter.kind == Parameter::Kind::pointer || holds_pointer(parameter.type);
-    });
+    has_pointers_in_data_ = std::ranges::any_of(parameters(), holds_pointer, &Parameter::type);
+    has_pointers_ = has_pointers_in_data_ ||
+                    std::ranges::count(parameters(), Parameter::Kind::pointer, &Parameter::kind) > 0;
     has_assumptions_ = std::ranges::count(image_.internal()->fault_sites, to_string(Code::assumption),
                                           &contract::FaultSite::code) > 0;
     try {
@@ -134,7 +134,7 @@ Result Runner::judge(const Trial& trial, std::uint64_t max_steps, Shortage& shor
     Result result = simulate(trial, geometry, options, faults, shortage);
     if (!result.faulted()) return result;
     result.fault = faults.front();
-    if (!can_refute(result.fault.code, is_whole)) result.kind = Result::Kind::excused;
+    if (!can_refute(result.fault, is_whole)) result.kind = Result::Kind::excused;
     if (!result.faulted() || !has_assumptions_) return result;
 
     // The data is outside the claim even if the `assume` that it breaks comes after the fault.
@@ -212,8 +212,11 @@ bool Runner::excuses_stray(std::uint64_t address, const contract::Launch& launch
     return true;
 }
 
-bool Runner::can_refute(const std::string& code, bool is_whole) const {
-    const auto is = [&](Code one) { return code == to_string(one); };
+bool Runner::can_refute(const Diagnostic& fault, bool is_whole) const {
+    const auto is = [&](Code one) { return fault.code == to_string(one); };
+    // The search has nowhere to point those, and leaves them null.
+    if (has_pointers_in_data_ && is(Code::out_of_bounds) && fault.message.ends_with("null pointer"))
+        return false;
     if (is(Code::assumption) || is(Code::unsupported) || std::ranges::any_of(claim_.skipped, is))
         return false;
     // A block that did not run may be the one that is waited for, or the one whose `assume` keeps two others

@@ -66,7 +66,7 @@ private:
     Result simulate(const Trial& trial, const Geometry& geometry, SimulatorOptions options,
                     std::vector<Diagnostic>& faults, Shortage& shortage);
     bool excuses_stray(std::uint64_t address, const contract::Launch& launch, Shortage& shortage) const;
-    bool can_refute(const std::string& code, bool is_whole) const;
+    bool can_refute(const Diagnostic& fault, bool is_whole) const;
     Filling filling_of(const Trial& trial, std::size_t parameter) const;
     std::optional<Scalar> scalar_argument(const Trial& trial, std::size_t parameter) const;
 
@@ -80,7 +80,8 @@ private:
     runtime::Binder binder_;
     std::unique_ptr<runtime::host::Executable> code_;
     std::string problem_;
-    bool has_pointers_ = false;
+    bool has_pointers_in_data_ = false;
+    bool has_pointers_ = false; ///< There, or as parameters.
     bool has_assumptions_ = false;
 };
 

@@ -41,6 +41,7 @@ std::int64_t Drawer::size_up_to(std::int64_t most) {
     constexpr std::array<std::int64_t, 8> multiples{1, 1, 1, 1, 2, 2, 3, 4};
     const std::int64_t constant = constant_up_to(most);
     const std::int64_t whole = constant * dice_.among(multiples);
+    const std::int64_t nudge = dice_.between(-1, 1);
     switch (dice_.below(10)) {
     case 0:
     case 1:
@@ -50,7 +51,7 @@ std::int64_t Drawer::size_up_to(std::int64_t most) {
     case 5: return whole + 1;
     case 6: return whole - 1;
     case 7: return whole + dice_.between(0, constant);
-    case 8: return std::min(constant * constant_up_to(most), 2 * most) + dice_.between(-1, 1);
+    case 8: return std::min(constant * constant_up_to(most), 2 * most) + nudge;
     default: return dice_.between(1, most + 1);
     }
 }
@@ -83,11 +84,12 @@ std::optional<Knobs> Drawer::small(int bits) {
 
 Int128 Drawer::large_value(const Knob& knob) {
     const Int128 edge = Int128{1} << dice_.between(31, 32);
+    const std::int64_t nudge = dice_.between(0, 2);
     switch (dice_.below(8)) {
-    case 0: return (Int128{1} << dice_.between(15, 33)) + dice_.between(0, 2);
-    case 1: return edge / constant_up_to(1 << 20) + dice_.between(0, 2);
+    case 0: return (Int128{1} << dice_.between(15, 33)) + nudge;
+    case 1: return edge / constant_up_to(1 << 20) + nudge;
     case 2: return edge + size_up_to(1 << 10);
-    case 3: return std::max<Int128>(traits_.integers.back() + dice_.between(-1, 1), 1 << 16);
+    case 3: return std::max<Int128>(traits_.integers.back() + nudge - 1, 1 << 16);
     case 4: return knob.role == Knob::Role::value && knob.lowest < 0 ? knob.lowest : knob.highest;
     default: return knob.highest;
     }

@@ -146,7 +146,7 @@ Result Runner::judge(const Trial& trial, std::uint64_t max_steps, Shortage& shor
     return result;
 }
 
-Result Runner::simulate(const Trial& trial, const Geometry& geometry, SimulatorOptions options,
+Result Runner::simulate(const Trial& trial, const Geometry& geometry, const SimulatorOptions& options,
                         std::vector<Diagnostic>& faults, Shortage& shortage) {
     std::vector<ZeroedPages> memory;
     std::vector<AnyView> views;

@@ -63,7 +63,7 @@ private:
     using Shortage = std::optional<std::pair<std::size_t, std::uint64_t>>;
 
     Result judge(const Trial& trial, std::uint64_t max_steps, Shortage& shortage);
-    Result simulate(const Trial& trial, const Geometry& geometry, SimulatorOptions options,
+    Result simulate(const Trial& trial, const Geometry& geometry, const SimulatorOptions& options,
                     std::vector<Diagnostic>& faults, Shortage& shortage);
     bool excuses_stray(std::uint64_t address, const contract::Launch& launch, Shortage& shortage) const;
     bool can_refute(const Diagnostic& fault, bool is_whole) const;

@@ -50,6 +50,7 @@ dslc_layer(dsl/lower   USES dsl/typed)
 dslc_layer(dsl/analysis USES dsl/ir)
 dslc_layer(dsl/opt     USES dsl/analysis)
 dslc_layer(dsl/layout  USES dsl/lower dsl/opt)
+dslc_layer(dsl/prove   USES dsl/opt LIBRARIES ${CMAKE_DL_LIBS})
 dslc_layer(dsl/std     USES dsl/syntax)
 dslc_layer(parser      USES dsl/syntax LIBRARIES Boost::headers)
 dslc_layer(emit        USES dsl/ir contract)
@@ -66,8 +67,7 @@ dslc_layer(backend     FOLDERS runtime/backend USES contract)
 dslc_layer(cuda        FOLDERS runtime/cuda USES backend LIBRARIES Threads::Threads ${CMAKE_DL_LIBS})
 dslc_layer(sim_device  FOLDERS runtime/sim/device runtime/sim/report USES backend LIBRARIES dslc_sim Threads::Threads)
 dslc_layer(runtime     FOLDERS runtime/launch USES cuda sim_device LIBRARIES Threads::Threads)
-dslc_layer(prove_driver FOLDERS runtime/prove USES compile runtime)
-dslc_expose_folder(dslc_prove_driver dsl/prove)
+dslc_layer(prove_driver FOLDERS runtime/prove USES compile runtime dsl/prove)
 
 # {fmt} is compiled once, in dsl/support/format.cpp, so that nothing needs it at run time.
 target_include_directories(dslc_support SYSTEM PUBLIC

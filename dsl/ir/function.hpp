@@ -229,6 +229,8 @@ struct Site {
     std::string message;
     bool is_assumed = false; ///< It is an `assume`, which a proof takes for granted,
     std::string text{};      ///< and this is its condition, as the source spells it.
+    /// In code for a proof: the check is that this operation on its two numbers does not overflow.
+    std::optional<Op> exact_operation{};
 };
 
 /// What instructions refer to by number. Lowering and dsl/layout fill it, and no optimisation changes it.

@@ -112,7 +112,7 @@ void Lowering::check_number(const Expr& expr, Typed number, Value holds, Code co
 
 void Lowering::check_access(const Place& place) {
     if (!settings_.checked || !place.may_be_misaligned) return;
-    if (place.is_through_pointer)
+    if (place.is_through_pointer && !settings_.for_proof)
         require(b_.binary(Op::less_equal, b_.i64(null_page), place.address, ir::flag::is_unsigned),
                 Code::out_of_bounds,
                 {formatted("'{}' goes through a null pointer", place.name.text), place.name.values});
@@ -179,7 +179,10 @@ void Lowering::check_arithmetic(const Expr& expr, std::span<const Typed> operand
                 {formatted("'{}' divides by zero", quote(expr.span))});
     if (needs.exact_result_fits) {
         const Value holds = fits(expr.op, a, b);
-        require(holds, Code::overflow, overflow());
+        const std::size_t sites = context_.sites.size();
+        require(holds, Code::overflow, settings_.for_proof ? Report{"", {a, b}} : overflow());
+        if (settings_.for_proof && context_.sites.size() > sites)
+            context_.sites.back().exact_operation = expr.op;
     }
     if (needs.a_is_not_lowest) require(is_not_lowest(), Code::overflow, overflow());
     if (needs.is_not_lowest_by_minus_one) {

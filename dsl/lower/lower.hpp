@@ -10,6 +10,8 @@ namespace dslc::lower {
 struct Settings {
     bool checked = false;
     bool fma = true;
+    /// With `checked`: the code will be reasoned about and never run, so some checks take a plainer form.
+    bool for_proof = false;
 };
 
 /// The kernel with every call inlined and every variable in a local slot. Fills `context`, which must outlive

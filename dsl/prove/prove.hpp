@@ -82,8 +82,17 @@ struct Attempt {
     std::size_t queries = 0;
 };
 
+/// The axes of the block and the grid that a kernel reads. With no clause, the claim is for any size in
+/// those.
+struct FreeAxes {
+    std::array<bool, 3> block{};
+    std::array<bool, 3> grid{};
+};
+
+FreeAxes axes_read(const opt::Subject& code, const contract::Contract& contract);
+
 /// `code` was lowered with Settings::for_proof, and has its arrays. `contract` has its shared layout.
-Attempt attempt_proof(const opt::Subject& code, const contract::Contract& contract, const Sources& sources,
-                      const Claim& claim, const Control& control);
+Attempt attempt_proof(const opt::Subject& code, const contract::Contract& contract, const Claim& claim,
+                      const Control& control);
 
 } // namespace dslc::prover

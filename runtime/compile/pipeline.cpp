@@ -104,6 +104,14 @@ Lowered lower_and_diagnose(const check::Kernel& kernel, lower::Settings settings
     return {&kernel, std::move(contract), std::move(context), std::move(code)};
 }
 
+opt::Subject lower_for_proof(const check::Kernel& kernel, ir::Context& context, const Sources& sources) {
+    Diagnostics reported_before(sources);
+    opt::Subject code(
+        lower::lower_kernel(kernel, {.checked = true, .for_proof = true}, context, sources, reported_before));
+    run_passes(opt::preparation, code, kernel, {});
+    return code;
+}
+
 opt::Subject optimized(const Lowered& lowered, const Options& options, const Observer& observer) {
     opt::Subject code = lowered.code;
     // Whether a kernel compiles must not depend on optimisation, which may take its arrays out of memory.

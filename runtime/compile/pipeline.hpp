@@ -53,6 +53,9 @@ struct Lowered {
 Lowered lower_and_diagnose(const check::Kernel& kernel, lower::Settings settings, const Sources& sources,
                            Diagnostics& diagnostics, const Observer& observer = {});
 
+/// A kernel that has been lowered without error, again, as the prover takes it: checked, and with its arrays.
+opt::Subject lower_for_proof(const check::Kernel& kernel, ir::Context& context, const Sources& sources);
+
 /// Each kernel may be large, but a short source can't have many such.
 struct OperationBudget {
     std::string_view cause; ///< What makes the operations.

@@ -332,8 +332,9 @@ pipeline::ProofInput pipeline::ProgramInternals::input_for_proof(const Program& 
                                                                  std::string_view kernel, int arch) {
     return program.state_->with_kernels(
         {std::string(kernel)}, arch, true, [](const auto& lowered, const Sources& sources) {
-            return ProofInput{lowered[0]->contract, lowered[0]->context,
-                              opt::Subject(lowered[0]->code.function()), sources};
+            const auto context = std::make_shared<ir::Context>();
+            return ProofInput{lowered[0]->contract, context,
+                              lower_for_proof(*lowered[0]->kernel, *context, sources), sources};
         });
 }
 

@@ -85,7 +85,7 @@ Attempt attempt_with_replays(const pipeline::ProofInput& input, const Claim& cla
         hurry_if_refuted();
         return is_confirmed;
     };
-    return attempt_proof(input.code, input.contract, input.sources, claim, control);
+    return attempt_proof(input.code, input.contract, claim, control);
 }
 
 Proof decide(const Program& program, std::string_view kernel, const ProveOptions& options,

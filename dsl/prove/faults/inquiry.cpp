@@ -1,0 +1,80 @@
+#include "dsl/prove/faults/inquiry.hpp"
+
+namespace dslc::prover {
+namespace {
+
+constexpr int effort_for_lemmas = 1;
+
+} // namespace
+
+Inquiry::Inquiry(Trace& events, const Launch& launches, const Claim& claimed, Solver& decider,
+                 std::function<void()> poller)
+    : trace(events), launch(launches), claim(claimed), terms(*launches.terms), solver(decider),
+      poll(std::move(poller)) {
+    TermList same_thread, same_block;
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+        same_thread.push_back(
+            equal(launch.thread.at(axis), twin_of(launch.thread.at(axis), to_other_thread_)));
+        same_block.push_back(
+            equal(launch.block_index.at(axis), twin_of(launch.block_index.at(axis), to_other_block_)));
+    }
+    are_two_threads_ = !all_of(terms, same_thread);
+    are_two_blocks_ = !all_of(terms, same_block);
+    for (const Loop& loop : trace.loops) {
+        twin_of(loop.counter, to_other_trips_);
+        to_last_trip_.emplace_back(loop.counter, loop.last);
+    }
+}
+
+Term Inquiry::twin_of(Term variable, Substitution& to_twin) {
+    const Term twin = terms.variable(variable->range, varies::in_twin);
+    to_twin.set(variable, twin);
+    return twin;
+}
+
+std::size_t common_depth(const std::vector<std::size_t>& a, const std::vector<std::size_t>& b) {
+    return static_cast<std::size_t>(std::ranges::mismatch(a, b).in1 - a.begin());
+}
+
+/// Of a loop that has ended, what was known in its last trip still is.
+Term Inquiry::after_loops(std::size_t fact, std::size_t depth) {
+    Term holds = trace.facts[fact].holds;
+    const std::vector<std::size_t>& loops = trace.facts[fact].loops;
+    for (std::size_t inner = loops.size(); inner-- > depth;) holds = to_last_trip_[loops[inner]](holds);
+    return holds;
+}
+
+Term Inquiry::facts_at(const Point& point) {
+    Term& known = facts_[{point.facts, point.loops}];
+    if (known.exists()) return known;
+    poll();
+    TermList all{launch.contract, launch.is_inside};
+    for (std::size_t fact = 0; fact < point.facts; ++fact)
+        all.push_back(after_loops(fact, common_depth(trace.facts[fact].loops, point.loops)));
+    return known = all_of(terms, std::move(all));
+}
+
+Term Inquiry::known_at(const Point& point) { return facts_at(point) && point.guard; }
+
+void Inquiry::set_fact(std::size_t number, Term holds) {
+    trace.facts[number].holds = holds;
+    std::erase_if(facts_, [&](const auto& entry) { return entry.first.first > number; });
+}
+
+bool Inquiry::proves(Term known, Term holds) {
+    poll();
+    return solver.decide(known, !holds, effort_for_lemmas).is_impossible();
+}
+
+void Inquiry::demand(Obligation obligation) {
+    if (!wants(obligation.code)) return;
+    ++counts[obligation.code];
+    if (std::ranges::any_of(obligation.faults, [](Term fault) { return fault.is_false(); })) return;
+    if (demanded_
+            .insert({static_cast<std::uint32_t>(obligation.code), obligation.known->id,
+                     obligation.faults.back()->id})
+            .second)
+        obligations.push_back(std::move(obligation));
+}
+
+} // namespace dslc::prover

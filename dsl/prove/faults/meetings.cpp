@@ -1,0 +1,108 @@
+#include "dsl/prove/faults/meetings.hpp"
+
+namespace dslc::prover {
+namespace {
+
+class MeetingChecker {
+public:
+    explicit MeetingChecker(Inquiry& inquiry)
+        : inquiry_(inquiry), trace_(inquiry.trace), terms_(inquiry.terms) {}
+
+    Attendance check(const Meeting& meeting) {
+        const bool is_block = meeting.kind == Meeting::Kind::block_barrier;
+        meeting_ = &meeting;
+        code_ = is_block ? Code::divergent_barrier : Code::inactive_lane;
+        ++inquiry_.counts[code_];
+        const Term is_named =
+            is_block ? terms_.truth(true)
+                     : Substitution(trace_.any_lane, other(inquiry_.launch.lane()))(meeting.includes);
+        const Term is_near = is_block ? terms_.truth(true) : inquiry_.share_a_warp();
+
+        Attendance attendance = Attendance::all;
+        for (std::size_t depth = 0; depth < meeting.point.loops.size(); ++depth) {
+            const Loop& loop = trace_.loops[meeting.point.loops[depth]];
+            // A mask that changes inside the loop says nothing about who goes round it.
+            const bool is_mask_known =
+                is_block || (meeting.mask->variance & ~(varies::with_loop(depth) - 1)) == 0;
+            const Term partners = is_mask_known ? is_near && is_named : is_near;
+            for (const Point* point : {&loop.entry, &loop.bottom})
+                attendance = std::min(attendance, check(*point, partners, terms_.truth(true), is_block));
+        }
+        const Term has_same_mask =
+            is_block ? terms_.truth(true) : equal(modulo(meeting.mask - other(meeting.mask), two_to(32)), 0);
+        return std::min(attendance, check(meeting.point, is_near && is_named, has_same_mask,
+                                          meeting.kind != Meeting::Kind::matrix));
+    }
+
+private:
+    Term other(Term term) { return inquiry_.of_other_thread(term); }
+
+    /// This thread passes a point. Does a partner that is in the same trips?
+    Attendance check(const Point& point, Term partners, Term agrees, bool may_return) {
+        const Term context =
+            point.loops.empty() ? terms_.truth(true) : trace_.loops[point.loops.back()].entry.guard;
+        const Term own = relative_to(point.guard, context);
+        const Term stays_away = !other(own);
+        const Term parts = relative_to(stays_away || !agrees, own && partners);
+        if (parts.is_false()) return Attendance::all;
+
+        const Term known = inquiry_.known_at(point) && other(inquiry_.facts_at(point) && context) &&
+                           partners && inquiry_.are_two_threads();
+        if (inquiry_.proves(known, !parts)) return Attendance::all;
+        const Term fault =
+            may_return ? (stays_away && other(meets_later(point))) || (!stays_away && !agrees) : parts;
+        if (may_return && inquiry_.proves(known, !fault)) return Attendance::survivors;
+        if (!inquiry_.wants(code_) && code_ == Code::divergent_barrier) return Attendance::survivors;
+        inquiry_.demand({.code = code_,
+                         .origin = meeting_->point.origin,
+                         .known = known,
+                         .faults = {fault},
+                         .reason = code_ == Code::divergent_barrier
+                                       ? "some threads of a block may miss this barrier and go on to another"
+                                       : "some lanes of the mask may not come here with the others"});
+        return Attendance::unknown;
+    }
+
+    /// True if a thread may meet others after this point. Another trip, or a later loop, is taken to be
+    /// enough.
+    Term meets_later(const Point& point) {
+        TermList ways;
+        for (const std::size_t loop : point.loops)
+            ways.push_back(after_leaving(point, trace_.loops[loop].bottom));
+        for (const Meeting& meeting : trace_.meetings) {
+            if (meeting.point.order <= point.order) continue;
+            const std::size_t depth = common_depth(meeting.point.loops, point.loops);
+            const bool is_in_later_loop = depth < meeting.point.loops.size();
+            ways.push_back(after_leaving(
+                point, is_in_later_loop ? trace_.loops[meeting.point.loops[depth]].entry : meeting.point));
+        }
+        return any_of(terms_, ways);
+    }
+
+    /// That the thread passes `later`, and its present trips are the last of the loops that end in between.
+    Term after_leaving(const Point& point, const Point& later) {
+        Term passes = later.guard;
+        for (std::size_t depth = later.loops.size(); depth < point.loops.size(); ++depth) {
+            const Loop& loop = trace_.loops[point.loops[depth]];
+            passes = passes && implies(loop.entry.guard, equal(loop.counter, loop.last));
+        }
+        return passes;
+    }
+
+    Inquiry& inquiry_;
+    const Trace& trace_;
+    Terms& terms_;
+    const Meeting* meeting_ = nullptr;
+    Code code_{};
+};
+
+} // namespace
+
+std::vector<Attendance> check_meetings(Inquiry& inquiry) {
+    MeetingChecker checker(inquiry);
+    std::vector<Attendance> attendances;
+    for (const Meeting& meeting : inquiry.trace.meetings) attendances.push_back(checker.check(meeting));
+    return attendances;
+}
+
+} // namespace dslc::prover

@@ -1,0 +1,160 @@
+// A read of shared memory needs a write at an earlier position, by any thread of its block. If no barrier
+// lies between the two that is a race, which has its own proof.
+#include "dsl/prove/faults/coverage.hpp"
+#include "dsl/prove/faults/memory_faults.hpp"
+
+#include "dsl/support/format.hpp"
+
+#include <numeric>
+
+namespace dslc::prover {
+namespace {
+
+/// A ring of buffers is filled so many trips before it is read, at the most.
+constexpr int deepest_pipeline = 4;
+
+class UnwrittenChecker {
+public:
+    UnwrittenChecker(Inquiry& inquiry, Order& order)
+        : inquiry_(inquiry), order_(order), trace_(inquiry.trace), terms_(inquiry.terms) {}
+
+    void check(const Access& read) {
+        inquiry_.poll();
+        std::vector<const Access*> writes;
+        std::int64_t unit = read.size;
+        for (const Access& write : trace_.accesses) {
+            // Two atomics don't race, so nothing would show that the one comes first. Nor would it help to be
+            // told that there are no races, where atomics may order threads the other way round.
+            const bool is_in_vain = write.reads ||
+                                    (write.manner == Access::Manner::atomic && read.manner == write.manner) ||
+                                    (trace_.orders_by_atomics && !inquiry_.wants(Code::race));
+            if (write.region != read.region || !write.writes || is_in_vain) continue;
+            writes.push_back(&write);
+            unit = std::gcd(unit, write.size);
+        }
+        const Term offset = read.offset + terms_.variable({0, read.size / unit - 1}) * unit;
+        const Term known = inquiry_.known_at(read.point);
+
+        // The likeliest writers come first, and the others are only worked out if those won't do.
+        TermList ways;
+        TermList faults;
+        for (const Stage stage :
+             {Stage::own_thread, Stage::same_trip, Stage::first_trip, Stage::earlier_trips}) {
+            for (const Access* write : writes) add_ways(read, *write, stage, offset, unit, ways);
+            const Term fault = relative_to(!any_of(terms_, ways), known);
+            if (stage == Stage::own_thread && !fault.is_false()) continue;
+            if (!faults.empty() && fault == faults.back()) continue;
+            faults.push_back(fault);
+            if (fault.is_false() || inquiry_.solver.decide(known, fault, 0).is_impossible()) break;
+        }
+        inquiry_.demand(
+            {.code = Code::uninitialized,
+             .origin = read.point.origin,
+             .known = known,
+             .faults = std::move(faults),
+             .reason = formatted("the proof finds no write to '{}' that surely comes before this read",
+                                 trace_.regions[read.region].name)});
+    }
+
+private:
+    enum class Stage : std::uint8_t { own_thread, same_trip, first_trip, earlier_trips };
+
+    void add_ways(const Access& read, const Access& write, Stage stage, Term offset, std::int64_t unit,
+                  TermList& ways) {
+        const std::size_t common = common_depth(read.point.loops, write.point.loops);
+        const auto add = [&](std::size_t depth, std::optional<Term> trip, bool is_own_thread) {
+            ways.push_back(covers(writer(read, write, depth, trip, is_own_thread), offset, unit));
+        };
+        if (stage == Stage::own_thread || stage == Stage::same_trip) {
+            const bool is_own_thread = stage == Stage::own_thread;
+            if (write.point.order < read.point.order) add(common, std::nullopt, is_own_thread);
+            return;
+        }
+        for (std::size_t depth = 0; depth < common; ++depth) {
+            const Term counter = trace_.loops[read.point.loops[depth]].counter;
+            if (stage == Stage::first_trip) {
+                add(depth, terms_.constant(0), false);
+                continue;
+            }
+            for (int back = 1; back <= deepest_pipeline; ++back) add(depth, counter - back, false);
+            add(depth, inquiry_.in_other_trips(counter), false);
+            add(depth, inquiry_.in_other_trips(counter), true);
+        }
+    }
+
+    /// The write in the reader's trips of the first `depth` loops, in the earlier `trip` of the next if that
+    /// is given, and in any trips of the rest.
+    Writer writer(const Access& read, const Access& write, std::size_t depth, std::optional<Term> trip,
+                  bool is_own_thread) {
+        Writer result{.size = write.size};
+        Substitution to_writer;
+        const auto choose = [&](Term variable, Term twin, Term own) {
+            to_writer.set(variable, twin);
+            if (!twin.is_constant()) result.choices.emplace_back(twin, own);
+        };
+        TermList conditions{write.point.guard};
+        if (!is_own_thread) {
+            for (const Term index : inquiry_.launch.thread)
+                choose(index, inquiry_.of_other_thread(index), index);
+            conditions.push_back(inquiry_.launch.is_inside);
+        }
+        Term is_earlier = terms_.truth(true);
+        const std::size_t common = common_depth(read.point.loops, write.point.loops);
+        for (std::size_t level = 0; level < write.point.loops.size(); ++level) {
+            const std::size_t number = write.point.loops[level];
+            const Term counter = trace_.loops[number].counter;
+            const Term twin = inquiry_.in_other_trips(counter);
+            const bool is_moved = level == depth && trip;
+            if (is_moved) is_earlier = *trip >= 0 && *trip < counter;
+            if (is_moved && *trip != twin)
+                to_writer.set(counter, *trip);
+            else if (level >= depth)
+                choose(counter, twin, level < common && !is_moved ? counter : terms_.constant(0));
+            // The reader's own trip shows that the loop gets so far.
+            const bool is_witnessed = level < depth + (trip ? 1 : 0) && (is_own_thread || is_in_step(number));
+            if (!is_witnessed) conditions.push_back(reaches_trip(number));
+        }
+        result.happens = to_writer(all_of(terms_, conditions)) && is_earlier;
+        result.offset = to_writer(write.offset);
+        return result;
+    }
+
+    bool is_in_step(std::size_t number) const {
+        const Loop& loop = trace_.loops[number];
+        return order_.is_in_step(number) || (loop.last->variance & varies::with_threads) == 0;
+    }
+
+    /// Implies that a thread which enters a loop gets to the trip that its counter names. The trip before
+    /// tells, if a loop that would go on after some trip would also after those before it.
+    Term reaches_trip(std::size_t number) {
+        Term& known = reaches_[number];
+        if (known.exists()) return known;
+        const Loop& loop = trace_.loops[number];
+        const Term continues = relative_to(loop.bottom.guard, loop.entry.guard);
+        const Term came = Substitution(loop.counter, loop.counter - 1)(continues);
+        const Term went_on_at_first = Substitution(loop.counter, terms_.constant(0))(continues);
+        const Term given = inquiry_.known_at(loop.entry) && loop.counter >= 1 && continues;
+        if (inquiry_.proves(given, came)) return known = loop.counter <= 0 || came;
+        if (inquiry_.proves(given && went_on_at_first, came))
+            return known = loop.counter <= 0 || (went_on_at_first && came);
+        return known = loop.counter <= 0;
+    }
+
+    Inquiry& inquiry_;
+    Order& order_;
+    const Trace& trace_;
+    Terms& terms_;
+    std::map<std::size_t, Term> reaches_;
+};
+
+} // namespace
+
+void check_unwritten_reads(Inquiry& inquiry, Order& order) {
+    if (!inquiry.wants(Code::uninitialized)) return;
+    UnwrittenChecker checker(inquiry, order);
+    for (const Access& access : inquiry.trace.accesses)
+        if (access.reads && inquiry.trace.regions[access.region].space == ir::Space::shared)
+            checker.check(access);
+}
+
+} // namespace dslc::prover

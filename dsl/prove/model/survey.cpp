@@ -1,0 +1,133 @@
+#include "dsl/prove/model/survey.hpp"
+
+#include "dsl/analysis/points_to.hpp"
+
+namespace dslc::prover {
+namespace {
+
+using ir::Op;
+using ir::Value;
+
+class Slicer {
+public:
+    Slicer(const opt::Subject& code, const Claim& claim)
+        : function_(code.function()), live_(code.live()), claim_(claim), matters_(function_.size()) {}
+
+    std::vector<bool> run() && {
+        for (Value value = ir::Function::first(); value != function_.last(); ++value) start_from(value);
+        while (!pending_.empty()) {
+            const Value value = pending_.back();
+            pending_.pop_back();
+            follow(value);
+        }
+        return std::move(matters_);
+    }
+
+private:
+    void mark(Value value) {
+        if (value == Value::none || matters_[index(value)] || ir::is_float(function_[value].type)) return;
+        matters_[index(value)] = true;
+        pending_.push_back(value);
+    }
+
+    void start_from(Value value) {
+        const Op op = function_[value].op;
+        if (ir::is_access(op) || op == Op::if_then || op == Op::repeat || op == Op::load_matrices ||
+            op == Op::store_matrices || op == Op::check_pointer)
+            mark(function_.operand(value, 0));
+        if (op == Op::store) stores_.push_back(value);
+        if (op == Op::shuffle) mark(function_.as<ir::view::Shuffle>(value).mask);
+        if (op == Op::vote) mark(function_.as<ir::view::Vote>(value).mask);
+        if (op == Op::barrier || op == Op::copy_async)
+            for (const Value operand : function_.operands(value)) mark(operand);
+        if (op != Op::check) return;
+        const auto check = function_.as<ir::view::Check>(value);
+        if (!claim_.skipped.contains(code_of(function_.context().sites[check.site]))) mark(check.holds);
+    }
+
+    void follow(Value value) {
+        if (ir::is_merge(function_, value))
+            return live_.for_each_source(value, [&](Value source) { mark(source); });
+        const ir::Inst& inst = function_[value];
+        if (inst.op == Op::result) return mark(inst.as<ir::view::Phi>().owner);
+        for (const Value operand : function_.operands(value)) mark(operand);
+        if (inst.op != Op::load || inst.space == ir::Space::global || !followed_.insert(inst.space).second)
+            return;
+        for (const Value store : stores_) {
+            const auto access = function_.as<ir::view::Store>(store);
+            if (access.space != inst.space && access.space != ir::Space::generic &&
+                inst.space != ir::Space::generic)
+                continue;
+            for (const Value stored : access.values) mark(stored);
+        }
+    }
+
+    const ir::Function& function_;
+    const ir::LiveCode& live_;
+    const Claim& claim_;
+    std::vector<bool> matters_;
+    std::vector<Value> pending_;
+    std::vector<Value> stores_;
+    std::set<ir::Space> followed_;
+};
+
+/// Whether an `asm` can only compute its results.
+bool is_computation(const ir::Assembly& assembly) {
+    return !assembly.mentions({"[",    "bar",  "sync",  "exit",   "trap",  "bra",        "brx",
+                               "call", "ret",  "elect", "wgmma",  "cp.",   "setmaxnreg", "tcgen05",
+                               "shfl", "vote", "brkpt", "alloca", "stack", "griddep"});
+}
+
+} // namespace
+
+Code code_of(const ir::Site& site) {
+    for (const Code code : proved_faults)
+        if (to_string(code) == site.code) return code;
+    return site.is_assumed ? Code::assumption : Code::deadlock;
+}
+
+std::string_view unfollowed(const ir::Function& function, Value value) {
+    const ir::Inst& inst = function[value];
+    switch (inst.op) {
+    case Op::mbarrier_init:
+    case Op::arrive:
+    case Op::wait_phase: return "mbarriers";
+    case Op::tma_load:
+    case Op::tma_store: return "TMA copies";
+    case Op::wgmma: return "'wgmma'";
+    case Op::set_registers: return "moves of registers between warpgroups";
+    case Op::peer: return "the shared memory of other blocks";
+    case Op::assembly:
+        return is_computation(function.context().assemblies[inst.as<ir::view::Assembly>().number])
+                   ? ""
+                   : "an 'asm' that may touch memory or other threads";
+    case Op::barrier: {
+        const ir::Barrier kind = inst.as<ir::view::Barrier>().kind;
+        return ir::is_counted(kind)           ? "group barriers"
+               : kind == ir::Barrier::cluster ? "cluster barriers"
+                                              : "";
+    }
+    default: return "";
+    }
+}
+
+Survey survey(const opt::Subject& code, const Claim& claim) {
+    const ir::Function& function = code.function();
+    Survey result{Slicer(code, claim).run(), std::vector<bool>(function.context().arrays.size())};
+    const analysis::PointsTo points_to(function, code.live());
+    for (Value value = ir::Function::first(); value != function.last(); ++value) {
+        const ir::Inst& inst = function[value];
+        result.has_pipelines = result.has_pipelines || !unfollowed(function, value).empty();
+        result.orders_by_atomics =
+            result.orders_by_atomics || inst.op == Op::fence ||
+            (inst.op == Op::atomic && inst.as<ir::view::Atomic>().order != ir::Order::relaxed);
+        if ((inst.op != Op::store && inst.op != Op::atomic) || !ir::may_be_global(inst.space)) continue;
+        const analysis::Pointees& pointees = points_to[function.as<ir::view::Access>(value).address];
+        if (pointees.may_be_other || pointees.arrays.empty())
+            result.is_written.assign(result.is_written.size(), true);
+        for (const std::size_t array : pointees.arrays) result.is_written[array] = true;
+    }
+    return result;
+}
+
+} // namespace dslc::prover

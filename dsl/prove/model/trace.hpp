@@ -1,0 +1,132 @@
+// All that one thread may do, for any thread of any launch: what the executor records and the proofs read.
+//
+// Branches are merged into guards. A loop stays rolled: terms inside it hold its counter, and those after it
+// its last trip. A value that is not modelled is an unknown function of what it depends on, so that
+// substituting another thread or trip gives that one's value.
+#pragma once
+
+#include "dsl/prove/model/launch.hpp"
+
+namespace dslc::prover {
+
+/// A place in the trace.
+struct Point {
+    /// That the thread gets here, given that it gets to these trips of the loops.
+    Term guard;
+    std::vector<std::size_t> loops; ///< Those around it, outermost first.
+    std::size_t order = 0;
+    std::size_t facts = 0; ///< How many of Trace::facts come before it.
+    std::uint32_t origin = 0;
+};
+
+/// Something that holds if no fault came before it.
+struct Fact {
+    Term holds;
+    std::vector<std::size_t> loops;
+};
+
+/// An invariant that was guessed, and is yet to be shown.
+struct Guess {
+    Term in_this_trip;
+    Term in_first_trip;
+    Term in_next_trip;
+};
+
+struct Loop {
+    Term counter; ///< Counts trips from 0.
+    Term last;    ///< Its value in the last trip.
+    Point entry;
+    Point bottom;              ///< Its guard says that another trip follows.
+    std::size_t invariant = 0; ///< The fact that is kept for the guesses that hold.
+    std::vector<Guess> guesses{};
+};
+
+/// An array, a table or a local variable.
+struct Region {
+    std::string name;
+    ir::Space space{};
+    Term base;
+    std::optional<std::size_t> parameter{};
+    Term bytes{};       ///< Absent for a plain pointer.
+    TermList extents{}; ///< Of a parameter or a shared array.
+    TermList strides{}; ///< In bytes, for the outer dimensions whose strides are not constants.
+    bool is_written = true;
+    bool starts_as_zeros = false;
+};
+
+struct Access {
+    enum class Manner : std::uint8_t { plain, atomic, copy };
+
+    Point point;
+    std::size_t region = 0;
+    Term offset;
+    std::int64_t size = 0;
+    bool reads = false;
+    bool writes = false;
+    Manner manner = Manner::plain;
+    ir::Scope scope = ir::Scope::device;
+    TermList rows{};   ///< An index for each of the region's strides, which may or may not be in bounds.
+    TermList values{}; ///< What a store writes or an atomic adds, for each lane, modulo the lane's size.
+    Term group{};      ///< For a copy, the commits that came before it.
+    /// What it reads, if that is one integer and matters, and the fact that is kept for what is known of it.
+    Term result{};
+    std::size_t result_fact = 0;
+};
+
+/// A condition whose failure is a fault.
+struct Check {
+    Point point;
+    Term holds;
+    Code code{};
+    std::string doubt{}; ///< If not empty, the proof itself needs the condition, and this says why.
+};
+
+/// A place where threads wait for one another.
+struct Meeting {
+    enum class Kind : std::uint8_t { block_barrier, warp_barrier, exchange, matrix };
+
+    Kind kind{};
+    Point point;
+    Term mask{};     ///< In a warp.
+    Term includes{}; ///< That the mask has the lane Trace::any_lane.
+};
+
+/// A shuffle whose source may be absent.
+struct Exchange {
+    Point point;
+    Term has_source;
+    ir::Value instruction{};
+};
+
+/// A `copy_wait`.
+struct Wait {
+    Point point;
+    Term groups; ///< How many are then over.
+};
+
+/// The integer that an unknown stands for lies in an argument, at the offset that is its last operand or
+/// here.
+struct Input {
+    std::size_t parameter = 0;
+    ScalarType scalar{};
+    std::optional<std::int64_t> offset{};
+};
+
+struct Trace {
+    std::vector<Region> regions;
+    std::vector<Loop> loops;
+    std::vector<Fact> facts;
+    std::vector<Check> checks;
+    std::vector<Access> accesses;
+    std::vector<Meeting> meetings;
+    std::vector<Exchange> exchanges;
+    std::vector<Wait> waits;
+    std::vector<Point> returns;
+    std::map<const Symbol*, Input> inputs;
+    Term any_lane;
+    /// Whether threads may be ordered in a way that the proof does not follow.
+    bool has_unknown_order = false;
+    bool orders_by_atomics = false;
+};
+
+} // namespace dslc::prover

@@ -45,6 +45,7 @@ struct Witness {
     std::optional<std::size_t> shared; ///< The bytes of an unsized shared array, if there is one.
     std::vector<Dim3> blocks;          ///< The indices of the one or two blocks that are concerned.
     std::vector<Datum> data;
+    Int128 trips = 0; ///< The most trips that a loop makes before the fault.
 };
 
 /// Something that the proof could not rule out.

@@ -44,21 +44,24 @@ Term Inquiry::after_loops(std::size_t fact, std::size_t depth) {
     return holds;
 }
 
-Term Inquiry::facts_at(const Point& point) {
-    Term& known = facts_[{point.facts, point.loops}];
+Term Inquiry::known_at(const Point& point, Term guard) {
+    Term& known = facts_[{point.facts, point.loops, guard->id}];
     if (known.exists()) return known;
     poll();
-    TermList all{launch.contract, launch.is_inside};
-    for (std::size_t fact = 0; fact < point.facts; ++fact)
-        all.push_back(after_loops(fact, common_depth(trace.facts[fact].loops, point.loops)));
+    TermList all{launch.contract, launch.is_inside, guard};
+    for (std::size_t number = 0; number < point.facts; ++number) {
+        const Fact& fact = trace.facts[number];
+        const std::size_t depth = common_depth(fact.loops, point.loops);
+        if (fact.is_check && (depth < fact.loops.size() || !relative_to(fact.guard, guard).is_true()))
+            continue;
+        all.push_back(after_loops(number, depth));
+    }
     return known = all_of(terms, std::move(all));
 }
 
-Term Inquiry::known_at(const Point& point) { return facts_at(point) && point.guard; }
-
 void Inquiry::set_fact(std::size_t number, Term holds) {
     trace.facts[number].holds = holds;
-    std::erase_if(facts_, [&](const auto& entry) { return entry.first.first > number; });
+    std::erase_if(facts_, [&](const auto& entry) { return std::get<0>(entry.first) > number; });
 }
 
 bool Inquiry::proves(Term known, Term holds) {

@@ -24,9 +24,9 @@ public:
     Inquiry(Trace& events, const Launch& launches, const Claim& claimed, Solver& decider,
             std::function<void()> poller);
 
-    /// What holds of a thread whose place in the trace is this or later, whether or not it passes the guard.
-    Term facts_at(const Point& point);
-    Term known_at(const Point& point);
+    /// What holds of a thread that has come as far as a point, under its guard or another.
+    Term known_at(const Point& point) { return known_at(point, point.guard); }
+    Term known_at(const Point& point, Term guard);
     /// Facts are filled in before anything else is asked, so this is seldom called.
     void set_fact(std::size_t number, Term holds);
 
@@ -62,7 +62,7 @@ private:
     Term are_two_threads_;
     Term are_two_blocks_;
     std::vector<Substitution> to_last_trip_; ///< For each loop.
-    std::map<std::pair<std::size_t, std::vector<std::size_t>>, Term> facts_;
+    std::map<std::tuple<std::size_t, std::vector<std::size_t>, std::uint32_t>, Term> facts_;
     std::set<std::array<std::uint32_t, 3>> demanded_;
 };
 

@@ -46,8 +46,8 @@ private:
         const Term parts = relative_to(stays_away || !agrees, own && partners);
         if (parts.is_false()) return Attendance::all;
 
-        const Term known = inquiry_.known_at(point) && other(inquiry_.facts_at(point) && context) &&
-                           partners && inquiry_.are_two_threads();
+        const Term known = inquiry_.known_at(point) && other(inquiry_.known_at(point, context)) && partners &&
+                           inquiry_.are_two_threads();
         if (inquiry_.proves(known, !parts)) return Attendance::all;
         const Term fault =
             may_return ? (stays_away && other(meets_later(point))) || (!stays_away && !agrees) : parts;

@@ -75,6 +75,10 @@ Witness witness_from(Inquiry& inquiry, const Model& model) {
         if (const Term twin = inquiry.of_other_block(index); model.contains(twin)) index = twin;
     if (dimensions(other) != witness.blocks[0]) witness.blocks.push_back(dimensions(other));
 
+    for (const Loop& loop : inquiry.trace.loops)
+        for (const Term counter : {loop.counter, inquiry.in_other_trips(loop.counter)})
+            if (model.contains(counter)) witness.trips = std::max(witness.trips, model.at(counter) + 1);
+
     const std::map<Term, Int128, Term::Order> in_order(model.begin(), model.end());
     for (const auto& [unknown, bits] : in_order)
         if (const auto found = inquiry.trace.inputs.find(unknown->symbol);

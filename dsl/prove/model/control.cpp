@@ -201,7 +201,7 @@ void Executor::check(Value value) {
     if (!site.is_assumed) require(holds, code_of(site));
     // The simulator passes over a check of a value from an absent lane.
     const Term is_undefined = number(check.holds).is_undefined;
-    know(is_undefined.exists() ? holds || is_undefined : holds);
+    know(is_undefined.exists() ? holds || is_undefined : holds, !site.is_assumed);
 }
 
 // ---- Values
@@ -349,9 +349,9 @@ Number Executor::unknown(Value value, TermList arguments) {
 Point Executor::here() { return {guard_, loops_, ++order_, trace_.facts.size(), origin_}; }
 
 /// Returns the fact's number. One that is `true` is recorded too, and can be filled in later.
-std::size_t Executor::know(Term condition) {
+std::size_t Executor::know(Term condition, bool is_check) {
     if (!is_recording_) return 0;
-    trace_.facts.push_back({implies(guard_, condition), loops_});
+    trace_.facts.push_back({implies(guard_, condition), loops_, guard_, is_check});
     return trace_.facts.size() - 1;
 }
 

@@ -85,7 +85,7 @@ private:
     void require_defined(const Number& number);
 
     Point here();
-    std::size_t know(Term condition);
+    std::size_t know(Term condition, bool is_check = false);
     void require(Term condition, Code code, std::string doubt = {});
     /// The variables that have this variance.
     TermList variables(Variance variance) const;

@@ -187,7 +187,7 @@ void Executor::check_pointer(Value value) {
             implies(target.condition, target.offset >= 0 && target.offset + signed_value(check.bytes) <=
                                                                 trace_.regions[*target.region].bytes);
         require(holds, Code::out_of_bounds);
-        know(holds);
+        know(holds, true);
     }
 }
 

@@ -10,8 +10,9 @@ using ir::Value;
 
 class Slicer {
 public:
-    Slicer(const opt::Subject& code, const Claim& claim)
-        : function_(code.function()), live_(code.live()), claim_(claim), matters_(function_.size()) {}
+    Slicer(const opt::Subject& code, const analysis::PointsTo& points_to, const Claim& claim)
+        : function_(code.function()), live_(code.live()), points_to_(points_to), claim_(claim),
+          matters_(function_.size()) {}
 
     std::vector<bool> run() && {
         for (Value value = ir::Function::first(); value != function_.last(); ++value) start_from(value);
@@ -51,24 +52,31 @@ private:
         const ir::Inst& inst = function_[value];
         if (inst.op == Op::result) return mark(inst.as<ir::view::Phi>().owner);
         for (const Value operand : function_.operands(value)) mark(operand);
-        if (inst.op != Op::load || inst.space == ir::Space::global || !followed_.insert(inst.space).second)
-            return;
-        for (const Value store : stores_) {
-            const auto access = function_.as<ir::view::Store>(store);
-            if (access.space != inst.space && access.space != ir::Space::generic &&
-                inst.space != ir::Space::generic)
-                continue;
-            for (const Value stored : access.values) mark(stored);
-        }
+        if (inst.op != Op::load || inst.space == ir::Space::global) return;
+        std::erase_if(stores_, [&](Value store) {
+            if (!may_meet(store, value)) return false;
+            for (const Value stored : function_.as<ir::view::Store>(store).values) mark(stored);
+            return true;
+        });
+    }
+
+    bool may_meet(Value store, Value load) const {
+        const auto written = function_.as<ir::view::Access>(store);
+        const auto read = function_.as<ir::view::Access>(load);
+        const std::optional<std::size_t> to = points_to_[written.address].only();
+        const std::optional<std::size_t> from = points_to_[read.address].only();
+        if (to && from) return to == from;
+        return written.space == read.space || written.space == ir::Space::generic ||
+               read.space == ir::Space::generic;
     }
 
     const ir::Function& function_;
     const ir::LiveCode& live_;
+    const analysis::PointsTo& points_to_;
     const Claim& claim_;
     std::vector<bool> matters_;
     std::vector<Value> pending_;
     std::vector<Value> stores_;
-    std::set<ir::Space> followed_;
 };
 
 /// Whether an `asm` can only compute its results.
@@ -113,8 +121,8 @@ std::string_view unfollowed(const ir::Function& function, Value value) {
 
 Survey survey(const opt::Subject& code, const Claim& claim) {
     const ir::Function& function = code.function();
-    Survey result{Slicer(code, claim).run(), std::vector<bool>(function.context().arrays.size())};
     const analysis::PointsTo points_to(function, code.live());
+    Survey result{Slicer(code, points_to, claim).run(), std::vector<bool>(function.context().arrays.size())};
     for (Value value = ir::Function::first(); value != function.last(); ++value) {
         const ir::Inst& inst = function[value];
         result.has_pipelines = result.has_pipelines || !unfollowed(function, value).empty();

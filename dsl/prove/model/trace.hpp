@@ -23,6 +23,9 @@ struct Point {
 struct Fact {
     Term holds;
     std::vector<std::size_t> loops;
+    Term guard;
+    bool is_check =
+        false; ///< That a check passed, which seldom helps beyond the branch or loop that holds it.
 };
 
 /// An invariant that was guessed, and is yet to be shown.

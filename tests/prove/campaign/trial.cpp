@@ -34,7 +34,9 @@ bool rules_out(const Proof& proof, const std::string& code) {
 void Trial::run(std::uint64_t seed, const Subject& subject, differential::Journal& journal) const {
     journal.begin(subject.source);
     ProveOptions options{.timeout = std::chrono::duration<double>(proof_seconds)};
-    if (seed % 8 == 0) options.skip = {"overflow"};
+    // What a proof may then assume must not hide a fault of another kind.
+    if (const std::vector<std::string> codes = provable_faults(); seed % 4 == 0)
+        options.skip = {codes[seed / 4 % codes.size()]};
 
     Proof proof;
     Proof search;
@@ -64,9 +66,10 @@ void Trial::run(std::uint64_t seed, const Subject& subject, differential::Journa
         if (!rules_out(proof, launch.fault.code)) continue;
         const char* failure = proof.proved() ? "false proofs" : "kinds ruled out wrongly";
         journal.count(failure);
-        return journal.fail(formatted(
-            "it is one of the {}{}\n{}{}{}\n", failure, options.skip.empty() ? "" : ", with --skip overflow",
-            subject.source, to_string(launch.fault), run_command(subject.program, subject.kernel, launch)));
+        return journal.fail(formatted("it is one of the {}{}\n{}{}{}\n", failure,
+                                      options.skip.empty() ? "" : ", with --skip " + options.skip[0],
+                                      subject.source, to_string(launch.fault),
+                                      run_command(subject.program, subject.kernel, launch)));
     }
 }
 

@@ -1,0 +1,22 @@
+#include "runtime/prove/engines.hpp"
+
+#include <gtest/gtest.h>
+
+namespace dslc::test {
+namespace {
+
+TEST(Traps, TheProofRulesOutNoFaultThatTheSearchFinds) {
+    const Program program = compile_file("tests/prove/traps.dsl");
+    const ProveOptions options{.timeout = std::chrono::minutes(10)};
+    for (const std::string& kernel : program.kernels()) {
+        const Proof search = prover::prove_with(program, kernel, options, {.proof = false});
+        EXPECT_FALSE(search.counterexamples.empty()) << kernel;
+        const Proof proof =
+            prover::prove_with(program, kernel, options, {.quick_search = 0, .long_search = 0});
+        for (const Counterexample& launch : search.counterexamples)
+            EXPECT_NE(proof.faults.at(launch.fault.code), Verdict::proved) << to_string(launch.fault);
+    }
+}
+
+} // namespace
+} // namespace dslc::test

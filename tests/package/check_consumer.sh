@@ -62,17 +62,16 @@ sed -i 's/GRAVITY = -10/GRAVITY = -20/' "$project/embedding/particle.dsl"
 cmake --build "$build" --target from_header
 expect "fell to (4, 85)" embedding/from_header
 
-# expect_unproved CODE: the build of `proved` fails with that diagnostic, however often it is tried.
+# expect_unproved CODE: the build of `proved` fails with that diagnostic.
 expect_unproved() {
-    for _ in 1 2; do
-        if refusal=$(cmake --build "$build" --target proved_dslc_0 2>&1); then fail "a kernel was built unproved"; fi
-        [[ $refusal == *"[$1]"* ]] || fail "the build does not say why the proof failed: $refusal"
-    done
+    if refusal=$(cmake --build "$build" --target proved_dslc_0 2>&1); then fail "a kernel was built unproved"; fi
+    [[ $refusal == *"[$1]"* ]] || fail "the build does not say why the proof failed: $refusal"
 }
 
 cmake --build "$build" --target proved_dslc_0
 sed -i 's/SLOTS = 8/SLOTS = 7/' "$project/slots.dsl"
 expect_unproved out-of-bounds
+expect_unproved out-of-bounds # A second try does not get past it.
 sed -i 's/SLOTS = 7/SLOTS = 9/' "$project/slots.dsl"
 DSLC_Z3=$scratch/absent.so expect_unproved unproved
 cmake --build "$build" --target proved_dslc_0

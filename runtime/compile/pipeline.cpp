@@ -23,7 +23,7 @@ constexpr std::array flattening{opt::Pass{"flatten-arrays", layout::flatten_arra
 
 /// The threads of the largest block that a launch is taken to have.
 int largest_block_of(const check::Kernel& kernel) {
-    if (const int threads = kernel.block[0] * kernel.block[1] * kernel.block[2]; threads > 0) return threads;
+    if (const int threads = volume(kernel.block); threads > 0) return threads;
     // A requirement may keep a block that depends on the arguments to any size.
     const bool may_be_bounded = !kernel.contract.block.empty() && !kernel.contract.requirements.empty();
     return may_be_bounded ? 1 : kernel.contract.max_threads.value_or(1024);

@@ -109,7 +109,7 @@ enum class AccessKind : u8 {
     update,    ///< A read-modify-write whose result is used.
 };
 
-constexpr bool is_atomic(AccessKind kind) { return kind >= AccessKind::atomic_read; }
+constexpr bool is_atomic(AccessKind kind) { return kind != AccessKind::read && kind != AccessKind::write; }
 constexpr bool is_load(AccessKind kind) {
     return kind == AccessKind::read || kind == AccessKind::atomic_read;
 }

@@ -105,7 +105,7 @@ private:
     template <class Visit>
     void for_scopes_within(Scope widest, Visit visit) const {
         visit(Scope::block);
-        if (widest >= Scope::cluster && cluster_size_ > 1) visit(Scope::cluster);
+        if (widest != Scope::block && cluster_size_ > 1) visit(Scope::cluster);
         if (widest == Scope::device) visit(Scope::device);
     }
     Pattern& pattern_of(u32 thread, Scope scope);

@@ -118,7 +118,7 @@ void BodyEmitter::emit_phase_wait(Value value) {
     const auto wait = function_.as<view::WaitPhase>(value);
     const Address barrier = address_at(wait.mbarrier);
     const Operand is_over = out_.new_register(Type::pred);
-    const std::string again = new_label(value, "wait");
+    const Label again = new_label(value, "wait");
     // The hardware takes only the parity. The simulator reads the whole number here, and ptxas drops it.
     out_.directive("{");
     out_.directive(".reg .b32 %awaited_phase;");
@@ -129,7 +129,7 @@ void BodyEmitter::emit_phase_wait(Value value) {
             is_over, barrier, use(wait.parity));
     if (wind_down_.is_active()) {
         // The thread that should arrive may have faulted.
-        const std::string over = new_label(value, "over");
+        const Label over = new_label(value, "over");
         out_.op(Guard{is_over}, "bra", over);
         wind_down_.poll_in_loop();
         out_.op("bra", again);

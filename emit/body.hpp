@@ -53,6 +53,18 @@ public:
 private:
     using Value = ir::Value;
 
+    /// A kernel has a label for each branch, so they are kept off the heap.
+    struct Label {
+        std::array<char, 47> letters;
+        std::uint8_t size;
+
+        operator std::string_view() const { return {letters.data(), size}; }
+    };
+    struct EndLabel {
+        Value header;
+        Label label; ///< Empty until something jumps out.
+    };
+
     // ---- control.cpp
     void emit_entry();
     void emit_return(std::optional<Guard> guard);
@@ -64,9 +76,9 @@ private:
     Operand emit_back_edge(Value header);
     void emit_jump(Value jump, std::optional<Guard> guard, Value falls_to);
     void begin_construct(Value header);
-    void end_construct(Value header);
+    void end_construct();
     Value lone_jump(Value first, Value last) const;
-    std::string new_label(Value value, std::string_view what);
+    Label new_label(Value value, std::string_view what);
     void locate(Value value);
 
     // ---- instructions.cpp
@@ -148,10 +160,13 @@ private:
     /// For the few places where PTX takes no constant.
     Operand in_register(Operand held);
     Operand in_register(Value value) { return in_register(use(value)); }
-    Operand define(Value value) {
+    [[gnu::always_inline]] Operand define(Value value) {
         const Value argument = coalesced_[index(value)];
-        return operands_[index(value)] =
-                   argument != Value::none ? use(argument) : out_.new_register(function_[value].type);
+        if (argument != Value::none) return operands_[index(value)] = use(argument);
+        const ir::Type type = function_[value].type;
+        const ir::Bits number = out_.new_register(type).value;
+        operands_[index(value)] = {type, false, number};
+        return {type, false, number};
     }
     std::vector<Operand> in_registers(std::span<const Value> values);
     /// Defines the results that follow an instruction.
@@ -161,15 +176,15 @@ private:
     const ir::Function& function_;
     const Sources& sources_;
     BodySettings settings_;
-    ir::LiveCode live_;
+    const ir::LiveCode& live_;
     Writer out_;
     Body body_;
 
     ir::Values coalesced_; ///< For each value, the loop argument whose register it takes over, or none.
     ir::Values carriers_;  ///< While a back edge is emitted: for each value, the argument that it becomes.
     std::vector<Operand> operands_;
-    std::vector<Operand> accumulators_;       ///< One for each word of ir::Space::registers.
-    std::map<Value, std::string> end_labels_; ///< Of the constructs that something jumps out of.
+    std::vector<Operand> accumulators_;    ///< One for each word of ir::Space::registers.
+    SmallVector<EndLabel, 16> end_labels_; ///< One for each open construct.
     ir::Values checks_;
     WindDown wind_down_;
     std::int64_t window_shift_ = 0; ///< The bytes that the emitter has put before the window's arrays.

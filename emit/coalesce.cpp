@@ -54,8 +54,9 @@ ArgumentUses find_argument_uses(const ir::Function& function, const ir::LiveCode
 } // namespace
 
 ir::Values coalesce_loop_arguments(const ir::Function& function, const ir::LiveCode& live) {
-    const ArgumentUses uses = find_argument_uses(function, live);
     ir::Values coalesced(function.size());
+    if (!function.contains(Op::argument)) return coalesced;
+    const ArgumentUses uses = find_argument_uses(function, live);
     for (const Value argument : uses.arguments) {
         const auto [loop, number] = function.as<ir::view::Phi>(argument);
         if (function.repeat_of(loop) == Value::none) continue;

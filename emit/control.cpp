@@ -20,9 +20,10 @@ using ir::Value;
 
 BodyEmitter::BodyEmitter(const Entry& entry, const Sources& sources, BodySettings settings)
     : contract_(*entry.contract), function_(*entry.function), sources_(sources),
-      settings_(std::move(settings)), live_(function_), coalesced_(coalesce_loop_arguments(function_, live_)),
-      operands_(function_.size()), wind_down_(function_, live_, !settings_.target.simulated,
-                                              contract_.cluster != std::array{1, 1, 1}, out_),
+      settings_(std::move(settings)), live_(*entry.live),
+      coalesced_(coalesce_loop_arguments(function_, live_)), operands_(function_.size()),
+      wind_down_(function_, live_, !settings_.target.simulated, contract_.cluster != std::array{1, 1, 1},
+                 out_),
       tables_overflow_(!settings_.tables->has_room_for(function_.context())) {
     if (contract_.cluster != std::array{1, 1, 1})
         cluster_mbarriers_ = find_cluster_mbarriers(function_, live_);
@@ -97,16 +98,18 @@ void BodyEmitter::locate(Value value) {
     out_.directive(formatted(".loc {} {} {}", number + 1, position.line, position.column));
 }
 
-std::string BodyEmitter::new_label(Value value, std::string_view what) {
+BodyEmitter::Label BodyEmitter::new_label(Value value, std::string_view what) {
+    constexpr std::size_t longest_number = 11, longest_word = 16;
     const Span span = function_.context().origins[function_[value].origin].span;
-    // A label for each branch is too many to format.
-    std::array<char, 64> text; // NOLINT(cppcoreguidelines-pro-type-member-init)
-    char* end = std::ranges::copy(std::string_view("$line"), text.data()).out;
-    end = std::to_chars(end, end + 20, sources_.line(span)).ptr;
+    Label label{};
+    char* end = std::ranges::copy(std::string_view("$line"), label.letters.data()).out;
+    end = std::to_chars(end, end + longest_number, sources_.line(span)).ptr;
     *end++ = '_';
-    end = std::ranges::copy(what.substr(0, 16), end).out;
+    end = std::ranges::copy(what.substr(0, longest_word), end).out;
     *end++ = '_';
-    return {text.data(), std::to_chars(end, end + 20, ++label_count_).ptr};
+    end = std::to_chars(end, end + longest_number, ++label_count_).ptr;
+    label.size = static_cast<std::uint8_t>(end - label.letters.data());
+    return label;
 }
 
 /// `falls_to` is the construct whose end follows the range directly, so that leaving it takes no branch.
@@ -135,12 +138,14 @@ void BodyEmitter::emit_range(Value first, Value last, Value falls_to) {
 }
 
 void BodyEmitter::begin_construct(Value header) {
+    end_labels_.emplace_back().header = header;
     for (Value result = function_.result(header, 0); result != function_.after(header); ++result)
         if (live_[result]) define(result);
 }
 
-void BodyEmitter::end_construct(Value header) {
-    if (const auto label = end_labels_.extract(header)) place_label(label.mapped());
+void BodyEmitter::end_construct() {
+    if (end_labels_.back().label.size > 0) place_label(end_labels_.back().label);
+    end_labels_.pop_back();
 }
 
 void BodyEmitter::emit_jump(Value jump, std::optional<Guard> guard, Value falls_to) {
@@ -152,8 +157,8 @@ void BodyEmitter::emit_jump(Value jump, std::optional<Guard> guard, Value falls_
         ++result;
     }
     if (target == falls_to) return;
-    std::string& label = end_labels_[target];
-    if (label.empty()) label = new_label(target, "end");
+    Label& label = std::ranges::lower_bound(end_labels_, target, {}, &EndLabel::header)->label;
+    if (label.size == 0) label = new_label(target, "end");
     if (guard)
         out_.op(*guard, "bra", label);
     else
@@ -172,7 +177,7 @@ Value BodyEmitter::lone_jump(Value first, Value last) const {
 void BodyEmitter::emit_block(Value header) {
     begin_construct(header);
     emit_range(header + 1, function_.end_of(header), header);
-    end_construct(header);
+    end_construct();
 }
 
 void BodyEmitter::emit_if(Value header) {
@@ -188,13 +193,13 @@ void BodyEmitter::emit_if(Value header) {
         emit_jump(skipped, Guard{condition, false}, Value::none);
         emit_range(header + 1, middle, header);
     } else {
-        const std::string otherwise = new_label(header, "else");
+        const Label otherwise = new_label(header, "else");
         out_.op(Guard{condition, false}, "bra", otherwise);
         emit_range(header + 1, middle, Value::none);
         place_label(otherwise);
         emit_range(middle + 1, end, header);
     }
-    end_construct(header);
+    end_construct();
 }
 
 void BodyEmitter::emit_loop(Value header) {
@@ -202,7 +207,7 @@ void BodyEmitter::emit_loop(Value header) {
     for (std::size_t number = 0; number < count; ++number)
         if (live_.uses(header, number))
             out_.move(define(ir::Function::argument(header, number)), operand(header, number));
-    const std::string top = new_label(header, "loop");
+    const Label top = new_label(header, "loop");
     place_label(top);
     if (function_.as<view::Loop>(header).unrolling == ir::unroll::never ||
         may_be_miscounted(function_, header))

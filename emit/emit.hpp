@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dsl/contract/image.hpp"
+#include "dsl/ir/live_code.hpp"
 #include "emit/writer.hpp"
 
 #include <span>
@@ -11,6 +12,7 @@ namespace dslc::emit {
 struct Entry {
     const contract::Contract* contract = nullptr;
     const ir::Function* function = nullptr;
+    const ir::LiveCode* live = nullptr;
 };
 
 struct Module {

@@ -141,7 +141,7 @@ void BodyEmitter::emit_local(Value value) {
     }
     const Operand at = out_.new_register(Type::i32);
     const Operand more = out_.new_register(Type::pred);
-    const std::string top = new_label(value, "zero");
+    const Label top = new_label(value, "zero");
     out_.op("add.s32", at, base, Operand::i32(slot.size));
     out_.label(top);
     out_.op("add.s32", at, at, Operand::i32(-step));

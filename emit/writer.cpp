@@ -74,7 +74,8 @@ const RegisterClass& class_of(ir::Type type) { return register_classes[static_ca
 
 void Listing::append(std::string_view lines) {
     text += lines;
-    origins.insert(origins.end(), static_cast<std::size_t>(std::ranges::count(lines, '\n')), 0);
+    for (std::size_t end = lines.find('\n'); end != std::string_view::npos; end = lines.find('\n', end + 1))
+        origins.push_back(0);
 }
 
 void Listing::append(const Listing& other) {

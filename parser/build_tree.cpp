@@ -70,28 +70,33 @@ State::State(const SourceFile& file, const Sources& sources, std::size_t token_c
     records_.reserve(token_count + token_count / 2);
 }
 
-void State::store(Record record) {
-    if (record.child_count > 0) record.link = static_cast<std::uint32_t>(records_.size()) - record.link;
-    records_.push_back(record);
+[[gnu::always_inline]] inline void State::store(const Record& record) {
+    const auto position = static_cast<std::uint32_t>(records_.size());
+    Record& stored = records_.emplace_back(record);
+    stored.link = record.child_count > 0 ? position - record.link : record.link;
 }
 
-Record State::make_parent(Kind kind, Span span, std::span<const Record> children) {
+[[gnu::always_inline]] inline Record State::make_parent(Kind kind, Span span,
+                                                        std::span<const Record> children) {
     const auto first_child = static_cast<std::uint32_t>(records_.size());
     std::uint16_t tallest = 0;
     for (const Record& child : children) {
         tallest = std::max(tallest, child.height);
         store(child);
     }
-    if (tallest >= max_height)
-        diagnostics_.exceed(span,
-                            formatted("this chains more than {} operations; split it into several statements",
-                                      with_commas(max_height)));
+    if (tallest >= max_height) refuse_height(span);
     return {kind, static_cast<std::uint16_t>(tallest + 1), span, static_cast<std::uint32_t>(children.size()),
             first_child};
 }
 
+void State::refuse_height(Span span) {
+    diagnostics_.exceed(span,
+                        formatted("this chains more than {} operations; split it into several statements",
+                                  with_commas(max_height)));
+}
+
 /// A parent that spans just these nodes of the stack.
-Record State::join(Kind kind, Mark first, std::size_t count) {
+[[gnu::always_inline]] inline Record State::join(Kind kind, Mark first, std::size_t count) {
     const std::span<const Record> children(&stack_[first], count);
     return make_parent(kind, {children.front().span.begin, children.back().span.end}, children);
 }

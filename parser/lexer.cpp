@@ -109,10 +109,14 @@ public:
         tokens_.reserve(std::min(text_.size() / (is_large ? 1 : 2), max_tokens) + 1);
     }
 
-    std::vector<Token> run() {
+    [[gnu::flatten]] std::vector<Token> run() {
         // UTF-16 with no byte-order mark: its first letter is no name.
         if (peek() != '\0' && text_.size() > 1 && peek(1) == '\0') at_ = 1;
-        while (at_ < text_.size()) read_next();
+        while (at_ < text_.size()) {
+            read_next();
+            // Half of all tokens have one space after them, and a branch on that would often be mispredicted.
+            at_ += peek() == ' ' ? 1 : 0;
+        }
         add(TokenKind::end, at_);
         return std::move(tokens_);
     }
@@ -127,17 +131,17 @@ private:
 
     void add(TokenKind kind, std::size_t first, std::uint64_t key = 0) {
         if (tokens_.size() == max_tokens && kind != TokenKind::end) refuse_more_tokens(first);
-        tokens_.push_back(
-            {kind, starts_line_, skipped_, follows_directive_, span(first, at_), 0, key, text_from(first)});
+        tokens_.emplace_back() = {kind, starts_line_, skipped_,        follows_directive_, span(first, at_),
+                                  0,    key,          text_from(first)};
         starts_line_ = skipped_ = follows_directive_ = false;
     }
 
-    [[noreturn]] void refuse_more_tokens(std::size_t at) {
+    [[noreturn, gnu::noinline]] void refuse_more_tokens(std::size_t at) {
         diagnostics_.exceed(span(at, at),
                             formatted("the file has more than {} tokens", with_commas(max_tokens)));
     }
 
-    void refuse(Span where, std::string message) {
+    [[gnu::noinline]] void refuse(Span where, std::string message) {
         diagnostics_.error(Code::syntax, where, std::move(message));
         skipped_ = true;
     }
@@ -162,7 +166,7 @@ private:
         }
     }
 
-    void read_comment() {
+    [[gnu::noinline]] void read_comment() {
         const std::size_t first = at_;
         if (peek(1) == '/') {
             skip_line();
@@ -181,7 +185,7 @@ private:
     }
 
     /// The bytes in the letter at the cursor if it is beyond ASCII, or else 0.
-    std::size_t wide_letter_size() const {
+    [[gnu::noinline]] std::size_t wide_letter_size() const {
         if (static_cast<unsigned char>(peek()) < 0x80) return 0;
         const std::string_view rest = text_.substr(at_);
         const std::size_t size = character_size(rest);
@@ -223,7 +227,7 @@ private:
     }
 
     /// A string, or a character, which is an integer.
-    void read_quoted(char quote) {
+    [[gnu::noinline]] void read_quoted(char quote) {
         const std::size_t first = at_++;
         while (at_ < text_.size() && peek() != quote && peek() != '\n')
             at_ += peek() == '\\' && peek(1) != '\n' && peek(1) != '\0' ? 2 : 1;
@@ -275,7 +279,7 @@ private:
         add(TokenKind::punctuation, first, syntax::extend_key(0, mark));
     }
 
-    void refuse_directive() {
+    [[gnu::noinline]] void refuse_directive() {
         const std::size_t first = at_++;
         skip_word();
         const std::string_view directive = text_from(first);
@@ -294,7 +298,7 @@ private:
         skip_line();
     }
 
-    void refuse_character() {
+    [[gnu::noinline]] void refuse_character() {
         const std::string_view rest = text_.substr(at_);
         const std::size_t size = character_size(rest);
         const auto point = static_cast<std::uint32_t>(first_code_point(rest));

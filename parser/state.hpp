@@ -80,8 +80,9 @@ private:
         if (height_ == stack_.size()) stack_.resize(2 * height_);
         stack_[height_++] = record;
     }
-    void store(syntax::Record record);
+    void store(const syntax::Record& record);
     syntax::Record make_parent(syntax::Kind kind, Span span, std::span<const syntax::Record> children);
+    [[noreturn]] void refuse_height(Span span);
     syntax::Record join(syntax::Kind kind, Mark first, std::size_t count);
     int precedence_of(const syntax::Record& infix) const;
 

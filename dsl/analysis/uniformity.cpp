@@ -192,6 +192,7 @@ std::optional<std::uint32_t> constant_mask(const ir::Function& function, Value v
 
 void warn_of_divergent_barriers(const ir::Function& function, const ir::LiveCode& live,
                                 Diagnostics& diagnostics) {
+    if (!function.contains(Op::barrier)) return;
     // Threads can only be apart inside a construct.
     Value nested = ir::Function::first();
     while (nested != function.last() &&

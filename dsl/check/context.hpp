@@ -223,10 +223,12 @@ public:
     Variable* add(Variable&& variable) const;
 
     /// Reports an error, and returns an expression that stands for it.
-    const Expr* fail(Span span, std::string message, const std::vector<Remark>& notes = {},
-                     Code code = Code::type) const;
+    [[gnu::cold]] const Expr* fail(Span span, std::string message, const std::vector<Remark>& notes = {},
+                                   Code code = Code::type) const;
     /// Stands for an error that has been reported.
-    const Expr* failed(Span span) const { return add(Expr{ExprKind::error, types.error(), span}); }
+    [[gnu::cold]] const Expr* failed(Span span) const {
+        return add(Expr{ExprKind::error, types.error(), span});
+    }
 
 private:
     std::optional<Entity> find_built_in(Node name, bool is_library);

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 
 namespace dslc::contract {
 namespace {
@@ -56,7 +57,12 @@ std::string names_of(const Architecture& row) {
 const Architecture* find_architecture(std::string_view name) {
     const bool is_specific = name.ends_with('a');
     if (is_specific) name.remove_suffix(1);
-    const auto* row = std::ranges::find(architectures, name, name_of);
+    constexpr std::string_view prefix = "sm_";
+    if (!name.starts_with(prefix) || name.starts_with("sm_0")) return nullptr;
+    int arch = 0;
+    const char* const end = name.data() + name.size();
+    if (std::from_chars(name.data() + prefix.size(), end, arch).ptr != end) return nullptr;
+    const auto* row = std::ranges::find(architectures, arch, &Architecture::arch);
     return row == architectures.end() || (is_specific && row->specific_ptx_version.empty()) ? nullptr : row;
 }
 

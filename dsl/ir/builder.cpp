@@ -41,14 +41,18 @@ Builder::Builder(const Context& context, std::size_t expected_size)
     : function_(context, expected_size + expected_size / 2), constants_(expected_size / 8),
       numbered_(expected_size / 2) {}
 
-[[gnu::noinline]] Value Builder::append(const Inst& inst, std::span<const Value> operands, Range range) {
-    return append_in_line(inst, operands, range);
-}
-
 [[gnu::noinline, gnu::flatten]] Value Builder::numbered_constant(Type type, Bits bits) {
-    const Inst inst{.op = Op::constant, .type = type, .imm = bits};
-    const Value value = constants_.find_or_note(function_, inst, std::span<const Value, 0>());
-    return value == function_.last() ? append_in_line(inst, {}, exactly(bits)) : value;
+    // Copying an instruction that has just been written field by field would stall the processor.
+    static constexpr auto blanks = [] {
+        std::array<Inst, 8> of_type{};
+        for (std::size_t number = 0; number < of_type.size(); ++number)
+            of_type[number] = {Op::constant, static_cast<Type>(number)};
+        return of_type;
+    }();
+    const Inst& blank = blanks[static_cast<std::size_t>(type)];
+    const Value value = constants_.find_or_note(function_, blank, bits, std::span<const Value, 0>());
+    if (value == function_.last()) function_[append(blank, {}, exactly(bits))].imm = bits;
+    return value;
 }
 
 // Each count of operands has a copy of this, in which the loops over operands and ranges are unrolled.
@@ -76,7 +80,7 @@ template Value Builder::make_pure(const Inst& given, std::array<Value, 1> operan
 template Value Builder::make_pure(const Inst& given, std::array<Value, 2> operands);
 template Value Builder::make_pure(const Inst& given, std::array<Value, 3> operands);
 
-Value Builder::make(Inst inst, std::span<const Value> operands) {
+Value Builder::make(const Inst& inst, std::span<const Value> operands) {
     if (!reachable_) return inst.type == Type::none ? Value::none : constant(inst.type, 0);
     if (is_pure(inst.op)) {
         switch (operands.size()) {
@@ -86,15 +90,18 @@ Value Builder::make(Inst inst, std::span<const Value> operands) {
         default: return make_pure<3>(inst, {operands[0], operands[1], operands[2]});
         }
     }
-    inst.link = Value::none;
     if (has_effect(inst.op, effect::ordered)) note_write(Space::generic);
-    if (is_access(inst.op)) return make_access(inst, operands);
+    return is_access(inst.op) ? make_access(inst, operands) : make_effect(inst, operands);
+}
+
+[[gnu::noinline]] Value Builder::make_effect(Inst inst, std::span<const Value> operands) {
+    inst.link = Value::none;
     if (inst.op == Op::check) return make_check(inst, operands);
     return append(inst, operands, everything(inst.type));
 }
 
-std::optional<Bits> Builder::read_table(const Inst& load, Value address) const {
-    if (load.space != Space::constant || function_[address].op != Op::symbol) return std::nullopt;
+[[gnu::noinline]] std::optional<Bits> Builder::read_table(const Inst& load, Value address) const {
+    if (function_[address].op != Op::symbol) return std::nullopt;
     const auto& bytes = function_.context().tables[function_.as<view::Symbol>(address).number].bytes;
     const std::int64_t offset = load.as<view::Load>().offset;
     if (offset < 0 || static_cast<std::size_t>(offset) + size_of(load.scalar) > bytes.size())
@@ -102,7 +109,10 @@ std::optional<Bits> Builder::read_table(const Inst& load, Value address) const {
     return read_scalar(load.scalar, &bytes[static_cast<std::size_t>(offset)]);
 }
 
-Value Builder::make_access(Inst inst, std::span<const Value> operands) {
+[[gnu::noinline, gnu::flatten]] Value Builder::make_access(const Inst& given,
+                                                           std::span<const Value> operands) {
+    Inst inst = given;
+    inst.link = Value::none;
     std::array<Value, 5> values{};
     for (std::size_t number = 0; number < values.size(); ++number)
         if (number < operands.size()) values[number] = operands[number];
@@ -129,7 +139,8 @@ Value Builder::make_access(Inst inst, std::span<const Value> operands) {
     if (inst.op == Op::store) memory_.note_store(inst, function_.last());
     if (inst.op != Op::load || view::lanes_of(inst) > 1 || inst.has(flag::kept))
         return append(inst, all, range_of(inst.scalar));
-    if (const std::optional<Bits> entry = read_table(inst, address)) return constant(inst.type, *entry);
+    if (inst.space == Space::constant)
+        if (const std::optional<Bits> entry = read_table(inst, address)) return constant(inst.type, *entry);
     if (const Value stored = memory_.forwarded(function_, inst, address); stored != Value::none)
         return stored;
     if (!inst.has(flag::read_only)) inst.link = memory_.version(inst);

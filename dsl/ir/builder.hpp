@@ -34,7 +34,7 @@ public:
 
     // ---- Values. Where no thread can get, they are all zero.
 
-    Value make(Inst inst, std::span<const Value> operands = {});
+    Value make(const Inst& inst, std::span<const Value> operands = {});
     Value make(const Inst& inst, std::initializer_list<Value> operands) {
         return make(inst, std::span(operands));
     }
@@ -96,6 +96,19 @@ public:
     enum class Label : std::uint32_t {};
 
     bool is_reachable() const { return reachable_; }
+    /// A stretch of code in which a value stays visible. It ends with its construct, or at an `else`.
+    struct Region {
+        std::uint32_t depth = 0;
+        std::uint32_t serial = 0;
+    };
+    Region region() const {
+        return {static_cast<std::uint32_t>(open_.size()), open_.empty() ? 0 : open_.back().serial};
+    }
+    bool is_open(Region region) const {
+        return region.depth == 0 ||
+               (region.depth <= open_.size() && open_[region.depth - 1].serial == region.serial);
+    }
+
     Label begin_block();
     Label begin_if(Value condition);
     void begin_else();
@@ -113,19 +126,18 @@ public:
 private:
     struct Construct {
         Value header = Value::none; ///< None if no thread gets here.
+        std::uint32_t serial = 0;   ///< Of its present region.
         std::size_t numbered = 0;   ///< Marks to return to when a region ends.
         std::size_t facts = 0;
         std::size_t exits = 0; ///< Where its exits start in exits_.
         bool else_is_reachable = false;
     };
 
-    [[gnu::always_inline]] Value append_in_line(const Inst& inst, std::span<const Value> operands,
-                                                Range range) {
+    [[gnu::always_inline]] Value append(const Inst& inst, std::span<const Value> operands, Range range) {
         const Value value = function_.append(inst, operands, range);
         function_[value].origin = origin_;
         return value;
     }
-    Value append(const Inst& inst, std::span<const Value> operands, Range range);
     /// Puts the older operand of a commutative operation first, and a constant last.
     template <std::size_t Count>
     void put_in_order(Op op, std::array<Value, Count>& operands) const {
@@ -141,11 +153,12 @@ private:
     template <std::size_t Count>
     Value numbered(const Inst& inst, std::span<const Value, Count> operands, Range range) {
         const Value value = numbered_.find_or_note(function_, inst, operands);
-        if (value == function_.last()) return append_in_line(inst, operands, range);
+        if (value == function_.last()) return append(inst, operands, range);
         return inst.type == Type::pred ? decided(value) : value;
     }
     Value numbered_constant(Type type, Bits bits);
-    Value make_access(Inst inst, std::span<const Value> operands);
+    Value make_access(const Inst& given, std::span<const Value> operands);
+    Value make_effect(Inst inst, std::span<const Value> operands);
     Value result_of(Value several, std::size_t number, Type type, Range range);
     Value make_check(const Inst& inst, std::span<const Value> operands);
     void note_write(Space space) { memory_.note_write(space, function_.last()); }
@@ -170,6 +183,7 @@ private:
     std::uint32_t origin_ = 0;
 
     bool reachable_ = true;
+    std::uint32_t region_count_ = 0;
     Value last_terminator_ = Value::none; ///< None once an `end` has followed it.
     SmallVector<Construct, 8> open_;
     SmallVector<Value, 16> exits_; ///< Of the open constructs.

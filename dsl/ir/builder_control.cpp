@@ -20,6 +20,8 @@ void Builder::assume(Value condition, bool holds) {
         facts_.push_back(term);
     };
     note(condition);
+    const Op op = function_[condition].op;
+    if (op != Op::bit_and && op != Op::bit_or) return;
     for (std::size_t at = first; at < std::min(facts_.size(), first + most_followed); ++at) {
         if (function_[facts_[at]].op != (holds ? Op::bit_and : Op::bit_or)) continue;
         note(operand(facts_[at], 0));
@@ -32,7 +34,7 @@ void Builder::assume(Value condition, bool holds) {
 }
 
 Builder::Label Builder::open(Value header) {
-    open_.push_back({header, numbered_.mark(), facts_.size(), exits_.size()});
+    open_.push_back({header, ++region_count_, numbered_.mark(), facts_.size(), exits_.size()});
     return static_cast<Label>(open_.size() - 1);
 }
 
@@ -45,7 +47,7 @@ void Builder::close_region(const Construct& construct) {
 
 Builder::Label Builder::begin_block() { return open(reachable_ ? append({Op::block}, {}, {}) : Value::none); }
 
-Builder::Label Builder::begin_if(Value condition) {
+[[gnu::flatten]] Builder::Label Builder::begin_if(Value condition) {
     if (!reachable_) return open(Value::none);
     if (const Range known = range(condition); known.is_single()) {
         const Label label = begin_block();
@@ -59,8 +61,9 @@ Builder::Label Builder::begin_if(Value condition) {
     return label;
 }
 
-void Builder::begin_else() {
-    const Construct& construct = open_.back();
+[[gnu::flatten]] void Builder::begin_else() {
+    Construct& construct = open_.back();
+    construct.serial = ++region_count_;
     reachable_ = construct.else_is_reachable;
     if (function_[construct.header].op != Op::if_then) return;
     close_region(construct);
@@ -92,7 +95,7 @@ void Builder::terminate(const Inst& inst, std::span<const Value> operands) {
     reachable_ = false;
 }
 
-void Builder::exit(Label label, std::span<const Value> results) {
+[[gnu::flatten]] void Builder::exit(Label label, std::span<const Value> results) {
     terminate({.op = Op::exit, .link = open_[static_cast<std::size_t>(label)].header}, results);
 }
 
@@ -127,7 +130,7 @@ void Builder::take_exits(const Construct& construct) {
     exits_.resize(kept);
 }
 
-Values Builder::end() {
+[[gnu::flatten]] Values Builder::end() {
     const Construct construct = open_.back();
     open_.pop_back();
     const Value header = construct.header;
@@ -164,7 +167,7 @@ bool Builder::can_speculate(Value header, const Values& exits) const {
     return cost <= speculation_budget;
 }
 
-Values Builder::turn_into_selects(Value header, const Values& exits) {
+[[gnu::noinline]] Values Builder::turn_into_selects(Value header, const Values& exits) {
     const Value condition = operand(header, 0);
     Values results(function_[exits[0]].operand_count);
     for (std::size_t number = 0; number < results.size(); ++number)

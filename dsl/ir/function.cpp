@@ -7,29 +7,33 @@ Function::Function(const Context& context, std::size_t expected_size) : context_
     append({}, {}); // Value::none
 }
 
-Function::Function(const Function& other) : context_(other.context_) {
-    reserve(other.size_, other.operand_count_ + 1);
-    size_ = other.size_;
-    operand_count_ = other.operand_count_;
-    std::copy_n(other.code_.data(), size_, code_.data());
-    std::copy_n(other.ranges_.data(), size_, ranges_.data());
-    std::copy_n(other.operands_.data(), operand_count_, operands_.data());
+Function::Function(const Function& other)
+    : context_(other.context_), code_(other.code_), ranges_(other.ranges_), operands_(other.operands_),
+      size_(other.size_), operand_count_(other.operand_count_), was_made_(other.was_made_) {
+    reserve(size_, operand_count_ + 1);
 }
 
+/// Copies the three arrays to new memory.
 [[gnu::noinline]] void Function::reserve(std::size_t instructions, std::size_t operands) {
-    code_.reserve(instructions, size_);
-    ranges_.reserve(instructions, size_);
-    operands_.reserve(operands, operand_count_);
+    const std::size_t capacity = std::max(capacity_, instructions);
+    const std::size_t operand_capacity = std::max(operand_capacity_, operands);
+    RawArray<std::byte> memory;
+    memory.reserve(capacity * (sizeof(Inst) + sizeof(Range)) + operand_capacity * sizeof(Value), 0);
+    auto* const code = reinterpret_cast<Inst*>(memory.data());
+    auto* const ranges = reinterpret_cast<Range*>(code + capacity);
+    auto* const all_operands = reinterpret_cast<Value*>(ranges + capacity);
+    std::copy_n(std::exchange(code_, code), size_, code);
+    std::copy_n(std::exchange(ranges_, ranges), size_, ranges);
+    std::copy_n(std::exchange(operands_, all_operands), operand_count_, all_operands);
+    memory_ = std::move(memory);
+    capacity_ = capacity;
+    operand_capacity_ = operand_capacity;
 }
 
 bool Function::has_arrays() const {
-    return std::any_of(code_.data(), code_.data() + size_,
-                       [](const Inst& inst) { return is_in(inst.op, family::arrays); });
-}
-
-bool Function::contains(Op op) const {
-    const Inst* const end = code_.data() + size_;
-    return std::find_if(code_.data(), end, [op](const Inst& inst) { return inst.op == op; }) != end;
+    for (std::size_t op = 0; op < was_made_.size(); ++op)
+        if (was_made_[op] && is_in(static_cast<Op>(op), family::arrays)) return true;
+    return false;
 }
 
 } // namespace dslc::ir

@@ -272,7 +272,7 @@ public:
     const Inst& operator[](Value value) const { return code_[index(value)]; }
     Inst& operator[](Value value) { return code_[index(value)]; }
     std::span<const Value> operands(Value value) const {
-        return {operands_.data() + (*this)[value].first_operand, (*this)[value].operand_count};
+        return {operands_ + (*this)[value].first_operand, (*this)[value].operand_count};
     }
     Value operand(Value value, std::size_t number) const {
         return operands_[(*this)[value].first_operand + number];
@@ -290,8 +290,9 @@ public:
 
     /// Moves the instructions in memory, so `inst` and `operands` must not point into this function.
     [[gnu::always_inline]] Value append(const Inst& inst, std::span<const Value> operands, Range range = {}) {
-        if (size_ == code_.capacity() || operand_count_ + operands.size() > operands_.capacity())
+        if (size_ == capacity_ || operand_count_ + operands.size() > operand_capacity_)
             reserve(2 * size_, 2 * (operand_count_ + operands.size()));
+        was_made_[static_cast<std::size_t>(inst.op)] = true;
         const std::size_t at = size_++;
         const std::size_t first = std::exchange(operand_count_, operand_count_ + operands.size());
         for (std::size_t number = 0; number < operands.size(); ++number)
@@ -327,18 +328,24 @@ public:
 
     /// Whether any instruction is left for flattening.
     bool has_arrays() const;
-    bool contains(Op op) const;
+    /// Dead instructions count, and so does an `if` or a block that the builder has dissolved.
+    bool contains(Op op) const { return was_made_[static_cast<std::size_t>(op)]; }
 
 private:
     void reserve(std::size_t instructions, std::size_t operands);
 
-    // Every pass appends every instruction, and three vectors would each keep and test a size of their own.
+    // Every pass appends every instruction, and three vectors would each be allocated and keep a size of
+    // their own.
     const Context* context_;
-    RawArray<Inst> code_;
-    RawArray<Range> ranges_;
-    RawArray<Value> operands_;
+    RawArray<std::byte> memory_; ///< Holds the three arrays below.
+    Inst* code_ = nullptr;
+    Range* ranges_ = nullptr;
+    Value* operands_ = nullptr;
+    std::size_t capacity_ = 0;
+    std::size_t operand_capacity_ = 0;
     std::size_t size_ = 0;
     std::size_t operand_count_ = 0;
+    std::array<bool, op_table.size()> was_made_{};
 };
 
 /// The function as text, without its dead code.

@@ -7,29 +7,37 @@
 
 namespace dslc::ir {
 
-LiveCode::LiveCode(const Function& function)
-    : function_(function), live_(function.size()), parent_(function.size()), next_exit_(function.size()) {
+[[gnu::flatten]] LiveCode::LiveCode(const Function& function)
+    : function_(function), live_(RawArray<State>::zeroed(function.size())),
+      links_(RawArray<Links>::zeroed(function.size())) {
     constexpr Effects lasting = effect::writes | effect::ordered | effect::faults | effect::convergent;
+    static constexpr Value no_operand = Value::none;
     State* const live = live_.data();
-    Value* const parents = parent_.data();
+    Links* const links = links_.data();
     live[index(Value::none)] = State::live;
     Value open = Value::none;
     const Inst* inst = &function[Value::none] + function.size();
     for (std::size_t at = function.size() - 1; at > 0; --at) {
         const Op op = (--inst)->op;
-        if (op == Op::constant) continue;
         if (is_control(op)) {
             open = sweep_control(static_cast<Value>(at), open);
             continue;
         }
-        parents[at] = open;
+        // Constants stand anywhere, and most instructions have one or two operands. Branches on either would
+        // often be mispredicted.
+        const Value parent = op == Op::constant ? Value::none : open;
+        links[at].parent = parent;
         if (live[at] == State::dead) {
             if (!has_effect(op, lasting) && !inst->has(flag::kept)) continue;
             live[at] = State::live;
         }
-        live[index(open)] = State::live;
-        for (const Value operand : function.operands(static_cast<Value>(at)))
-            live[index(operand)] = State::live;
+        live[index(parent)] = State::live;
+        const std::span<const Value> operands = function.operands(static_cast<Value>(at));
+        const Value* const first = operands.empty() ? &no_operand : operands.data();
+        live[index(first[0])] = State::live;
+        live[index(first[operands.size() > 1 ? 1 : 0])] = State::live;
+        for (std::size_t number = 2; number < operands.size(); ++number)
+            live[index(first[number])] = State::live;
     }
 }
 
@@ -38,7 +46,7 @@ Value LiveCode::sweep_control(Value value, Value open) {
     const Inst& inst = function_[value];
     // A header has got its parent from its `end`.
     if (is_header(inst.op)) open = parent(value);
-    parent_[index(value)] = open;
+    links_[index(value)].parent = open;
     const auto set_live = [&](Value earlier) { live_[index(earlier)] = State::live; };
     const auto pass_results = [&](Value header, std::span<const Value> values) {
         for (std::size_t number = 0; number < values.size(); ++number)
@@ -46,8 +54,8 @@ Value LiveCode::sweep_control(Value value, Value open) {
     };
     switch (inst.op) {
     case Op::end:
-        parent_[index(function_.header_of(value))] = open;
-        return parent_[index(value)] = function_.header_of(value);
+        links_[index(function_.header_of(value))].parent = open;
+        return links_[index(value)].parent = function_.header_of(value);
     case Op::if_else: return open;
     case Op::result:
         if (!(*this)[value]) return open;
@@ -56,7 +64,7 @@ Value LiveCode::sweep_control(Value value, Value open) {
         return open;
     case Op::exit: {
         const auto exit = function_.as<view::Exit>(value);
-        next_exit_[index(value)] = std::exchange(next_exit_[index(exit.target)], value);
+        links_[index(value)].next_exit = std::exchange(links_[index(exit.target)].next_exit, value);
         pass_results(exit.target, exit.results);
         if (!(*this)[exit.target]) return open;
         set_live(value);
@@ -84,13 +92,12 @@ Value LiveCode::sweep_control(Value value, Value open) {
     return open;
 }
 
-void LiveCode::mark_all_needs_of(Value value) {
+[[gnu::noinline, gnu::flatten]] void LiveCode::mark_all_needs_of(Value value) {
     swept_ = value;
-    mark_needs_of(value);
-    while (!pending_.empty()) {
-        const Value next = pending_.back();
-        pending_.pop_back();
+    for (Value next = value;; pending_.pop_back()) {
         mark_needs_of(next);
+        if (pending_.empty()) return;
+        next = pending_.back();
     }
 }
 
@@ -111,7 +118,8 @@ void LiveCode::mark_needs_of(Value value) {
             live_[index(function_.else_of(value))] = State::live;
             mark(function_.as<view::If>(value).condition);
         }
-        for (Value exit = next_exit_[index(value)]; exit != Value::none; exit = next_exit_[index(exit)]) {
+        for (Value exit = links_[index(value)].next_exit; exit != Value::none;
+             exit = links_[index(exit)].next_exit) {
             live_[index(exit)] = State::live;
             mark(parent(exit));
         }

@@ -16,11 +16,12 @@ public:
     bool uses(Value user, std::size_t operand) const;
 
     /// The header of the construct that holds an instruction, or none. A result stands outside its construct.
-    Value parent(Value value) const { return parent_[index(value)]; }
+    Value parent(Value value) const { return links_[index(value)].parent; }
 
     std::size_t exit_count(Value header) const {
         std::size_t count = 0;
-        for (Value exit = next_exit_[index(header)]; exit != Value::none; exit = next_exit_[index(exit)])
+        for (Value exit = links_[index(header)].next_exit; exit != Value::none;
+             exit = links_[index(exit)].next_exit)
             ++count;
         return count;
     }
@@ -33,17 +34,21 @@ private:
     /// A store of this type can't alias a pointer, as one of a plain byte may, so pointers stay in registers.
     enum class State : std::uint8_t { dead, live };
 
+    struct Links {
+        Value parent;
+        Value next_exit; ///< Links a header to its exits, as a list.
+    };
+
     Value sweep_control(Value value, Value open);
     void mark_all_needs_of(Value value);
     void mark(Value value);
     void mark_needs_of(Value value);
 
     const Function& function_;
-    std::vector<State> live_;
-    std::vector<Value> parent_;
-    std::vector<Value> next_exit_; ///< Links a header to its exits, as a list.
+    RawArray<State> live_;
+    RawArray<Links> links_;
     Value swept_ = Value::none;
-    Values pending_; ///< Found live after the sweep had passed them.
+    SmallVector<Value, 32> pending_; ///< Found live after the sweep had passed them.
 };
 
 template <class Visit>
@@ -55,7 +60,8 @@ void LiveCode::for_each_source(Value merge, Visit visit) const {
     } else if (function_[header].op == Op::loop) {
         visit(function_.loop_output(header, number));
     } else {
-        for (Value exit = next_exit_[index(header)]; exit != Value::none; exit = next_exit_[index(exit)])
+        for (Value exit = links_[index(header)].next_exit; exit != Value::none;
+             exit = links_[index(exit)].next_exit)
             visit(function_.operand(exit, number));
     }
 }

@@ -41,7 +41,7 @@ Value MemoryVersions::forwarded(const Function& function, const Inst& load, Valu
     const std::int64_t offset = load.as<view::Load>().offset;
     const auto size = static_cast<std::int64_t>(size_of(load.scalar));
     for (int passed = 0; passed <= max_stores_passed && latest >= in(load.space).of_unclassed; ++passed) {
-        const auto found = std::ranges::lower_bound(visible_, latest, {}, &ClassedStore::store);
+        const auto* found = std::ranges::lower_bound(visible_, latest, {}, &ClassedStore::store);
         if (found == visible_.end() || found->store != latest) break;
         const auto store = function.as<view::Store>(latest);
         if (store.address != address || store.space != load.space) break;

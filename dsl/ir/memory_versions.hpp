@@ -42,7 +42,7 @@ private:
 
     std::array<Versions, writable_spaces.size() + 1> spaces_{};
     std::array<Value, alias_class_count> last_stores_{};
-    std::vector<ClassedStore> visible_; ///< Those that dominate the next instruction, in order.
+    SmallVector<ClassedStore, 32> visible_; ///< Those that dominate the next instruction, in order.
 };
 
 } // namespace dslc::ir

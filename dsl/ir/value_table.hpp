@@ -15,7 +15,13 @@ public:
     /// The instruction of `function` that is the same as this one but for its origin. If there is none, this
     /// notes and returns `function.last()`, where the caller must then append it.
     template <std::size_t Count>
-    Value find_or_note(const Function& function, const Inst& inst, std::span<const Value, Count> operands);
+    Value find_or_note(const Function& function, const Inst& inst, std::span<const Value, Count> operands) {
+        return find_or_note(function, inst, inst.imm, operands);
+    }
+    /// The same, with `imm` in place of the instruction's own.
+    template <std::size_t Count>
+    Value find_or_note(const Function& function, const Inst& inst, std::int64_t imm,
+                       std::span<const Value, Count> operands);
 
     std::size_t mark() const { return used_; }
     void forget_since(std::size_t mark) {
@@ -46,12 +52,12 @@ private:
 };
 
 template <std::size_t Count>
-Value ValueTable::find_or_note(const Function& function, const Inst& inst,
+Value ValueTable::find_or_note(const Function& function, const Inst& inst, std::int64_t imm,
                                std::span<const Value, Count> operands) {
     if (used_ > mask_ / 2) grow();
     constexpr std::uint64_t odd = 0x9e3779b97f4a7c15;
     const std::uint64_t attributes = attributes_of(inst);
-    std::uint64_t mixed = attributes * odd + static_cast<std::uint64_t>(inst.imm) + index(inst.link);
+    std::uint64_t mixed = attributes * odd + static_cast<std::uint64_t>(imm) + index(inst.link);
     for (const Value operand : operands) mixed = mixed * odd + index(operand);
     const auto hash = static_cast<std::uint32_t>(((mixed ^ mixed >> 32) * odd) >> 32);
 
@@ -64,8 +70,8 @@ Value ValueTable::find_or_note(const Function& function, const Inst& inst,
         }
         if (entry.hash != hash) continue;
         const Inst& other = function[entry.value];
-        bool is_same = attributes_of(other) == attributes && other.imm == inst.imm &&
-                       other.link == inst.link && other.operand_count == operands.size();
+        bool is_same = attributes_of(other) == attributes && other.imm == imm && other.link == inst.link &&
+                       other.operand_count == operands.size();
         for (std::size_t number = 0; number != operands.size(); ++number)
             is_same = is_same && function.operand(entry.value, number) == operands[number];
         if (is_same) return entry.value;

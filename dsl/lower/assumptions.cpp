@@ -70,6 +70,7 @@ void note_assumptions(const contract::Contract& contract, ir::Context& context) 
         context.parameter_zeros.push_back(
             parameter.kind == Parameter::Kind::value ? 0 : std::countr_zero(parameter.alignment));
     context.parameter_ranges.resize(contract.parameters.size());
+    context.assumptions.reserve(contract.requirements.size() + contract.block.size() + contract.grid.size());
     for (const std::vector<contract::SourceExpr>& extents : contract.extents)
         for (const contract::SourceExpr& extent : extents)
             bound_parameter(context, extent.expr, 0, INT64_MAX);

@@ -4,6 +4,7 @@
 
 #include "dsl/typed/program.hpp"
 
+#include <memory_resource>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -11,6 +12,8 @@ namespace dslc::lower {
 
 class FixedVariables {
 public:
+    explicit FixedVariables(std::pmr::memory_resource* memory) : uses_(64, memory), surveyed_(memory) {}
+
     /// Finds those of a function, unless it has been seen before.
     void survey(const check::Function& function);
 
@@ -28,11 +31,11 @@ private:
 
     void note_uses(const check::Expr& expr);
 
-    std::unordered_map<const check::Variable*, Use> uses_;
-    std::unordered_set<const check::Function*> surveyed_;
+    std::pmr::unordered_map<const check::Variable*, Use> uses_;
+    std::pmr::unordered_set<const check::Function*> surveyed_;
     // Lists rather than recursion, since lowering may already be deep in the stack.
-    std::vector<const check::Stmt*> statements_;
-    std::vector<const check::Expr*> expressions_;
+    SmallVector<const check::Stmt*, 32> statements_;
+    SmallVector<const check::Expr*, 64> expressions_;
 };
 
 } // namespace dslc::lower

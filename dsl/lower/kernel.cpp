@@ -9,7 +9,8 @@ namespace {
 
 constexpr std::size_t max_instructions = 4'000'000;
 constexpr std::size_t max_steps = 4 * max_instructions;
-constexpr std::size_t typical_instructions = 2048;
+constexpr std::size_t typical_instructions = 1024;
+constexpr std::size_t typical_variables = 16;
 constexpr int max_inlined_depth = 2048;
 constexpr std::int64_t max_constant_bytes = 64 * 1024;
 
@@ -29,6 +30,8 @@ Lowering::Lowering(const check::Kernel& kernel, Settings settings, ir::Context& 
     : kernel_(kernel), settings_(settings), context_(context), sources_(sources), diagnostics_(diagnostics),
       b_(context, typical_instructions) {
     context.origins.reserve(typical_instructions);
+    context.arrays.reserve(typical_variables);
+    context.slots.reserve(typical_variables);
 }
 
 ir::Function Lowering::run() && {

@@ -218,11 +218,12 @@ private:
     Diagnostics& diagnostics_;
     ir::Builder b_;
 
-    std::unordered_map<const check::Variable*, Place> places_;
-    FixedVariables fixed_;
-    std::unordered_map<const check::Function*, std::uint32_t> function_numbers_;
+    std::pmr::monotonic_buffer_resource memory_{16 * 1024}; ///< For tables that only grow.
+    std::pmr::unordered_map<const check::Variable*, Place> places_{32, &memory_};
+    FixedVariables fixed_{&memory_};
+    std::pmr::unordered_map<const check::Function*, std::uint32_t> function_numbers_{&memory_};
     std::unordered_map<const check::Variable*, std::size_t> table_numbers_;
-    std::vector<const check::Type*> slot_types_;
+    SmallVector<const check::Type*, 32> slot_types_;
     std::vector<Target> targets_;
     Frame frame_;
     std::set<std::int64_t> watched_slots_;   ///< Those of the functions being inlined whose address is taken.

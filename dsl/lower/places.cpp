@@ -61,12 +61,11 @@ Place Lowering::place(const Expr& expr, bool may_be_past_end) {
 
 /// All the indices of `a[i][j]` at once, so that a fault can name the whole element.
 Place Lowering::element(const Expr& expr, bool may_be_past_end) {
-    std::vector<const Expr*> chain{&expr};
+    SmallVector<const Expr*, 4> chain{&expr};
     while ((*chain.back())[0].is(ExprKind::element)) chain.push_back(&(*chain.back())[0]);
     std::ranges::reverse(chain);
     Place result = place((*chain[0])[0]);
-    std::vector<Typed> indices;
-    indices.reserve(chain.size());
+    SmallVector<Typed, 4> indices;
     for (const Expr* link : chain) indices.push_back({value((*link)[1]), (*link)[1].type->scalar});
 
     at(expr.span);

@@ -75,6 +75,7 @@ private:
 
 void expand_divisions(Subject& subject) {
     const ir::Function& function = subject.function();
+    if (!function.contains(Op::divide) && !function.contains(Op::remainder)) return;
     Value value = ir::Function::first();
     while (value != function.last() && !divides_by_constant(function, value)) ++value;
     if (value != function.last()) subject.replace(DivisionExpander(function, subject.live()).run());

@@ -21,7 +21,9 @@ struct Move {
 class MovePlanner {
 public:
     MovePlanner(const ir::Function& function, const ir::LiveCode& live)
-        : function_(function), live_(live), is_moved_(function.size()) {}
+        : function_(function), live_(live), is_moved_(function.size()) {
+        moves_.reserve(function.size() / 4);
+    }
 
     /// In the order of their headers, and for each in the order of the source.
     std::vector<Move> plan() && {

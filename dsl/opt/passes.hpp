@@ -23,7 +23,8 @@ void hoist_invariants(Subject& subject);
 /// from copying all its loads and stores.
 void unroll_array_loops(Subject& subject);
 
-/// Unrolls loops fully where the source asks or where it pays, and short counted loops in part.
+/// Unrolls loops fully where the source asks or where it pays, and short counted loops in part. Unless
+/// local variables are left, it does the work of fold_address_offsets in the same copy.
 void unroll_loops(Subject& subject);
 
 /// Rewrites each address as a sum with the slowest-changing terms first, and moves its constant term into the

@@ -2,11 +2,10 @@
 
 namespace dslc::opt {
 
-Rewriter::Rewriter(const ir::Function& source, const ir::LiveCode& live, ir::Families visited)
-    : source_(source), live_(live), b_(source.context(), source.size()), visited_(visited),
-      images_(RawArray<Image>::zeroed(source.size())) {
-    labels_.reserve(source.size(), 0);
-}
+Rewriter::Rewriter(const ir::Function& source, const ir::LiveCode& live, ir::Families visited,
+                   std::size_t growth)
+    : source_(source), live_(live), b_(source.context(), source.size() + growth), visited_(visited),
+      images_(RawArray<Image>::zeroed(source.size())) {}
 
 ir::Function Rewriter::run() {
     copy_range(ir::Function::first(), source_.last());
@@ -144,11 +143,16 @@ Value Rewriter::local_base(Value access, ir::Inst& inst) const {
 
 void Rewriter::copy(Value value, const ir::Inst& inst, Value address) {
     b_.set_origin(inst.origin);
+    // Most are loads of one scalar.
+    if (inst.op == Op::load && inst.space != ir::Space::local && source_.lanes(value) == 1) {
+        if (address == Value::none) address = map(source_.as<ir::view::Load>(value).address);
+        return bind(value, b_.make(inst, {address}));
+    }
     ir::Inst copied = inst;
     const std::span<const Value> old = source_.operands(value);
     if (address == Value::none && inst.space == ir::Space::local && ir::is_access(inst.op))
         address = local_base(value, copied);
-    Values operands;
+    SmallVector<Value, 8> operands;
     if (address != Value::none) operands.push_back(address);
     for (const Value operand : old.subspan(operands.size())) operands.push_back(map(operand));
 
@@ -168,9 +172,10 @@ void Rewriter::copy(Value value, const ir::Inst& inst, Value address) {
 
 [[gnu::flatten]] void Rewriter::copy_range(Value first, Value last) {
     if (!b_.is_reachable()) return;
+    const ir::Inst* const code = &source_[Value::none];
     for (Value value = first; value < last; ++value) {
         if (!live_[value]) continue;
-        const ir::Inst& inst = source_[value];
+        const ir::Inst& inst = code[index(value)];
         if (inst.op == Op::constant) continue;
         if (ir::is_pure(inst.op) && !ir::is_in(inst.op, visited_)) {
             if (!images_[index(value)].is_copied_ahead) copy_pure(value);
@@ -196,7 +201,7 @@ void Rewriter::copy(Value value, const ir::Inst& inst, Value address) {
     }
     if (inst.op == Op::exit) {
         const Value target = inst.as<ir::view::Exit>().target;
-        b_.exit(labels_[index(target)],
+        b_.exit(static_cast<ir::Builder::Label>(images_[index(target)].value),
                 flowing_into(source_.result(target, 0), inst.operand_count, value, 0, target));
         return value;
     }
@@ -210,11 +215,12 @@ void Rewriter::copy(Value value, const ir::Inst& inst, Value address) {
 void Rewriter::copy_construct(Value header) {
     Value first = header + 1;
     if (source_[header].op == Op::block) {
-        labels_[index(header)] = b_.begin_block();
+        images_[index(header)].value = static_cast<Value>(b_.begin_block());
     } else {
         Values before;
         append_carried(header, before);
-        labels_[index(header)] = b_.begin_if(map(source_.as<ir::view::If>(header).condition));
+        images_[index(header)].value =
+            static_cast<Value>(b_.begin_if(map(source_.as<ir::view::If>(header).condition)));
         copy_range(first, source_.else_of(header));
         b_.begin_else();
         take_carried(header, before);

@@ -18,7 +18,9 @@ inline constexpr ir::Families every_family = std::numeric_limits<ir::Families>::
 class Rewriter {
 public:
     /// `visit` sees every instruction with an effect, but only the pure ones of the families in `visited`.
-    Rewriter(const ir::Function& source, const ir::LiveCode& live, ir::Families visited = every_family);
+    /// `growth` is how many instructions the pass expects to add.
+    Rewriter(const ir::Function& source, const ir::LiveCode& live, ir::Families visited = every_family,
+             std::size_t growth = 0);
     Rewriter(const Rewriter&) = delete;
     Rewriter& operator=(const Rewriter&) = delete;
     virtual ~Rewriter() = default;
@@ -97,7 +99,7 @@ private:
 
     /// What an old value has become.
     struct Image {
-        Value value;
+        Value value; ///< For the header of an `if` or a block, its label in the builder.
         std::uint16_t displacement;
         Traits traits;
         bool is_copied_ahead;
@@ -122,7 +124,6 @@ private:
 
     ir::Families visited_;
     RawArray<Image> images_;
-    RawArray<ir::Builder::Label> labels_; ///< For each header that has been copied.
 };
 
 } // namespace dslc::opt

@@ -28,12 +28,18 @@ public:
         return version_->function;
     }
 
+    /// Unrolling may fold addresses as it copies, which spares fold_address_offsets a copy of the same
+    /// version.
+    void note_folded_addresses() { version_->has_folded_addresses = true; }
+    bool has_folded_addresses() const { return version_->has_folded_addresses; }
+
 private:
     struct Version {
         explicit Version(ir::Function code) : function(std::move(code)) {}
 
         ir::Function function;
         std::optional<ir::LiveCode> live;
+        bool has_folded_addresses = false;
     };
 
     std::shared_ptr<Version> version_;

@@ -1,5 +1,6 @@
 #include "dsl/opt/trip_count.hpp"
 
+#include "dsl/ir/fold.hpp"
 #include "dsl/ir/views.hpp"
 
 namespace dslc::opt {
@@ -86,9 +87,17 @@ private:
 
     Range compute(const Entry& entry) const {
         const std::span<const Value> operands = function_.operands(entry.value);
+        const ir::Inst& inst = function_[entry.value];
+        // Most counters are known exactly.
+        const Range& left = entries_[entry.inputs[0]].range;
+        const Range& right = entries_[entry.inputs[1]].range;
+        if (operands.size() == 2 && left.is_single() && right.is_single())
+            if (const std::optional<ir::Bits> bits =
+                    ir::fold_indices(inst.op, function_[operands[0]].type, left.lowest, right.lowest))
+                return ir::exactly(ir::canonical(inst.type, static_cast<std::uint64_t>(*bits)));
         const std::array ranges{entries_[entry.inputs[0]].range, entries_[entry.inputs[1]].range,
                                 entries_[entry.inputs[2]].range};
-        return ir::range_of(function_.context(), function_[entry.value],
+        return ir::range_of(function_.context(), inst,
                             operands.empty() ? ir::Type::none : function_[operands[0]].type,
                             std::span(ranges).first(operands.size()));
     }

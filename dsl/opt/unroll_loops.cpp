@@ -1,6 +1,7 @@
 // Outer loops are unrolled first, so that an inner loop's bounds may have become constants by its turn.
 // Unrolled code takes the driver longer to compile, so without a request it has to stay small, unless it
 // lets a local array live in registers.
+#include "dsl/opt/address_folder.hpp"
 #include "dsl/opt/local_cache.hpp"
 #include "dsl/opt/passes.hpp"
 #include "dsl/opt/rewriter.hpp"
@@ -24,6 +25,7 @@ constexpr int short_body_factor = 4;
 constexpr int max_plain_trips = 64;
 constexpr int max_register_trips = 512;
 constexpr int max_trace_depth = 6;
+constexpr std::size_t typical_growth = 512;
 
 /// Whether an `asm` has a label or a declaration outside braces, which two copies of it would define twice.
 bool declares_names(const ir::Assembly& assembly) {
@@ -74,8 +76,12 @@ bool has_arrays(const ir::Function& function) {
 class Unroller : public Rewriter {
 public:
     Unroller(const ir::Function& function, const ir::LiveCode& live, bool only_for_locals)
-        : Rewriter(function, live, no_family), only_for_locals_(only_for_locals),
-          changes_(has_arrays(function) ? function.size() : 0) {}
+        : Rewriter(function, live, no_family, typical_growth), only_for_locals_(only_for_locals),
+          folds_addresses_(!only_for_locals && !function.contains(Op::local)),
+          changes_(!folds_addresses_ || function.context().register_bytes > 0 ? function.size() : 0) {}
+
+    /// Not while there are local variables: promoting them afterwards would show more of each address.
+    bool folds_addresses() const { return folds_addresses_; }
 
 private:
     void visit_loop(Value loop) override {
@@ -99,10 +105,16 @@ private:
         return is_asked ? unroll_with_tests(loop, first, factor) : copy_loop(loop, first, request);
     }
 
+    void copy_folded(Value access, ir::Inst inst) {
+        const Value base = addresses_.fold(inst, map(source_.as<ir::view::Access>(access).address));
+        copy(access, inst, base);
+    }
+
     // ---- Keeping the elements of local arrays in the cache.
 
     void visit(Value value) override {
         const ir::Inst& inst = source_[value];
+        if (folds_addresses_ && AddressFolder::applies_to(inst)) return copy_folded(value, inst);
         if (!only_for_locals_) return copy(value, inst);
         const bool is_plain = inst.op == Op::load || inst.op == Op::store;
         if (is_plain && inst.space == ir::Space::local && goes_through_cache(value)) return;
@@ -372,9 +384,11 @@ private:
     }
 
     bool only_for_locals_;
+    bool folds_addresses_;
     /// Whether a value changes with the trips of the loop in hand. Empty if the function has no arrays.
     std::vector<std::uint8_t> changes_;
     LocalCache cache_{b_};
+    AddressFolder addresses_{b_};
     Value kept_loop_ = Value::none; ///< The innermost loop in hand that stays a loop.
     std::size_t steps_ = 0;
     std::unordered_map<Value, Body> surveys_;
@@ -389,8 +403,10 @@ void unroll_array_loops(Subject& subject) {
 }
 
 void unroll_loops(Subject& subject) {
-    if (subject.function().contains(Op::loop))
-        subject.replace(Unroller(subject.function(), subject.live(), false).run());
+    if (!subject.function().contains(Op::loop)) return;
+    Unroller unroller(subject.function(), subject.live(), false);
+    subject.replace(unroller.run());
+    if (unroller.folds_addresses()) subject.note_folded_addresses();
 }
 
 } // namespace dslc::opt

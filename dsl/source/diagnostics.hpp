@@ -21,11 +21,12 @@ class Diagnostics {
 public:
     explicit Diagnostics(const Sources& sources) : sources_(sources) {}
 
-    void error(Code code, Span span, std::string message, const std::vector<Remark>& notes = {},
-               std::string detail = {});
-    void warning(Code code, Span span, std::string message, const std::vector<Remark>& notes = {});
+    [[gnu::cold]] void error(Code code, Span span, std::string message, const std::vector<Remark>& notes = {},
+                             std::string detail = {});
+    [[gnu::cold]] void warning(Code code, Span span, std::string message,
+                               const std::vector<Remark>& notes = {});
     /// Reports that a limit was passed, and throws: going on would only pass it again.
-    [[noreturn]] void exceed(Span span, std::string message);
+    [[noreturn, gnu::cold]] void exceed(Span span, std::string message);
 
     /// Adds errors that an earlier step has collected. Throws CompileError if that makes too many.
     void adopt(const std::vector<Diagnostic>& errors);

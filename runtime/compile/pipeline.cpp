@@ -131,9 +131,9 @@ emit::Module generate(std::span<const Lowered* const> kernels, Target target, co
     for (const Lowered* lowered : kernels) {
         target = target_for(*lowered->kernel, target, sources);
         contract::check_constant_shared_limit(lowered->contract, target);
-        const ir::Function& function =
-            results.emplace_back(optimized(*lowered, options, observer)).function();
-        entries.push_back({&lowered->contract, &function});
+        const opt::Subject& result = results.emplace_back(optimized(*lowered, options, observer));
+        const ir::Function& function = result.function();
+        entries.push_back({&lowered->contract, &function, &result.live()});
         growth.spend(function.size() - std::min(function.size(), lowered->code.function().size()), *lowered,
                      sources);
     }
@@ -149,7 +149,8 @@ std::vector<std::string_view> pass_names() {
             if (std::ranges::count(names, pass.name) == 0) names.push_back(pass.name);
     };
     add(opt::preparation);
-    names.insert(names.end(), {lay_out_step, pointer_checks_step});
+    names.push_back(lay_out_step);
+    names.push_back(pointer_checks_step);
     add(flattening);
     add(opt::optimizations);
     return names;

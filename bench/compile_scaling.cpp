@@ -89,6 +89,26 @@ constexpr Form forms[] = {
                 "};\nkernel k(const S s[1], f32 y[1]) {\nf32 sum = 0;\n" +
                 repeated("sum += s[0].f#;\n", lines / 2) + "y[0] = sum;\n}\n";
      }},
+    {"many_local_arrays",
+     [](int lines) {
+         return one_kernel(
+             repeated("f32 a#[2];\nfor (i32 i = 0; i < 2; i++)\na#[i] = x[i + #];\nsum += a#[0] * a#[1];\n",
+                      lines / 4));
+     }},
+    {"many_shared",
+     [](int lines) {
+         return one_kernel(repeated("shared u8 s#;\ns# = u8(t);\nsum += f32(s#);\n", lines / 3));
+     }},
+    {"chosen_pointers",
+     [](int lines) {
+         return one_kernel("const f32* p = x;\n" +
+                           repeated("p = sum > # ? p + 1 : y;\nsum += *p;\n", lines / 2));
+     }},
+    {"many_breaks",
+     [](int lines) {
+         return one_kernel("for (i32 i = 0; i < n; i++) {\n" +
+                           repeated("sum += x[i + #];\nif (sum > #) break;\n", lines / 2) + "}\n");
+     }},
     {"many_constants",
      [](int lines) {
          return repeated("const i32 C# = #;\n", lines / 2) + one_kernel(repeated("sum += C#;\n", lines / 2));

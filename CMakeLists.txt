@@ -61,9 +61,10 @@ dslc_embed_library(dslc_dsl_std)
 # Every instruction goes through the builder, the folder and the ranges, which gain from being inlined together.
 set_target_properties(dslc_dsl_ir PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 # With its generic tuning g++ clears a node of 100 bytes by `rep stos`, which takes longer than filling it in.
+# Nor does it pay to vectorise loops over two or three operands.
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64" AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
-  foreach(layer dsl_ir dsl_typed dsl_check dsl_lower dsl_opt emit)
-    target_compile_options(dslc_${layer} PRIVATE -mtune=skylake)
+  foreach(layer dsl_ir dsl_typed dsl_check dsl_lower dsl_analysis dsl_opt parser emit)
+    target_compile_options(dslc_${layer} PRIVATE -mtune=skylake -fno-tree-vectorize)
   endforeach()
 endif()
 dslc_layer(sim         USES support

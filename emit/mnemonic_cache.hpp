@@ -36,7 +36,7 @@ public:
     }
 
 private:
-    static constexpr int index_bits = 7;
+    static constexpr int index_bits = 6;
 
     struct Entry {
         std::uint64_t bits = 0; ///< 0 while it is unused.

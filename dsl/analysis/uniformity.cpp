@@ -43,11 +43,6 @@ private:
 
     bool varies(Value value) const { return varies_[index(value)] != 0; }
 
-    void set_varying(Value value) {
-        changed_ = changed_ || !varies(value);
-        varies_[index(value)] = 1;
-    }
-
     /// Notes that some threads leave a construct while others stay in it, and those between it and here.
     void leave_early(Value target, Value cause) {
         for (auto open = open_.rbegin();; ++open) {
@@ -150,15 +145,20 @@ private:
 
     void sweep() {
         changed_ = false;
+        ir::Values uniform_arguments;
         for (Value value = ir::Function::first(); value != function_.last(); ++value) {
             if (!live_[value]) continue;
             const Op op = function_[value].op;
             if (ir::is_control(op) && !ir::is_phi(op))
                 follow_control(value);
             else if (!varies(value) && computes_varying(value))
-                set_varying(value);
+                varies_[index(value)] = 1;
+            else if (op == Op::argument && !varies(value))
+                uniform_arguments.push_back(value);
             parted_[index(value)] = current_;
         }
+        // Every other value stands after its operands.
+        for (const Value argument : uniform_arguments) changed_ = changed_ || computes_varying(argument);
     }
 
     const ir::Function& function_;

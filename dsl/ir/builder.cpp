@@ -57,10 +57,8 @@ Builder::Builder(const Context& context, std::size_t expected_size)
 
 // Each count of operands has a copy of this, in which the loops over operands and ranges are unrolled.
 template <std::size_t Count>
-Value Builder::make_pure(const Inst& given, std::array<Value, Count> operands) {
-    if (!reachable_) return constant(given.type, 0);
-    Inst inst = given;
-    inst.link = Value::none;
+Value Builder::simplest(Inst& inst, std::array<Value, Count> operands) {
+    if (!reachable_) return constant(inst.type, 0);
     put_in_order(inst.op, operands);
     std::array<Range, Count> ranges;
     std::ranges::transform(operands, ranges.begin(), [&](Value operand) { return range(operand); });
@@ -73,6 +71,18 @@ Value Builder::make_pure(const Inst& given, std::array<Value, Count> operands) {
     if constexpr (Count > 0)
         if (const Value simpler = simplify(*this, inst, operands); simpler != Value::none) return simpler;
     return numbered(inst, std::span<const Value, Count>(operands), result);
+}
+
+[[gnu::noinline, gnu::flatten]] Value Builder::binary(Op op, Value a, Value b, Flags flags) {
+    Inst inst{op, is_comparison(op) ? Type::pred : type_of(a), flags};
+    return simplest<2>(inst, {a, b});
+}
+
+template <std::size_t Count>
+Value Builder::make_pure(const Inst& given, std::array<Value, Count> operands) {
+    Inst inst = given;
+    inst.link = Value::none;
+    return simplest(inst, operands);
 }
 
 template Value Builder::make_pure(const Inst& given, std::array<Value, 0> operands);

@@ -68,9 +68,7 @@ public:
     Value special(Special which) { return make(view::Special{which}); }
     Value unary(Op op, Value a, Flags flags = 0) { return convert(op, type_of(a), a, flags); }
     Value convert(Op op, Type to, Value a, Flags flags = 0) { return make({op, to, flags}, {a}); }
-    Value binary(Op op, Value a, Value b, Flags flags = 0) {
-        return make_pure<2>({op, is_comparison(op) ? Type::pred : type_of(a), flags}, {a, b});
-    }
+    Value binary(Op op, Value a, Value b, Flags flags = 0);
     /// With a constant of a's type on the right.
     Value binary(Op op, Value a, Bits b, Flags flags = 0) {
         const bool is_shift = op == Op::shift_left || op == Op::shift_right;
@@ -156,6 +154,8 @@ private:
         if (value == function_.last()) return append(inst, operands, range);
         return inst.type == Type::pred ? decided(value) : value;
     }
+    template <std::size_t Count>
+    [[gnu::always_inline]] inline Value simplest(Inst& inst, std::array<Value, Count> operands);
     Value numbered_constant(Type type, Bits bits);
     Value make_access(const Inst& given, std::span<const Value> operands);
     Value make_effect(Inst inst, std::span<const Value> operands);

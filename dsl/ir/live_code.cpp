@@ -41,6 +41,13 @@ namespace dslc::ir {
     }
 }
 
+LiveCode::LiveCode(const Function& copy, const LiveCode& other) : function_(copy) {
+    live_.reserve(copy.size(), 0);
+    links_.reserve(copy.size(), 0);
+    std::copy_n(other.live_.data(), copy.size(), live_.data());
+    std::copy_n(other.links_.data(), copy.size(), links_.data());
+}
+
 /// `open` is the innermost construct that the sweep is in. Returns that for the instruction before `value`.
 Value LiveCode::sweep_control(Value value, Value open) {
     const Inst& inst = function_[value];

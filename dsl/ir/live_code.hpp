@@ -10,6 +10,8 @@ namespace dslc::ir {
 class LiveCode {
 public:
     explicit LiveCode(const Function& function);
+    /// For a copy of the function that `other` is about.
+    LiveCode(const Function& copy, const LiveCode& other);
 
     bool operator[](Value value) const { return live_[index(value)] == State::live; }
     /// Whether a live instruction needs this operand: one that feeds a dead argument or result it does not.

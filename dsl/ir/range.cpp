@@ -154,7 +154,7 @@ Range range_of(const Context& context, const Inst& inst, Type from, std::span<co
         return half;
     if (inst.op == Op::float_to_half && operands.size() == 1) return half;
     if (is_float(inst.type) || is_float(from)) return everything(inst.type);
-    if (inst.op == Op::select)
+    if (inst.op == Op::select && operands.size() == 3)
         return operands[0].is_single() ? operands[operands[0].lowest != 0 ? 1 : 2]
                                        : either(operands[1], operands[2]);
     return integer_range(inst, operands[0], operands.size() > 1 ? operands[1] : Range{0, 0});

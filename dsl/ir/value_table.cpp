@@ -6,7 +6,7 @@
 namespace dslc::ir {
 
 ValueTable::ValueTable(std::size_t expected_size)
-    : slots_(RawArray<Entry>::zeroed(std::bit_ceil(std::max<std::size_t>(2 * expected_size, 64)))),
+    : slots_(RawArray<Entry>::zeroed(std::bit_ceil(std::max<std::size_t>(3 * expected_size, 64)))),
       mask_(slots_.capacity() - 1) {
     history_.reserve(slots_.capacity() / 2, 0);
 }

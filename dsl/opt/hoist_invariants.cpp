@@ -3,7 +3,6 @@
 // What a loop doesn't change moves in front of it, even from a branch inside it. And ptxas turns a short
 // branch into predicated instructions, so its arithmetic runs on both paths anyway; in front of the branch it
 // can be shared, and eight guarded loads from one row compute one address rather than eight.
-#include "dsl/opt/levels.hpp"
 #include "dsl/opt/passes.hpp"
 #include "dsl/opt/rewriter.hpp"
 
@@ -51,19 +50,27 @@ private:
     }
 
     Value plan_loop_nest(Value outermost) {
-        levels_.update(function_);
+        levels_.resize(function_.size());
         Values loops{outermost};
         Value branch = Value::none; // The short `if` that we are in.
         const Value end = function_.end_of(outermost);
         for (Value value = outermost + 1; value != end; ++value) {
             if (!live_[value]) continue;
             const Op op = function_[value].op;
-            if (is_movable(value)) {
-                if (const auto level = static_cast<std::size_t>(levels_[value]); level < loops.size())
+            if (op == Op::constant) continue;
+            if (ir::is_pure(op)) {
+                std::uint16_t level = 0;
+                for (const Value operand : function_.operands(value))
+                    level = std::max(level, operand > outermost ? levels_[index(operand)] : std::uint16_t{0});
+                levels_[index(value)] = level;
+                if (level < loops.size())
                     move(value, loops[level]);
                 else if (branch != Value::none && can_leave(value, branch))
                     move(value, branch);
-            } else if (op == Op::loop) {
+                continue;
+            }
+            levels_[index(value)] = static_cast<std::uint16_t>(loops.size());
+            if (op == Op::loop) {
                 loops.push_back(value);
             } else if (op == Op::if_then) {
                 branch = is_short(value) ? value : Value::none;
@@ -100,7 +107,7 @@ private:
 
     const ir::Function& function_;
     const ir::LiveCode& live_;
-    Levels levels_;
+    std::vector<std::uint16_t> levels_; ///< How many loops each value must be computed inside.
     std::vector<std::uint8_t> is_moved_;
     std::vector<Move> moves_;
 };

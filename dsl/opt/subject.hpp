@@ -24,7 +24,11 @@ public:
     void replace(ir::Function function) { version_ = std::make_shared<Version>(std::move(function)); }
     /// For a change in place, which must leave the same instructions live.
     ir::Function& edit() {
-        if (version_.use_count() > 1) replace(function());
+        if (version_.use_count() > 1) {
+            const std::shared_ptr<Version> shared = version_;
+            replace(shared->function);
+            if (shared->live) version_->live.emplace(version_->function, *shared->live);
+        }
         return version_->function;
     }
 

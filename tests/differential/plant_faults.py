@@ -30,9 +30,11 @@ VERSIONS = "dsl/ir/memory_versions.cpp"
 CONTROL = "dsl/ir/builder_control.cpp"
 UNROLL = "dsl/opt/unroll_loops.cpp"
 MERGE = "dsl/opt/merge_accesses.cpp"
-OFFSETS = "dsl/opt/fold_address_offsets.cpp"
+OFFSETS = "dsl/opt/address_folder.cpp"
 DIVISIONS = "dsl/opt/expand_divisions.cpp"
 LOCALS = "dsl/opt/promote_locals.cpp"
+CACHE = "dsl/opt/local_cache.cpp"
+LAYOUT = "dsl/layout/lay_out.cpp"
 
 # One fault a line, however long.
 # ruff: noqa: E501
@@ -52,6 +54,14 @@ FAULTS = [
     Fault("the last thread is out of range", RANGE, "(block > 0 ? block : largest_block.at(axis)) - 1", "block > 2 ? block - 2 : 1023"),
     Fault("a generic write changes no other space", VERSIONS, "in(other) = {here, here}", "in(Space::generic) = {here, here}"),
     Fault("a store to an array changes no load from it", VERSIONS, "std::max(in(load.space).of_unclassed, last_stores_[class_number(load)])", "in(load.space).of_unclassed"),
+    Fault("a store is forwarded to another address", VERSIONS, "store.address != address", "false"),
+    Fault("a store is forwarded past a barrier", VERSIONS, "latest >= in(load.space).of_unclassed", "true"),
+    Fault("a store is forwarded to a load of another type", VERSIONS, "store.scalar == load.scalar", "register_type(store.scalar) == load.type"),
+    Fault("a store is forwarded out of its branch", CONTROL, "memory_.close_region(construct.header)", "void()"),
+    Fault("parameters never overlap", LAYOUT, "!array.is_restrict", "false"),
+    Fault("a local's stores are held back past a run-time index", UNROLL, "!spares_locals", "!spares_locals && inst.space != ir::Space::local"),
+    Fault("a local's stores are held back past a branch", UNROLL, "source_[header].op != Op::loop || header == kept_loop_", "header == kept_loop_"),
+    Fault("a vector's load misses the stores held back", CACHE, "write_back(word)", "void()"),
     Fault("loads are reused across a barrier", BUILDER, "has_effect(inst.op, effect::ordered)", "false"),
     Fault("a loop reuses loads from before it", CONTROL, "note_write(Space::generic)", "void()"),
     Fault("a true `or` makes both sides true", CONTROL, "holds ? Op::bit_and : Op::bit_or", "Op::bit_or"),

@@ -124,6 +124,8 @@ TEST_P(Kernels, Generics) { run_file("generics"); }
 TEST_P(Kernels, Threads) { run_file("threads"); }
 TEST_P(Kernels, Shared) { run_file("shared"); }
 TEST_P(Kernels, Faults) { run_file("faults"); }
+TEST_P(Kernels, Aliases) { run_file("aliases"); }
+TEST_P(Kernels, PointerBounds) { run_file("pointer_bounds"); }
 
 TEST_P(Kernels, Halves) { run_file("halves"); }
 TEST_P(Kernels, Extras) { run_file("extras"); }

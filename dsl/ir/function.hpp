@@ -247,6 +247,8 @@ struct Context {
     std::vector<int> parameter_zeros; ///< How many of its low bits are zero.
     std::vector<Range> parameter_ranges;
     std::array<int, 3> block{}; ///< Each dimension's size, or 0 if it is not a constant.
+    /// For each dimension, whether the source, outside `std`, spells it after threadIdx or blockDim.
+    std::array<bool, 3> names_block_axis{};
     bool is_checked = false;
     bool measures_addresses = false;    ///< The source subtracts pointers, or makes integers of them.
     bool reinterprets_pointers = false; ///< It may read a pointer in memory as a number, or the reverse.

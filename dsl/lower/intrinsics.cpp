@@ -42,7 +42,14 @@ Values Lowering::intrinsic(const Expr& expr) {
     for (const Expr* operand : expr.operands) scalars.push_back(value(*operand));
     at(expr.span);
     switch (expr.op) {
-    case Op::special: return {b_.special(static_cast<ir::Special>(expr.number))};
+    case Op::special: {
+        const auto which = static_cast<ir::Special>(expr.number);
+        const ir::SpecialInfo& special = ir::info(which);
+        if (settings_.for_proof && expr.is_named && !sources_.file_of(expr.span).is_library &&
+            (special.quantity == ir::Quantity::thread_index || special.quantity == ir::Quantity::block_size))
+            context_.names_block_axis.at(special.axis) = true;
+        return {b_.special(which)};
+    }
     case Op::from_generic: return {b_.from_generic(ir::Space::shared, scalars[0])};
     case Op::check:
         if (settings_.checked) check_condition(expr, scalars[0]);

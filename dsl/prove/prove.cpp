@@ -191,7 +191,6 @@ private:
     const Claim& claim_;
     const Control& control_;
     Terms terms_;
-    Solver solver_;
     Launch launch_;
     Trace trace_;
     std::optional<Inquiry> inquiry_;
@@ -203,6 +202,7 @@ private:
     std::size_t settled_ = 0;
     bool is_stopped_ = false;
     Clock::time_point next_report_;
+    Solver solver_; ///< It calls goes_on() from the start, which needs all of the above.
 };
 
 } // namespace

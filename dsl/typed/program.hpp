@@ -151,6 +151,7 @@ struct Expr {
     bool right_first = false;
     bool yields_old = false; ///< An update whose value is what the place held before, as in `x++`.
     bool is_cast = false;    ///< The source spells out its type, as in `i32(a * b)`.
+    bool is_named = false;   ///< A special register that the source spells out, as in `threadIdx.y`.
     bool calls = false;      ///< It holds a call, or an intrinsic with effects.
     ir::Order order = ir::Order::relaxed;
     ir::Scope scope = ir::Scope::device;

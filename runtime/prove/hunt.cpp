@@ -8,6 +8,9 @@
 namespace dslc::search {
 namespace {
 
+/// A few seconds of the simulator.
+constexpr std::uint64_t most_witness_steps = 30'000'000;
+
 std::uint64_t fingerprint(const Trial& trial) {
     std::uint64_t hash = trial.schedule;
     const auto add = [&](auto number) { hash = scrambled(hash + 1) ^ static_cast<std::uint64_t>(number); };
@@ -142,9 +145,19 @@ void Hunt::replay(const prover::Doubt& doubt, const prover::Witness& witness) {
     const Knobs knobs = runner_.space().knobs_of(witness);
     if (!runner_.space().admits(knobs)) return;
 
+    constexpr int fewest_steps_of_trip = 4; // An increment, its check, a test and a branch.
+    const Int128 fewest_steps = witness.trips * fewest_steps_of_trip * ((witness.block.count() + 31) / 32);
+    if (fewest_steps > most_witness_steps) {
+        replays_.push_back(
+            {doubt.code, doubt.origin, variant(witness, knobs, 0), Result::Kind::too_long, false});
+        return;
+    }
+
     // The proof waits meanwhile, so after many false alarms the rest get little.
     const std::uint64_t start = runner_.work;
-    const std::uint64_t work = replayed_work_ < work_for_all ? work_for_each : work_for_each / 20;
+    const auto enough =
+        static_cast<std::uint64_t>(std::clamp<Int128>(8 * fewest_steps, work_for_each, work_for_all / 4));
+    const std::uint64_t work = replayed_work_ < work_for_all ? enough : work_for_each / 20;
     for (int number = 0;
          number < variants && runner_.work - start < work && !has_found(to_string(doubt.code)); ++number) {
         Trial trial = variant(witness, knobs, number);
@@ -161,13 +174,19 @@ bool Hunt::replay(const prover::Doubt& doubt) {
 }
 
 void Hunt::replay_long_witnesses() {
-    constexpr std::uint64_t max_steps = 30'000'000;
-    const std::uint64_t end = runner_.work + max_steps;
+    const std::uint64_t end = runner_.work + most_witness_steps / 2;
     for (Replay& replay : replays_)
-        if (replay.outcome == Result::Kind::too_long && found_.empty() && runner_.work < end)
-            if (const Result::Kind outcome = run(replay.trial, max_steps).kind;
+        if (replay.outcome == Result::Kind::too_long && replay.is_within_reach && found_.empty() &&
+            runner_.work < end)
+            if (const Result::Kind outcome = run(replay.trial, most_witness_steps).kind;
                 outcome != Result::Kind::not_run)
                 replay.outcome = outcome;
+}
+
+bool Hunt::is_out_of_reach(const prover::Doubt& doubt) const {
+    return std::ranges::any_of(replays_, [&](const Replay& replay) {
+        return replay.code == doubt.code && replay.origin == doubt.origin && !replay.is_within_reach;
+    });
 }
 
 std::optional<std::pair<Counterexample, Result::Kind>> Hunt::unconfirmed(const prover::Doubt& doubt) const {

@@ -22,6 +22,8 @@ public:
     /// One for each code, shrunk, in the order in which they were found.
     const std::vector<Counterexample>& found() const { return found_; }
     bool has_found(const std::string& code) const;
+    /// Whether its witness has so many trips of a loop that it was not even started.
+    bool is_out_of_reach(const prover::Doubt& doubt) const;
     /// The witness as a launch, with how it ended, if it was replayed in vain.
     std::optional<std::pair<Counterexample, Result::Kind>> unconfirmed(const prover::Doubt& doubt) const;
 
@@ -31,6 +33,7 @@ private:
         std::uint32_t origin;
         Trial trial;
         Result::Kind outcome;
+        bool is_within_reach = true;
     };
 
     std::optional<Trial> next_trial(bool is_large);

@@ -88,6 +88,19 @@ Attempt attempt_with_replays(const pipeline::ProofInput& input, const Claim& cla
     return attempt_proof(input.code, input.contract, claim, control);
 }
 
+void search_for_the_rest(const std::optional<Attempt>& attempt, std::uint64_t work, search::Hunt& hunt) {
+    const bool has_proof = attempt && !attempt->solver.empty();
+    if (has_proof && attempt->doubts.empty()) return;
+    // Where the solver found no shorter way to a fault, the search is unlikely to.
+    const auto is_out_of_reach = [&](const Doubt& doubt) { return hunt.is_out_of_reach(doubt); };
+    if (has_proof && std::ranges::all_of(attempt->doubts, is_out_of_reach)) return hunt.search(work / 16);
+
+    // Small launches make better counterexamples than the long witnesses, and cost less.
+    hunt.search(work / 4);
+    hunt.replay_long_witnesses();
+    if (hunt.found().empty()) hunt.search(work - work / 4);
+}
+
 Proof decide(const Program& program, std::string_view kernel, const ProveOptions& options,
              const Engines& engines) {
     Pace pace(options);
@@ -129,12 +142,7 @@ Proof decide(const Program& program, std::string_view kernel, const ProveOptions
                       contract.name,
                       claim.values.empty() && !claim.block && !claim.grid ? "" : " with what is given"));
 
-    if (hunt.found().empty() && !(attempt && !attempt->solver.empty() && attempt->doubts.empty())) {
-        // Small launches make better counterexamples than the long witnesses, and cost less.
-        hunt.search(engines.long_search / 4);
-        hunt.replay_long_witnesses();
-        if (hunt.found().empty()) hunt.search(engines.long_search - engines.long_search / 4);
-    }
+    if (hunt.found().empty()) search_for_the_rest(attempt, engines.long_search, hunt);
     pace.throw_if_cancelled();
     return report({program, input, claim, attempt, hunt, runner});
 }

@@ -37,6 +37,17 @@ std::string replay_in_words(search::Result::Kind outcome) {
     return "it could not be run";
 }
 
+/// What one warning is about.
+struct Concern {
+    const Doubt* first = nullptr;
+    std::vector<Code> codes{};
+
+    std::string faults_in_words() const {
+        return codes.size() > 3 ? formatted("{} kinds of fault", codes.size())
+                                : joined(codes, " or ", fault_in_words);
+    }
+};
+
 class Reporter {
 public:
     explicit Reporter(const Evidence& evidence)
@@ -124,9 +135,10 @@ private:
                                      count == 1 ? "launch was" : "launches were")};
     }
 
-    void warn_of(const Doubt& doubt) {
+    void warn_of(const Concern& concern) {
+        const Doubt& doubt = *concern.first;
         Diagnostic& warning =
-            warn(location_of(doubt.origin), formatted("can't rule out {}{}: {}", fault_in_words(doubt.code),
+            warn(location_of(doubt.origin), formatted("can't rule out {}{}: {}", concern.faults_in_words(),
                                                       doubt.origin == 0 ? "" : " here", doubt.reason));
         warning.notes = runtime::call_notes(frames_of(doubt.origin));
         if (doubt.other && *doubt.other != doubt.origin)
@@ -161,15 +173,27 @@ private:
                                "DSLC_Z3 to the library's path"}};
             return;
         }
-        std::set<std::tuple<Code, std::string, int>> lines;
+        const std::vector<Concern> all = concerns();
+        for (std::size_t at = 0; at < std::min(all.size(), most_warnings); ++at) warn_of(all[at]);
+        if (all.size() > most_warnings)
+            warn(contract_.location, formatted("'{}' has {} that can't be ruled out", contract_.name,
+                                               counted(all.size() - most_warnings, "more fault")));
+    }
+
+    /// A line has one for each code, and those with one reason there are joined.
+    std::vector<Concern> concerns() const {
+        std::vector<Concern> all;
+        std::set<std::tuple<std::string, int, Code>> told;
+        std::map<std::tuple<std::string, int, std::string>, std::size_t> by_reason;
         for (const Doubt& doubt : attempt_.doubts) {
             const SourceLocation place = location_of(doubt.origin);
-            if (lines.emplace(doubt.code, place.file, place.line).second && lines.size() <= most_warnings)
-                warn_of(doubt);
+            if (!told.emplace(place.file, place.line, doubt.code).second) continue;
+            const auto [entry, is_new] =
+                by_reason.try_emplace({place.file, place.line, doubt.reason}, all.size());
+            if (is_new) all.push_back({&doubt});
+            all[entry->second].codes.push_back(doubt.code);
         }
-        if (lines.size() > most_warnings)
-            warn(contract_.location, formatted("'{}' has {} that can't be ruled out", contract_.name,
-                                               counted(lines.size() - most_warnings, "more fault")));
+        return all;
     }
 
     const Evidence& evidence_;

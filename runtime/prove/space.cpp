@@ -69,8 +69,8 @@ bool Geometry::is_modest() const { return grid.count() <= 1 << 12 && total_bytes
 Space::Space(const contract::Contract& contract, const prover::Claim& claim, const Traits& traits)
     : contract_(contract), ones_(contract.parameters.size()) {
     for (std::size_t index = 0; index < contract.parameters.size(); ++index) add_parameter(index, claim);
-    block_ = add_sizes(Role::block, contract.block, claim.block, traits.block_axes);
-    grid_ = add_sizes(Role::grid, contract.grid, claim.grid, traits.grid_axes);
+    block_ = add_sizes(Role::block, contract.block, claim.block, traits.axes.block);
+    grid_ = add_sizes(Role::grid, contract.grid, claim.grid, traits.axes.grid);
     add_shared(claim.limits);
 
     const int most_threads = claim.limits.threads_per_block;

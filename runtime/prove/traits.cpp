@@ -12,14 +12,6 @@ public:
     void read(const ir::Inst& inst) {
         if (ir::is_in(inst.op, ir::family::matrix)) traits_.uses_matrices = true;
         if (inst.op == ir::Op::constant) read(inst.as<ir::view::Constant>());
-        if (inst.op != ir::Op::special) return;
-        const ir::Special which = inst.as<ir::view::Special>().which;
-        const ir::SpecialInfo& special = ir::info(which);
-        if (special.quantity == ir::Quantity::thread_index || special.quantity == ir::Quantity::block_size ||
-            which == ir::Special::lane)
-            traits_.block_axes.at(special.axis) = true;
-        if (special.quantity == ir::Quantity::block_index || special.quantity == ir::Quantity::grid_size)
-            traits_.grid_axes.at(special.axis) = true;
     }
 
     void read(const std::vector<contract::SourceExpr>& sources) {
@@ -43,10 +35,7 @@ private:
     }
 
     void read(const contract::Expr& expr) {
-        const auto axis = static_cast<std::size_t>(expr.value);
         if (expr.op == contract::ExprOp::constant) add(expr.value);
-        if (expr.op == contract::ExprOp::block_dim) traits_.block_axes.at(axis) = true;
-        if (expr.op == contract::ExprOp::grid_dim) traits_.grid_axes.at(axis) = true;
         for (const contract::Expr& operand : expr.operands) read(operand);
     }
 
@@ -70,7 +59,9 @@ Traits traits_of(const opt::Subject& code, const contract::Contract& contract) {
     for (const auto* clause : {&contract.block, &contract.grid, &contract.requirements}) finder.read(*clause);
     for (const auto& extents : contract.extents) finder.read(extents);
     for (const contract::PlacedArray& placed : contract.shared.arrays) finder.read(placed.array.extents);
-    return std::move(finder).found();
+    Traits traits = std::move(finder).found();
+    traits.axes = prover::axes_read(code, contract);
+    return traits;
 }
 
 } // namespace dslc::search

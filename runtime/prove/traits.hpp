@@ -1,15 +1,12 @@
 // What the search reads from a kernel's code, to know which launches are worth a try.
 #pragma once
 
-#include "dsl/contract/image.hpp"
-#include "dsl/opt/subject.hpp"
+#include "dsl/prove/prove.hpp"
 
 namespace dslc::search {
 
 struct Traits {
-    /// The dimensions that the code or the contract reads.
-    std::array<bool, 3> block_axes{};
-    std::array<bool, 3> grid_axes{};
+    prover::FreeAxes axes;
     /// The magnitudes of its integer constants, with the warp's size, ascending and without 0.
     std::vector<std::int64_t> integers;
     std::vector<double> reals; ///< Its finite float constants.

@@ -48,6 +48,21 @@ TEST(Replay, AWitnessThatRunsCleanlyRefutesNothing) {
     EXPECT_THAT(to_string(proof), HasSubstr("not confirmed: it ran without a fault"));
 }
 
+TEST(Replay, ALoopThatCountsToTheEndOfItsTypeIsNotStarted) {
+    const Proof proof =
+        replayed("kernel k(f32 y[1], i32 n) block(1) { for (i32 i = 0; i < n; i += 2) y[0] += 1; }");
+    EXPECT_EQ(proof.faults.at("overflow"), Verdict::undecided);
+    EXPECT_EQ(proof.launches_searched, 0U);
+    EXPECT_THAT(to_string(proof), testing::AllOf(HasSubstr("too long to simulate"), HasSubstr("n=2147483647"),
+                                                 HasSubstr("requires(n <= 2147483646)")));
+}
+
+TEST(Replay, TheProofIsForTheSameAxesAsTheSearch) {
+    const Proof proof = replayed("kernel k(i32 y[1024]) { y[threadIdx.x] = warp_id(); }");
+    EXPECT_TRUE(proof.proved()) << to_string(proof);
+    EXPECT_THAT(to_string(proof), HasSubstr("the block has any size in x, and 1 in the rest"));
+}
+
 TEST(Replay, AContractThatNothingSatisfiesIsNotProved) {
     EXPECT_THAT([] { replayed("kernel k(i32 n) block(1) requires(n > 4 && n < 3) {}"); },
                 throws<LaunchError>("launch", {"no launch", "nothing to prove"}));

@@ -64,6 +64,13 @@ TEST(Search, VariesOnlyTheDimensionsThatTheKernelReads) {
     expect_no_find("kernel k(i32 y[1024], i32 n) { y[threadIdx.x] = n; y[threadIdx.x] ^= 1; }");
 }
 
+TEST(Search, AWarpsNumberDoesNotCountAsReadingYOrZ) {
+    expect_no_find("kernel k(i32 y[1024], i32 n) { y[threadIdx.x] = warp_id() ^ n; }");
+    EXPECT_EQ(
+        first_find("kernel k(i32 y[1024]) { if (threadIdx.y < 4) y[threadIdx.x] = warp_id(); }").substr(0, 5),
+        "race:");
+}
+
 TEST(Search, KeepsTheGridAMultipleOfTheCluster) {
     EXPECT_EQ(first_find("kernel k() block(1) cluster(2) { assert(blockIdx.x < 4); }"), "assert: --grid 6");
 }

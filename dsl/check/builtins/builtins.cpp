@@ -256,7 +256,8 @@ const Expr* check_builtin_member(Scope& scope, const Builtin& builtin, syntax::M
     const std::string_view axis = member.field().text();
     if (builtin.form != Form::axes || (axis != "x" && axis != "y" && axis != "z"))
         return misuse(scope, builtin, member.span());
-    return make_special(scope, ir::along(static_cast<Special>(builtin.kind), axis[0] - 'x'), member.span());
+    return make_special(scope, ir::along(static_cast<Special>(builtin.kind), axis[0] - 'x'), member.span(),
+                        true);
 }
 
 Entity apply_builtin_generic(Scope& scope, const Builtin& builtin, syntax::GenericName generic) {

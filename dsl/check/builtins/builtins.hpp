@@ -54,7 +54,7 @@ const Expr* check_builtin_member(Scope& scope, const Builtin& builtin, syntax::M
 Entity apply_builtin_generic(Scope& scope, const Builtin& builtin, syntax::GenericName generic);
 
 /// A special register, or a constant where the kernel's `block` clause makes it one.
-const Expr* make_special(Scope& scope, ir::Special which, Span span);
+const Expr* make_special(Scope& scope, ir::Special which, Span span, bool is_named = false);
 
 /// What an argument points to. For `&a[i]` that is `a[i]` itself, with its bounds.
 const Expr* pointed_place(const BuiltinCall& call, std::size_t number = 0);

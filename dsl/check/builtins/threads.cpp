@@ -6,7 +6,7 @@
 
 namespace dslc::check {
 
-const Expr* make_special(Scope& scope, ir::Special which, Span span) {
+const Expr* make_special(Scope& scope, ir::Special which, Span span, bool is_named) {
     const std::size_t axis = ir::info(which).axis;
     if (scope.kernel != nullptr && ir::info(which).quantity == ir::Quantity::block_size &&
         scope.kernel->block.at(axis) > 0)
@@ -15,7 +15,8 @@ const Expr* make_special(Scope& scope, ir::Special which, Span span) {
                           .type = scope.types.i32(),
                           .span = span,
                           .op = ir::Op::special,
-                          .number = static_cast<std::int64_t>(which)});
+                          .number = static_cast<std::int64_t>(which),
+                          .is_named = is_named});
 }
 
 namespace rules {

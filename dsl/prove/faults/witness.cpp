@@ -116,7 +116,7 @@ std::vector<Witness> find_witnesses(Inquiry& inquiry, const Obligation& obligati
     Shrinker shrinker(inquiry, formula);
     const bool is_small = shrinker.try_caps(sizes, {2, 8, 64, 1024, 65'536});
     // A launch that must be large is soon replayed if the fault comes in an early trip.
-    shrinker.try_caps(counters, {0, 2, 64, 4096, two_to(20), infinity});
+    shrinker.try_caps(counters, {0, 2, 64, 4096, two_to(14), two_to(17), two_to(20), infinity});
     if (!shrinker.model()) return {};
     if (!is_small)
         for (const Term size : sizes) shrinker.try_caps({size}, {1, 64, 65'536});

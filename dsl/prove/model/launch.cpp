@@ -10,13 +10,6 @@ using contract::ExprOp;
 /// No GPU has nearly so many.
 constexpr Int128 most_sms = 1024;
 
-void note_axes(const contract::Expr& expr, FreeAxes& axes) {
-    const auto axis = static_cast<std::size_t>(expr.value);
-    if (expr.op == ExprOp::block_dim) axes.block.at(axis) = true;
-    if (expr.op == ExprOp::grid_dim) axes.grid.at(axis) = true;
-    for (const contract::Expr& operand : expr.operands) note_axes(operand, axes);
-}
-
 /// Terms simplify by their intervals, so the launch is described a few times over. Each round's variables
 /// start with what the last one's conditions showed of them.
 class Describer {
@@ -258,32 +251,6 @@ private:
 };
 
 } // namespace
-
-FreeAxes axes_read(const opt::Subject& code, const contract::Contract& contract) {
-    FreeAxes axes;
-    const ir::Function& function = code.function();
-    for (ir::Value value = ir::Function::first(); value != function.last(); ++value) {
-        const ir::Inst& inst = function[value];
-        if (!code.live()[value]) continue;
-        // What a warp does together depends on its lanes.
-        const bool is_block_barrier =
-            inst.op == ir::Op::barrier && inst.as<ir::view::Barrier>().kind == ir::Barrier::block;
-        if (ir::has_effect(inst.op, ir::effect::convergent) && !is_block_barrier) axes.block[0] = true;
-        if (inst.op != ir::Op::special) continue;
-        const ir::Special which = inst.as<ir::view::Special>().which;
-        const auto& [name, quantity, axis, ptx] = ir::info(which);
-        if (ir::differs_between_threads(which) || quantity == ir::Quantity::block_size)
-            axes.block.at(axis) = true;
-        if (quantity == ir::Quantity::block_index || quantity == ir::Quantity::grid_size)
-            axes.grid.at(axis) = true;
-    }
-    for (const std::vector<contract::SourceExpr>& extents : contract.extents)
-        for (const contract::SourceExpr& extent : extents) note_axes(extent.expr, axes);
-    for (const contract::SourceExpr& size : contract.grid) note_axes(size.expr, axes);
-    for (const contract::SourceExpr& requirement : contract.requirements) note_axes(requirement.expr, axes);
-    note_axes(contract.shared.window_bytes, axes);
-    return axes;
-}
 
 Substitution Launch::to_thread(Term number) const {
     Substitution to;

@@ -22,7 +22,7 @@ class Solver {
 public:
     /// Once `goes_on` returns false, all that needs Z3 is unknown.
     Solver(const std::string& library, std::function<bool()> goes_on)
-        : z3_(library), goes_on_(std::move(goes_on)) {}
+        : z3_(library, goes_on), goes_on_(std::move(goes_on)) {}
 
     /// Whether `question` can be true together with `known`. Each step of `effort`, from 0, allows Z3 four
     /// times the processor time. Answers are remembered, so a greater effort repeats no work that came to an

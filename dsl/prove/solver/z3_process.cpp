@@ -101,14 +101,14 @@ void serve(int socket, const std::string& path) {
 
 } // namespace
 
-Z3Process::Z3Process(const std::string& library) : library_(library) {
+Z3Process::Z3Process(const std::string& library, const std::function<bool()>& goes_on) : library_(library) {
     if (const char* chosen = std::getenv("DSLC_Z3"); library_.empty() && chosen != nullptr) library_ = chosen;
-    const std::string first = start().value_or("its process could not be started");
+    const std::string first = start(goes_on).value_or("it crashed or hung as it was loaded");
     (first.starts_with(greeting) ? name_ : problem_) = first;
     if (name_.empty()) stop();
 }
 
-std::optional<std::string> Z3Process::start() {
+std::optional<std::string> Z3Process::start(const std::function<bool()>& goes_on) {
     std::array<int, 2> ends{};
     if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) return std::nullopt;
     child_ = ::fork();
@@ -117,8 +117,12 @@ std::optional<std::string> Z3Process::start() {
     socket_ = ends[0];
     if (child_ < 0) return std::nullopt;
     // The child of a program with several threads may wait for ever for a lock that one of them held.
-    const auto limit = std::chrono::steady_clock::now() + std::chrono::seconds(30);
-    return receive_message(socket_, [&] { return std::chrono::steady_clock::now() < limit; });
+    // A short timeout is no reason to say that there is no solver, so loading always gets a little while.
+    const auto begun = std::chrono::steady_clock::now();
+    return receive_message(socket_, [&] {
+        const auto waited = std::chrono::steady_clock::now() - begun;
+        return waited < std::chrono::seconds(goes_on() ? 30 : 1);
+    });
 }
 
 void Z3Process::stop() {
@@ -145,7 +149,7 @@ std::optional<std::string> Z3Process::run(const std::string& script, std::chrono
     if (name_.empty()) return std::nullopt;
     std::optional<std::string> answer;
     bool was_stopped = false;
-    if ((child_ > 0 || start() == name_) && send_message(socket_, script)) {
+    if ((child_ > 0 || start(goes_on) == name_) && send_message(socket_, script)) {
         const std::chrono::nanoseconds limit = time_used() + allowance;
         answer = receive_message(socket_, [&] {
             was_stopped = time_used() > limit || !goes_on();

@@ -13,7 +13,7 @@ namespace dslc::prover {
 class Z3Process {
 public:
     /// With no `library`, it takes $DSLC_Z3, or else the system's.
-    explicit Z3Process(const std::string& library);
+    Z3Process(const std::string& library, const std::function<bool()>& goes_on);
     Z3Process(const Z3Process&) = delete;
     Z3Process& operator=(const Z3Process&) = delete;
     ~Z3Process() { stop(); }
@@ -30,7 +30,7 @@ public:
                                    const std::function<bool()>& goes_on);
 
 private:
-    std::optional<std::string> start();
+    std::optional<std::string> start(const std::function<bool()>& goes_on);
     void stop();
     std::chrono::nanoseconds time_used() const;
 

@@ -1,6 +1,7 @@
 // The last block to finish sums the others' results, but the counter orders nothing.
 // fault: race
 // launch: blocks=2 x=iota
+// undecided: fixed
 kernel faulty(const f32 x[blocks], f32 partial[blocks], zeroed u32 done[1], f32 y[1], i32 blocks)
     block(1) grid(blocks)
 {

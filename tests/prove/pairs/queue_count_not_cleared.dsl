@@ -1,6 +1,7 @@
 // A block's queue is counted in a shared variable that nothing has set.
 // fault: uninitialized
 // launch: x=iota
+// undecided: fixed
 kernel faulty(const i32 x[64], i32 y[64]) block(64) grid(1) {
     shared i32 queue[64];
     shared i32 count;

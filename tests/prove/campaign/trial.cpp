@@ -24,6 +24,15 @@ Proof searched(const Subject& subject, ProveOptions options, std::uint64_t work)
     return open;
 }
 
+/// A mutant's contract may allow no launch.
+std::optional<Proof> unless_refused(const std::function<Proof()>& decide) {
+    try {
+        return decide();
+    } catch (const LaunchError&) {
+        return std::nullopt;
+    }
+}
+
 bool rules_out(const Proof& proof, const std::string& code) {
     const auto found = proof.faults.find(code);
     return found != proof.faults.end() && found->second == Verdict::proved;
@@ -38,17 +47,20 @@ void Trial::run(std::uint64_t seed, const Subject& subject, differential::Journa
     if (const std::vector<std::string> codes = provable_faults(); seed % 4 == 0)
         options.skip = {codes[seed / 4 % codes.size()]};
 
-    Proof proof;
-    Proof search;
-    try {
-        proof = prover::prove_with(subject.program, subject.kernel, options,
-                                   {.quick_search = 0, .long_search = 0});
-        if (proof.solver.empty()) throw std::runtime_error("there is no solver: " + to_string(proof));
-        // A kernel that the proof has refuted may still have faults of the kinds that it rules out.
-        search = searched(subject, options, proof.proved() ? work : work / 4);
-    } catch (const LaunchError&) {
+    const std::optional<Proof> attempt = unless_refused([&] {
+        return prover::prove_with(subject.program, subject.kernel, options,
+                                  {.quick_search = 0, .long_search = 0});
+    });
+    // A kernel that is not proved may still have faults of the kinds that are ruled out.
+    const std::uint64_t share = attempt && attempt->proved() ? work : work / 4;
+    const Proof search = unless_refused([&] { return searched(subject, options, share); }).value_or(Proof());
+    if (!attempt) {
+        if (search.launches_searched > 0)
+            journal.fail("it is said to have no launch, and has\n" + subject.source);
         return journal.count(subject.family + ": no launch");
     }
+    const Proof& proof = *attempt;
+    if (proof.solver.empty()) throw std::runtime_error("there is no solver: " + to_string(proof));
 
     const bool faults = !proof.counterexamples.empty() || !search.counterexamples.empty();
     const std::string_view verdict = proof.proved() ? "proved" : faults ? "refuted" : "undecided";

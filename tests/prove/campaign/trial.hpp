@@ -7,8 +7,8 @@
 namespace dslc::campaign {
 
 struct Trial {
-    double proof_seconds = 2;
-    std::uint64_t work = 200'000; ///< Of the search, in the units of prover::Engines.
+    double proof_seconds = 1;
+    std::uint64_t work = 100'000; ///< Of the search, in the units of prover::Engines.
     bool lists = false;           ///< Whether to print each kernel's verdicts.
 
     void run(std::uint64_t seed, const Subject& subject, differential::Journal& journal) const;

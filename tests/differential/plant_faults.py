@@ -89,12 +89,12 @@ inline const int planted_fault = std::getenv("PLANTED_FAULT") ? std::atoi(std::g
 """
 
 
-def patched(file: str) -> str:
+def patched(file: str, faults: list[Fault]) -> str:
     text = Path(file).read_text(encoding="utf-8")
-    for number, fault in enumerate(FAULTS):
+    for number, fault in enumerate(faults):
         if fault.file != file:
             continue
-        pattern = r"\s+".join(map(re.escape, fault.right.split()))
+        pattern = r"\s*".join(map(re.escape, re.findall(r"\w+|\S", fault.right)))
         text, count = re.subn(
             pattern, f"(planted_fault == {number} ? ({fault.wrong}) : ({fault.right}))", text
         )
@@ -103,19 +103,19 @@ def patched(file: str) -> str:
     return text
 
 
-def build(build_folder: str, folder: Path) -> Path:
-    """Links the tester as the build does, with the patched code in front of the library's."""
-    commands = subprocess.check_output(
-        ["ninja", "-C", build_folder, "-t", "commands", "differential_tests"], text=True
-    )
+def build(build_folder: str, folder: Path, tester: str, faults: list[Fault], whole: str) -> Path:
+    """Links the tester as the build does, with the patched code in front of the library's.
+
+    The files under `whole` are compiled as one, and so must all be replaced.
+    """
+    commands = subprocess.check_output(["ninja", "-C", build_folder, "-t", "commands", tester], text=True)
     link = shlex.split(commands.splitlines()[-1].split("&&")[1])
-    # The files of dsl/ir are compiled as one, and so must all be replaced.
-    files = {fault.file for fault in FAULTS} | {str(path) for path in Path("dsl/ir").glob("*.cpp")}
+    files = {fault.file for fault in faults} | {str(path) for path in Path(whole).rglob("*.cpp")}
     objects = []
     for layer in sorted({Path(file).parent for file in files}):
         source = folder / f"{layer.name}.cpp"
         source.write_text(
-            SWITCH + "".join(patched(file) for file in sorted(files) if Path(file).parent == layer)
+            SWITCH + "".join(patched(file, faults) for file in sorted(files) if Path(file).parent == layer)
         )
         objects.append(str(source.with_suffix(".o")))
         flags = ["-std=c++20", "-O1", "-w", "-ffp-contract=off", "-I.", "-Iinclude"]
@@ -139,25 +139,30 @@ def first_catch(command: list[str], number: int) -> str | None:
     return seed[0] if seed else None
 
 
+def hunt(command: list[str], faults: list[Fault]) -> int:
+    """Prints a row for each fault, and returns the exit status."""
+    if first_catch(command, -1):
+        sys.exit("the tester fails with no fault planted")
+    missed = 0
+    print("| Fault | Caught by |\n|---|---|")
+    for number, fault in enumerate(faults):
+        catch = first_catch(command, number)
+        missed += catch is None
+        print(f"| {fault.what} | {catch or 'nothing'} |", flush=True)
+    print(f"\n{len(faults) - missed} of {len(faults)} caught")
+    return 1 if missed else 0
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, epilog="Other options go to differential_tests.")
     parser.add_argument("--build", default="build", help="the build folder")
     options, others = parser.parse_known_args()
 
     with tempfile.TemporaryDirectory() as folder:
-        command = [str(build(options.build, Path(folder))), *others]
+        command = [str(build(options.build, Path(folder), "differential_tests", FAULTS, "dsl/ir")), *others]
         if not any(option.startswith("--cache") for option in others):
             command.append(f"--cache={folder}")
-        if first_catch(command, -1):
-            sys.exit("the tester fails with no fault planted")
-        missed = 0
-        print("| Fault | Caught by |\n|---|---|")
-        for number, fault in enumerate(FAULTS):
-            catch = first_catch(command, number)
-            missed += catch is None
-            print(f"| {fault.what} | {catch or 'nothing'} |", flush=True)
-    print(f"\n{len(FAULTS) - missed} of {len(FAULTS)} caught")
-    return 1 if missed else 0
+        return hunt(command, FAULTS)
 
 
 if __name__ == "__main__":

@@ -23,6 +23,13 @@ Place renamed(Place place, const std::string& name) {
     return place;
 }
 
+/// A pointer may not write if its range is wider than the one that its array keeps to.
+Place keeping_to(Range range, Place pointer) {
+    if (pointer.is_writable && !pointer.range.is_within(range))
+        pointer.is_writable = pointer.is_pointer = false;
+    return pointer;
+}
+
 } // namespace
 
 Place& Generator::declare(const std::string& name, const Type& type) {
@@ -202,7 +209,7 @@ bool Generator::declare_pointer() {
         pointer.range = pointer.type.range();
         pointer.alignment = pointer.type.alignment();
     }
-    frame_.places.push_back(pointer);
+    frame_.places.push_back(keeping_to(first.range, pointer));
     return true;
 }
 

@@ -84,6 +84,7 @@ private:
     // ---- instructions.cpp
     void emit_instruction(Value value);
     void emit_by_pattern(Value value, std::string_view pattern);
+    void disguise(Operand integer);
     void emit_select(Value value);
     void emit_conversion(Value value);
     void emit_special(Value value);

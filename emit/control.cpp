@@ -204,9 +204,12 @@ void BodyEmitter::emit_if(Value header) {
 
 void BodyEmitter::emit_loop(Value header) {
     const std::size_t count = function_.argument_count(header);
-    for (std::size_t number = 0; number < count; ++number)
-        if (live_.uses(header, number))
-            out_.move(define(ir::Function::argument(header, number)), operand(header, number));
+    for (std::size_t number = 0; number < count; ++number) {
+        if (!live_.uses(header, number)) continue;
+        const Operand argument = define(ir::Function::argument(header, number));
+        out_.move(argument, operand(header, number));
+        if (may_lose_a_sign(function_, header, number)) disguise(argument);
+    }
     const Label top = new_label(header, "loop");
     place_label(top);
     if (function_.as<view::Loop>(header).unrolling == ir::unroll::never ||

@@ -62,6 +62,11 @@ void BodyEmitter::emit_instruction(Value value) {
             return out_.op(inst.type == Type::i32 ? "shl.b32" : "shl.b64", define(value), use(product.left),
                            Operand::i32(std::countr_zero(bits)));
     }
+    if (inst.op == Op::abs && inst.type == Type::i32) {
+        // ptxas 13.0 shifts before it negates in `(-abs(x) >> 2) + y`, however the negation is spelt.
+        emit_by_pattern(value, ir::info(inst.op).ptx);
+        return disguise(use(value));
+    }
     if (const std::string_view pattern = ir::info(inst.op).ptx; !pattern.empty())
         return emit_by_pattern(value, pattern);
     if (ir::is_matrix_operation(inst.op)) return emit_matrix_operation(value);
@@ -129,6 +134,15 @@ void BodyEmitter::emit_by_pattern(Value value, std::string_view pattern) {
         out_.op(mnemonic, define(value), first, use(in[1]));
     else
         out_.op(mnemonic, define(value), first, use(in[1]), use(in[2]));
+}
+
+/// Leaves a register as it is, by one instruction that ptxas does not see through.
+void BodyEmitter::disguise(Operand integer) {
+    if (integer.type == Type::i32) return out_.op("prmt.b32", integer, integer, integer, "0x7610");
+    const std::array words{out_.new_register(Type::i32), out_.new_register(Type::i32)};
+    out_.op("mov.b64", List{words}, integer);
+    disguise(words[0]);
+    out_.op("mov.b64", integer, List{words});
 }
 
 void BodyEmitter::emit_select(Value value) {

@@ -67,6 +67,17 @@ TEST(Emit, PtxasMayNotUnrollOnlyTheLoopsThatItMiscounts) {
     EXPECT_EQ(occurrences(program.ptx({"strided_copy"}), "nounroll"), 0);
 }
 
+TEST(Emit, PtxasIsNotShownTheSignsThatItLoses) {
+    const auto disguises = [](const std::string& file, const std::string& kernel, Options options) {
+        return occurrences(compile_file("tests/execution/kernels/" + file, options).ptx({kernel}), "0x7610");
+    };
+    for (const Options& options : {Options{}, Options{.optimize = false}, Options{.checked = true}}) {
+        EXPECT_GE(disguises("control.dsl", "mirrored_ends", options), 11); // Ten loops and one abs.
+        EXPECT_GE(disguises("arithmetic.dsl", "shifted_magnitude", options), 1);
+        EXPECT_EQ(disguises("control.dsl", "short_walk", options), 1); // Its abs, but none of its loops.
+    }
+}
+
 TEST(Emit, MinusZeroIsChosenByItsBits) {
     EXPECT_THAT(compile("kernel k(f32 y[1]) { y[0] = y[0] < 2 ? -0.0f : 1.0f; }").ptx(),
                 HasSubstr("selp.b32"));

@@ -200,3 +200,15 @@ kernel chosen_zero(f64 y[3], f32 x) {
     }
     y[2] = 1 / kept;
 }
+
+// The negation comes before the shift, which rounds down.
+//$ shifted_magnitude 25 100
+//> 93 96 99 98
+//$ shifted_magnitude -25 100
+//> 93 96 99 98
+kernel shifted_magnitude(i64 y[4], i32 a, i32 b) {
+    y[0] = (-abs(a) >> 2) + b;
+    y[1] = ((0 - abs(a)) >> 3) + b;
+    y[2] = (abs(a) * -1 >> 31) + b;
+    y[3] = (-abs(i64(a)) >> 4) + b;
+}

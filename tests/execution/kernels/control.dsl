@@ -175,3 +175,36 @@ kernel short_walk(i64 y[24], i32 row) {
     }
     for (i32 i = 0; i < 24; i++) y[i] = s[i];
 }
+
+// The ends of each loop differ by a constant only if a sign is overlooked. The `break` is never taken.
+//$ mirrored_ends 2 -2 99
+//> 5 9 5 7 8 5 9 5 7 8
+kernel mirrored_ends(i64 y[10], i32 plus, i32 minus, i32 never) {
+    count_mirrored(&y[0], plus, minus, never);
+    count_mirrored(&y[5], i64(plus), i64(minus), i64(never));
+}
+
+void count_mirrored<T>(i64* y, T plus, T minus, T never) {
+    count_trips(y[0], -plus, plus + 1, never);
+    count_trips(y[1], minus, 5 - minus, never);
+    count_trips(y[2], plus, -plus + 9, never);
+    count_trips(y[3], minus, abs(minus) + 3, never);
+    count_trips(y[4], plus ^ -1, plus + 3, never);
+}
+
+void count_trips<T>(i64& trips, T i, T end, T never) {
+    do {
+        if (i == never) break;
+        trips++;
+    } while (++i < end);
+}
+
+// In a checked build the second way out is a check.
+//$ narrowing_rows
+//> 7 5 3 1 0 3*5
+kernel narrowing_rows(i64 y[10]) block(5) {
+    const i32 t = threadIdx.x;
+    for (i32 i = t; i < 7 - t; i++) y[t]++;
+    const i32 from = t - 5;
+    for (i32 i = from; i < abs(from) + 3; i++) y[t + 5] = i - abs(from) + 1;
+}

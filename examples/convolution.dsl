@@ -16,6 +16,7 @@ static_assert(SPAN % STEP == 0, "the rows of threads must share the span evenly"
 
 kernel convolution(restrict const f32 image[rows][cols], restrict f32 blurred[rows][cols], i32 rows, i32 cols)
     block(TILE, STEP) grid(ceil_div(cols, TILE), ceil_div(rows, TILE))
+    requires(cols <= max_of<i32> - 2 * TILE)
 {
     shared f32 source[SPAN][SPAN];
     shared f32 across[SPAN][TILE];

@@ -56,7 +56,7 @@ void write_out(bf16 c[][], const Sums& sums, tile<bf16, WARP_M, WARP_N>& staging
 kernel gemm_mma(align(16) const bf16 a[m][k], align(16) const bf16 b[n][k], align(16) bf16 c[m][n],
                 i32 m, i32 n, i32 k)
     block(THREADS) grid(ceil_div(m, TILE_M) * ceil_div(n, TILE_N))
-    requires(k > 0 && k % RUN == 0 && n % RUN == 0)
+    requires(k > 0 && k % RUN == 0 && n % RUN == 0) requires(k <= max_of<i32> - (STAGES + 1) * DEPTH)
 {
     static_assert(DEPTH == WARP_N && TILE_M <= STAGES * WARP_M, "the results must fit in the tiles of b");
     i32 in_band = BAND * ceil_div(n, TILE_N);

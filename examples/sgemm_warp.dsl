@@ -104,6 +104,7 @@ void store_run(f32 row[], i32 col, f32x4 run) {
 kernel sgemm_warp(align(16) const f32 a[m][k], align(16) const f32 b[k][n], align(16) f32 c[m][n],
                   i32 m, i32 n, i32 k)
     block(THREADS) grid(ceil_div(n, TILE_N), ceil_div(m, TILE_M)) min_blocks(BLOCKS_PER_SM)
+    requires(n <= max_of<i32> - TILE_N && k <= max_of<i32> - 2 * DEPTH)
 {
     // Rounds take turns with two sets of tiles, so one barrier a round is enough.
     shared Tiles tiles[2];

@@ -67,7 +67,7 @@ private:
     }
 
     void poll() {
-        if (!goes_on()) throw OutOfReach(is_stopped_ ? "the proof was stopped" : "the proof ran out of time");
+        if (!goes_on()) throw OutOfReach("the proof ran out of time");
     }
 
     // ---- What must be shown

@@ -1,4 +1,4 @@
-dslc_test(prove USES dslc_prove_driver)
+dslc_test(prove USES dslc_prove_driver dslc_dsl_prove)
 target_sources(prove_tests PRIVATE ../cli/workspace.cpp)
 add_dependencies(prove_tests dslc_cli fake_z3)
 

@@ -83,6 +83,11 @@ private:
         if (!conflict.is_false() && !guards.is_false()) conflict = conflict && overlap(a, b, twin);
         if (conflict.is_false() || guards.is_false()) return void(++inquiry_.counts[code]);
 
+        const Term known = inquiry_.known_at(a.point) && twin(inquiry_.known_at(b.point)) && are_distinct;
+        if (const Term same_buffer = share_a_buffer(a, b, twin);
+            !same_buffer.is_true() && inquiry_.solver.refutes_quickly(known, are_unordered && same_buffer))
+            return void(++inquiry_.counts[code]);
+
         TermList faults{conflict};
         if (a.manner == Manner::plain && b.manner == Manner::plain && !a.values.empty() && a.size == b.size &&
             a.values.size() == b.values.size()) {
@@ -97,7 +102,7 @@ private:
             {.code = code,
              .origin = b.point.origin,
              .other = a.point.origin,
-             .known = inquiry_.known_at(a.point) && twin(inquiry_.known_at(b.point)) && are_distinct,
+             .known = known,
              .faults = std::move(faults),
              .reason = formatted("{} may use one element of '{}' with no {} between them{}", who,
                                  trace_.regions[a.region].name, code == Code::race ? "barrier" : "wait",
@@ -123,6 +128,24 @@ private:
         const bool are_aligned = common_divisor(sum.divisor(), sum.constant) >= std::max(a.size, b.size);
         conditions.push_back(are_aligned ? equal(gap, 0) : within(gap, {1 - a.size, b.size - 1}));
         return all_of(terms_, conditions);
+    }
+
+    /// Follows from an overlap in shared memory, and is far simpler: what differs between threads counts only
+    /// by its interval. It is enough where the stages of a pipeline take turns with several buffers.
+    Term share_a_buffer(const Access& a, const Access& b, const Renaming& twin) const {
+        if (trace_.regions[a.region].space != ir::Space::shared) return terms_.truth(true);
+        const auto uniform_part = [&](Term offset) {
+            Linear sum = Linear::of(offset);
+            std::erase_if(sum.parts, [](const Linear::Part& part) {
+                return (part.atom->variance & varies::with_threads) != 0;
+            });
+            return std::move(sum).finish(terms_);
+        };
+        const Term first = uniform_part(a.offset);
+        const Term second = uniform_part(b.offset);
+        const Interval slack =
+            (b.offset - second)->range + (first - a.offset)->range + Interval{1 - a.size, b.size - 1};
+        return slack.is_bounded() ? within(first - twin(second), slack) : terms_.truth(true);
     }
 
     /// In bytes.

@@ -45,7 +45,8 @@ public:
             if (stage == Stage::own_thread && !fault.is_false()) continue;
             if (!faults.empty() && fault == faults.back()) continue;
             faults.push_back(fault);
-            if (fault.is_false() || inquiry_.solver.decide(known, fault, 0).is_impossible()) break;
+            if (inquiry_.solver.refutes_quickly(known, fault))
+                return void(++inquiry_.counts[Code::uninitialized]);
         }
         inquiry_.demand(
             {.code = Code::uninitialized,

@@ -309,6 +309,8 @@ Number Executor::unmodelled(Value value, std::span<const Number* const> operands
         const int bits = bits_of(function_.operand(value, 0));
         know(equal(equal(result.term, op == Op::leading_zeros ? bits : 0),
                    equal(operands[0]->as_signed(bits), 0)));
+        if (op == Op::count_ones)
+            know(equal(equal(result.term, bits), equal(operands[0]->as_signed(bits), -1)));
     }
     return result;
 }

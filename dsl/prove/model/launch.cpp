@@ -228,7 +228,8 @@ private:
         if (term.is(Kind::minimum))
             for (const Term operand : term->operands) narrow(operand, {range.lowest, infinity});
         if (term.is(Kind::product) &&
-            std::ranges::all_of(term->operands, [](Term one) { return one->range.lowest >= 1; }))
+            std::ranges::all_of(term->operands, [](Term one) { return one->range.lowest >= 0; }) &&
+            range.lowest >= 1)
             for (const Term operand : term->operands) narrow(operand, {1, range.highest});
         if (!term.is(Kind::sum)) return;
         for (const auto& [atom, coefficient] : Linear::of(term).parts) {

@@ -27,6 +27,15 @@ TermList bounds_to_try(Term value, Term start, const TermList& thresholds) {
     return bounds;
 }
 
+/// A variable that is set under a condition which the loop does not change might otherwise keep its start.
+TermList stills_to_try(Term value, Term start, Term next, Variance own) {
+    TermList stills;
+    for (const Term node : nodes_of({&next, 1}))
+        if (node.is(Kind::choice) && (node[0]->variance & own) == 0 && stills.size() < most_thresholds)
+            stills.insert(stills.end(), {node[0] || equal(value, start), !node[0] || equal(value, start)});
+    return stills;
+}
+
 /// A counter that is tested with `!=` might stay on one side of its bound.
 TermList sides_to_try(Term continues, Substitution to_earlier) {
     TermList sides;
@@ -268,6 +277,8 @@ void Executor::roll(Value header, const Recurrence& recurrence, const std::set<s
                     link = link && start + counter * step.lowest <= value &&
                            value <= start + counter * step.highest;
                 for (const Term guess : bounds_to_try(value, start, thresholds)) guesses.push_back(guess);
+                for (const Term guess : stills_to_try(value, start, next, recurrence.own))
+                    guesses.push_back(guess);
             }
             trace_.facts[links[at]].holds = implies(entry, link);
         }

@@ -87,6 +87,12 @@ void Executor::shuffle(Value value) {
     Number result = setting_.survey.matters[index(value)] || (word.term->variance & varies::with_threads) == 0
                         ? Number{at_lane(word.term, source), word.is_exact}
                         : unknown(value, arguments_with(launch_.warp() * lanes_in_warp + source));
+    // Another thread's local variable is not this thread's, though their bases are one term.
+    const auto is_local = [&](Term base) {
+        return bases_.contains(base) && trace_.regions[bases_.at(base)].space == ir::Space::local;
+    };
+    if (std::ranges::any_of(unknowns_in(word.term), is_local))
+        result = unknown(value, variables(everything()));
     const Term has_source = is_present(source) && Substitution(trace_.any_lane, source)(includes);
     if (word.is_undefined.exists()) result.is_undefined = at_lane(word.is_undefined, source);
     if (setting_.watched.contains(value)) {

@@ -44,7 +44,8 @@ std::string sum_text(Term sum, int width) {
 std::string division_text(Term node) {
     const int width = std::max(width_of(node[0]), width_of(node[1]));
     const std::string a = at_width(node[0], width);
-    const std::string b = at_width(node[1], width);
+    std::string b = at_width(node[1], width);
+    if (node[1]->range.lowest < 1) b = formatted("(ite (bvslt {0} {1}) {1} {0})", b, literal(1, width));
     const bool is_quotient = node.is(Kind::quotient);
     std::string text;
     if (const Int128 divisor = node[1]->number; node[1].is_constant() && (divisor & (divisor - 1)) == 0)

@@ -15,9 +15,14 @@ struct Encoding {
 
 std::string name_of(Term term);
 
-/// Linear integer arithmetic. A product or a wide bitwise operation is a variable, held by lemmas. With
-/// `states_products`, products are also given as they are, which is no longer linear.
-Encoding as_integers(Term formula, bool states_products);
+/// What an encoding in integers spells out. The rest are variables, held by lemmas.
+enum class Detail : std::uint8_t {
+    coarse,
+    bits,     ///< Bitwise operations on small numbers.
+    products, ///< Those and products, so that it is no longer linear.
+};
+
+Encoding as_integers(Term formula, Detail detail);
 
 /// Each term has as many bits as its interval needs, so nothing wraps. There is none if that is too many.
 /// Unknowns are signed.

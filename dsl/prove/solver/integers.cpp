@@ -17,8 +17,7 @@ bool is_bitwise(Term term) {
 
 class IntegerEncoder {
 public:
-    IntegerEncoder(Term formula, bool states_products)
-        : terms_(formula.terms()), states_products_(states_products), roots_{formula} {}
+    IntegerEncoder(Term formula, Detail detail) : terms_(formula.terms()), detail_(detail), roots_{formula} {}
 
     Encoding run() && {
         // The definitions hold more divisions, and those more products.
@@ -52,17 +51,39 @@ private:
         const Term whole = node.is(Kind::quotient) ? node : quotient(node[0], divisor);
         const Term multiple = whole * divisor;
         const Term rest = node[0] - multiple;
-        if (node.is(Kind::modulo)) remainders_.emplace(node, rest);
-        roots_.push_back(rest);
+        const Term is_positive = divisor >= 1;
+        if (node.is(Kind::modulo)) remainders_.emplace(node, choice(is_positive, rest, terms_.constant(0)));
+        roots_.insert(roots_.end(), {rest, node.is(Kind::modulo) ? remainders_.at(node) : node});
         // As terms, these bounds might seem to follow from the intervals that they are to establish.
-        facts_ += formatted("(<= 0 {0}) (< {0} {1}) ", text_of(rest), text_of(divisor));
+        const std::string bounds = formatted("(and (<= 0 {0}) (< {0} {1}))", text_of(rest), text_of(divisor));
+        facts_ += is_positive.is_true() ? bounds
+                                        : formatted("(ite (<= 1 {}) {} (= {} {}))", text_of(divisor), bounds,
+                                                    text_of(whole), text_of(node[0]));
+        roots_.push_back(whole);
+        if (!divisor.is_constant() && node.is(Kind::quotient)) relate_quotients(node);
+    }
+
+    /// x / (a * b) is x / a / b, which is how a flat index is taken apart.
+    void relate_quotients(Term node) {
+        for (const Term earlier : quotients_)
+            for (const auto& [small, large] : {std::pair(earlier, node), std::pair(node, earlier)}) {
+                if (small[0] != large[0] || !large[1].is(Kind::product)) continue;
+                TermList factors = large[1]->operands;
+                const auto found = std::ranges::find(factors, small[1]);
+                if (found == factors.end()) continue;
+                factors.erase(found);
+                Term rest = terms_.constant(1);
+                for (const Term factor : factors) rest = rest * factor;
+                roots_.push_back(implies(small[1] >= 1 && rest >= 1, equal(large, quotient(small, rest))));
+            }
+        quotients_.push_back(node);
     }
 
     void define_bitwise(Term node) {
         const Term a = node[0];
         const Term b = node[1];
         const Interval both = either(a->range, b->range);
-        if (both.lowest >= 0 && both.bits() <= most_spelled_bits) {
+        if (detail_ != Detail::coarse && both.lowest >= 0 && both.bits() <= most_spelled_bits) {
             Term sum = terms_.constant(0);
             for (int bit = 0; bit < both.bits(); ++bit) {
                 const Term in_a = modulo(quotient(a, two_to(bit)), 2) >= 1;
@@ -114,7 +135,7 @@ private:
         }
         case Kind::unknown: result_.unknowns.push_back(node); return declare(node);
         case Kind::product:
-            if (states_products_)
+            if (detail_ == Detail::products)
                 facts_ += formatted("(= {} {}) ", name_of(node), call("*"));
             else
                 result_.is_exact = false;
@@ -139,9 +160,10 @@ private:
     }
 
     Terms& terms_;
-    bool states_products_;
+    Detail detail_;
     TermList roots_; ///< What is asserted, and the integers that `facts_` names.
     std::unordered_map<Term, Term, Term::Hash> remainders_;
+    TermList quotients_; ///< By variables.
     std::string bindings_;
     std::size_t binding_count_ = 0;
     std::string facts_;
@@ -152,8 +174,6 @@ private:
 
 std::string name_of(Term term) { return formatted("t{}", term->id); }
 
-Encoding as_integers(Term formula, bool states_products) {
-    return IntegerEncoder(formula, states_products).run();
-}
+Encoding as_integers(Term formula, Detail detail) { return IntegerEncoder(formula, detail).run(); }
 
 } // namespace dslc::prover

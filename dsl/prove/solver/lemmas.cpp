@@ -11,8 +11,10 @@ namespace {
 constexpr std::size_t most_congruences = 2000;
 constexpr std::size_t most_products = 48;
 constexpr std::size_t most_cases = 40;
+constexpr std::size_t most_ratios = 3;
+constexpr Int128 most_gaps = 16;
 
-/// Adds the values that a term can have, and says whether they are few.
+/// Adds the values that a term is likely to have, and says whether they are few.
 bool collect_values(Term term, std::set<Int128>& values) {
     const Linear sum = Linear::of(term);
     if (sum.parts.size() == 1 && sum.parts[0].atom.is(Kind::choice)) {
@@ -23,7 +25,9 @@ bool collect_values(Term term, std::set<Int128>& values) {
         return values.size() <= most_cases;
     }
     const Int128 step = std::max<Int128>(sum.divisor(), 1);
-    const Interval range = term->range;
+    Interval range = term->range;
+    if (term.is(Kind::minimum) && range.highest > 0)
+        range.lowest = std::max<Int128>(range.lowest, 0); // A count.
     if (!range.is_bounded() || (range.highest - range.lowest) / step >= static_cast<Int128>(most_cases))
         return false;
     for (Int128 value = range.lowest; value <= range.highest; value += step) values.insert(value);
@@ -35,6 +39,9 @@ public:
     explicit ProductLemmas(const TermList& nodes) {
         for (const Term node : nodes) {
             note(node);
+            for (std::size_t part = 0; part < node->coefficients.size(); ++part)
+                if (node[part].is(Kind::product))
+                    scales_[node[part]].insert(magnitude(node->coefficients[part]));
             if (node.is(Kind::modulo) && node[1].is_constant()) remainders_.push_back(node);
         }
     }
@@ -94,13 +101,39 @@ private:
     void compare(Term a, Term b) {
         TermList common, only_a, only_b;
         std::ranges::set_intersection(a->operands, b->operands, std::back_inserter(common), Term::Order());
+        if (common.empty() && a->operands.size() == 2 && b->operands.size() == 2) {
+            const auto are_alike = [&](std::size_t first) {
+                return equal(a[0], b[first]) && equal(a[1], b[1 - first]);
+            };
+            lemmas_.push_back(implies(are_alike(0) || are_alike(1), equal(a, b)));
+        }
         if (common.empty()) return;
         std::ranges::set_difference(a->operands, common, std::back_inserter(only_a), Term::Order());
         std::ranges::set_difference(b->operands, common, std::back_inserter(only_b), Term::Order());
         Terms& terms = a.terms();
         const Term stride = product_of(terms, common);
         const Term x = product_of(terms, only_a);
-        state_order(stride, x, product_of(terms, only_b), a, b);
+        const Term y = product_of(terms, only_b);
+        state_order(stride, x, y, a, b);
+        for (const auto& [of_a, of_b] : ratios(a, b)) {
+            state_order(stride, x * of_a, y * of_b, a * of_a, b * of_b);
+            // As where the last of some groups of rows is short.
+            for (Int128 gap = -std::min(of_b, most_gaps); gap <= std::min(of_a, most_gaps); ++gap)
+                lemmas_.push_back(
+                    implies(equal(x * of_a + gap, y * of_b), equal(a * of_a + stride * gap, b * of_b)));
+        }
+    }
+
+    /// The other proportions in which two products stand in sums.
+    std::set<std::pair<Int128, Int128>> ratios(Term a, Term b) {
+        std::set<std::pair<Int128, Int128>> found;
+        for (const Term product : {a, b}) scales_[product].insert(1);
+        for (const Int128 of_a : scales_[a])
+            for (const Int128 of_b : scales_[b])
+                if (const Int128 unit = common_divisor(of_a, of_b);
+                    of_a != of_b && found.size() < most_ratios && bits_for(of_a | of_b) < 20)
+                    found.emplace(of_a / unit, of_b / unit);
+        return found;
     }
 
     /// `a` is `x * stride`, and `b` is `y * stride`.
@@ -115,7 +148,8 @@ private:
     }
 
     TermList products_;
-    TermList remainders_; ///< By constants.
+    TermList remainders_;                                           ///< By constants.
+    std::unordered_map<Term, std::set<Int128>, Term::Hash> scales_; ///< The coefficients of each product.
     TermSet seen_;
     TermList lemmas_;
 };

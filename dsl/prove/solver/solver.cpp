@@ -9,8 +9,6 @@ namespace dslc::prover {
 namespace {
 
 constexpr std::chrono::milliseconds first_allowance{120};
-/// The effort of a method that has come to its end without an answer.
-constexpr int exhausted = 100;
 
 bool has_bit_operations(Term formula) {
     return std::ranges::any_of(nodes_of({&formula, 1}), [](Term node) {
@@ -107,49 +105,66 @@ Answer Solver::decide(Term known, Term question, int effort) {
     for (int spent = 0; spent <= effort; ++spent)
         for (const Term formula : formulas) {
             const bool is_whole = formula == formulas.back();
-            const Answer& answer = attempt(formula, spent, is_whole || spent > 0);
-            if (answer.is_impossible() || (answer.is_possible() && is_whole)) return answer;
+            const std::array<Method, 4> methods = methods_for(formula);
+            for (const Method method : methods) {
+                const Answer& answer = attempt(formula, method, spent);
+                if (answer.is_impossible() || (answer.is_possible() && is_whole)) return answer;
+                // A slice that the first tries can't refute most likely lacks a hypothesis.
+                const bool has_ended = records_[formula].has_ended(method);
+                if (spent == 0 && !is_whole && (has_ended || method == methods[1])) break;
+            }
         }
     return {};
 }
 
-std::optional<Model> Solver::satisfy(Term formula, int effort) {
-    const Answer& answer = attempt(with_congruence(formula), effort, true);
-    if (!answer.is_possible()) return std::nullopt;
-    return answer.model;
+bool Solver::refutes_quickly(Term known, Term question) {
+    question = relative_to(question, known);
+    if (question.is_false() || known.is_false()) return true;
+    std::vector<Term> formulas = slices(known, question);
+    formulas.resize(std::min<std::size_t>(formulas.size(), 2));
+    return std::ranges::any_of(
+        formulas, [&](Term formula) { return attempt(formula, Method::coarse, 0).is_impossible(); });
 }
 
-const Answer& Solver::attempt(Term formula, int effort, bool needs_model) {
+std::optional<Model> Solver::satisfy(Term formula, int effort) {
+    formula = with_congruence(formula);
+    for (const Method method : methods_for(formula))
+        if (const Answer& answer = attempt(formula, method, effort); answer.is_possible())
+            return answer.model;
+    return std::nullopt;
+}
+
+std::array<Solver::Method, 4> Solver::methods_for(Term formula) {
+    if (has_bit_operations(formula))
+        return {Method::bit_vectors, Method::coarse, Method::linear, Method::nonlinear};
+    return {Method::coarse, Method::bit_vectors, Method::linear, Method::nonlinear};
+}
+
+const Answer& Solver::attempt(Term formula, Method method, int effort) {
     Record& record = records_[formula];
     if (formula.is(Kind::truth))
         record.answer.is = formula.is_true() ? Answer::Is::possible : Answer::Is::impossible;
-    if (record.answer.is != Answer::Is::unknown) return record.answer;
-
-    std::array methods{Method::linear, Method::bit_vectors, Method::linear_preprocessed, Method::nonlinear};
-    if (has_bit_operations(formula)) std::swap(methods[0], methods[1]);
-    for (const Method method : methods) {
-        const auto tried = record.efforts.find(method);
-        if (tried == record.efforts.end() || tried->second < effort) run(formula, method, effort, record);
-        if (record.answer.is != Answer::Is::unknown) break;
-        // A slice that the lemmas can't refute most likely lacks a hypothesis, so the next is tried first.
-        if (!needs_model && method == methods[0] && record.efforts[method] == exhausted) break;
-    }
+    const auto tried = record.efforts.find(method);
+    if (record.answer.is == Answer::Is::unknown && (tried == record.efforts.end() || tried->second < effort))
+        run(formula, method, effort, record);
     return record.answer;
 }
 
 void Solver::run(Term formula, Method method, int effort, Record& record) {
     if (z3_.name().empty() || !goes_on_()) return;
-    const std::optional<Encoding> encoding = method == Method::bit_vectors
-                                                 ? as_bit_vectors(formula)
-                                                 : as_integers(formula, method == Method::nonlinear);
+    const Detail detail = method == Method::coarse   ? Detail::coarse
+                          : method == Method::linear ? Detail::bits
+                                                     : Detail::products;
+    const std::optional<Encoding> encoding =
+        method == Method::bit_vectors ? as_bit_vectors(formula) : as_integers(formula, detail);
     record.efforts[method] = exhausted;
     if (!encoding) return;
-    const bool is_linear = method == Method::linear || method == Method::linear_preprocessed;
-    if (is_linear && encoding->is_exact) record.efforts[Method::nonlinear] = exhausted;
+    if (method == Method::linear && encoding->is_exact) record.efforts[Method::nonlinear] = exhausted;
 
+    // Z3 has two solvers for linear arithmetic, and what is hard for one is often easy for the other.
     const std::string_view check =
         method == Method::bit_vectors ? "(check-sat-using (then simplify bit-blast sat))"
-        : method == Method::linear_preprocessed
+        : method == Method::linear
             ? "(check-sat-using (then simplify solve-eqs (using-params smt :arith.solver 2)))"
             : "(check-sat)";
     ++queries_;
@@ -167,7 +182,7 @@ void Solver::run(Term formula, Method method, int effort, Record& record) {
         has_model ? formatted("(get-value ({}))", joined(encoding->unknowns, " ", name_of)) : "";
     const std::optional<std::string> values = z3_.run(request + "(pop)", allowance, goes_on_);
     if (!has_model || !values) return;
-    if (is_linear) record.efforts[Method::linear] = record.efforts[Method::linear_preprocessed] = exhausted;
+    if (method == Method::coarse && !has_bit_operations(formula)) record.efforts[Method::linear] = exhausted;
     if (std::optional<Model> model = read_model(*values, encoding->unknowns);
         model && value_in(*model, formula) == 1)
         record.answer = {Answer::Is::possible, std::move(*model)};

@@ -4,6 +4,7 @@
 #include "dsl/prove/solver/encoding.hpp"
 #include "dsl/prove/solver/z3_process.hpp"
 
+#include <array>
 #include <map>
 
 namespace dslc::prover {
@@ -28,6 +29,8 @@ public:
     /// times the processor time. Answers are remembered, so a greater effort repeats no work that came to an
     /// end.
     Answer decide(Term known, Term question, int effort);
+    /// Whether it is impossible for simple reasons. This costs little when it is not.
+    bool refutes_quickly(Term known, Term question);
     /// A model of the whole formula, which is expected to have one.
     std::optional<Model> satisfy(Term formula, int effort);
 
@@ -35,16 +38,23 @@ public:
     std::size_t queries() const { return queries_; }
 
 private:
-    enum class Method : std::uint8_t { linear, bit_vectors, linear_preprocessed, nonlinear };
+    enum class Method : std::uint8_t { coarse, bit_vectors, linear, nonlinear };
+    /// The effort of a method that has come to its end without an answer.
+    static constexpr int exhausted = 100;
 
     struct Record {
         Answer answer;
         std::map<Method, int> efforts; ///< The most that has been spent in vain.
+
+        bool has_ended(Method method) const {
+            return efforts.contains(method) && efforts.at(method) == exhausted;
+        }
     };
 
     std::vector<Term> slices(Term known, Term question);
     const TermList& variables_of(Term term);
-    const Answer& attempt(Term formula, int effort, bool needs_model);
+    static std::array<Method, 4> methods_for(Term formula);
+    const Answer& attempt(Term formula, Method method, int effort);
     void run(Term formula, Method method, int effort, Record& record);
 
     Z3Process z3_;

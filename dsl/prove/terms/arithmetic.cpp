@@ -56,11 +56,14 @@ Int128 inner_unit(Term term, Int128 divisor) {
     return best;
 }
 
-Term positive(Term divisor) { return maximum(divisor, divisor.terms().constant(1)); }
+/// The divisor that is in effect.
+Interval positive(Term divisor) {
+    return {std::max<Int128>(divisor->range.lowest, 1), divisor->range.highest};
+}
 
 Term quotient_node(Term a, Term divisor) {
     const Interval from = a->range;
-    const Interval by = divisor->range;
+    const Interval by = positive(divisor);
     const Interval range{
         from.lowest == -infinity ? -infinity
                                  : floor_divide(from.lowest, from.lowest < 0 ? by.lowest : by.highest),
@@ -131,17 +134,15 @@ Term modulo(Term a, Int128 divisor) {
 }
 
 Term quotient(Term a, Term divisor) {
-    divisor = positive(divisor);
-    if (divisor.is_constant()) return quotient(a, divisor->number);
-    if (a == divisor) return a.terms().constant(1);
+    if (divisor.is_constant() || divisor->range.highest <= 1) return quotient(a, divisor->range.highest);
+    if (a == divisor && a->range.lowest >= 1) return a.terms().constant(1);
     return quotient_node(a, divisor);
 }
 
 Term modulo(Term a, Term divisor) {
-    divisor = positive(divisor);
-    if (divisor.is_constant()) return modulo(a, divisor->number);
+    if (divisor.is_constant() || divisor->range.highest <= 1) return modulo(a, divisor->range.highest);
     if (a == divisor) return a.terms().constant(0);
-    return is_digit(a, divisor->range.lowest) ? a : modulo_node(a, divisor);
+    return is_digit(a, positive(divisor).lowest) ? a : modulo_node(a, divisor);
 }
 
 Term truncated_quotient(Term a, Term divisor) {

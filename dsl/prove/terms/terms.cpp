@@ -3,6 +3,8 @@
 
 #include "dsl/support/format.hpp"
 
+#include <utility>
+
 namespace dslc::prover {
 namespace {
 
@@ -49,6 +51,28 @@ bool join_digits(Linear& sum) {
             const Linear::Part whole{low.atom[0], low.coefficient};
             low.coefficient = high.coefficient = 0;
             sum.add(whole.atom, whole.coefficient);
+            return true;
+        }
+    }
+    return false;
+}
+
+/// Turns `x / d + (x % d > 0)` into `(x - 1) / d + 1`, so that a quotient that is rounded up has one form.
+bool join_rounding(Linear& sum) {
+    for (Linear::Part& carry : sum.parts) {
+        const Term atom = carry.atom;
+        if (!atom.is(Kind::choice) || !atom[1].is_constant() || atom[1]->number != 0 ||
+            !atom[2].is_constant() || atom[2]->number != 1 ||
+            !(atom[0].is(Kind::at_most_zero) || atom[0].is(Kind::is_zero)) || !atom[0][0].is(Kind::modulo))
+            continue;
+        const Term rest = atom[0][0];
+        for (Linear::Part& whole : sum.parts) {
+            if (!whole.atom.is(Kind::quotient) || whole.atom->operands != rest->operands ||
+                whole.coefficient != carry.coefficient)
+                continue;
+            const Int128 scale = std::exchange(carry.coefficient, 0);
+            whole.coefficient = 0;
+            sum.add(quotient(rest[0] - 1, rest[1]) + 1, scale);
             return true;
         }
     }
@@ -127,7 +151,7 @@ Int128 Linear::divisor() const {
 
 Term Linear::finish(Terms& terms) && {
     do collect_like_parts(parts);
-    while (join_digits(*this));
+    while (join_digits(*this) || join_rounding(*this));
     if (constant == 0 && parts.size() == 1 && parts[0].coefficient == 1) return parts[0].atom;
     Node node{.number = constant, .range = {constant, constant}};
     node.operands.reserve(parts.size());

@@ -35,7 +35,7 @@ enum class Kind : std::uint8_t {
     sum,      ///< `number` plus each operand times its coefficient. With no operands, a constant.
     unknown,  ///< `symbol`, applied to the operands.
     product,  ///< Of two or more factors, none of them a constant.
-    quotient, ///< Rounded down. The divisor is positive.
+    quotient, ///< Rounded down. A divisor below 1 counts as 1.
     modulo,
     minimum,
     bit_and, ///< These three see an integer as two's complement with no end.

@@ -20,6 +20,15 @@ Mutator::Mutator() {
     add(5, R"(\b(?:\w+_commit|\w+_wait\w*<.*>|wait|arrive|\w*fence))" + group + ";", {"{}"});
     add(4, R"((_wait\w*<)(.+)>)", {"$1($2 + 1)>"});
 
+    // Pipelines.
+    const std::string step = R"((?:wait|arrive|proxy_fence|sync_group|tma_\w+|wgmma\w*)\b[^;\n]*;)";
+    add(5, R"((\n.*;)(\n *)" + step + ")", {"$2$1"});
+    add(5, R"((\n *)" + step + R"()(\n.*;))", {"$2$1"});
+    add(5, R"(\b)" + step, {"{}", "if (threadIdx.x > 0) $&", "if (threadIdx.x < 32) $&", "{ $& $& }"});
+    add(6, R"(\b((?:wait|mbarrier_init|sync_group)\([^,]+), ([^;]+)\);)",
+        {"$1, $2 + 1);", "$1, $2 - 1);", "$1, ($2) * 2);", "$1, ($2) / 2);"});
+    add(3, R"(\bsync_group\([^,]+)", {"sync_group(0", "sync_group(1", "sync_group(1 + warp_id() % 2"});
+
     // Guards and contracts.
     add(4, R"(\bif )" + group, {"if (true)", "if (true)", "if (false)"});
     add(3, " && ", {" || false && ", " && false || ", " || "});

@@ -33,8 +33,11 @@ std::optional<Proof> unless_refused(const std::function<Proof()>& decide) {
     }
 }
 
-bool rules_out(const Proof& proof, const std::string& code) {
-    const auto found = proof.faults.find(code);
+bool rules_out(const Proof& proof, const Diagnostic& fault) {
+    // A proof allows for endless loops, but not for threads that only wait for each other.
+    if (fault.code == "deadlock")
+        return proof.proved() && to_string(fault).find("repeats this loop") == std::string::npos;
+    const auto found = proof.faults.find(fault.code);
     return found != proof.faults.end() && found->second == Verdict::proved;
 }
 
@@ -75,7 +78,7 @@ void Trial::run(std::uint64_t seed, const Subject& subject, differential::Journa
                   << std::flush;
 
     for (const Counterexample& launch : search.counterexamples) {
-        if (!rules_out(proof, launch.fault.code)) continue;
+        if (!rules_out(proof, launch.fault)) continue;
         const char* failure = proof.proved() ? "false proofs" : "kinds ruled out wrongly";
         journal.count(failure);
         return journal.fail(formatted("it is one of the {}{}\n{}{}{}\n", failure,

@@ -33,10 +33,12 @@ std::optional<Proof> unless_refused(const std::function<Proof()>& decide) {
     }
 }
 
-bool rules_out(const Proof& proof, const Diagnostic& fault) {
-    // A proof allows for endless loops, but not for threads that only wait for each other.
+bool rules_out(const Proof& proof, const ProveOptions& options, const Diagnostic& fault) {
+    // A proof allows for endless loops, but not for threads that only wait for each other, unless that may
+    // come of a fault that is skipped.
     if (fault.code == "deadlock")
-        return proof.proved() && to_string(fault).find("repeats this loop") == std::string::npos;
+        return proof.proved() && options.skip.empty() &&
+               to_string(fault).find("repeats this loop") == std::string::npos;
     const auto found = proof.faults.find(fault.code);
     return found != proof.faults.end() && found->second == Verdict::proved;
 }
@@ -78,7 +80,7 @@ void Trial::run(std::uint64_t seed, const Subject& subject, differential::Journa
                   << std::flush;
 
     for (const Counterexample& launch : search.counterexamples) {
-        if (!rules_out(proof, launch.fault)) continue;
+        if (!rules_out(proof, options, launch.fault)) continue;
         const char* failure = proof.proved() ? "false proofs" : "kinds ruled out wrongly";
         journal.count(failure);
         return journal.fail(formatted("it is one of the {}{}\n{}{}{}\n", failure,

@@ -1,7 +1,6 @@
 // A lane's rank among those that keep their element counts the lane itself.
 // fault: out-of-bounds
 // launch: x=fill:1
-// undecided: fixed
 kernel faulty(const i32 x[32], i32 y[32]) block(32) grid(1) {
     i32 v = x[lane_id()];
     u32 keeps = ballot(v > 0);

@@ -1,7 +1,6 @@
 // A flat index is taken apart with the height where the width belongs.
 // fault: out-of-bounds
 // launch: channels=2 h=2 w=3 x=iota
-// undecided: fixed
 kernel faulty(const f32 x[channels][h][w], f32 y[h][w][channels], i32 channels, i32 h, i32 w)
     block(64) grid(ceil_div(channels * h * w, 64))
 {

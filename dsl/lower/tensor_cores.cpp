@@ -102,6 +102,23 @@ void Lowering::wgmma(const Expr& expr) {
                is_right_turned = right.type->matrix.is_transposed;
     const Value left_high = b_.i32(is_left_held ? 0 : descriptor_high_word(left.type->matrix));
     const Value right_high = b_.i32(descriptor_high_word(right.type->matrix));
+    if (settings_.for_proof) {
+        // One instruction stands for all steps. Each factor is its address, and the bytes that it spans.
+        const auto address_of = [&](const Place& factor) {
+            return factor.type->is_in_registers() ? factor.address
+                                                  : tile_part(factor, b_.i32(0), b_.i32(0)).address;
+        };
+        const auto bytes_of = [&](const Place& factor) {
+            if (factor.type->is_in_registers()) return b_.i32(factor.type->size);
+            const Matrix& tile = factor.type->matrix;
+            const std::int64_t further_panels = (tile.row_bytes() - 1) / tile.swizzle;
+            return b_.i32(further_panels * tile_part(factor, b_.i32(0), b_.i32(0)).panel_bytes +
+                          tile.rows * tile.swizzle);
+        };
+        b_.make(ir::view::Wgmma{sums.address, address_of(left), address_of(right), adds, bytes_of(left),
+                                bytes_of(right), left.type->scalar, sums.type->matrix.columns, is_left_held});
+        return;
+    }
     // Whatever the thread last did to the registers comes before the tensor cores get them.
     b_.make({Op::wgmma_fence});
     for (std::int64_t step = 0; step < steps_in(left.type->matrix); ++step) {

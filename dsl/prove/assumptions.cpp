@@ -43,6 +43,8 @@ std::vector<std::string> assumptions_of(const opt::Subject& code, const contract
     if (!unbounded.empty())
         all.push_back(formatted("accesses through {} stay in bounds: a plain pointer has none to check",
                                 joined(unbounded, ", ")));
+    if (!trace.register_moves.empty())
+        all.emplace_back("the warpgroups give up as many registers as they ask for");
     for (const ir::Site& site : code.function().context().sites)
         if (const std::string text = formatted("assume({})", site.text);
             site.is_assumed && std::ranges::count(all, text) == 0)

@@ -4,6 +4,7 @@
 #include "dsl/prove/assumptions.hpp"
 #include "dsl/prove/faults/facts.hpp"
 #include "dsl/prove/faults/memory_faults.hpp"
+#include "dsl/prove/faults/teams.hpp"
 #include "dsl/prove/faults/witness.hpp"
 #include "dsl/prove/model/executor.hpp"
 #include "dsl/support/format.hpp"
@@ -109,20 +110,67 @@ private:
         Inquiry& inquiry = *inquiry_;
         for (const Exchange& exchange : trace_.exchanges)
             demand({exchange.point, exchange.has_source, Code::inactive_lane});
-        for (const Check& check : trace_.checks) demand(check);
+        for (const Check& check : trace_.checks)
+            check.code == Code::assumption ? question(check) : demand(check);
         Order order(inquiry, check_meetings(inquiry));
-        if (!trace_.has_unknown_order) {
-            check_conflicts(inquiry, order);
-            check_unwritten_reads(inquiry, order);
-        }
+        if (!trace_.has_unknown_order) check_memory(order);
         // Should a barrier prove sound later on, with more effort, the order was still not known in time.
-        for (std::size_t number = 0; number < trace_.meetings.size() && !order.are_barriers_known(); ++number)
-            if (trace_.meetings[number].kind == Meeting::Kind::block_barrier)
-                for (const Code code : {Code::race, Code::uninitialized})
-                    demand({trace_.meetings[number].point, terms_.truth(false), code,
-                            "the proof can't tell which barriers the threads pass together"});
+        for (const Meeting& meeting : trace_.meetings)
+            if (meeting.kind == Meeting::Kind::block_barrier && !order.are_barriers_known())
+                doubt_order(meeting.point, "the proof can't tell which barriers the threads pass together");
         attempt_.obligations = inquiry.counts;
         is_listed_ = true;
+    }
+
+    void check_memory(Order& order) {
+        if (const Point* group = irregular_group(trace_, launch_)) {
+            const std::string reason =
+                "the proof follows only group barriers whose id belongs to one fixed set of warps";
+            demand({{terms_.truth(true), {}, 0, 0, group->origin},
+                    terms_.truth(false),
+                    Code::divergent_barrier,
+                    reason});
+            return doubt_order(*group, reason);
+        }
+        try {
+            Phases phases(*inquiry_, order);
+            check_conflicts(*inquiry_, order, phases);
+            check_unwritten_reads(*inquiry_, order, phases);
+            check_progress(*inquiry_, order, phases);
+        } catch (const IrregularPhases& irregular) {
+            demand({{terms_.truth(true), {}, 0, 0, irregular.point->origin},
+                    terms_.truth(false),
+                    Code::deadlock,
+                    irregular.what()});
+            doubt_order(*irregular.point, irregular.what());
+        }
+    }
+
+    /// An `assume` is trusted, so one that is wrong would make the proof say nothing.
+    void question(const Check& assumption) {
+        auto& suspects = attempt_.suspect_assumptions;
+        const std::uint32_t origin = assumption.point.origin;
+        if (std::ranges::any_of(suspects, [&](const auto& suspect) { return suspect.first == origin; }))
+            return;
+        const Term known = inquiry_->known_at(assumption.point);
+        if (!solver_.decide(known, !assumption.holds, 0).is_possible()) return;
+        if (inquiry_->proves(known, !assumption.holds))
+            suspects.emplace_back(origin, "this can never hold, so nothing after it was checked");
+        else if ((assumption.holds->variance & (varies::with_threads | varies::with_blocks)) != 0 &&
+                 !reads_data(assumption.holds))
+            suspects.emplace_back(origin, "this is false for some threads whatever the data, and the proof "
+                                          "leaves those out; an 'if' may be meant");
+    }
+
+    static bool reads_data(Term term) {
+        return std::ranges::any_of(unknowns_in(term),
+                                   [](Term unknown) { return !unknown->operands.empty(); });
+    }
+
+    /// Whether or not the point can be reached.
+    void doubt_order(const Point& point, const std::string& reason) {
+        for (const Code code : {Code::race, Code::async_hazard, Code::uninitialized})
+            demand({{terms_.truth(true), {}, 0, 0, point.origin}, terms_.truth(false), code, reason});
     }
 
     void demand(const Check& check) {

@@ -1,5 +1,5 @@
 // Two accesses conflict if they overlap, one writes, and nothing orders them. Each pair of accesses to a
-// region is taken for two blocks, for two threads of a block, and, if one is a copy, for one thread.
+// region is taken for two blocks, for two threads of a block, and, if one is asynchronous, for one thread.
 #include "dsl/prove/faults/memory_faults.hpp"
 
 #include "dsl/support/format.hpp"
@@ -8,80 +8,122 @@ namespace dslc::prover {
 namespace {
 
 using Manner = Access::Manner;
-using Renaming = std::function<Term(Term)>;
 
 class ConflictChecker {
 public:
-    ConflictChecker(Inquiry& inquiry, Order& order)
-        : inquiry_(inquiry), order_(order), trace_(inquiry.trace), terms_(inquiry.terms) {}
+    ConflictChecker(Inquiry& inquiry, Order& order, Phases& phases)
+        : inquiry_(inquiry), order_(order), phases_(phases), trace_(inquiry.trace), terms_(inquiry.terms) {}
 
     void run() {
         const std::vector<Access>& accesses = trace_.accesses;
         for (std::size_t first = 0; first < accesses.size(); ++first) {
             for (std::size_t second = first; second < accesses.size(); ++second)
                 check(accesses[first], accesses[second]);
-            if (accesses[first].manner == Manner::copy && accesses[first].writes)
+            if (accesses[first].manner == Manner::queued &&
+                trace_.regions[accesses[first].region].space == ir::Space::shared)
                 check_returns(accesses[first]);
         }
     }
 
 private:
+    static const Access* work_of(const Access& access) {
+        return access.is_asynchronous() ? &access : nullptr;
+    }
+
+    /// The second access is the twin's, or the same thread's in other trips.
+    Event twin_of(const Access& access, bool is_other_thread) {
+        Event event = twin_event(inquiry_, access.point, work_of(access));
+        if (!is_other_thread) event.thread = event_of(access).thread;
+        return event;
+    }
+    static Event event_of(const Access& access) { return own_event(access.point, work_of(access)); }
+
     void check(const Access& a, const Access& b) {
         if (a.region != b.region || (!a.writes && !b.writes)) return;
-        const bool has_copy = a.manner == Manner::copy || b.manner == Manner::copy;
-        const Code code = has_copy ? Code::async_hazard : Code::race;
-        if (!inquiry_.wants(code)) return;
+        const bool has_work = a.is_asynchronous() || b.is_asynchronous();
+        const Code code = has_work ? Code::async_hazard : Code::race;
+        const ir::Space space = trace_.regions[a.region].space;
+        // Products in flight may share an accumulator.
+        const bool are_chained = a.is_asynchronous() && b.is_asynchronous() && a.writes && b.writes &&
+                                 a.offset == b.offset && a.offset.is_constant() && a.size == b.size;
+        if (space == ir::Space::registers && (!has_work || are_chained)) return;
+        if (!inquiry_.wants(code) && !(needs_fence(a, b) || needs_fence(b, a))) return;
         inquiry_.poll();
         const bool are_atomic = a.manner == Manner::atomic && b.manner == Manner::atomic;
-        const Renaming to_thread = [&](Term term) {
-            return inquiry_.of_other_thread(inquiry_.in_other_trips(term));
-        };
-        const Renaming to_block = [&](Term term) { return inquiry_.of_other_block(to_thread(term)); };
+        const Event other = twin_of(b, true);
 
         const auto spans_blocks = [](ir::Scope scope) {
             return scope == ir::Scope::device || scope == ir::Scope::system;
         };
-        if (trace_.regions[a.region].space == ir::Space::global &&
-            !(are_atomic && spans_blocks(a.scope) && spans_blocks(b.scope)))
-            demand(code, a, b, to_block, inquiry_.are_two_blocks(), terms_.truth(true),
-                   "threads of two blocks");
-        if (!are_atomic && !inquiry_.are_two_threads().is_false()) {
-            const Term in_order = order_.separates(a, b, false);
-            demand(code, a, b, to_thread, inquiry_.are_two_threads(),
-                   in_order.is_true() ? !in_order : !in_order && !order_.separates(b, a, true),
-                   "two threads");
-        }
-        if (a.manner == Manner::copy) check_own(a, b);
-        if (b.manner == Manner::copy && &a != &b) check_own(b, a);
-    }
-
-    void check_own(const Access& copy, const Access& later) {
-        const Term is_in_flight =
-            order_.precedes(order_.position_of(copy.point, false), order_.position_of(later.point, true)) &&
-            !order_.is_over(copy, later.point);
+        if (space == ir::Space::global && !(are_atomic && spans_blocks(a.scope) && spans_blocks(b.scope)))
+            demand(
+                code, a, b, [&](Term term) { return inquiry_.of_other_block(other(term)); },
+                inquiry_.are_two_blocks(), [&] { return terms_.truth(true); }, "threads of two blocks");
+        if (space != ir::Space::registers && !are_atomic)
+            demand(
+                code, a, b, other, inquiry_.are_two_threads(), [&] { return are_unordered(a, b, other); },
+                "two threads");
+        if (!has_work) return;
+        const Event same = twin_of(b, false);
+        const Term are_two = &a == &b ? order_.precedes(event_of(a), same) : terms_.truth(true);
         demand(
-            Code::async_hazard, copy, later, [&](Term term) { return inquiry_.in_other_trips(term); },
-            terms_.truth(true), is_in_flight, "a thread and its own copy");
+            code, a, b, same, are_two, [&] { return are_unordered(a, b, same); },
+            "a thread and its own asynchronous work");
     }
 
-    void check_returns(const Access& copy) {
-        for (const Point& end : trace_.returns)
-            inquiry_.demand(
-                {.code = Code::async_hazard,
-                 .origin = copy.point.origin,
-                 .known = inquiry_.known_at(copy.point) && inquiry_.in_other_trips(inquiry_.known_at(end)),
-                 .faults = {order_.precedes(order_.position_of(copy.point, false),
-                                            order_.position_of(end, true)) &&
-                            !order_.is_over(copy, end)},
-                 .reason = "its thread may return without waiting for this copy"});
+    /// TMA and the tensor cores see an ordinary access only through a fence.
+    bool needs_fence(const Access& first, const Access& second) const {
+        return trace_.regions[first.region].space == ir::Space::shared && !first.is_in_async_proxy() &&
+               second.is_in_async_proxy();
+    }
+
+    Term are_unordered(const Access& a, const Access& b, const Event& of_b) {
+        const Term in_order = follows(a, event_of(a), b, of_b);
+        return in_order.is_true() ? !in_order : !in_order && !follows(b, of_b, a, event_of(a));
+    }
+
+    /// The fence may stand in either thread.
+    Term follows(const Access& earlier, const Event& first, const Access& later, const Event& second) {
+        const bool may_signal =
+            is_piped(trace_, earlier.region) || trace_.regions[earlier.region].space == ir::Space::global;
+        if (!needs_fence(earlier, later)) return phases_.follows(first, second, may_signal);
+        TermList ways;
+        for (const Point& fence : trace_.fences) {
+            for (const Occurrence& next : order_.after(fence, earlier.point))
+                if (const Term happens = first(relative_to(next.condition, earlier.point.guard));
+                    !happens.is_false())
+                    ways.push_back(happens && order_.follows_in_thread(first, next.beside(first)) &&
+                                   phases_.follows(next.beside(first), second, may_signal));
+            for (const Occurrence& last : order_.before(fence, later.point))
+                if (const Term happens = second(relative_to(last.condition, later.point.guard));
+                    !happens.is_false())
+                    ways.push_back(happens && phases_.follows(first, last.beside(second), may_signal));
+        }
+        return any_of(terms_, ways);
+    }
+
+    void check_returns(const Access& work) {
+        for (const Point& end : trace_.returns) {
+            Event last = twin_event(inquiry_, end);
+            last.thread = event_of(work).thread;
+            inquiry_.demand({.code = Code::async_hazard,
+                             .origin = work.point.origin,
+                             .known = inquiry_.known_at(work.point) && last(inquiry_.known_at(end)),
+                             .faults = {order_.precedes(event_of(work), last) &&
+                                        !order_.follows_in_thread(event_of(work), last)},
+                             .reason = "its thread may return without waiting for this"});
+        }
     }
 
     void demand(Code code, const Access& a, const Access& b, const Renaming& twin, Term are_distinct,
-                Term are_unordered, std::string_view who) {
+                const std::function<Term()>& find_disorder, std::string_view who) {
         const Term guards = a.point.guard && twin(b.point.guard) && are_distinct;
-        Term conflict = relative_to(are_unordered, guards);
-        if (!conflict.is_false() && !guards.is_false()) conflict = conflict && overlap(a, b, twin);
-        if (conflict.is_false() || guards.is_false()) return void(++inquiry_.counts[code]);
+        const Term overlaps = guards.is_false() ? guards : overlap(a, b, twin);
+        const Term are_unordered = overlaps.is_false() ? overlaps : relative_to(find_disorder(), guards);
+        const Term conflict = are_unordered && overlaps;
+        if (conflict.is_false()) return void(++inquiry_.counts[code]);
+        // With the hazards skipped, a missing fence is still a race.
+        if (!inquiry_.wants(code)) code = Code::race;
 
         const Term known = inquiry_.known_at(a.point) && twin(inquiry_.known_at(b.point)) && are_distinct;
         if (const Term same_buffer = share_a_buffer(a, b, twin);
@@ -116,6 +158,9 @@ private:
         Term first = a.offset;
         Term second = b.offset;
         TermList conditions;
+        for (std::size_t axis = 0; axis < a.box.size(); ++axis)
+            conditions.push_back(within(a.box[axis].first - twin(b.box[axis].first),
+                                        {1 - a.box[axis].count, b.box[axis].count - 1}));
         if (!a.rows.empty() && stays_in_row(a) && stays_in_row(b)) {
             for (std::size_t dimension = 0; dimension < a.rows.size(); ++dimension)
                 conditions.push_back(equal(a.rows[dimension], twin(b.rows[dimension])));
@@ -170,6 +215,7 @@ private:
 
     Inquiry& inquiry_;
     Order& order_;
+    Phases& phases_;
     const Trace& trace_;
     Terms& terms_;
     std::map<const Access*, bool> stays_in_row_;
@@ -177,6 +223,22 @@ private:
 
 } // namespace
 
-void check_conflicts(Inquiry& inquiry, Order& order) { ConflictChecker(inquiry, order).run(); }
+bool is_piped(const Trace& trace, std::size_t region) {
+    return std::ranges::any_of(trace.accesses, [&](const Access& write) {
+        if (write.region != region || !write.writes) return false;
+        const auto may_follow = [&](const Signal& signal) {
+            return signal.kind == Signal::Kind::arrival && signal.point.order > write.point.order &&
+                   common_depth(signal.point.loops, write.point.loops) == signal.point.loops.size() &&
+                   !(signal.point.guard && write.point.guard).is_false();
+        };
+        const bool is_mbarrier = std::ranges::count(trace.signals, region, &Signal::region) > 0;
+        return write.manner == Manner::signalled ||
+               (!is_mbarrier && std::ranges::any_of(trace.signals, may_follow));
+    });
+}
+
+void check_conflicts(Inquiry& inquiry, Order& order, Phases& phases) {
+    ConflictChecker(inquiry, order, phases).run();
+}
 
 } // namespace dslc::prover

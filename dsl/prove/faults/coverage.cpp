@@ -168,29 +168,37 @@ private:
 };
 
 /// A guess can't be wrong, only useless: the formula says that the chosen writer exists and does it.
-Term by_guess(const Writer& writer, const Inversion& guess, bool prefers_own, Term offset,
-              std::int64_t size) {
-    Terms& terms = offset.terms();
-    Substitution chosen;
+Choice by_guess(const Writer& writer, const Inversion& guess, bool prefers_own) {
+    Terms& terms = writer.offset.terms();
+    Choice result{terms.truth(false), {}};
     TermList conditions;
     for (const auto& [twin, own] : writer.choices) {
         const Term value = guess.value_of(twin).value_or(prefers_own ? own : terms.constant(0));
-        if (has_twin(value)) return terms.truth(false);
-        chosen.set(twin, value);
+        if (has_twin(value)) return result;
+        result.twins.set(twin, value);
         conditions.push_back(within(value, twin->range));
     }
-    conditions.push_back(chosen(writer.happens));
-    conditions.push_back(within(offset - chosen(writer.offset), {0, writer.size - size}));
-    return all_of(terms, conditions);
+    conditions.push_back(result.twins(writer.happens));
+    result.happens = all_of(terms, conditions);
+    return result;
 }
 
 } // namespace
+
+Choice choose_twins(const Writer& writer, Term offset) {
+    return by_guess(writer, Inversion(writer, offset), false);
+}
 
 Term covers(const Writer& writer, Term offset, std::int64_t size) {
     if (writer.happens.is_false()) return writer.happens;
     if (const std::optional<Term> exact = by_enumeration(writer, offset, size)) return *exact;
     const Inversion guess(writer, offset);
-    return by_guess(writer, guess, false, offset, size) || by_guess(writer, guess, true, offset, size);
+    TermList ways;
+    for (const bool prefers_own : {false, true}) {
+        auto [happens, chosen] = by_guess(writer, guess, prefers_own);
+        ways.push_back(happens && within(offset - chosen(writer.offset), {0, writer.size - size}));
+    }
+    return any_of(offset.terms(), ways);
 }
 
 } // namespace dslc::prover

@@ -15,6 +15,14 @@ struct Writer {
     std::vector<std::pair<Term, Term>> choices{};
 };
 
+struct Choice {
+    Term happens; ///< That the twins can have these values, and the write then happens.
+    Substitution twins;
+};
+
+/// The values that are likeliest to bring the write to `offset`.
+Choice choose_twins(const Writer& writer, Term offset);
+
 /// Implies that for some values of its twins, the write happens and covers `size` bytes at `offset`.
 Term covers(const Writer& writer, Term offset, std::int64_t size);
 

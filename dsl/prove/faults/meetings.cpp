@@ -11,27 +11,30 @@ public:
     Attendance check(const Meeting& meeting) {
         const bool is_block = meeting.kind == Meeting::Kind::block_barrier;
         meeting_ = &meeting;
-        code_ = is_block ? Code::divergent_barrier : Code::inactive_lane;
+        code_ = is_block || meeting.kind == Meeting::Kind::group_barrier ? Code::divergent_barrier
+                                                                         : Code::inactive_lane;
         ++inquiry_.counts[code_];
-        const Term is_named =
-            is_block ? terms_.truth(true)
-                     : Substitution(trace_.any_lane, other(inquiry_.launch.lane()))(meeting.includes);
-        const Term is_near = is_block ? terms_.truth(true) : inquiry_.share_a_warp();
+        const Term is_named = Substitution(trace_.any_lane, other(inquiry_.launch.lane()))(meeting.includes);
+        const Term is_near =
+            equal(meeting.team, other(meeting.team)) && meeting.is_member && other(meeting.is_member);
 
         Attendance attendance = Attendance::all;
         for (std::size_t depth = 0; depth < meeting.point.loops.size(); ++depth) {
             const Loop& loop = trace_.loops[meeting.point.loops[depth]];
             // A mask that changes inside the loop says nothing about who goes round it.
             const bool is_mask_known =
-                is_block || (meeting.mask->variance & ~(varies::with_loop(depth) - 1)) == 0;
+                (meeting.includes->variance & ~varies::in_twin & ~(varies::with_loop(depth) - 1)) == 0;
             const Term partners = is_mask_known ? is_near && is_named : is_near;
             for (const Point* point : {&loop.entry, &loop.bottom})
                 attendance = std::min(attendance, check(*point, partners, terms_.truth(true), is_block));
         }
-        const Term has_same_mask =
-            is_block ? terms_.truth(true) : equal(modulo(meeting.mask - other(meeting.mask), two_to(32)), 0);
-        return std::min(attendance, check(meeting.point, is_near && is_named, has_same_mask,
-                                          meeting.kind != Meeting::Kind::matrix));
+        TermList agreements;
+        for (const Term term : meeting.uniform)
+            agreements.push_back(equal(modulo(term - other(term), two_to(32)), 0));
+        const bool may_return = is_block || meeting.kind == Meeting::Kind::warp_barrier ||
+                                meeting.kind == Meeting::Kind::exchange;
+        return std::min(attendance,
+                        check(meeting.point, is_near && is_named, all_of(terms_, agreements), may_return));
     }
 
 private:
@@ -52,14 +55,16 @@ private:
         const Term fault =
             may_return ? (stays_away && other(meets_later(point))) || (!stays_away && !agrees) : parts;
         if (may_return && inquiry_.proves(known, !fault)) return Attendance::survivors;
-        if (!inquiry_.wants(code_) && code_ == Code::divergent_barrier) return Attendance::survivors;
+        if (!inquiry_.wants(code_) && meeting_->kind == Meeting::Kind::block_barrier)
+            return Attendance::survivors;
         inquiry_.demand({.code = code_,
                          .origin = meeting_->point.origin,
                          .known = known,
                          .faults = {fault},
                          .reason = code_ == Code::divergent_barrier
-                                       ? "some threads of a block may miss this barrier and go on to another"
-                                       : "some lanes of the mask may not come here with the others"});
+                                       ? "some threads may miss this barrier"
+                                       : "some of the lanes that this needs may not come here with the "
+                                         "others, or not agree with them"});
         return Attendance::unknown;
     }
 

@@ -1,6 +1,25 @@
 #include "dsl/prove/faults/order.hpp"
 
+#include <memory>
+
 namespace dslc::prover {
+namespace {
+
+bool orders_memory(Meeting::Kind kind) {
+    return kind == Meeting::Kind::block_barrier || kind == Meeting::Kind::group_barrier ||
+           kind == Meeting::Kind::warp_barrier;
+}
+
+} // namespace
+
+Event own_event(const Point& point, const Access* work) {
+    return {&point, std::identity(), std::identity(), work};
+}
+
+Event twin_event(Inquiry& inquiry, const Point& point, const Access* work) {
+    return {&point, [&inquiry](Term term) { return inquiry.of_other_thread(term); },
+            [&inquiry](Term term) { return inquiry.in_other_trips(term); }, work};
+}
 
 Order::Order(Inquiry& inquiry, std::vector<Attendance> attendances)
     : inquiry_(inquiry), trace_(inquiry.trace), terms_(inquiry.terms), attendances_(std::move(attendances)),
@@ -10,91 +29,147 @@ Order::Order(Inquiry& inquiry, std::vector<Attendance> attendances)
             barriers_ = std::min(barriers_, attendances_[number]);
 }
 
+// ---- Positions
+
 bool Order::is_in_step(std::size_t loop) const {
-    return barriers_ == Attendance::all && std::ranges::any_of(trace_.meetings, [&](const Meeting& meeting) {
-               return meeting.kind == Meeting::Kind::block_barrier &&
-                      std::ranges::count(meeting.point.loops, loop) > 0;
-           });
+    const auto holds_it = [&](const Meeting& meeting) {
+        return meeting.kind == Meeting::Kind::block_barrier &&
+               std::ranges::count(meeting.point.loops, loop) > 0;
+    };
+    return (trace_.loops[loop].last->variance & varies::with_threads) == 0 ||
+           (barriers_ == Attendance::all && std::ranges::any_of(trace_.meetings, holds_it));
 }
 
-Position Order::position_of(const Point& point, bool is_twin) {
-    Position position{&point, {}};
-    for (const std::size_t loop : point.loops) {
-        const Term counter = trace_.loops[loop].counter;
-        position.trips.push_back(is_twin ? inquiry_.in_other_trips(counter) : counter);
-    }
-    return position;
+/// The trip before tells, if a loop that would go on after some trip would also after those before it.
+Term Order::reaches_trip(std::size_t number) {
+    Term& known = reaches_[number];
+    if (known.exists()) return known;
+    const Loop& loop = trace_.loops[number];
+    const Term continues = relative_to(loop.bottom.guard, loop.entry.guard);
+    const Term came = Substitution(loop.counter, loop.counter - 1)(continues);
+    const Term went_on_at_first = Substitution(loop.counter, terms_.constant(0))(continues);
+    const Term given = inquiry_.known_at(loop.entry) && loop.counter >= 1 && continues;
+    if (inquiry_.proves(given, came)) return known = loop.counter <= 0 || came;
+    if (inquiry_.proves(given && went_on_at_first, came))
+        return known = loop.counter <= 0 || (went_on_at_first && came);
+    return known = loop.counter <= 0;
 }
 
 /// Where `b` is in a loop's last trip, `a` can be in no later one.
-Term Order::precedes(const Position& a, const Position& b, const std::vector<bool>& is_last) const {
+Term Order::precedes(const Event& a, const Event& b, const std::vector<bool>& is_last) const {
     Term result = terms_.truth(a.point->order < b.point->order);
     for (std::size_t depth = common_depth(a.point->loops, b.point->loops); depth-- > 0;) {
-        const Term is_earlier = a.trips[depth] < b.trips[depth];
+        const Term counter = trace_.loops[a.point->loops[depth]].counter;
+        const Term is_earlier = a(counter) < b(counter);
         if (depth < is_last.size() && is_last[depth])
             result = result || is_earlier;
         else if (result.is(Kind::truth))
-            result = result.is_true() ? a.trips[depth] <= b.trips[depth] : is_earlier;
+            result = result.is_true() ? a(counter) <= b(counter) : is_earlier;
         else
-            result = is_earlier || (equal(a.trips[depth], b.trips[depth]) && result);
+            result = is_earlier || (equal(a(counter), b(counter)) && result);
     }
     return result;
 }
 
-/// The event in the present trips of its first `depth` loops, of which the innermost is moved by `shift`, and
+/// The point in the present trips of its first `depth` loops, of which the innermost is moved by `shift`, and
 /// in the trips that `inner` names of the others.
-Occurrence Order::occurrence(const Point& event, std::size_t depth, Int128 shift,
+Occurrence Order::occurrence(const Point& point, std::size_t depth, Int128 shift,
                              const std::function<Term(const Loop&)>& inner) {
-    Occurrence result{{&event, {}}};
-    for (std::size_t level = 0; level < event.loops.size(); ++level) {
-        const Loop& loop = trace_.loops[event.loops[level]];
-        Substitution outer;
-        for (std::size_t known = 0; known < level; ++known)
-            outer.set(trace_.loops[event.loops[known]].counter, result.position.trips[known]);
-        const Term trip =
-            level >= depth ? outer(inner(loop)) : loop.counter + (level + 1 == depth ? shift : 0);
-        result.position.trips.push_back(trip);
+    Occurrence result{&point};
+    Substitution to_trips;
+    TermList conditions;
+    for (std::size_t level = 0; level < point.loops.size(); ++level) {
+        const Loop& loop = trace_.loops[point.loops[level]];
+        const Term trip = level >= depth ? Substitution(to_trips)(inner(loop))
+                                         : loop.counter + (level + 1 == depth ? shift : 0);
         result.is_last.push_back(level >= depth && inner(loop) == loop.last);
-        if (trip != loop.counter) result.to_trips.set(loop.counter, trip);
+        if (trip != loop.counter) to_trips.set(loop.counter, trip);
+        conditions.push_back(trip >= 0);
     }
-    result.condition = result.to_trips(event.guard);
-    for (const Term trip : result.position.trips) result.condition = result.condition && trip >= 0;
+    result.to_trips = [shared = std::make_shared<Substitution>(std::move(to_trips))](Term term) {
+        return (*shared)(term);
+    };
+    conditions.push_back(result.to_trips(point.guard));
+    result.condition = all_of(terms_, std::move(conditions));
     return result;
 }
 
-/// The latest times that an event can have taken place: in this trip, and in the one before of each loop.
-std::vector<Occurrence> Order::before(const Point& event, const Point& point) {
-    const std::size_t common = common_depth(event.loops, point.loops);
+std::vector<Occurrence> Order::before(const Point& earlier, const Point& point, int trips) {
+    const std::size_t common = common_depth(earlier.loops, point.loops);
     const auto last = [](const Loop& loop) { return loop.last; };
     std::vector<Occurrence> found;
-    if (event.order < point.order) {
-        found.push_back(occurrence(event, common, 0, last));
+    if (earlier.order < point.order) found.push_back(occurrence(earlier, common, 0, last));
+    if (earlier.order < point.order && common < earlier.loops.size()) {
+        const Loop& innermost = trace_.loops[earlier.loops.back()];
         // A last trip may end before it gets there.
-        if (common < event.loops.size() && event.guard != trace_.loops[event.loops.back()].entry.guard)
-            found.push_back(occurrence(event, common, 0, [&](const Loop& loop) {
-                return &loop == &trace_.loops[event.loops.back()] ? loop.last - 1 : loop.last;
+        const int most = earlier.guard == innermost.entry.guard ? trips - 1 : trips;
+        for (int back = 1; back <= most; ++back)
+            found.push_back(occurrence(earlier, common, 0, [&](const Loop& loop) {
+                return &loop == &innermost ? loop.last - back : loop.last;
             }));
     }
-    for (std::size_t depth = common; depth > 0; --depth) found.push_back(occurrence(event, depth, -1, last));
+    for (std::size_t depth = common; depth > 0; --depth)
+        for (int back = 1; back <= (depth == earlier.loops.size() ? trips : 1); ++back)
+            found.push_back(occurrence(earlier, depth, -back, last));
     return found;
 }
 
-/// Barriers before one that is surely passed add nothing, and are left out.
-std::vector<Order::Passed>& Order::barriers_before(const Point& point) {
-    const auto [entry, is_new] = passed_.try_emplace(&point);
+std::vector<Occurrence> Order::after(const Point& later, const Point& point) {
+    const std::size_t common = common_depth(later.loops, point.loops);
+    const auto first = [&](const Loop& /*loop*/) { return terms_.constant(0); };
+    std::vector<Occurrence> found;
+    if (later.order > point.order) found.push_back(occurrence(later, common, 0, first));
+    for (std::size_t depth = common; depth > 0; --depth) {
+        Occurrence& next = found.emplace_back(occurrence(later, depth, 1, first));
+        next.condition = next.condition && trace_.loops[point.loops[depth - 1]].bottom.guard;
+    }
+    return found;
+}
+
+// ---- Within a thread
+
+/// That the thread of `at` has by then waited for the group of some work, as far as its own commits number
+/// it.
+Term Order::is_over(const Event& work, const Event& at) {
+    const ir::Queue queue = work.work->queue;
+    Term& over = groups_over_[{at.point, queue}];
+    if (!over.exists()) {
+        TermList ways;
+        for (const Wait& wait : trace_.waits) {
+            if (wait.queue != queue &&
+                !(wait.queue == ir::Queue::tma_stores && queue == ir::Queue::tma_store_reads))
+                continue;
+            for (const Occurrence& occurrence : before(wait.point, *at.point))
+                ways.push_back(relative_to(occurrence.condition, at.point->guard) &&
+                               group_ < occurrence.to_trips(wait.groups));
+        }
+        over = any_of(terms_, ways);
+    }
+    return Substitution(group_, work(work.work->group))(at(over));
+}
+
+Term Order::follows_in_thread(const Event& first, const Event& second) {
+    if (first.work == nullptr) return precedes(first, second);
+    return first.work->manner == Access::Manner::queued ? is_over(first, second) : terms_.truth(false);
+}
+
+// ---- Between threads
+
+/// Meetings before a barrier of the block that is surely passed add nothing, and are left out.
+const std::vector<Order::Passed>& Order::meetings_before(const Point& point, bool only_runs) {
+    const auto [entry, is_new] = passed_.try_emplace({&point, only_runs});
     bool has_sure_barrier = false;
     for (std::size_t number = trace_.meetings.size(); is_new && number-- > 0 && !has_sure_barrier;) {
         const Meeting& meeting = trace_.meetings[number];
         const bool is_block = meeting.kind == Meeting::Kind::block_barrier;
         if (!is_block &&
-            (meeting.kind != Meeting::Kind::warp_barrier || attendances_[number] == Attendance::unknown))
+            ((!only_runs && !orders_memory(meeting.kind)) || attendances_[number] == Attendance::unknown))
             continue;
         for (Occurrence& occurrence : before(meeting.point, point)) {
             occurrence.condition = relative_to(occurrence.condition, point.guard);
             if (occurrence.condition.is_false()) continue;
             has_sure_barrier = has_sure_barrier ||
                                (is_block && occurrence.condition.is_true() &&
-                                meeting.point.loops.size() <= point.loops.size() &&
                                 common_depth(meeting.point.loops, point.loops) == meeting.point.loops.size());
             entry->second.push_back({number, std::move(occurrence)});
         }
@@ -104,74 +179,44 @@ std::vector<Order::Passed>& Order::barriers_before(const Point& point) {
 
 /// That a thread does not return before its next barrier, which would leave it out of that one.
 Term Order::passes_another_barrier(const Point& point, Meeting::Kind kind) {
-    const auto first = [&](const Loop& /*loop*/) { return terms_.constant(0); };
     TermList ways;
     for (const Meeting& meeting : trace_.meetings) {
-        const bool is_whole =
-            kind == Meeting::Kind::block_barrier || (meeting.includes.exists() && meeting.includes.is_true());
-        if (meeting.kind != kind || !is_whole) continue;
-        const std::size_t common = common_depth(meeting.point.loops, point.loops);
-        if (meeting.point.order > point.order)
-            ways.push_back(occurrence(meeting.point, common, 0, first).condition);
-        for (std::size_t depth = common; depth > 0; --depth)
-            ways.push_back(trace_.loops[point.loops[depth - 1]].bottom.guard &&
-                           occurrence(meeting.point, depth, 1, first).condition);
+        if (meeting.kind != kind || !meeting.includes.is_true()) continue;
+        for (const Occurrence& next : after(meeting.point, point)) ways.push_back(next.condition);
     }
     return any_of(terms_, ways);
 }
 
-/// That a thread at a point has waited for the group `group_`.
-Term Order::groups_over(const Point& point) {
-    Term& known = groups_over_[&point];
-    if (known.exists()) return known;
-    TermList ways;
-    for (const Wait& wait : trace_.waits)
-        for (Occurrence& occurrence : before(wait.point, point))
-            ways.push_back(relative_to(occurrence.condition, point.guard) &&
-                           group_ < occurrence.to_trips(wait.groups));
-    return known = any_of(terms_, ways);
+Term Order::by_way_of(const Passed& passed, const Event& first, const Event& second) {
+    const Meeting& meeting = trace_.meetings[passed.meeting];
+    const bool is_block = meeting.kind == Meeting::Kind::block_barrier;
+    const bool has_all = (is_block ? barriers_ : attendances_[passed.meeting]) == Attendance::all;
+    if (!has_all && (!meeting.includes.is_true() || first.work != nullptr)) return terms_.truth(false);
+
+    const Event met = passed.occurrence.beside(second);
+    const bool is_whole = has_all && meeting.includes.is_true();
+    Term way = precedes(first, met, is_whole ? passed.occurrence.is_last : std::vector<bool>());
+    if (way.is_false()) return way;
+    // The first thread makes the same trips as the second, up to that meeting.
+    const Event partner{met.point, first.thread, met.trips};
+    if (first.work != nullptr) way = follows_in_thread(first, partner);
+    if (!has_all) way = way && first(passes_another_barrier(*first.point, meeting.kind));
+    if (!is_block)
+        way = way && equal(partner(meeting.team), met(meeting.team)) && partner(meeting.is_member) &&
+              Substitution(trace_.any_lane, first(inquiry_.launch.lane()))(met(meeting.includes));
+    return way && second(passed.occurrence.condition);
 }
 
-Term Order::is_over(const Access& copy, const Point& point) {
-    return Substitution(group_, copy.group)(inquiry_.in_other_trips(groups_over(point)));
-}
-
-Term Order::separates(const Access& first, const Access& second, bool are_swapped) {
-    const auto thread_of = [&](Term term, bool is_first) {
-        return is_first == are_swapped ? inquiry_.of_other_thread(term) : term;
-    };
-    const auto trips_of = [&](Term term, bool is_first) {
-        return is_first == are_swapped ? inquiry_.in_other_trips(term) : term;
-    };
-    const auto of_first = [&](Term term) { return thread_of(trips_of(term, true), true); };
-    const auto of_second = [&](Term term) { return thread_of(trips_of(term, false), false); };
-
-    const Position start = position_of(first.point, are_swapped);
-    TermList ways;
-    for (auto& [number, occurrence] : barriers_before(second.point)) {
-        const Meeting& meeting = trace_.meetings[number];
-        const bool is_block = meeting.kind == Meeting::Kind::block_barrier;
-        const bool has_all = (is_block ? barriers_ : attendances_[number]) == Attendance::all;
-        if (!has_all && !is_block && !meeting.includes.is_true()) continue;
-        Position position = occurrence.position;
-        for (Term& trip : position.trips) trip = of_second(trip);
-        const bool is_whole = has_all && (is_block || meeting.includes.is_true());
-        Term way = precedes(start, position, is_whole ? occurrence.is_last : std::vector<bool>());
-        if (way.is_false()) continue;
-        if (first.manner == Access::Manner::copy) {
-            if (!has_all) continue;
-            // The copying thread makes the same trips as the other, up to that barrier.
-            const Term over =
-                thread_of(trips_of(occurrence.to_trips(groups_over(meeting.point)), false), true);
-            way = Substitution(group_, of_first(first.group))(over);
-        }
-        if (!has_all) way = way && of_first(passes_another_barrier(first.point, meeting.kind));
-        if (!is_block)
-            way = way && inquiry_.share_a_warp() &&
-                  Substitution(trace_.any_lane, of_first(inquiry_.launch.lane()))(
-                      of_second(occurrence.to_trips(meeting.includes)));
-        ways.push_back(way && of_second(occurrence.condition));
+Term Order::follows(const Event& first, const Event& second, bool only_runs) {
+    const Term own = inquiry_.launch.thread_number();
+    // The threads of a warpgroup commit their products and wait for them together.
+    const bool is_product = first.work != nullptr && first.work->manner == Access::Manner::queued &&
+                            first.work->queue == ir::Queue::wgmmas;
+    const Term party = is_product ? inquiry_.launch.warpgroup() : own;
+    TermList ways{equal(first(party), second(party)) && follows_in_thread(first, second)};
+    for (const Passed& passed : meetings_before(*second.point, only_runs)) {
         if (ways.back().is_true()) break;
+        ways.push_back(by_way_of(passed, first, second));
     }
     return any_of(terms_, ways);
 }

@@ -1,4 +1,4 @@
-// Which accesses the barriers and waits of a trace put in order.
+// Which events the barriers of a trace, and its waits for groups of work, put in order.
 //
 // A point and a trip of each loop around it are a position, and positions are ordered as the program runs.
 // One access comes before another thread's if a barrier that both threads pass lies between their positions.
@@ -8,37 +8,61 @@
 
 namespace dslc::prover {
 
-struct Position {
+using Renaming = std::function<Term(Term)>;
+
+/// Some thread at a point, in some trips. Calling it turns a term of that point into one of this event.
+struct Event {
     const Point* point = nullptr;
-    TermList trips;
+    Renaming thread;
+    Renaming trips;
+    /// Work that starts there, if it is the end of that work that is meant.
+    const Access* work = nullptr;
+
+    Term operator()(Term term) const { return thread(trips(term)); }
 };
 
-/// A position at which an event certainly takes place if the condition holds.
+/// The thread that the trace follows, in the trips that its counters name.
+Event own_event(const Point& point, const Access* work = nullptr);
+
+/// Another thread of its block, or the same, in any trips.
+Event twin_event(Inquiry& inquiry, const Point& point, const Access* work = nullptr);
+
+/// Trips in which a point is certainly passed if the condition holds, in terms of those of another point.
 struct Occurrence {
-    Position position;
+    const Point* point = nullptr;
+    Renaming to_trips;
     Term condition;
     std::vector<bool> is_last; ///< For each trip, whether it is its loop's last.
-    Substitution to_trips;     ///< From the counters of the event's loops.
+
+    /// For the thread and the trips of an event at that other point.
+    Event beside(const Event& event) const {
+        return {point, event.thread,
+                [outer = event.trips, inner = to_trips](Term term) { return outer(inner(term)); }};
+    }
 };
 
 class Order {
 public:
     Order(Inquiry& inquiry, std::vector<Attendance> attendances);
 
-    /// In the trips that the counters name, or their twins.
-    Position position_of(const Point& point, bool is_twin);
-    Term precedes(const Position& a, const Position& b, const std::vector<bool>& is_last = {}) const;
+    Term precedes(const Event& a, const Event& b, const std::vector<bool>& is_last = {}) const;
+    /// The latest times that a thread at `point` has passed `earlier`, up to so many trips back.
+    std::vector<Occurrence> before(const Point& earlier, const Point& point, int trips = 1);
+    /// The next times that it will pass `later`.
+    std::vector<Occurrence> after(const Point& later, const Point& point);
 
-    /// That the first is over before the second begins, which another thread of its block makes in twin
-    /// trips. With `are_swapped`, it is the first whose thread and trips are the twins.
-    Term separates(const Access& first, const Access& second, bool are_swapped);
-    /// That a copy, in the trips that the counters name, is over when its thread passes a point in twin
-    /// trips.
-    Term is_over(const Access& copy, const Point& point);
+    /// That the first is over when the second begins, if one thread makes both.
+    Term follows_in_thread(const Event& first, const Event& second);
+    /// The same for any two threads of a block, by way of at most one barrier. With `only_runs`, the first
+    /// need only have been run and not be visible, which any meeting shows.
+    Term follows(const Event& first, const Event& second, bool only_runs = false);
 
-    bool are_barriers_known() const { return barriers_ != Attendance::unknown; }
-    /// Whether all threads of a block make the same trips of a loop.
+    /// Implies that a thread which enters a loop gets to the trip that its counter names.
+    Term reaches_trip(std::size_t loop);
+    /// Whether all threads of a block that enter a loop make the same trips.
     bool is_in_step(std::size_t loop) const;
+    bool are_barriers_known() const { return barriers_ != Attendance::unknown; }
+    bool is_always_attended(std::size_t meeting) const { return attendances_[meeting] == Attendance::all; }
 
 private:
     /// A meeting that a thread has passed on its way to some point.
@@ -47,21 +71,22 @@ private:
         Occurrence occurrence;
     };
 
-    Occurrence occurrence(const Point& event, std::size_t depth, Int128 shift,
+    Occurrence occurrence(const Point& point, std::size_t depth, Int128 shift,
                           const std::function<Term(const Loop&)>& inner);
-    std::vector<Occurrence> before(const Point& event, const Point& point);
-    std::vector<Passed>& barriers_before(const Point& point);
+    const std::vector<Passed>& meetings_before(const Point& point, bool only_runs);
+    Term by_way_of(const Passed& passed, const Event& first, const Event& second);
     Term passes_another_barrier(const Point& point, Meeting::Kind kind);
-    Term groups_over(const Point& point);
+    Term is_over(const Event& work, const Event& at);
 
     Inquiry& inquiry_;
     const Trace& trace_;
     Terms& terms_;
     std::vector<Attendance> attendances_;
     Attendance barriers_ = Attendance::all; ///< The least of any barrier of the block.
-    Term group_;                            ///< Stands for a copy's group.
-    std::map<const Point*, std::vector<Passed>> passed_;
-    std::map<const Point*, Term> groups_over_;
+    Term group_;                            ///< Stands for a group of work.
+    std::map<std::pair<const Point*, bool>, std::vector<Passed>> passed_;
+    std::map<std::pair<const Point*, ir::Queue>, Term> groups_over_;
+    std::map<std::size_t, Term> reaches_;
 };
 
 } // namespace dslc::prover

@@ -1,5 +1,6 @@
 // A read of shared memory needs a write at an earlier position, by any thread of its block. If no barrier
-// lies between the two that is a race, which has its own proof.
+// lies between the two that is a race, which has its own proof. Where mbarriers order the accesses,
+// positions say little, and the write must come before a phase that the reader has waited for.
 #include "dsl/prove/faults/coverage.hpp"
 #include "dsl/prove/faults/memory_faults.hpp"
 
@@ -15,8 +16,8 @@ constexpr int deepest_pipeline = 4;
 
 class UnwrittenChecker {
 public:
-    UnwrittenChecker(Inquiry& inquiry, Order& order)
-        : inquiry_(inquiry), order_(order), trace_(inquiry.trace), terms_(inquiry.terms) {}
+    UnwrittenChecker(Inquiry& inquiry, Order& order, Phases& phases)
+        : inquiry_(inquiry), order_(order), phases_(phases), trace_(inquiry.trace), terms_(inquiry.terms) {}
 
     void check(const Access& read) {
         inquiry_.poll();
@@ -66,6 +67,16 @@ private:
         const auto add = [&](std::size_t depth, std::optional<Term> trip, bool is_own_thread) {
             ways.push_back(covers(writer(read, write, depth, trip, is_own_thread), offset, unit));
         };
+        if (stage == Stage::same_trip) add_signalled_ways(read, write, offset, unit, ways);
+        if (write.manner == Access::Manner::signalled) return;
+        // Past the first wait, a write at an earlier position may still come later.
+        const auto may_delay = [&](const Signal& wait) {
+            return wait.kind == Signal::Kind::wait && (wait.point.order < write.point.order ||
+                                                       common_depth(wait.point.loops, write.point.loops) > 0);
+        };
+        if (stage != Stage::own_thread && is_piped(trace_, read.region) &&
+            std::ranges::any_of(trace_.signals, may_delay))
+            return;
         if (stage == Stage::own_thread || stage == Stage::same_trip) {
             const bool is_own_thread = stage == Stage::own_thread;
             if (write.point.order < read.point.order) add(common, std::nullopt, is_own_thread);
@@ -80,6 +91,42 @@ private:
             for (int back = 1; back <= deepest_pipeline; ++back) add(depth, counter - back, false);
             add(depth, inquiry_.in_other_trips(counter), false);
             add(depth, inquiry_.in_other_trips(counter), true);
+        }
+    }
+
+    /// The write in the trips in which an arrival after it is for a phase that has ended.
+    void add_signalled_ways(const Access& read, const Access& write, Term offset, std::int64_t unit,
+                            TermList& ways) {
+        const bool is_load = write.manner == Access::Manner::signalled;
+        for (const Signal& arrival : trace_.signals) {
+            const bool is_next =
+                arrival.kind == Signal::Kind::arrival && arrival.point.order > write.point.order &&
+                common_depth(arrival.point.loops, write.point.loops) == arrival.point.loops.size();
+            if (is_load ? &arrival != &trace_.signals[write.signal] : !is_next) continue;
+            for (const Phase& phase : phases_.ended_before(read.point)) {
+                if (phase.region != arrival.region) continue;
+                const Occurrence instance = phases_.instance_for(arrival, phase.cell, phase.number);
+                if (instance.condition.is_false()) continue;
+                Writer writer{.size = write.size};
+                Substitution to_twins;
+                TermList conditions{write.point.guard, inquiry_.launch.is_inside};
+                for (const Term index : inquiry_.launch.thread) {
+                    to_twins.set(index, inquiry_.of_other_thread(index));
+                    if (!index.is_constant())
+                        writer.choices.emplace_back(inquiry_.of_other_thread(index), index);
+                }
+                for (const std::size_t loop :
+                     std::span(write.point.loops).subspan(arrival.point.loops.size())) {
+                    const Term counter = trace_.loops[loop].counter;
+                    to_twins.set(counter, inquiry_.in_other_trips(counter));
+                    writer.choices.emplace_back(inquiry_.in_other_trips(counter), terms_.constant(0));
+                    conditions.push_back(order_.reaches_trip(loop));
+                }
+                if (!is_load) conditions.push_back(phases_.arrives_after(write, arrival));
+                writer.happens = instance.to_trips(to_twins(all_of(terms_, conditions)));
+                writer.offset = instance.to_trips(to_twins(write.offset));
+                ways.push_back(phase.condition && instance.condition && covers(writer, offset, unit));
+            }
         }
     }
 
@@ -112,47 +159,27 @@ private:
             else if (level >= depth)
                 choose(counter, twin, level < common && !is_moved ? counter : terms_.constant(0));
             // The reader's own trip shows that the loop gets so far.
-            const bool is_witnessed = level < depth + (trip ? 1 : 0) && (is_own_thread || is_in_step(number));
-            if (!is_witnessed) conditions.push_back(reaches_trip(number));
+            const bool is_witnessed =
+                level < depth + (trip ? 1 : 0) && (is_own_thread || order_.is_in_step(number));
+            if (!is_witnessed) conditions.push_back(order_.reaches_trip(number));
         }
         result.happens = to_writer(all_of(terms_, conditions)) && is_earlier;
         result.offset = to_writer(write.offset);
         return result;
     }
 
-    bool is_in_step(std::size_t number) const {
-        const Loop& loop = trace_.loops[number];
-        return order_.is_in_step(number) || (loop.last->variance & varies::with_threads) == 0;
-    }
-
-    /// Implies that a thread which enters a loop gets to the trip that its counter names. The trip before
-    /// tells, if a loop that would go on after some trip would also after those before it.
-    Term reaches_trip(std::size_t number) {
-        Term& known = reaches_[number];
-        if (known.exists()) return known;
-        const Loop& loop = trace_.loops[number];
-        const Term continues = relative_to(loop.bottom.guard, loop.entry.guard);
-        const Term came = Substitution(loop.counter, loop.counter - 1)(continues);
-        const Term went_on_at_first = Substitution(loop.counter, terms_.constant(0))(continues);
-        const Term given = inquiry_.known_at(loop.entry) && loop.counter >= 1 && continues;
-        if (inquiry_.proves(given, came)) return known = loop.counter <= 0 || came;
-        if (inquiry_.proves(given && went_on_at_first, came))
-            return known = loop.counter <= 0 || (went_on_at_first && came);
-        return known = loop.counter <= 0;
-    }
-
     Inquiry& inquiry_;
     Order& order_;
+    Phases& phases_;
     const Trace& trace_;
     Terms& terms_;
-    std::map<std::size_t, Term> reaches_;
 };
 
 } // namespace
 
-void check_unwritten_reads(Inquiry& inquiry, Order& order) {
+void check_unwritten_reads(Inquiry& inquiry, Order& order, Phases& phases) {
     if (!inquiry.wants(Code::uninitialized)) return;
-    UnwrittenChecker checker(inquiry, order);
+    UnwrittenChecker checker(inquiry, order, phases);
     for (const Access& access : inquiry.trace.accesses)
         if (access.reads && inquiry.trace.regions[access.region].space == ir::Space::shared)
             checker.check(access);

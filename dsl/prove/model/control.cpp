@@ -16,8 +16,10 @@ constexpr std::size_t most_arguments = 6;
 
 Executor::Executor(const Setting& setting)
     : setting_(setting), function_(setting.function), launch_(setting.launch), terms_(*setting.launch.terms),
-      numbers_(function_.size()), guard_(terms_.truth(true)), commits_(terms_.constant(0)) {
+      numbers_(function_.size()), guard_(terms_.truth(true)) {
+    commits_.fill(terms_.constant(0));
     trace_.any_lane = terms_.variable({0, lanes_in_warp - 1}, varies::in_twin);
+    trace_.has_pipelines = setting.survey.has_pipelines;
     trace_.orders_by_atomics = setting.survey.orders_by_atomics;
 }
 
@@ -44,7 +46,7 @@ void Executor::run_region(Value first, Value last) {
 
 ir::Value Executor::run_construct(Value header) {
     const Term entry = guard_;
-    const Term commits = commits_;
+    const std::array commits = commits_;
     constructs_.push_back({header, entry});
     const Value end = function_.end_of(header);
     if (function_[header].op == Op::loop) {
@@ -68,7 +70,7 @@ void Executor::leave(Value target, Term guard, std::span<const Value> values) {
     if (guard.is_false()) return;
     Exit exit{guard, {}};
     for (const Value value : values) exit.values.push_back(number(value));
-    exit.values.push_back({commits_, true});
+    append_commits(exit.values);
     for (auto construct = constructs_.rbegin(); construct != constructs_.rend(); ++construct) {
         if (construct->header == target) return construct->exits.push_back(std::move(exit));
         construct->is_bypassed = true;
@@ -88,20 +90,31 @@ void Executor::close_construct() {
     Numbers merged = construct.exits.back().values;
     for (std::size_t earlier = guards.size() - 1; earlier-- > 0;) {
         const Term taken = relative_to(guards[earlier], guard_);
-        for (std::size_t at = 0; at <= count; ++at)
+        for (std::size_t at = 0; at < merged.size(); ++at)
             merged[at] = choose(taken, construct.exits[earlier].values[at], merged[at],
                                 at < count ? bits_of(function_.result(construct.header, at)) : 64);
     }
     for (std::size_t at = 0; at < count; ++at)
         numbers_[index(function_.result(construct.header, at))] = merged[at];
-    commits_ = merged[count].term;
+    take_commits(merged);
+}
+
+void Executor::append_commits(Numbers& values) const {
+    for (const Term count : commits_) values.push_back({count, true});
+}
+
+void Executor::take_commits(const Numbers& values) {
+    std::ranges::transform(std::span(values).last(commits_.size()), commits_.begin(), &Number::term);
 }
 
 void Executor::execute(Value value) {
     const ir::Inst& inst = function_[value];
     Number& result = numbers_[index(value)];
-    if (const std::string_view what = unfollowed(function_, value); !what.empty())
-        return unfollowed_effect(value, what);
+    if (const std::string_view what = unfollowed(function_, value); !what.empty()) {
+        give_any_results(value);
+        return lose_order(what, inst.op != Op::barrier);
+    }
+    if (ir::is_asynchronous(inst.op)) return asynchronous(value);
     switch (inst.op) {
     case Op::nop:
     case Op::constant:
@@ -109,10 +122,10 @@ void Executor::execute(Value value) {
     case Op::result:
     case Op::poll:
     case Op::fence:
-    case Op::sleep:
-    case Op::wgmma_fence:
-    case Op::init_fence:
-    case Op::proxy_fence: return;
+    case Op::sleep: return;
+    case Op::wgmma_fence: return meet_warpgroup({});
+    case Op::wgmma: return wgmma(value);
+    case Op::tensor_map: result = define_tensor_map(value); return;
     case Op::exit: {
         const auto exit = function_.as<ir::view::Exit>(value);
         return leave(exit.target, std::exchange(guard_, terms_.truth(false)), exit.results);
@@ -132,20 +145,11 @@ void Executor::execute(Value value) {
     case Op::load: return load(value);
     case Op::store: return store(value);
     case Op::atomic: return atomic(value);
-    case Op::copy_async: return copy_async(value);
     case Op::load_matrices:
     case Op::store_matrices: return move_matrices(value);
     case Op::barrier: return barrier(value);
     case Op::shuffle: return shuffle(value);
     case Op::vote: return vote(value);
-    case Op::commit:
-        if (inst.as<ir::view::Commit>().queue == ir::Queue::copies) commits_ = commits_ + 1;
-        return;
-    case Op::await:
-        if (const auto wait = function_.as<ir::view::Await>(value);
-            wait.queue == ir::Queue::copies && is_recording_)
-            trace_.waits.push_back({here(), commits_ - signed_value(wait.groups_left)});
-        return;
     case Op::mark:
         if (const auto region = slot_regions_.find(inst.as<ir::view::Mark>().slot);
             inst.as<ir::view::Mark>().kind == ir::Mark::local_ends && region != slot_regions_.end())
@@ -155,30 +159,29 @@ void Executor::execute(Value value) {
     case Op::mma: meet_warp(Meeting::Kind::matrix, terms_.constant(-1)); [[fallthrough]];
     case Op::assembly:
     case Op::clock:
-    case Op::print:
-    case Op::tensor_map: return unfollowed_effect(value, "");
+    case Op::print: return give_any_results(value);
     default: result = pure(value);
     }
 }
 
-/// Its results may be anything. If it is named, so may its effects.
-void Executor::unfollowed_effect(Value value, std::string_view what) {
+void Executor::give_any_results(Value value) {
     const ir::Inst& inst = function_[value];
     for (const Value operand : function_.operands(value)) used(operand);
     if (inst.type != ir::Type::none) numbers_[index(value)] = unknown(value, variables(everything()));
     if (ir::has_results(inst.op))
         for (std::size_t at = 1; at <= inst.as<ir::view::Several>().result_count; ++at)
             numbers_[index(value + at)] = unknown(value + at, variables(everything()));
-    if (what.empty() || !is_recording_) return;
+}
 
-    // No race is looked for from here on, so the doubt stands even if this place can't be reached.
+/// No race will be looked for, so the doubt stands even if this place can't be reached.
+void Executor::lose_order(std::string_view what, bool has_addresses) {
+    if (!is_recording_) return;
     trace_.has_unknown_order = true;
     const Point anywhere{terms_.truth(true), {}, 0, 0, origin_};
     for (const Code code : proved_faults) {
         const bool is_arithmetic =
             code == Code::overflow || code == Code::divide_by_zero || code == Code::assertion;
         const bool is_of_addresses = code == Code::out_of_bounds || code == Code::misaligned;
-        const bool has_addresses = inst.op != Op::barrier && inst.op != Op::set_registers;
         if (!is_arithmetic && (has_addresses || !is_of_addresses))
             trace_.checks.push_back(
                 {anywhere, terms_.truth(false), code, formatted("the proof does not follow {}", what)});
@@ -198,7 +201,7 @@ void Executor::check(Value value) {
                                             : a * b,
                        Interval::of_signed(bits_of(check.numbers[0])));
     }
-    if (!site.is_assumed) require(holds, code_of(site));
+    require(holds, code_of(site));
     // The simulator passes over a check of a value from an absent lane.
     const Term is_undefined = number(check.holds).is_undefined;
     know(is_undefined.exists() ? holds || is_undefined : holds, !site.is_assumed);

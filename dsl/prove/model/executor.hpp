@@ -1,4 +1,4 @@
-// Symbolic execution of one thread. control.cpp, loops.cpp, memory.cpp and warps.cpp each have a part.
+// Symbolic execution of one thread. The other files of this folder each have a part.
 #pragma once
 
 #include "dsl/prove/model/number.hpp"
@@ -29,7 +29,7 @@ private:
     using Value = ir::Value;
     using Numbers = std::vector<Number>;
 
-    /// One way out of a construct. The last of the values counts the thread's commits of copies.
+    /// One way out of a construct. Its commits follow the values.
     struct Exit {
         Term guard;
         Numbers values;
@@ -75,7 +75,10 @@ private:
     Number pure(Value value);
     Number unmodelled(Value value, std::span<const Number* const> operands);
     void check(Value value);
-    void unfollowed_effect(Value value, std::string_view what);
+    void give_any_results(Value value);
+    void lose_order(std::string_view what, bool has_addresses);
+    void append_commits(Numbers& values) const;
+    void take_commits(const Numbers& values);
 
     const Number& number(Value value);
     Term signed_value(Value value) { return number(value).as_signed(bits_of(value)); }
@@ -123,9 +126,21 @@ private:
     Number load_table(Value lane, const ir::Table& table, Term offset, ScalarType scalar);
     void store(Value value);
     void atomic(Value value);
-    void copy_async(Value value);
     void move_matrices(Value value);
     void keep_result(Access* access, Value value);
+
+    // pipelines.cpp
+    void asynchronous(Value value);
+    Access work_in(ir::Queue queue, std::int64_t size, bool writes) const;
+    void copy_async(Value value);
+    void signal(Signal::Kind kind, Value mbarrier, Value number);
+    Number define_tensor_map(Value value);
+    std::optional<std::int64_t> record_box(Value map, std::span<const Value> indices, bool writes);
+    void tma_load(Value value);
+    void tma_store(Value value);
+    void meet_warpgroup(TermList uniform);
+    void wgmma(Value value);
+    void record_registers(Term offset, Access access);
 
     // warps.cpp
     void barrier(Value value);
@@ -145,7 +160,7 @@ private:
 
     Numbers numbers_;
     Term guard_;
-    Term commits_;
+    std::array<Term, 3> commits_; ///< How many groups the thread has closed, of each kind of work.
     std::uint32_t origin_ = 0;
     std::size_t order_ = 0;
     std::size_t steps_ = 0;
@@ -158,7 +173,8 @@ private:
     Int128 copies_ = 1;              ///< How often unrolling repeats it.
     std::map<std::pair<std::vector<Int128>, Value>, std::vector<Term>> unknowns_;
 
-    std::map<std::size_t, std::size_t> array_regions_;
+    std::map<std::size_t, std::size_t> map_regions_;
+    std::optional<std::size_t> registers_;
     std::map<std::size_t, std::size_t> slot_regions_;
     std::map<std::size_t, std::size_t> table_regions_;
     std::unordered_map<Term, std::size_t, Term::Hash> bases_; ///< From the variable in a region's base.

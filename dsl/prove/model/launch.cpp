@@ -253,6 +253,17 @@ private:
 
 } // namespace
 
+bool Launch::is_of_thread(Term term) const {
+    return std::ranges::all_of(unknowns_in(term),
+                               [&](Term one) { return std::ranges::count(thread, one) > 0; });
+}
+
+Term Launch::thread_conditions(Term guard) const {
+    TermList conditions = conjuncts(guard);
+    std::erase_if(conditions, [&](Term condition) { return !is_of_thread(condition); });
+    return all_of(*terms, std::move(conditions));
+}
+
 Substitution Launch::to_thread(Term number) const {
     Substitution to;
     for (std::size_t axis = 0; axis < 3; ++axis) {

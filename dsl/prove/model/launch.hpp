@@ -20,6 +20,7 @@ inline constexpr Variance in_twin = Variance{1} << 63;
 } // namespace varies
 
 inline constexpr int lanes_in_warp = 32;
+inline constexpr int threads_in_warpgroup = 128;
 
 struct Launch {
     Terms* terms = nullptr;
@@ -40,6 +41,11 @@ struct Launch {
     Term thread_number() const { return thread[0] + (thread[1] + thread[2] * block[1]) * block[0]; }
     Term lane() const { return modulo(thread_number(), lanes_in_warp); }
     Term warp() const { return quotient(thread_number(), lanes_in_warp); }
+    Term warpgroup() const { return quotient(thread_number(), threads_in_warpgroup); }
+    /// Whether a term needs nothing but the thread's index.
+    bool is_of_thread(Term term) const;
+    /// The conjuncts of a guard that do.
+    Term thread_conditions(Term guard) const;
     /// From the thread that is followed to the one of its block with that number.
     Substitution to_thread(Term number) const;
 };

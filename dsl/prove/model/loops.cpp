@@ -55,7 +55,7 @@ void Executor::run_loop(Value header) {
     Numbers starts;
     for (const Value start : function_.as<ir::view::Loop>(header).first_arguments)
         starts.push_back(number(start));
-    starts.push_back({commits_, true});
+    append_commits(starts);
     if (function_.repeat_of(header) == Value::none) return unroll(header, std::move(starts), 1);
 
     std::set<std::size_t> stored_locals;
@@ -73,7 +73,7 @@ Executor::Trip Executor::run_trip(Value header, const Numbers& arguments) {
         if (function_[argument].type == ir::Type::pred && !bound.term->is_boolean())
             bound.term = !equal(bound.term, 0);
     }
-    commits_ = arguments.back().term;
+    take_commits(arguments);
     const Value bottom = function_.repeat_of(header);
     run_region(header + 1, bottom != Value::none ? bottom : function_.end_of(header));
     if (guard_.is_false() || bottom == Value::none) return {terms_.truth(false), arguments};
@@ -85,7 +85,7 @@ Executor::Trip Executor::run_trip(Value header, const Numbers& arguments) {
     Trip trip{guard_ && again};
     for (const Value next : repeat.values.first(function_.argument_count(header)))
         trip.next.push_back(number(next));
-    trip.next.push_back({commits_, true});
+    append_commits(trip.next);
     return trip;
 }
 
@@ -159,7 +159,8 @@ bool Executor::pays_to_unroll(Value header, const Recurrence& recurrence) const 
     for (Value value = header + 1; value != function_.end_of(header); ++value) {
         const ir::Inst& inst = function_[value];
         if (inst.op == Op::shuffle && !setting_.watched.empty()) return true;
-        has_meeting = has_meeting || inst.op == Op::barrier || inst.op == Op::commit;
+        has_meeting = has_meeting || inst.op == Op::barrier || inst.op == Op::commit ||
+                      inst.op == Op::arrive || inst.op == Op::wait_phase;
         has_loop = has_loop || inst.op == Op::loop;
         if (inst.op != Op::store || (inst.space != ir::Space::local && inst.space != ir::Space::generic))
             continue;
@@ -219,13 +220,17 @@ void Executor::roll(Value header, const Recurrence& recurrence, const std::set<s
     Numbers arguments;
     std::vector<std::size_t> links;
     for (std::size_t at = 0; const Carried& variable : recurrence.carried) {
-        const Value argument = at < function_.argument_count(header) ? ir::Function::argument(header, at)
-                                                                     : function_.end_of(header);
         Number& value = arguments.emplace_back(variable.closed);
         if (value.term.exists())
             value.term = to_counter(value.term);
+        else if (at < function_.argument_count(header))
+            value = {unknown(ir::Function::argument(header, at), variable.before->range,
+                             variables(variable.before->variance)),
+                     true};
         else
-            value = {unknown(argument, variable.before->range, variables(variable.before->variance)), true};
+            value = {
+                terms_.apply(terms_.symbol(variable.before->range), variables(variable.before->variance)),
+                true};
         links.push_back(variable.matters ? know(terms_.truth(true)) : 0);
         ++at;
     }

@@ -224,6 +224,10 @@ void Executor::load(Value value) {
     const std::vector<Target> targets =
         load.space == Space::registers ? std::vector<Target>() : targets_of(address, load.offset, load.space);
     const std::int64_t size = bytes_in(load.scalar);
+    // While the tensor cores have a register, even reading it is a hazard.
+    if (load.space == Space::registers)
+        record_registers(signed_value(load.address) + load.offset,
+                         {.size = size * static_cast<std::int64_t>(load.lanes), .writes = true});
     for (std::size_t at = 0; at < load.lanes; ++at) {
         const Value lane = function_.lane(value, at);
         Number& result = numbers_[index(lane)] =
@@ -307,7 +311,9 @@ void Executor::store(Value value) {
         const Term term = used(stored).term;
         values.push_back(term->is_boolean() ? as_number(term) : term);
     }
-    if (store.space == Space::registers) return;
+    if (store.space == Space::registers)
+        return record_registers(signed_value(store.address) + store.offset,
+                                {.size = bytes_in(store.scalar) * std::ssize(values), .writes = true});
     const Number address = number(store.address);
     const std::int64_t size = bytes_in(store.scalar);
     for (const Target& target : targets_of(address, store.offset, store.space)) {
@@ -362,29 +368,13 @@ void Executor::atomic(Value value) {
     }
 }
 
-void Executor::copy_async(Value value) {
-    const auto copy = function_.as<ir::view::CopyAsync>(value);
-    Access access{.size = copy.bytes, .writes = true, .manner = Access::Manner::copy, .group = commits_};
-    const Number to = number(copy.to);
-    for (const Target& target : targets_of(to, 0, Space::shared)) record(target, to, access);
-
-    const Term outer = guard_;
-    const Term is_read = !equal(used(copy.bytes_read).term, 0);
-    guard_ = outer && is_read;
-    std::swap(access.reads, access.writes);
-    const Number from = number(copy.from);
-    if (!guard_.is_false())
-        for (const Target& target : targets_of(from, 0, Space::global)) record(target, from, access);
-    guard_ = outer;
-}
-
 /// Each matrix has its rows' addresses from eight of the lanes.
 void Executor::move_matrices(Value value) {
     const bool loads = function_[value].op == Op::load_matrices;
     const std::size_t count = loads ? function_.as<ir::view::LoadMatrices>(value).count
                                     : function_.as<ir::view::StoreMatrices>(value).words.size();
     meet_warp(Meeting::Kind::matrix, terms_.constant(-1));
-    unfollowed_effect(value, "");
+    give_any_results(value);
     const Number address = number(function_.operand(value, 0));
     for (Target target : targets_of(address, 0, Space::shared)) {
         target.condition =

@@ -39,7 +39,7 @@ private:
         if (op == Op::store) stores_.push_back(value);
         if (op == Op::shuffle) mark(function_.as<ir::view::Shuffle>(value).mask);
         if (op == Op::vote) mark(function_.as<ir::view::Vote>(value).mask);
-        if (op == Op::barrier || op == Op::copy_async)
+        if (op == Op::barrier || op == Op::wgmma || ir::is_asynchronous(op))
             for (const Value operand : function_.operands(value)) mark(operand);
         if (op != Op::check) return;
         const auto check = function_.as<ir::view::Check>(value);
@@ -97,13 +97,7 @@ Code code_of(const ir::Site& site) {
 std::string_view unfollowed(const ir::Function& function, Value value) {
     const ir::Inst& inst = function[value];
     switch (inst.op) {
-    case Op::mbarrier_init:
-    case Op::arrive:
-    case Op::wait_phase: return "mbarriers";
-    case Op::tma_load:
-    case Op::tma_store: return "TMA copies";
-    case Op::wgmma: return "'wgmma'";
-    case Op::set_registers: return "moves of registers between warpgroups";
+    case Op::tma_load: return inst.as<ir::view::TmaLoad>().multicast != 0 ? "multicasts" : "";
     case Op::peer: return "the shared memory of other blocks";
     case Op::assembly:
         return is_computation(function.context().assemblies[inst.as<ir::view::Assembly>().number])
@@ -111,7 +105,7 @@ std::string_view unfollowed(const ir::Function& function, Value value) {
                    : "an 'asm' that may touch memory or other threads";
     case Op::barrier: {
         const ir::Barrier kind = inst.as<ir::view::Barrier>().kind;
-        return ir::is_counted(kind)           ? "group barriers"
+        return kind == ir::Barrier::pass      ? "'arrive_group'"
                : kind == ir::Barrier::cluster ? "cluster barriers"
                                               : "";
     }
@@ -125,7 +119,9 @@ Survey survey(const opt::Subject& code, const Claim& claim) {
     Survey result{Slicer(code, points_to, claim).run(), std::vector<bool>(function.context().arrays.size())};
     for (Value value = ir::Function::first(); value != function.last(); ++value) {
         const ir::Inst& inst = function[value];
-        result.has_pipelines = result.has_pipelines || !unfollowed(function, value).empty();
+        result.has_pipelines = result.has_pipelines || inst.op == Op::arrive ||
+                               !unfollowed(function, value).empty() ||
+                               (inst.op == Op::barrier && ir::is_counted(inst.as<ir::view::Barrier>().kind));
         result.orders_by_atomics =
             result.orders_by_atomics || inst.op == Op::fence ||
             (inst.op == Op::atomic && inst.as<ir::view::Atomic>().order != ir::Order::relaxed);

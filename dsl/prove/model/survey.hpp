@@ -15,7 +15,8 @@ struct Survey {
     std::vector<bool> is_written; ///< For each row of ir::Context::arrays.
     /// Whether it has fences, or atomics that acquire or release.
     bool orders_by_atomics = false;
-    /// Whether it has what the proof of races does not follow: mbarriers, groups, clusters, TMA or `wgmma`.
+    /// Whether more than barriers of the block and of warps may order its threads: mbarriers, groups or
+    /// clusters.
     bool has_pipelines = false;
 };
 

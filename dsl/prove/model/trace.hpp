@@ -58,7 +58,13 @@ struct Region {
 };
 
 struct Access {
-    enum class Manner : std::uint8_t { plain, atomic, copy };
+    /// Queued work is over after a wait for its group, and a TMA load at the end of its mbarrier's phase.
+    enum class Manner : std::uint8_t { plain, atomic, queued, signalled };
+    /// The indices that a TMA copy covers along one dimension.
+    struct Stretch {
+        Term first;
+        std::int64_t count;
+    };
 
     Point point;
     std::size_t region = 0;
@@ -70,10 +76,19 @@ struct Access {
     ir::Scope scope = ir::Scope::device;
     TermList rows{};   ///< An index for each of the region's strides, which may or may not be in bounds.
     TermList values{}; ///< What a store writes or an atomic adds, for each lane, modulo the lane's size.
-    Term group{};      ///< For a copy, the commits that came before it.
+    ir::Queue queue{};
+    Term group{};               ///< For queued work, the commits that came before it.
+    std::size_t signal = 0;     ///< For a TMA load, its arrival.
+    std::vector<Stretch> box{}; ///< In a tensor map, this stands for the offset and the size.
     /// What it reads, if that is one integer and matters, and the fact that is kept for what is known of it.
     Term result{};
     std::size_t result_fact = 0;
+
+    bool is_asynchronous() const { return manner == Manner::queued || manner == Manner::signalled; }
+    /// Whether TMA or the tensor cores make it, which see ordinary accesses only after a proxy fence.
+    bool is_in_async_proxy() const {
+        return is_asynchronous() && (manner != Manner::queued || queue != ir::Queue::copies);
+    }
 };
 
 /// A condition whose failure is a fault.
@@ -86,12 +101,34 @@ struct Check {
 
 /// A place where threads wait for one another.
 struct Meeting {
-    enum class Kind : std::uint8_t { block_barrier, warp_barrier, exchange, matrix };
+    enum class Kind : std::uint8_t {
+        block_barrier,
+        group_barrier,
+        warp_barrier,
+        exchange,
+        matrix,
+        warpgroup
+    };
 
     Kind kind{};
     Point point;
-    Term mask{};     ///< In a warp.
-    Term includes{}; ///< That the mask has the lane Trace::any_lane.
+    Term team;          ///< Threads meet if they have the same value of this,
+    Term is_member;     ///< and this holds of their indices,
+    Term includes;      ///< and the mask of each has the other's lane, for which Trace::any_lane stands.
+    TermList uniform{}; ///< What they must agree on, in its low 32 bits: a mask, a count or addresses.
+};
+
+inline constexpr std::int64_t mbarrier_bytes = 8;
+
+/// A use of an mbarrier.
+struct Signal {
+    enum class Kind : std::uint8_t { start, arrival, wait };
+
+    Kind kind{};
+    Point point;
+    std::size_t region = 0;
+    Term offset;
+    Term number; ///< The arrivals that it is to expect, or the phase that is waited for.
 };
 
 /// A shuffle whose source may be absent.
@@ -101,9 +138,10 @@ struct Exchange {
     ir::Value instruction{};
 };
 
-/// A `copy_wait`.
+/// A wait for groups of work.
 struct Wait {
     Point point;
+    ir::Queue queue{};
     Term groups; ///< How many are then over.
 };
 
@@ -124,12 +162,16 @@ struct Trace {
     std::vector<Meeting> meetings;
     std::vector<Exchange> exchanges;
     std::vector<Wait> waits;
+    std::vector<Signal> signals;
+    std::vector<Point> fences; ///< Between the proxies.
+    std::vector<Point> register_moves;
     std::vector<Point> returns;
     std::map<const Symbol*, Input> inputs;
     Term any_lane;
     /// Whether threads may be ordered in a way that the proof does not follow.
     bool has_unknown_order = false;
     bool orders_by_atomics = false;
+    bool has_pipelines = false;
 };
 
 } // namespace dslc::prover

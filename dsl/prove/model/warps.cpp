@@ -39,7 +39,7 @@ Term Executor::meet_warp(Meeting::Kind kind, Term mask) {
     require(Substitution(trace_.any_lane, launch_.lane())(includes), Code::inactive_lane);
     if (kind == Meeting::Kind::matrix)
         require((launch_.warp() + 1) * lanes_in_warp <= launch_.threads(), Code::inactive_lane);
-    trace_.meetings.push_back({kind, here(), mask, includes});
+    trace_.meetings.push_back({kind, here(), launch_.warp(), terms_.truth(true), includes, {mask}});
     return includes;
 }
 
@@ -47,7 +47,17 @@ void Executor::barrier(Value value) {
     const auto barrier = function_.as<ir::view::Barrier>(value);
     if (barrier.kind == ir::Barrier::warp)
         return void(meet_warp(Meeting::Kind::warp_barrier, used(barrier.mask).term));
-    if (is_recording_) trace_.meetings.push_back({Meeting::Kind::block_barrier, here()});
+    const Term everyone = terms_.truth(true);
+    if (is_recording_ && barrier.kind == ir::Barrier::group)
+        trace_.meetings.push_back({Meeting::Kind::group_barrier,
+                                   here(),
+                                   used(barrier.id).as_signed(32),
+                                   launch_.thread_conditions(guard_),
+                                   everyone,
+                                   {used(barrier.threads).as_signed(32)}});
+    else if (is_recording_)
+        trace_.meetings.push_back(
+            {Meeting::Kind::block_barrier, here(), terms_.constant(0), everyone, everyone});
     if (!ir::is_reduction(barrier.kind)) return;
 
     const Term own = used(barrier.predicate).term;

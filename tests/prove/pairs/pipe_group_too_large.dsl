@@ -1,7 +1,6 @@
 // A group counts the whole block, of which one warp has gone another way.
 // fault: deadlock
 // launch: x=iota
-// undecided: fixed
 kernel faulty(const f32 x[64], f32 y[64]) block(96) grid(1) {
     shared f32 s[64];
     i32 t = threadIdx.x;

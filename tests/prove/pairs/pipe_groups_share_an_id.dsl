@@ -1,7 +1,6 @@
 // The two halves of a block meet apart, at one barrier.
 // fault: race
 // launch: x=iota
-// undecided: fixed
 kernel faulty(const f32 x[128], f32 y[128]) block(128) grid(1) {
     shared f32 s[128];
     i32 t = threadIdx.x;

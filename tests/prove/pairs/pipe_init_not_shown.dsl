@@ -1,7 +1,6 @@
 // Threads wait at an mbarrier that they may not have seen initialised.
 // fault: race
 // launch: x=iota
-// undecided: fixed
 using Map = tensor_map<f32, 8, 8>;
 
 kernel faulty(const Map x[8][8], f32 y[64]) block(64) grid(1) {

@@ -1,7 +1,6 @@
 // One lane says that its warp has filled a slot, with no warp barrier before it.
 // fault: race
 // launch: steps=3 x=iota
-// undecided: fixed
 kernel faulty(const f32 x[steps][32], f32 y[32], i32 steps) block(64) grid(1) {
     shared f32 slots[2][32];
     shared mbarrier full[2], empty[2];

@@ -1,7 +1,6 @@
 // Every trip waits for phase 0, which is over from the first trip on.
 // fault: async-hazard
 // launch: rows=16 x=iota
-// undecided: fixed
 using Map = tensor_map<f32, 8, 8>;
 
 kernel faulty(const Map x[rows][8], f32 y[64], i32 rows) block(64) grid(1) {

@@ -1,7 +1,6 @@
 // A ring keeps fetching ahead in its last trips, and the block leaves with copies in flight.
 // fault: async-hazard
 // launch: steps=3 x=iota
-// undecided: fixed
 const i32 STAGES = 3;
 using Map = tensor_map<f32, 8, 8>;
 

@@ -1,7 +1,6 @@
 // The producer waits for a slot to be given back before its first use.
 // fault: deadlock
 // launch: steps=1 x=iota
-// undecided: fixed
 kernel faulty(const f32 x[steps][32], f32 y[32], i32 steps) block(64) grid(1) {
     shared f32 slot[32];
     shared mbarrier full, empty;

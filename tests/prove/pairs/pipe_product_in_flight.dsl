@@ -1,7 +1,6 @@
 // The tiles are refilled while the last product may still read them.
 // fault: async-hazard
 // launch: k=32 a=fill:1 b=fill:1
-// undecided: fixed
 using MapA = tensor_map<bf16, 64, 16>;
 using MapB = tensor_map<bf16, 8, 16>;
 

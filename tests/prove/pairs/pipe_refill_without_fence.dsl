@@ -1,7 +1,6 @@
 // A tile that threads have read is refilled by TMA after a barrier, but with no proxy fence.
 // fault: race
 // launch: rows=16 x=iota
-// undecided: fixed
 using Map = tensor_map<f32, 8, 8>;
 
 kernel faulty(const Map x[rows][8], f32 y[64], i32 rows) block(64) grid(1) {

@@ -1,7 +1,6 @@
 // Consumers give a stage back to the producer's warp before they have read it.
 // fault: async-hazard
 // launch: steps=3 x=iota
-// undecided: fixed
 const i32 STAGES = 2;
 using Map = tensor_map<f32, 8, 8>;
 

@@ -1,7 +1,6 @@
 // An mbarrier that serves as the block's barrier counts 64 threads, whatever the block.
 // fault: deadlock
 // launch: threads=32 x=iota
-// undecided: fixed
 kernel faulty(const f32 x[threads], f32 y[threads], i32 threads) block(threads) grid(1) {
     extern shared f32 s[threads];
     shared mbarrier written;

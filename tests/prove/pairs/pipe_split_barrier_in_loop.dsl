@@ -1,7 +1,6 @@
 // One phase a trip orders the reads after the writes, but not the next writes after the reads.
 // fault: race
 // launch: steps=2 x=iota
-// undecided: fixed
 kernel faulty(const f32 x[steps][64], f32 y[64], i32 steps) block(64) grid(1) requires(steps <= 1 << 20) {
     shared f32 s[64];
     shared mbarrier turn;

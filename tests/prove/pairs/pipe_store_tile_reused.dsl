@@ -1,7 +1,6 @@
 // The staging tile is written again while its store may still read it.
 // fault: async-hazard
 // launch: steps=2 x=iota
-// undecided: fixed
 using Map = tensor_map<f32, 8, 8>;
 
 kernel faulty(const f32 x[steps][64], Map y[8 * steps][8], i32 steps) block(64) grid(1) {

@@ -1,7 +1,6 @@
 // Blocks store tiles of eight rows that start four rows apart.
 // fault: async-hazard
 // launch: rows=16 x=iota
-// undecided: fixed
 using Map = tensor_map<f32, 8, 8>;
 
 kernel faulty(const f32 x[rows][8], Map y[rows][8], i32 rows) block(64) grid(rows / 8) {

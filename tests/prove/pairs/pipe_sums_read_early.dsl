@@ -1,7 +1,6 @@
 // The sums are read with their product committed, but not waited for.
 // fault: async-hazard
 // launch: a=fill:1
-// undecided: fixed
 kernel faulty(const bf16 a[64][16], f32 c[64][64]) block(128) grid(1) {
     shared tile<bf16, 64, 16> part;
     for (i32 i = threadIdx.x; i < 1024; i += 128) part[i / 16][i % 16] = a[i / 16][i % 16];

@@ -1,7 +1,6 @@
 // Two copies arrive at an mbarrier that expects one, so its phase may end before both have landed.
 // fault: async-hazard
 // launch: a=iota b=iota
-// undecided: fixed
 using Map = tensor_map<f32, 8, 8>;
 
 kernel faulty(const Map a[8][8], const Map b[8][8], f32 y[64]) block(64) grid(1) {

@@ -63,6 +63,12 @@ void check_narrowing(const contract::Image& image, const Claim& claim) {
             contract::refuse(requirement.location,
                              formatted("kernel '{}' requires {}, which is false{}", contract.name,
                                        requirement.text, scope.values_in(requirement.expr)));
+    if (const auto& grid = scope.bindings.grid; grid && grid->count() == 0)
+        contract::refuse(
+            contract.location,
+            formatted(
+                "the grid of kernel '{}' is {}, which is empty: no thread runs, so there is nothing to prove",
+                contract.name, to_string(*grid)));
 }
 
 Attempt attempt_with_replays(const pipeline::ProofInput& input, const Claim& claim,

@@ -4,6 +4,7 @@
 #include "runtime/backend/fault.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace dslc::prover {
 namespace {
@@ -30,6 +31,8 @@ std::string replay_in_words(search::Result::Kind outcome) {
     switch (outcome) {
     case search::Result::Kind::too_long: return "it is too long to simulate here";
     case search::Result::Kind::clean: return "it ran without a fault";
+    case search::Result::Kind::broke_assumption:
+        return "an `assume` failed in its run, so it is outside the claim";
     case search::Result::Kind::faulted:
     case search::Result::Kind::excused: return "its run ended for another reason";
     case search::Result::Kind::not_run: break;
@@ -145,6 +148,10 @@ private:
             warning.notes.push_back({location_of(*doubt.other), "the other access is here"});
         if (!doubt.cure.empty()) warning.notes.push_back(cure_note(doubt));
         if (proof_.diagnostics.size() == 1) warning.notes.push_back(search_note());
+        if (doubt.reason.ends_with("ran out of time") && !std::exchange(has_advised_on_time_, true))
+            warning.notes.push_back({.message =
+                                         "give it longer with --timeout SECONDS, or narrow the claim with "
+                                         "NAME=VALUE or --block"});
 
         const auto witness = evidence_.hunt.unconfirmed(doubt);
         if (!witness) return;
@@ -200,6 +207,7 @@ private:
     const contract::Contract& contract_;
     Attempt attempt_;
     Proof proof_;
+    bool has_advised_on_time_ = false;
 };
 
 } // namespace

@@ -134,7 +134,10 @@ Result Runner::judge(const Trial& trial, std::uint64_t max_steps, Shortage& shor
     Result result = simulate(trial, geometry, options, faults, shortage);
     if (!result.faulted()) return result;
     result.fault = faults.front();
-    if (!can_refute(result.fault, is_whole)) result.kind = Result::Kind::excused;
+    if (result.fault.code == to_string(Code::assumption))
+        result.kind = Result::Kind::broke_assumption;
+    else if (!can_refute(result.fault, is_whole))
+        result.kind = Result::Kind::excused;
     if (!result.faulted() || !has_assumptions_) return result;
 
     // The data is outside the claim even if the `assume` that it breaks comes after the fault.
@@ -142,7 +145,7 @@ Result Runner::judge(const Trial& trial, std::uint64_t max_steps, Shortage& shor
     result.steps = std::max(result.steps, simulate(trial, geometry, options, faults, shortage).steps);
     shortage.reset();
     if (std::ranges::count(faults, to_string(Code::assumption), &Diagnostic::code) > 0)
-        result.kind = Result::Kind::excused;
+        result.kind = Result::Kind::broke_assumption;
     return result;
 }
 
@@ -217,8 +220,7 @@ bool Runner::can_refute(const Diagnostic& fault, bool is_whole) const {
     // The search has nowhere to point those, and leaves them null.
     if (has_pointers_in_data_ && is(Code::out_of_bounds) && fault.message.ends_with("null pointer"))
         return false;
-    if (is(Code::assumption) || is(Code::unsupported) || std::ranges::any_of(claim_.skipped, is))
-        return false;
+    if (is(Code::unsupported) || std::ranges::any_of(claim_.skipped, is)) return false;
     // A block that did not run may be the one that is waited for, or the one whose `assume` keeps two others
     // apart.
     return is_whole || !(is(Code::deadlock) || (is(Code::race) && has_assumptions_));

@@ -24,8 +24,9 @@ struct Result {
     enum class Kind : std::uint8_t {
         clean,
         faulted,
-        too_long, ///< It ran out of steps, memory or time.
-        excused,  ///< It is outside the claim, or what went wrong was not the kernel's doing.
+        too_long,         ///< It ran out of steps, memory or time.
+        excused,          ///< It is outside the claim, or what went wrong was not the kernel's doing.
+        broke_assumption, ///< It is outside the claim because an `assume` failed.
         not_run,
     };
 

@@ -1,4 +1,5 @@
 // A proof's verdicts as text, and a counterexample as a line for a shell.
+#include "dsl/prove/assumptions.hpp"
 #include "dsl/support/format.hpp"
 #include "runtime/prove/report.hpp"
 
@@ -28,9 +29,27 @@ std::string axes_text(const Dim3& axes, std::int64_t usual) {
     return axes.y != usual ? formatted("{},{}", axes.x, axes.y) : formatted("{}", axes.x);
 }
 
+/// The names of the plain pointers, as "x, y", or nothing.
+std::string_view unbounded_pointers(const Proof& proof) {
+    for (const std::string& assumption : proof.assumptions)
+        if (const std::string_view names = prover::unbounded_pointers_in(assumption); !names.empty())
+            return names;
+    return {};
+}
+
+std::string extent_of_proof(const Proof& proof) {
+    if (const std::string_view pointers = unbounded_pointers(proof); !pointers.empty())
+        return formatted(" under the assumptions below, but bounds were NOT checked through {}", pointers);
+    const bool skips =
+        std::ranges::any_of(proof.faults, [](const auto& one) { return one.second == Verdict::skipped; });
+    return skips || std::ranges::any_of(proof.assumptions, prover::narrows_claim)
+               ? " under the assumptions below"
+               : ", for every launch and all data";
+}
+
 std::string headline(const Proof& proof) {
     if (proof.verdict == Verdict::proved)
-        return formatted("proved, for every launch and all data ({})", proof.solver);
+        return formatted("proved{} ({})", extent_of_proof(proof), proof.solver);
     if (proof.verdict == Verdict::refuted) return "refuted";
     return formatted("undecided, after a search of {} launch{}", with_commas(proof.launches_searched),
                      proof.launches_searched == 1 ? "" : "es");
@@ -67,12 +86,22 @@ std::string to_string(const Proof& proof) {
                                                                         {Verdict::undecided, "undecided"},
                                                                         {Verdict::proved, "ruled out"},
                                                                         {Verdict::skipped, "skipped"}}};
-    for (const auto& [verdict, label] : rows)
-        if (const std::vector<std::string> codes = codes_with(proof, verdict); !codes.empty())
-            text += formatted("  {:<10} {}\n", std::string(label) + ':', joined(codes, ", "));
-    if (!codes_with(proof, Verdict::proved).empty())
-        for (const std::string& assumption : proof.assumptions)
-            text += formatted("  assumed:   {}\n", assumption);
+    const std::string_view pointers = unbounded_pointers(proof);
+    if (!pointers.empty())
+        text += formatted("  unchecked: bounds through {}: a plain pointer has none; declare each as an "
+                          "array, as in {}[n]\n",
+                          pointers, pointers.substr(0, pointers.find(',')));
+    for (const auto& [verdict, label] : rows) {
+        std::vector<std::string> codes = codes_with(proof, verdict);
+        if (verdict == Verdict::proved && !pointers.empty())
+            std::ranges::replace(codes, to_string(Code::out_of_bounds),
+                                 formatted("{} (NOT through {})", to_string(Code::out_of_bounds), pointers));
+        if (!codes.empty()) text += formatted("  {:<10} {}\n", std::string(label) + ':', joined(codes, ", "));
+    }
+    if (codes_with(proof, Verdict::proved).empty()) return text;
+    for (const std::string& assumption : proof.assumptions)
+        text += formatted("  assumed:   {}\n", assumption);
+    if (!codes_with(proof, Verdict::skipped).empty()) text += "  assumed:   no skipped fault happens\n";
     return text;
 }
 

@@ -133,8 +133,20 @@ TEST_F(CliCompile, ShowsPassesOnStandardErrorAndWritesTheSamePtx) {
     EXPECT_EQ(notes.back().at("message"), "kernel second after merge-accesses");
     EXPECT_THAT(notes.back().at("detail").get<std::string>(), HasSubstr("barrier"));
 
+    EXPECT_THAT(
+        shell("dslc k.dsl -O0 --print-after merge-accesses --print-after lower").err,
+        AllOf(HasSubstr("the pass merge-accesses did not run; -O0"), Not(HasSubstr("lower did not"))));
     EXPECT_THAT(shell("dslc k.dsl --print-after nope"), fails(2, "promote-locals"));
     EXPECT_THAT(shell("dslc k.dsl --time-passes --kernel nope"), fails(1, "nope"));
+}
+
+TEST_F(CliCompile, AnUnknownOptionIsNamedRatherThanItsValue) {
+    for (const std::string command : {"compile", "check", "layout", "run", "prove", "bench", "devices"})
+        EXPECT_THAT(shell("dslc " + command + " k.dsl --colour red"),
+                    fails(2, "unknown option '--colour' for `dslc " + command + "`"));
+    EXPECT_THAT(shell("dslc prove --device sim k.dsl"), fails(2, "unknown option '--device'"));
+    EXPECT_THAT(shell("dslc prove k.dsl --shared=128"), fails(2, "unknown option '--shared'"));
+    EXPECT_THAT(shell("dslc prove k.dsl sim"), fails(2, "expected NAME=VALUE"));
 }
 
 TEST_F(CliCompile, WritesAFileOnlyOnSuccess) {

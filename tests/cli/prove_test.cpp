@@ -30,7 +30,7 @@ protected:
 
 TEST_F(CliProve, EachVerdictHasItsStatus) {
     EXPECT_THAT(shell("dslc prove k.dsl --kernel sound --skip race --skip assert"),
-                prints(AllOf(StartsWith("sound: proved, for every launch and all data (Z3 "),
+                prints(AllOf(StartsWith("sound: proved under the assumptions below (Z3 "),
                              HasSubstr("  skipped:   assert, race\n"))));
 
     const Outcome refuted = shell("dslc prove k.dsl");
@@ -39,6 +39,45 @@ TEST_F(CliProve, EachVerdictHasItsStatus) {
                                    HasSubstr("sound: proved")));
     EXPECT_THAT(refuted.err, HasSubstr("\n    dslc run k.dsl --device sim --kernel faulty n=1\n"));
     EXPECT_THAT(shell("dslc prove k.dsl n=128"), prints(HasSubstr("faulty: proved")));
+}
+
+TEST_F(CliProve, OnlyAWholeClaimIsForEveryLaunch) {
+    EXPECT_THAT(shell("dslc prove k.dsl --kernel sound"),
+                prints(StartsWith("sound: proved, for every launch and all data (Z3 ")));
+    write("k.dsl",
+          R"(kernel copy(const f32 x[n], f32 y[n], i32 n) block(1) grid(n) { y[blockIdx.x] = x[blockIdx.x]; }
+        kernel trusting(const i32 at[1], f32 y[4]) block(1) grid(1) { assume(at[0] == 2); y[at[0]] = 1; }
+        kernel bare(f32 y[1]) { y[0] += 1; }
+        kernel paired(const f32 x[1]) block(1) cluster(2) { f32 v = x[0]; })");
+    EXPECT_THAT(shell("dslc prove k.dsl --kernel copy"), prints(HasSubstr("for every launch")));
+    for (const std::string narrowed : {"copy n=4", "copy --grid 4", "copy --block 1", "trusting"})
+        EXPECT_THAT(shell("dslc prove k.dsl --kernel " + narrowed),
+                    prints(HasSubstr(": proved under the assumptions below (")));
+    EXPECT_THAT(
+        shell("dslc prove k.dsl --kernel bare"),
+        prints(AllOf(HasSubstr("under the assumptions below"), HasSubstr("the block is one thread"),
+                     HasSubstr("the grid is one block"), HasSubstr("add a `grid` clause or give --grid"))));
+    EXPECT_THAT(shell("dslc prove k.dsl --kernel paired"), prints(HasSubstr("the grid is one cluster")));
+}
+
+TEST_F(CliProve, PlainPointersAreSaidToBeUnchecked) {
+    write("k.dsl",
+          "kernel k(const f32* x, f32* y) block(32) grid(1) { y[threadIdx.x] = x[threadIdx.x - 1]; }");
+    EXPECT_THAT(
+        shell("dslc prove k.dsl"),
+        prints(AllOf(
+            StartsWith("k: proved under the assumptions below, but bounds were NOT checked through x, y ("),
+            HasSubstr("declare each as an array, as in x[n]"),
+            HasSubstr("ruled out: out-of-bounds (NOT through x, y), misaligned"))));
+}
+
+TEST_F(CliProve, AnEmptyGridIsNamed) {
+    EXPECT_THAT(shell("dslc prove k.dsl --kernel sound n=0"), fails(1, "is (0, 1, 1), which is empty"));
+}
+
+TEST_F(CliProve, ATimeoutComesWithAdvice) {
+    EXPECT_THAT(shell("dslc prove k.dsl --kernel sound --timeout 1e-9").err,
+                HasSubstr("--timeout SECONDS, or narrow the claim"));
 }
 
 TEST_F(CliProve, WithoutTheSolverItStillSearches) {

@@ -60,7 +60,7 @@ TEST(Replay, ALoopThatCountsToTheEndOfItsTypeIsNotStarted) {
 TEST(Replay, TheProofIsForTheSameAxesAsTheSearch) {
     const Proof proof = replayed("kernel k(i32 y[1024]) { y[threadIdx.x] = warp_id(); }");
     EXPECT_TRUE(proof.proved()) << to_string(proof);
-    EXPECT_THAT(to_string(proof), HasSubstr("the block has any size in x, and 1 in the rest"));
+    EXPECT_THAT(to_string(proof), HasSubstr("the block has any size in x, and one thread along the rest"));
 }
 
 TEST(Replay, AContractThatNothingSatisfiesIsNotProved) {

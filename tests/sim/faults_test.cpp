@@ -122,10 +122,11 @@ TEST_F(Faults, WaitsThatEndAreNoDeadlock) {
 TEST_F(Faults, PointersThatLeaveTheirArrayInAnUncheckedBuild) {
     const std::string reading = "block(1) { @ y[0] = p[n - 250]; }";
     const auto unchecked = [&](const std::string& source) { return running(source, {.checked = false}); };
-    EXPECT_THAT(unchecked(with(reading, "i32* p = &y[252];")),
-                faults("out-of-bounds", {"reads 4 bytes 8 bytes past the end of 'y'", "at element 258"}));
+    EXPECT_THAT(
+        unchecked(with(reading, "i32* p = &y[252];")),
+        faults("out-of-bounds", {"reads 4 bytes starting 8 bytes past the end of 'y'", "at element 258"}));
     EXPECT_THAT(unchecked(with(reading, "i32* p = &y[0] - 7;")),
-                faults("out-of-bounds", {"before the start of 'y'"}));
+                faults("out-of-bounds", {"bytes starting ", " bytes before 'y'"}));
     EXPECT_THAT(unchecked(with(reading, "i32* p = n > 0 ? null : &y[0];")),
                 faults("out-of-bounds", {"null pointer"}));
     EXPECT_THAT(unchecked(with(reading, "i32 own[6]; i32* p = own;")),

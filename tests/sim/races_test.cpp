@@ -74,7 +74,7 @@ TEST_F(Races, LanesAreOrderedOnlyWithinTheMaskOfASyncWarp) {
         y[lane_id()] = s[lane_id() ^ 16];
     })";
     EXPECT_THAT(running(with(source, "y[32 + lane_id()] = shfl_xor(1, 16);")),
-                faults("race", {"sync_warp() is enough"}));
+                faults("race", {"sync_warp() will do only if"}));
     EXPECT_THAT(running(with(source, "sync_warp(lane_id() < 16 ? 0xffffu : 0xffff0000);")), faults("race"));
     EXPECT_EQ(result_of(with(source, "sync_warp(lane_id() % 2 == 0 ? 0x55555555u : 0xaaaaaaaa);"))[1], 17);
 }

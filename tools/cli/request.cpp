@@ -28,7 +28,7 @@ Example:
 constexpr const char* prove_help = R"(Values of scalar parameters, --block and --grid narrow the claim.
 
 Exit status:
-  0  proved: no launch faults, whatever its data
+  0  proved: no launch faults, under the assumptions that are listed
   1  refuted: the simulator found a fault, and a `dslc run` line repeats it
   4  undecided: there is no proof, and no launch that was tried faulted
 
@@ -67,7 +67,11 @@ public:
             request_ = {.text = formatted("{}\n", version.what())};
         } catch (const CLI::CallForHelp&) {
             request_ = {.text = app_.help()};
+        } catch (const UsageError&) {
+            refuse_unknown_option();
+            throw;
         } catch (const CLI::ParseError& error) {
+            refuse_unknown_option();
             throw UsageError(formatted("{}; see `dslc {} --help`", error.what(), chosen_command()));
         }
     }
@@ -83,6 +87,16 @@ private:
 
     std::string chosen_command() const {
         return app_.get_subcommands().empty() ? "COMMAND" : app_.get_subcommands().front()->get_name();
+    }
+
+    /// It comes before any other complaint, since its value has been taken for a file or a NAME=VALUE.
+    void refuse_unknown_option() const {
+        for (const std::string& word : app_.remaining(true)) {
+            if (word == "--") return;
+            if (word.size() > 1 && word.starts_with('-'))
+                throw UsageError(formatted("unknown option '{0}' for `dslc {1}`; see `dslc {1} --help`",
+                                           word.substr(0, word.find('=')), chosen_command()));
+        }
     }
 
     bool needs_default_command(const std::string& first) const {

@@ -20,12 +20,12 @@ using sim::FaultKind;
 using sim::Party;
 using sim::Space;
 
-/// Where an access lies against a run of bytes that does not hold it: "8 bytes past the end of".
+/// Where an access lies against a run of bytes that does not hold it: "starting 8 bytes past the end of".
 std::string relation_to(sim::Address address, sim::Address start, std::uint64_t bytes) {
-    if (address < start) return formatted("{} before the start of", counted(start - address, "byte"));
+    if (address < start) return formatted("starting {} before", counted(start - address, "byte"));
     if (address - start < bytes) return "across the end of";
     if (address - start == bytes) return "just past the end of";
-    return formatted("{} past the end of", counted(address - start - bytes, "byte"));
+    return formatted("starting {} past the end of", counted(address - start - bytes, "byte"));
 }
 
 std::string race_cure(const Party& later, const Party& earlier, bool share_cluster) {
@@ -47,9 +47,10 @@ std::string race_cure(const Party& later, const Party& earlier, bool share_clust
                "launches";
     const std::string_view or_atomic = is_atomic(a.kind) || is_atomic(b.kind) ? ", or make both atomic" : "";
     if (later.thread.warp == earlier.thread.warp)
-        return formatted("put a sync() between the two accesses{}; sync_warp() is enough for these two "
-                         "threads, which share a warp but need not run in lockstep",
-                         or_atomic);
+        return formatted(
+            "put a sync() between the two accesses{}; these two threads share a warp, which "
+            "need not run in lockstep, but sync_warp() will do only if no such pair spans two warps",
+            or_atomic);
     return formatted("put a sync() between the two accesses{}", or_atomic);
 }
 

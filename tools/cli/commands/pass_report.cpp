@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <set>
 
 namespace dslc::cli {
 namespace {
@@ -65,12 +66,19 @@ void report_passes(const Request& request, const SourceFile& source, const Optio
                                    [&](const std::string& name) { return name == "all" || name == pass; });
     };
     StepTimes times;
+    std::set<std::string> not_run(request.printed_passes.begin(), request.printed_passes.end());
+    not_run.erase("all");
     source.observe(options, request.kernels, [&](const pipeline::Step& step) {
         times.charge(step.name);
         if (step.function != nullptr && is_printed(step.name))
             reporter.note(formatted("kernel {} after {}", step.kernel, step.name), ir::print(*step.function));
+        not_run.erase(std::string(step.name));
         times.restart();
     });
+    for (const std::string& pass : not_run)
+        reporter.note(
+            formatted("the pass {} did not run{}", pass,
+                      options.optimize ? " on any kernel" : "; -O0 leaves out those that optimise"));
     if (request.times_passes) reporter.note("time by step", times.table());
 }
 

@@ -49,7 +49,7 @@ class Proof:
     faults: Mapping[str, Literal["proved", "refuted", "undecided", "skipped"]]
     """The verdict on each kind of fault, by its code."""
     diagnostics: tuple[Diagnostic, ...]
-    """An error for each counterexample, or the warnings `unproved`."""
+    """An error for each counterexample, or the warnings `unproved`; then any warnings `assume`."""
     counterexamples: tuple[Counterexample, ...]
     """One for each kind of fault that is refuted."""
     assumptions: tuple[str, ...]

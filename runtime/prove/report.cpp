@@ -66,6 +66,9 @@ public:
         judge();
         for (const Counterexample& launch : proof_.counterexamples) add_refutation(launch);
         if (proof_.verdict == Verdict::undecided) add_warnings();
+        for (const auto& [origin, message] : attempt_.suspect_assumptions)
+            warn(location_of(origin), message, Code::assumption).notes =
+                runtime::call_notes(frames_of(origin));
         return std::move(proof_);
     }
 
@@ -123,9 +126,9 @@ private:
         add_command(error, "this launch repeats it:", launch);
     }
 
-    Diagnostic& warn(SourceLocation location, std::string message) {
-        return proof_.diagnostics.emplace_back(Diagnostic{Severity::warning, to_string(Code::unproved),
-                                                          std::move(message), std::move(location)});
+    Diagnostic& warn(SourceLocation location, std::string message, Code code = Code::unproved) {
+        return proof_.diagnostics.emplace_back(
+            Diagnostic{Severity::warning, to_string(code), std::move(message), std::move(location)});
     }
 
     Note search_note() const {

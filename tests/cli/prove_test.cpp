@@ -71,6 +71,28 @@ TEST_F(CliProve, PlainPointersAreSaidToBeUnchecked) {
             HasSubstr("ruled out: out-of-bounds (NOT through x, y), misaligned"))));
 }
 
+TEST_F(CliProve, AnAssumeThatFailsWhateverTheDataGetsAWarning) {
+    write(
+        "k.dsl",
+        R"(kernel tail(f32 y[n], i32 n) block(64) grid(ceil_div(n, 64)) { assume(global_id() < n); y[global_id()] = 1; }
+        kernel never(const u32 at[1], f32 y[4]) block(1) { assume(at[0] < 2 && at[0] > 3); y[at[0]] = 1; }
+        kernel fair(const u32 at[1], f32 y[4]) block(1) { assume(at[0] < 4); y[at[0]] = 1; })");
+    const Outcome outcome = shell("dslc prove k.dsl");
+    EXPECT_THAT(outcome, prints(HasSubstr("tail: proved under")));
+    EXPECT_THAT(outcome.err,
+                AllOf(HasSubstr("k.dsl:1:"), HasSubstr("whatever the data"), HasSubstr("k.dsl:2:"),
+                      HasSubstr("can never hold"), HasSubstr("[assume]"), Not(HasSubstr("k.dsl:3:"))));
+}
+
+TEST_F(CliProve, AWitnessThatBreaksAnAssumeIsSaidTo) {
+    write("k.dsl", R"(kernel k(const u32 at[3], i32 y[4]) block(1) grid(3) {
+        assume(at[blockIdx.x] < 4);
+        for (i32 j = 0; j < blockIdx.x; j++) assume(at[j] != at[blockIdx.x]);
+        y[at[blockIdx.x]] = blockIdx.x;
+    })");
+    EXPECT_THAT(shell("dslc prove k.dsl").err, HasSubstr("an `assume` failed in its run"));
+}
+
 TEST_F(CliProve, AnEmptyGridIsNamed) {
     EXPECT_THAT(shell("dslc prove k.dsl --kernel sound n=0"), fails(1, "is (0, 1, 1), which is empty"));
 }

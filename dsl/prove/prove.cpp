@@ -2,6 +2,7 @@
 #include "dsl/prove/prove.hpp"
 
 #include "dsl/prove/assumptions.hpp"
+#include "dsl/prove/cases.hpp"
 #include "dsl/prove/faults/facts.hpp"
 #include "dsl/prove/faults/memory_faults.hpp"
 #include "dsl/prove/faults/teams.hpp"
@@ -37,9 +38,10 @@ std::string reason_for(Code code) {
 
 class Proof {
 public:
+    /// `stated` is the user's claim, of which `claim` may be one case.
     Proof(const opt::Subject& code, const contract::Contract& contract, const Claim& claim,
-          const Control& control)
-        : code_(code), contract_(contract), claim_(claim), control_(control),
+          const Claim& stated, const Control& control)
+        : code_(code), contract_(contract), claim_(claim), stated_(stated), control_(control),
           solver_(control.solver_library, [this] { return goes_on(); }) {}
 
     Attempt run() && {
@@ -48,6 +50,7 @@ public:
         try {
             if (attempt_.solver.empty()) throw OutOfReach("there is no solver");
             launch_ = describe_launch(terms_, code_, contract_, claim_);
+            if (const std::optional<Cases> cases = cases_of(launch_, solver_)) return by_cases(*cases);
             list_obligations();
             discharge();
         } catch (const OutOfReach& failure) {
@@ -69,6 +72,26 @@ private:
 
     void poll() {
         if (!goes_on()) throw OutOfReach("the proof ran out of time");
+    }
+
+    /// Ends at the first value that leaves a doubt, and then the others are in doubt too.
+    Attempt by_cases(const Cases& cases) {
+        Attempt attempt;
+        for (const Int128 value : cases.values) {
+            Claim narrower = claim_;
+            narrower.values[cases.parameter] = value;
+            attempt = Proof(code_, contract_, narrower, stated_, control_).run();
+            if (attempt.doubts.empty() || value == cases.values.back()) continue;
+            for (const Code code : proved_faults)
+                if (!claim_.skipped.contains(code) &&
+                    std::ranges::count(attempt.doubts, code, &Doubt::code) == 0)
+                    attempt.doubts.push_back(
+                        {.code = code,
+                         .reason = formatted("the proof stopped at its first doubt, for {} = {}",
+                                             contract_.parameters[cases.parameter].name, decimal(value))});
+            break;
+        }
+        return attempt;
     }
 
     // ---- What must be shown
@@ -105,7 +128,7 @@ private:
         if (std::set<ir::Value> watched = shuffles_to_watch();
             !watched.empty() && inquiry_->wants(Code::inactive_lane))
             follow_thread(surveyed, std::move(watched));
-        attempt_.assumptions = assumptions_of(code_, contract_, claim_, trace_);
+        attempt_.assumptions = assumptions_of(code_, contract_, stated_, trace_);
 
         Inquiry& inquiry = *inquiry_;
         for (const Exchange& exchange : trace_.exchanges)
@@ -237,6 +260,7 @@ private:
     const opt::Subject& code_;
     const contract::Contract& contract_;
     const Claim& claim_;
+    const Claim& stated_;
     const Control& control_;
     Terms terms_;
     Launch launch_;
@@ -257,7 +281,7 @@ private:
 
 Attempt attempt_proof(const opt::Subject& code, const contract::Contract& contract, const Claim& claim,
                       const Control& control) {
-    return Proof(code, contract, claim, control).run();
+    return Proof(code, contract, claim, claim, control).run();
 }
 
 } // namespace dslc::prover

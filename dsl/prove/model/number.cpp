@@ -57,9 +57,11 @@ private:
     }
     Number result(Term term) const { return {term, !is_unsigned_}; }
 
-    /// An access is later held to its array, so it does no harm to take an address that wraps for a far one.
+    /// An access is held to its array, or assumed to stay in it, so it does no harm to take an address that
+    /// wraps for a far one.
     Number moved(Number address, const Number& bytes) const {
-        address.term = address.term + bytes.as_signed(bits_);
+        address.term = address.term +
+                       (bits_ == 64 && bytes.term->range.bits() > 64 ? bytes.term : bytes.as_signed(bits_));
         return address;
     }
 

@@ -116,6 +116,8 @@ private:
         const Term y = product_of(terms, only_b);
         state_order(stride, x, y, a, b);
         for (const auto& [of_a, of_b] : ratios(a, b)) {
+            if (x.is(Kind::product)) scales_[x].insert(of_a);
+            if (y.is(Kind::product)) scales_[y].insert(of_b);
             state_order(stride, x * of_a, y * of_b, a * of_a, b * of_b);
             // As where the last of some groups of rows is short.
             for (Int128 gap = -std::min(of_b, most_gaps); gap <= std::min(of_a, most_gaps); ++gap)

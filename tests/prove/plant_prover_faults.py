@@ -22,6 +22,8 @@ RECURRENCE = "dsl/prove/model/recurrence.cpp"
 ORDER = "dsl/prove/faults/order.cpp"
 CONFLICTS = "dsl/prove/faults/conflicts.cpp"
 MEETINGS = "dsl/prove/faults/meetings.cpp"
+PHASES = "dsl/prove/faults/phases.cpp"
+PROGRESS = "dsl/prove/faults/progress.cpp"
 UNWRITTEN = "dsl/prove/faults/unwritten.cpp"
 
 # One fault a line, however long.
@@ -42,19 +44,27 @@ FAULTS = [
     Fault("written memory keeps its value", MEMORY, "symbol = terms_.symbol(loaded_range(scalar))", "arguments.clear(), symbol"),
     Fault("a shuffle's source is always there", WARPS, "is_present(source)", "terms_.truth(true)"),
     Fault("a shuffle gives the lane's own value", WARPS, "at_lane(word.term, source)", "word.term"),
-    Fault("a barrier under a condition is always passed", ORDER, "way && of_second(occurrence.condition)", "way"),
-    Fault("a thread that returns is ordered by later barriers", ORDER, "of_first(passes_another_barrier(first.point, meeting.kind))", "terms_.truth(true)"),
-    Fault("a warp's barrier orders the block", ORDER, "inquiry_.share_a_warp()", "terms_.truth(true)"),
+    Fault("a barrier under a condition is always passed", ORDER, "way && second(passed.occurrence.condition)", "way"),
+    Fault("a thread that returns is ordered by later barriers", ORDER, "first(passes_another_barrier(*first.point, meeting.kind))", "terms_.truth(true)"),
+    Fault("a warp's barrier orders the block", ORDER, "equal(partner(meeting.team), met(meeting.team))", "terms_.truth(true)"),
     Fault("a wait covers one group more", ORDER, "group_ < occurrence.to_trips(wait.groups)", "group_ <= occurrence.to_trips(wait.groups)"),
-    Fault("threads race only within one trip", CONFLICTS, "inquiry_.of_other_thread(inquiry_.in_other_trips(term))", "inquiry_.of_other_thread(term)"),
+    Fault("threads race only within one trip", ORDER, "inquiry.in_other_trips(term)", "term"),
     Fault("atomics of any scope span blocks", CONFLICTS, "spans_blocks(a.scope) && spans_blocks(b.scope)", "true"),
     Fault("accesses overlap only if they start together", CONFLICTS, "within(gap, {1 - a.size, b.size - 1})", "equal(gap, 0)"),
     Fault("two threads store the same value", CONFLICTS, "twin(b.values[lane])", "b.values[lane]"),
     Fault("a pointer stays in its row", CONFLICTS, "inquiry_.proves(inquiry_.known_at(access.point), all_of(terms_, bounds))", "true"),
     Fault("threads make the same trips", MEETINGS, "check(*point, partners, terms_.truth(true), is_block)", "Attendance::all"),
-    Fault("a write under a condition always happens", UNWRITTEN, "write.point.guard", "terms_.truth(true)"),
-    Fault("a writer makes every trip", UNWRITTEN, "reaches_trip(number)", "terms_.truth(true)"),
+    Fault("a write under a condition always happens", UNWRITTEN, "to_writer(all_of(terms_, conditions))", "to_writer(all_of(terms_, TermList(conditions.begin() + 1, conditions.end())))"),
+    Fault("a writer makes every trip", UNWRITTEN, "order_.reaches_trip(number)", "terms_.truth(true)"),
     Fault("a read sees only the first store", "dsl/prove/faults/reads.cpp", "std::ssize(sources) - 1", "0"),
+    Fault("a wait covers the next phase too", PHASES, "phase.number <= known.number", "phase.number <= known.number + 1"),
+    Fault("a phase has room for any arrivals", PHASES, "arrivals <= counts_.at(arrival.region)", "terms_.truth(true)"),
+    Fault("no wait falls a phase behind", PHASES, "!any_of(terms_, holds_back)", "terms_.truth(false)"),
+    Fault("a phase ends with fewer arrivals", PROGRESS, "count < phases_.expected_by(wait.region)", "count <= 0"),
+    Fault("waits form no cycle", PROGRESS, "lead.first >= 0", "false"),
+    Fault("TMA needs no proxy fence", CONFLICTS, "!needs_fence(earlier, later)", "true"),
+    Fault("TMA stores overlap only if they start together", CONFLICTS, "within(a.box[axis].first - twin(b.box[axis].first), {1 - a.box[axis].count, b.box[axis].count - 1})", "equal(a.box[axis].first, twin(b.box[axis].first))"),
+    Fault("a group of any size meets", "dsl/prove/faults/teams.cpp", "std::ssize(threads) != count->number", "false"),
 ]
 # fmt: on
 

@@ -95,3 +95,57 @@ kernel counted_in_halves(zeroed u64 count[1], i32 y[2]) block(2) grid(1) {
     atomic_add(&ptr_cast<u32>(count)[threadIdx.x & 1], 1);
     y[atomic_add(&count[0], 1) % 4] = 1;
 }
+
+// Threads that never name an mbarrier can pass a wait for it on, from one barrier to the next.
+kernel held_up_by_groups() block(384) grid(1) {
+    shared mbarrier done;
+    i32 t = threadIdx.x;
+    if (t == 0) mbarrier_init(done, 1);
+    sync();
+    if (t == 300) wait(done, 0);
+    if (t >= 128) sync_group(1, 256);
+    if (t < 256) sync_group(2, 256);
+    if (t == 0) arrive(done);
+}
+
+// A vote orders no memory, but it does wait.
+kernel held_up_by_vote(i32 n) block(64) grid(1) {
+    shared mbarrier done;
+    if (threadIdx.x == 0) mbarrier_init(done, 1);
+    sync();
+    if (threadIdx.x == 4) wait(done, 0);
+    ballot(n > 0);
+    if (threadIdx.x == 0) arrive(done);
+}
+
+// An mbarrier may put a write after a read that stands below it.
+kernel written_after_wait(i32 y[1]) block(64) grid(1) {
+    shared mbarrier done;
+    shared i32 cell;
+    if (threadIdx.x == 0) mbarrier_init(done, 1);
+    sync();
+    if (threadIdx.x == 32) {
+        wait(done, 0);
+        cell = 1;
+    }
+    if (threadIdx.x == 0) {
+        y[0] = cell;
+        arrive(done);
+    }
+}
+
+// A proxy fence counts only after the copy has landed.
+kernel fenced_before_wait(tensor_map<i32, 8, 8> y[8][8], align(16) const i32x4 x[16]) block(16) grid(1) {
+    shared tile<i32, 8, 8> part;
+    i32 t = threadIdx.x;
+    copy_async(&as_vec<4>(part)[t / 2][t % 2], &x[t]);
+    copy_commit();
+    proxy_fence();
+    copy_wait<0>();
+    sync();
+    if (t == 0) {
+        tma_store(y, 0, 0, part);
+        tma_commit();
+        tma_wait<0>();
+    }
+}

@@ -13,8 +13,12 @@ TEST(Traps, TheProofRulesOutNoFaultThatTheSearchFinds) {
         EXPECT_FALSE(search.counterexamples.empty()) << kernel;
         const Proof proof =
             prover::prove_with(program, kernel, options, {.quick_search = 0, .long_search = 0});
-        for (const Counterexample& launch : search.counterexamples)
-            EXPECT_NE(proof.faults.at(launch.fault.code), Verdict::proved) << to_string(launch.fault);
+        EXPECT_FALSE(proof.proved()) << kernel;
+        for (const Counterexample& launch : search.counterexamples) {
+            const auto verdict = proof.faults.find(launch.fault.code);
+            EXPECT_TRUE(verdict == proof.faults.end() || verdict->second != Verdict::proved)
+                << to_string(launch.fault);
+        }
     }
 }
 

@@ -140,32 +140,24 @@ private:
         // Should a barrier prove sound later on, with more effort, the order was still not known in time.
         for (const Meeting& meeting : trace_.meetings)
             if (meeting.kind == Meeting::Kind::block_barrier && !order.are_barriers_known())
-                doubt_order(meeting.point, "the proof can't tell which barriers the threads pass together");
+                doubt_order(meeting.point, Code::race,
+                            "the proof can't tell which barriers the threads pass together");
         attempt_.obligations = inquiry.counts;
         is_listed_ = true;
     }
 
     void check_memory(Order& order) {
-        if (const Point* group = irregular_group(trace_, launch_)) {
-            const std::string reason =
-                "the proof follows only group barriers whose id belongs to one fixed set of warps";
-            demand({{terms_.truth(true), {}, 0, 0, group->origin},
-                    terms_.truth(false),
-                    Code::divergent_barrier,
-                    reason});
-            return doubt_order(*group, reason);
-        }
+        if (const Point* group = irregular_group(trace_, launch_))
+            return doubt_order(
+                *group, Code::divergent_barrier,
+                "the proof follows only group barriers whose id belongs to one fixed set of warps");
         try {
             Phases phases(*inquiry_, order);
             check_conflicts(*inquiry_, order, phases);
             check_unwritten_reads(*inquiry_, order, phases);
             check_progress(*inquiry_, order, phases);
         } catch (const IrregularPhases& irregular) {
-            demand({{terms_.truth(true), {}, 0, 0, irregular.point->origin},
-                    terms_.truth(false),
-                    Code::deadlock,
-                    irregular.what()});
-            doubt_order(*irregular.point, irregular.what());
+            doubt_order(*irregular.point, Code::deadlock, irregular.what());
         }
     }
 
@@ -190,10 +182,10 @@ private:
                                    [](Term unknown) { return !unknown->operands.empty(); });
     }
 
-    /// Whether or not the point can be reached.
-    void doubt_order(const Point& point, const std::string& reason) {
-        for (const Code code : {Code::race, Code::async_hazard, Code::uninitialized})
-            demand({{terms_.truth(true), {}, 0, 0, point.origin}, terms_.truth(false), code, reason});
+    /// With the order of threads, all that rests on it is in doubt.
+    void doubt_order(const Point& point, Code code, const std::string& reason) {
+        for (const Code doubted : {code, Code::race, Code::async_hazard, Code::uninitialized})
+            inquiry_->doubt(doubted, point, reason);
     }
 
     void demand(const Check& check) {

@@ -78,6 +78,7 @@ struct Proof {
     /// By code: each of provable_faults(), and any other kind that was found or suspected.
     std::map<std::string, Verdict> faults;
     /// An error for each counterexample, in their order. If the kernel is undecided, `unproved` warnings.
+    /// With any verdict, a warning for each `assume` that seems to be a mistake.
     std::vector<Diagnostic> diagnostics;
     std::vector<Counterexample> counterexamples; ///< One for each kind of fault that is refuted.
     std::vector<std::string> assumptions;        ///< What a proof rests on, each a clause.

@@ -173,6 +173,15 @@ TEST_F(Faults, ASharedPointerThatTheCompilerLostSightOf) {
     EXPECT_NE(result_of(with(source, "n / 257"))[3], 0);
 }
 
+TEST_F(Faults, ANumberMadeOfAddressesIsNotASharedPointerForItsTopByte) {
+    const std::string source = R"(block(1) {
+        shared i32 s[2];
+        i32* choices[2] = {&y[8], &s[0]};
+        ptr_cast<u64>(&y[0])[1] = 0xd500123480000000 + u64(choices[n / 256] + 1 - choices[n / 128 - 1]);
+    })";
+    EXPECT_EQ(static_cast<u32>(result_of(source)[2]), 0x80000001U);
+}
+
 TEST_F(Faults, AnAtomicOnALocalVariable) {
     EXPECT_THAT(
         running("block(1) { i32 own; i32* choices[2] = {&y[0], &own}; atomic_add(choices[n / 256], 1); }"),

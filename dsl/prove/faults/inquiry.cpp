@@ -69,6 +69,17 @@ bool Inquiry::proves(Term known, Term holds) {
     return solver.decide(known, !holds, effort_for_lemmas).is_impossible();
 }
 
+void Inquiry::doubt(Code code, const Point& point, const std::string& reason) {
+    Obligation obligation;
+    obligation.code = code;
+    obligation.origin = point.origin;
+    obligation.known = terms.truth(true);
+    obligation.faults.push_back(obligation.known);
+    obligation.reason = reason;
+    obligation.has_witness = false;
+    demand(std::move(obligation));
+}
+
 void Inquiry::demand(Obligation obligation) {
     if (!wants(obligation.code)) return;
     ++counts[obligation.code];

@@ -34,6 +34,8 @@ public:
     bool proves(Term known, Term holds);
     bool wants(Code code) const { return !claim.skipped.contains(code); }
     void demand(Obligation obligation);
+    /// An obligation that fails, whether or not the point can be reached.
+    void doubt(Code code, const Point& point, const std::string& reason);
 
     /// Each replaces some variables by their twins.
     Term of_other_thread(Term term) { return to_other_thread_(term); }

@@ -42,10 +42,8 @@ public:
     }
 
 private:
-    void doubt(const Point& point, std::string reason) {
-        const Term always = terms_.truth(true);
-        inquiry_.demand(
-            {Code::deadlock, point.origin, std::nullopt, always, {always}, std::move(reason), false});
+    void doubt(const Point& point, const std::string& reason) {
+        inquiry_.doubt(Code::deadlock, point, reason);
     }
 
     void demand_arrivals(const Signal& wait) {

@@ -21,7 +21,7 @@ public:
             if (a_.is_address) return moved(a_, b_);
             return b_.is_address ? moved(b_, a_) : ring(a_.term + b_.term);
         case Op::subtract: return ring(a_.term - b_.term);
-        case Op::multiply: return ring(factor(a_) * factor(b_));
+        case Op::multiply: return product();
         case Op::negate: return {-a_.term};
         case Op::abs: return {absolute(a_.as_signed(bits_))};
         case Op::multiply_wide: return result(read(a_) * read(b_));
@@ -60,8 +60,7 @@ private:
     /// An access is held to its array, or assumed to stay in it, so it does no harm to take an address that
     /// wraps for a far one.
     Number moved(Number address, const Number& bytes) const {
-        address.term = address.term +
-                       (bits_ == 64 && bytes.term->range.bits() > 64 ? bytes.term : bytes.as_signed(bits_));
+        address.term = address.term + (bytes.is_scaled_index ? bytes.term : bytes.as_signed(bits_));
         return address;
     }
 
@@ -78,6 +77,12 @@ private:
         const Term a = a_.as_signed(bits_);
         const Term b = b_.as_signed(bits_);
         return {inst_.op == Op::multiply ? a * b : inst_.op == Op::subtract ? a - b : a + b, true};
+    }
+
+    Number product() const {
+        Number result = ring(factor(a_) * factor(b_));
+        result.is_scaled_index = bits_ == 64 && a_.is_exact && factor(a_) == a_.term && b_.term.is_constant();
+        return result;
     }
 
     Number shifted() const { return {factor(a_) * power_of_two(b_.as_unsigned(32), bits_)}; }

@@ -22,6 +22,8 @@ struct Number {
     bool is_address = false;
     std::vector<Step> steps{};
     Term is_undefined{}; ///< That it comes from an absent lane. Absent if it never does.
+    bool is_scaled_index =
+        false; ///< The term is a signed index times a size, even if the register has wrapped.
 
     Term as_signed(int bits) const { return is_exact ? term : wrapped(term, Interval::of_signed(bits)); }
     Term as_unsigned(int bits) const;

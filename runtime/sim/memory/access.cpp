@@ -27,7 +27,9 @@ bool holds_shared_pointer(const Warp& warp, const std::byte* value, u32 size) {
     for (u32 at = 0; at + sizeof(Address) <= size; at += sizeof(Address)) {
         Address candidate = 0;
         std::memcpy(&candidate, value + at, sizeof(Address));
-        if (space_of(candidate) == Space::shared && warp.may_use(0, candidate)) return true;
+        // A number that was computed from addresses, as a hash may be, must match in nearly all its bits.
+        const bool is_in_window = space_of(candidate) == Space::shared && within_space(candidate) >> 31 == 0;
+        if (is_in_window && warp.may_use(0, candidate)) return true;
     }
     return false;
 }

@@ -20,7 +20,7 @@ protected:
 
     /// Refutes a kernel, and runs the line that this prints.
     Outcome paste(const std::string& line) const {
-        const Outcome refuted = shell(line);
+        Outcome refuted = shell(line);
         EXPECT_EQ(refuted.status, 1);
         const std::size_t start = refuted.err.find("    dslc run ");
         if (start == std::string::npos) return refuted;

@@ -68,7 +68,7 @@ TEST(Emit, PtxasMayNotUnrollOnlyTheLoopsThatItMiscounts) {
 }
 
 TEST(Emit, PtxasIsNotShownTheSignsThatItLoses) {
-    const auto disguises = [](const std::string& file, const std::string& kernel, Options options) {
+    const auto disguises = [](const std::string& file, const std::string& kernel, const Options& options) {
         return occurrences(compile_file("tests/execution/kernels/" + file, options).ptx({kernel}), "0x7610");
     };
     for (const Options& options : {Options{}, Options{.optimize = false}, Options{.checked = true}}) {

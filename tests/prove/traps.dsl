@@ -149,3 +149,10 @@ kernel fenced_before_wait(tensor_map<i32, 8, 8> y[8][8], align(16) const i32x4 x
         tma_wait<0>();
     }
 }
+
+// An unsigned offset that wraps leads back.
+kernel offset_wraps(i32* y, u64 back) block(2) grid(1) requires(back == 18446744073709551615u) {
+    i32* p = y + 1;
+    if (threadIdx.x == 0) *(p + back) = 1;
+    else y[0] = 2;
+}

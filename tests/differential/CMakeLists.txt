@@ -16,6 +16,10 @@ endif()
 
 add_test(NAME Differential.RandomPrograms COMMAND differential_tests --count 300 --compiler ${CMAKE_CXX_COMPILER}
   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+# This seed takes a converted integer 0 from 0, and the oracle must give +0.
+add_test(NAME Differential.OracleKeepsTheSignOfZero
+  COMMAND differential_tests --first 319128 --count 1 --compiler ${CMAKE_CXX_COMPILER}
+  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 # Between them, these seeds have each of the features that a campaign counts.
 add_test(NAME Differential.SynchronisingPrograms
   COMMAND differential_tests --sync --first 5 --count 6 --schedules 2 --patience 600)

@@ -109,8 +109,10 @@ std::vector<Bytes> Oracle::results_by_halves(std::span<const Sample> samples) co
     return all;
 }
 
+// Without -frounding-math, g++ 12 turns `0 - f32(i)` into `-f32(i)`, which is -0 where i is 0.
 Oracle host_oracle(const std::string& compiler) {
-    return {"the host's compiler", compiler + " -std=c++20 -O0 -w -pipe -fno-exceptions -ffp-contract=off"};
+    return {"the host's compiler",
+            compiler + " -std=c++20 -O0 -w -pipe -fno-exceptions -ffp-contract=off -frounding-math"};
 }
 
 // Without -G, nvcc 13.0 gets some programs wrong.

@@ -122,8 +122,8 @@ TEST_F(MemoryModel, ALoopOfCompareAndSwapOrdersNoMoreThanAnAdd) {
     for (const char* update :
          {"atomic_max(ptr_cast<f32>(&y[0]), f32(blockIdx.x));", "atomic_add(ptr_cast<f16>(&y[0]), 1.0f);",
           "atomic_min(ptr_cast<bf16>(&y[0]), -1.0f);",
-          "i32 old = atomic_load(&y[0]); while (true) { i32 seen = atomic_cas(&y[0], old, old * 3 + 1);"
-          "if (seen == old) break; old = seen; }",
+          ("i32 old = atomic_load(&y[0]); while (true) { i32 seen = atomic_cas(&y[0], old, old * 3 + 1);"
+           "if (seen == old) break; old = seen; }"),
           "i32 old; do { old = atomic_load(&y[0]); } while (atomic_cas(&y[0], old, old + 2) != old);"})
         for (const Options& options : {Options(), Options{.checked = false}})
             EXPECT_THAT(running(with(source, update), options), faults("race", {"y[0]"})) << update;

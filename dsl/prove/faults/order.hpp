@@ -58,7 +58,7 @@ public:
     Term follows(const Event& first, const Event& second, bool only_runs = false);
 
     /// Implies that a thread which enters a loop gets to the trip that its counter names.
-    Term reaches_trip(std::size_t loop);
+    Term reaches_trip(std::size_t number);
     /// Whether all threads of a block that enter a loop make the same trips.
     bool is_in_step(std::size_t loop) const;
     bool are_barriers_known() const { return barriers_ != Attendance::unknown; }

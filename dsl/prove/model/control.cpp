@@ -71,9 +71,10 @@ void Executor::leave(Value target, Term guard, std::span<const Value> values) {
     Exit exit{guard, {}};
     for (const Value value : values) exit.values.push_back(number(value));
     append_commits(exit.values);
-    for (auto construct = constructs_.rbegin(); construct != constructs_.rend(); ++construct) {
-        if (construct->header == target) return construct->exits.push_back(std::move(exit));
-        construct->is_bypassed = true;
+    for (std::size_t depth = constructs_.size(); depth-- > 0;) {
+        Construct& construct = constructs_[depth];
+        if (construct.header == target) return construct.exits.push_back(std::move(exit));
+        construct.is_bypassed = true;
     }
 }
 
@@ -305,7 +306,7 @@ Number Executor::unmodelled(Value value, std::span<const Number* const> operands
     std::erase_if(arguments, [](Term argument) { return argument->variance == 0; });
     const bool is_bulky = arguments.size() > most_arguments ||
                           std::ranges::any_of(arguments, [](Term argument) { return argument->depth > 12; });
-    const Number result = unknown(value, is_bulky ? variables(variance) : std::move(arguments));
+    Number result = unknown(value, is_bulky ? variables(variance) : std::move(arguments));
 
     const Op op = function_[value].op;
     if (op == Op::count_ones || op == Op::reverse_bits || op == Op::leading_zeros) {

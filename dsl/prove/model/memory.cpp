@@ -270,7 +270,7 @@ Number Executor::load_lane(Value lane, const Target& target, ScalarType scalar) 
 }
 
 Number Executor::load_local(Value lane, const Local& local, Term offset, ScalarType scalar) {
-    const Number anything = as_loaded(unknown(lane, loaded_range(scalar), variables(everything())), scalar);
+    Number anything = as_loaded(unknown(lane, loaded_range(scalar), variables(everything())), scalar);
     if (!setting_.survey.matters[index(lane)]) return anything;
     Number result = local.starts_as_zeros ? as_loaded(terms_.constant(0), scalar) : anything;
     for (const Local::Store& store : local.stores) {

@@ -50,6 +50,8 @@ std::vector<std::string> assumptions_of(const opt::Subject& code, const contract
         all.push_back(joined(may_overlap, ", ").append(after_separate_arrays));
     if (!unbounded.empty())
         all.push_back(formatted("{}{}{}", before_pointers, joined(unbounded, ", "), after_pointers));
+    if (std::ranges::any_of(trace.accesses, [&](const Access& access) { return trace.polls(access); }))
+        all.emplace_back("each loop on an atomic ends");
     if (!trace.register_moves.empty())
         all.emplace_back("the warpgroups give up as many registers as they ask for");
     for (const ir::Site& site : code.function().context().sites)

@@ -156,3 +156,9 @@ kernel offset_wraps(i32* y, u64 back) block(2) grid(1) requires(back == 18446744
     if (threadIdx.x == 0) *(p + back) = 1;
     else y[0] = 2;
 }
+
+// A proof assumes that a spin-wait ends, but this one has nothing to wait for.
+kernel never_signalled(zeroed i32 ready[1]) block(1) grid(2) {
+    if (blockDim.x == 0) atomic_store(&ready[0], 1, order.release);
+    while (atomic_load(&ready[0], order.acquire) == 0) nanosleep(100);
+}

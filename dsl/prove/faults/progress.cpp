@@ -26,6 +26,10 @@ public:
         for (const Access& access : trace_.accesses)
             if (access.manner == Access::Manner::signalled && announced.insert(access.signal).second)
                 demand_wait(trace_.signals[access.signal]);
+        for (const Access& access : trace_.accesses)
+            if (trace_.polls(access) && !is_ever_written(access.region))
+                doubt(access.point, formatted("nothing writes '{}', which this loop waits on",
+                                              trace_.regions[access.region].name));
         if (waits_.empty()) return;
         for (std::size_t number = 0; number < trace_.meetings.size(); ++number)
             if (!order_.is_always_attended(number))
@@ -44,6 +48,11 @@ public:
 private:
     void doubt(const Point& point, const std::string& reason) {
         inquiry_.doubt(Code::deadlock, point, reason);
+    }
+
+    bool is_ever_written(std::size_t region) const {
+        return std::ranges::any_of(
+            trace_.accesses, [&](const Access& access) { return access.region == region && access.writes; });
     }
 
     void demand_arrivals(const Signal& wait) {

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "dsl/prove/model/launch.hpp"
+#include "dsl/prove/model/recurrence.hpp"
 
 namespace dslc::prover {
 
@@ -172,6 +173,13 @@ struct Trace {
     bool has_unknown_order = false;
     bool orders_by_atomics = false;
     bool has_pipelines = false;
+
+    /// Whether an access is an atomic read in a loop whose trips have no known bound, and its result matters.
+    bool polls(const Access& access) const {
+        return access.manner == Access::Manner::atomic && access.result.exists() &&
+               !access.point.loops.empty() &&
+               loops[access.point.loops.back()].counter->range.highest >= most_trips;
+    }
 };
 
 } // namespace dslc::prover

@@ -101,9 +101,12 @@ protected:
             const auto mutant = without_call(original, at, functions);
             if (!mutant) continue;
             const std::string name = formatted("{}-without-line-{}", example.stem().string(), at + 1);
+            // Under another schedule the write may never come, if its thread waits for one that has read too
+            // soon.
             for (const std::size_t schedule : {std::size_t{0}, at})
-                EXPECT_THAT(simulate(name, *mutant, runs, schedule),
-                            testing::ContainsRegex("\\[(" + faults + ")]"))
+                EXPECT_THAT(
+                    simulate(name, *mutant, runs, schedule),
+                    testing::ContainsRegex("\\[(" + faults + (schedule == 0 ? ")]" : "|uninitialized)]")))
                     << name << ", schedule " << schedule;
             ++mutants;
         }

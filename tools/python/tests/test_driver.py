@@ -3,19 +3,30 @@
 import os
 import subprocess
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 import pytest
 from support import KERNELS, ROOT
 
-FAKE = next(ROOT.glob("build*/tests/fake_cuda/libcuda.so.1"), None)
-pytestmark = pytest.mark.skipif(FAKE is None, reason="the fake driver is built with the C++ tests")
+
+@pytest.fixture(scope="module", autouse=True)
+def fake_driver(tmp_path_factory: pytest.TempPathFactory) -> Iterator[None]:
+    """Built here, since a copy in a build folder may need a sanitizer's runtime."""
+    library = tmp_path_factory.mktemp("fake_cuda") / "libcuda.so.1"
+    sources = sorted((ROOT / "tests/driver/fake_cuda").glob("*.cpp"))
+    flags = ["-std=c++20", "-shared", "-fPIC", "-Wl,-soname,libcuda.so.1", f"-I{ROOT}", f"-I{ROOT}/include"]
+    subprocess.run([os.environ.get("CXX", "c++"), *flags, *sources, "-o", library], check=True)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("FAKE_CUDA_LIBRARY", str(library))
+        yield
+
 
 PRELUDE = f"""
 import ctypes, os, sys, types, warnings
 from ctypes import byref, c_void_p
 import numpy as np
-driver = ctypes.CDLL({str(FAKE)!r})
+driver = ctypes.CDLL(os.environ["FAKE_CUDA_LIBRARY"])
 import dslc
 source = {KERNELS + "kernel idle() {}"!r}
 """

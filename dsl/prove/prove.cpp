@@ -56,7 +56,6 @@ public:
         } catch (const OutOfReach& failure) {
             give_up(failure.what());
         }
-        attempt_.queries = solver_.queries();
         return std::move(attempt_);
     }
 
@@ -142,7 +141,6 @@ private:
             if (meeting.kind == Meeting::Kind::block_barrier && !order.are_barriers_known())
                 doubt_order(meeting.point, Code::race,
                             "the proof can't tell which barriers the threads pass together");
-        attempt_.obligations = inquiry.counts;
         is_listed_ = true;
     }
 

@@ -75,14 +75,12 @@ struct Control {
 /// A fault is proved absent if no doubt has its code. That means that it is never a launch's first fault.
 struct Attempt {
     std::vector<Doubt> doubts;
-    std::map<Code, std::size_t> obligations; ///< How many things had to be shown, of each code.
-    std::vector<std::string> assumptions;    ///< What the claim rests on, each a clause for the user.
+    std::vector<std::string> assumptions; ///< What the claim rests on, each a clause for the user.
     /// Each `assume` that may be a mistake: its origin, and a message.
     std::vector<std::pair<std::uint32_t, std::string>> suspect_assumptions;
     bool has_no_launch = false; ///< Nothing satisfies the contract and the claim.
     std::string solver;         ///< Such as "Z3 4.8.12". Empty if none could be loaded,
     std::string solver_problem; ///< and then this says why.
-    std::size_t queries = 0;
 };
 
 /// The axes of the block and the grid that a kernel reads. With no clause, the claim is for any size in

@@ -121,14 +121,14 @@ private:
         const Term overlaps = guards.is_false() ? guards : overlap(a, b, twin);
         const Term are_unordered = overlaps.is_false() ? overlaps : relative_to(find_disorder(), guards);
         const Term conflict = are_unordered && overlaps;
-        if (conflict.is_false()) return void(++inquiry_.counts[code]);
+        if (conflict.is_false()) return;
         // With the hazards skipped, a missing fence is still a race.
         if (!inquiry_.wants(code)) code = Code::race;
 
         const Term known = inquiry_.known_at(a.point) && twin(inquiry_.known_at(b.point)) && are_distinct;
         if (const Term same_buffer = share_a_buffer(a, b, twin);
             !same_buffer.is_true() && inquiry_.solver.refutes_quickly(known, are_unordered && same_buffer))
-            return void(++inquiry_.counts[code]);
+            return;
 
         TermList faults{conflict};
         if (a.manner == Manner::plain && b.manner == Manner::plain && !a.values.empty() && a.size == b.size &&

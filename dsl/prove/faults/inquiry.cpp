@@ -82,7 +82,6 @@ void Inquiry::doubt(Code code, const Point& point, const std::string& reason) {
 
 void Inquiry::demand(Obligation obligation) {
     if (!wants(obligation.code)) return;
-    ++counts[obligation.code];
     if (std::ranges::any_of(obligation.faults, [](Term fault) { return fault.is_false(); })) return;
     if (demanded_
             .insert({static_cast<std::uint32_t>(obligation.code), obligation.known->id,

@@ -52,7 +52,6 @@ public:
     Solver& solver;
     std::function<void()> poll; ///< Throws OutOfReach when the time is up.
     std::vector<Obligation> obligations;
-    std::map<Code, std::size_t> counts; ///< Of obligations, with those that needed no solver.
 
 private:
     Term twin_of(Term variable, Substitution& to_twin);
@@ -70,5 +69,10 @@ private:
 
 /// How many of the outermost loops two places share.
 std::size_t common_depth(const std::vector<std::size_t>& a, const std::vector<std::size_t>& b);
+
+/// Whether some trips put `a` before `b`.
+inline bool may_precede(const Point& a, const Point& b) {
+    return a.order < b.order || common_depth(a.loops, b.loops) > 0;
+}
 
 } // namespace dslc::prover

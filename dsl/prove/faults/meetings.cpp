@@ -13,7 +13,6 @@ public:
         meeting_ = &meeting;
         code_ = is_block || meeting.kind == Meeting::Kind::group_barrier ? Code::divergent_barrier
                                                                          : Code::inactive_lane;
-        ++inquiry_.counts[code_];
         const Term is_named = Substitution(trace_.any_lane, other(inquiry_.launch.lane()))(meeting.includes);
         const Term is_near =
             equal(meeting.team, other(meeting.team)) && meeting.is_member && other(meeting.is_member);

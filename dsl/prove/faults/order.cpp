@@ -12,6 +12,12 @@ bool orders_memory(Meeting::Kind kind) {
 
 } // namespace
 
+Renaming renaming(Substitution substitution) {
+    return [shared = std::make_shared<Substitution>(std::move(substitution))](Term term) {
+        return (*shared)(term);
+    };
+}
+
 Event own_event(const Point& point, const Access* work) {
     return {&point, std::identity(), std::identity(), work};
 }
@@ -86,9 +92,7 @@ Occurrence Order::occurrence(const Point& point, std::size_t depth, Int128 shift
         if (trip != loop.counter) to_trips.set(loop.counter, trip);
         conditions.push_back(trip >= 0);
     }
-    result.to_trips = [shared = std::make_shared<Substitution>(std::move(to_trips))](Term term) {
-        return (*shared)(term);
-    };
+    result.to_trips = renaming(std::move(to_trips));
     conditions.push_back(result.to_trips(point.guard));
     result.condition = all_of(terms_, std::move(conditions));
     return result;

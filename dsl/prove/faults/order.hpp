@@ -10,6 +10,9 @@ namespace dslc::prover {
 
 using Renaming = std::function<Term(Term)>;
 
+/// Its copies share what the substitution remembers.
+Renaming renaming(Substitution substitution);
+
 /// Some thread at a point, in some trips. Calling it turns a term of that point into one of this event.
 struct Event {
     const Point* point = nullptr;

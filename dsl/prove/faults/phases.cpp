@@ -5,8 +5,6 @@
 #include "dsl/prove/model/recurrence.hpp"
 #include "dsl/support/format.hpp"
 
-#include <memory>
-
 namespace dslc::prover {
 namespace {
 
@@ -19,12 +17,6 @@ Term stage_in(Term cell) {
     for (const Linear::Part& part : Linear::of(cell).parts)
         if (part.atom.is(Kind::modulo) && part.atom[1].is_constant()) return part.atom;
     return {};
-}
-
-Renaming renaming(Substitution substitution) {
-    return [shared = std::make_shared<Substitution>(std::move(substitution))](Term term) {
-        return (*shared)(term);
-    };
 }
 
 } // namespace

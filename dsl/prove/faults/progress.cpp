@@ -88,9 +88,6 @@ private:
         const Launch& launch = inquiry_.launch;
         TermList parties{equal(earlier(launch.thread_number()), arrival(launch.thread_number()))};
         for (const Meeting& meeting : trace_.meetings) {
-            const auto may_precede = [](const Point& a, const Point& b) {
-                return a.order < b.order || common_depth(a.loops, b.loops) > 0;
-            };
             if (!may_precede(*earlier.point, meeting.point) || !may_precede(meeting.point, *arrival.point))
                 continue;
             const Term party = meeting.kind == Meeting::Kind::warpgroup ? launch.warpgroup() : launch.warp();

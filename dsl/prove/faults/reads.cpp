@@ -30,8 +30,7 @@ void explain_shared_read(Inquiry& inquiry, const Access& read) {
         if (write.region != read.region || !write.writes) continue;
         if (write.manner != Access::Manner::plain || write.size != read.size || write.values.size() != 1)
             return;
-        if (write.point.order < read.point.order || common_depth(write.point.loops, read.point.loops) > 0)
-            sources.push_back(&write);
+        if (may_precede(write.point, read.point)) sources.push_back(&write);
     }
     if (sources.empty() || sources.size() > most_sources) return;
 

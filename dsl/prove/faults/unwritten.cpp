@@ -46,8 +46,7 @@ public:
             if (stage == Stage::own_thread && !fault.is_false()) continue;
             if (!faults.empty() && fault == faults.back()) continue;
             faults.push_back(fault);
-            if (inquiry_.solver.refutes_quickly(known, fault))
-                return void(++inquiry_.counts[Code::uninitialized]);
+            if (inquiry_.solver.refutes_quickly(known, fault)) return;
         }
         inquiry_.demand(
             {.code = Code::uninitialized,
@@ -71,8 +70,7 @@ private:
         if (write.manner == Access::Manner::signalled) return;
         // Past the first wait, a write at an earlier position may still come later.
         const auto may_delay = [&](const Signal& wait) {
-            return wait.kind == Signal::Kind::wait && (wait.point.order < write.point.order ||
-                                                       common_depth(wait.point.loops, write.point.loops) > 0);
+            return wait.kind == Signal::Kind::wait && may_precede(wait.point, write.point);
         };
         if (stage != Stage::own_thread && is_piped(trace_, read.region) &&
             std::ranges::any_of(trace_.signals, may_delay))

@@ -11,10 +11,6 @@ constexpr int most_spelled_bits = 10;
 
 std::string numeral(Int128 value) { return value < 0 ? "(- " + decimal(-value) + ")" : decimal(value); }
 
-bool is_bitwise(Term term) {
-    return term.is(Kind::bit_and) || term.is(Kind::bit_or) || term.is(Kind::bit_xor);
-}
-
 class IntegerEncoder {
 public:
     IntegerEncoder(Term formula, Detail detail) : terms_(formula.terms()), detail_(detail), roots_{formula} {}

@@ -10,11 +10,7 @@ namespace {
 
 constexpr std::chrono::milliseconds first_allowance{120};
 
-bool has_bit_operations(Term formula) {
-    return std::ranges::any_of(nodes_of({&formula, 1}), [](Term node) {
-        return node.is(Kind::bit_and) || node.is(Kind::bit_or) || node.is(Kind::bit_xor);
-    });
-}
+bool has_bit_operations(Term formula) { return std::ranges::any_of(nodes_of({&formula, 1}), is_bitwise); }
 
 /// An integer, or the bits of a signed one as `#x` or `#b` and digits. Its size is at most that of an
 /// unknown.
@@ -167,7 +163,6 @@ void Solver::run(Term formula, Method method, int effort, Record& record) {
         : method == Method::linear
             ? "(check-sat-using (then simplify solve-eqs (using-params smt :arith.solver 2)))"
             : "(check-sat)";
-    ++queries_;
     const std::chrono::milliseconds allowance = first_allowance * (1 << 2 * effort);
     const std::optional<std::string> verdict =
         z3_.run(formatted("(push){}{}", encoding->text, check), allowance, goes_on_);

@@ -35,7 +35,6 @@ public:
     std::optional<Model> satisfy(Term formula, int effort);
 
     const Z3Process& z3() const { return z3_; }
-    std::size_t queries() const { return queries_; }
 
 private:
     enum class Method : std::uint8_t { coarse, bit_vectors, linear, nonlinear };
@@ -61,7 +60,6 @@ private:
     std::function<bool()> goes_on_;
     std::unordered_map<Term, Record, Term::Hash> records_;
     std::unordered_map<Term, TermList, Term::Hash> variables_;
-    std::size_t queries_ = 0;
 };
 
 } // namespace dslc::prover

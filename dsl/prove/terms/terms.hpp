@@ -110,6 +110,9 @@ inline bool Term::is(Kind kind) const { return node_->kind == kind; }
 inline bool Term::is_constant() const { return is(Kind::sum) && node_->operands.empty(); }
 inline bool Term::is_true() const { return is(Kind::truth) && node_->number == 1; }
 inline bool Term::is_false() const { return is(Kind::truth) && node_->number == 0; }
+inline bool is_bitwise(Term term) {
+    return term.is(Kind::bit_and) || term.is(Kind::bit_or) || term.is(Kind::bit_xor);
+}
 inline Terms& Term::terms() const { return *node_->owner; }
 inline bool Term::Order::operator()(Term a, Term b) const { return a->id < b->id; }
 inline std::size_t Term::Hash::operator()(Term term) const { return term->id; }
@@ -129,7 +132,6 @@ public:
 
     /// The node must be in normal form, and have its range.
     Term intern(Node node);
-    std::size_t size() const { return nodes_.size(); }
 
 private:
     struct ByContent {

@@ -126,8 +126,7 @@ kernel attention(const MapQ q[heads][queries][HEAD], const MapK k[heads][keys][H
                  const MapK v[heads][keys][HEAD], MapQ out[heads][queries][HEAD], bool causal,
                  i32 heads, i32 queries, i32 keys)
     block((1 + CONSUMERS) * WARPGROUP) grid(ceil_div(queries, TILE), heads)
-    requires(keys > 0) requires(!causal || queries == keys)
-{
+        requires(keys > 0) requires(!causal || queries == keys) {
     if (threadIdx.x == 0) {
         mbarrier_init(q_full, CONSUMERS);
         for (i32 pipeline = KEYS; pipeline <= VALUES; pipeline++) {

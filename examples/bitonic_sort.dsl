@@ -22,8 +22,7 @@ void order_pairs<T>(T keys[], i32 pairs, i32 distance, i32 flip) {
 }
 
 kernel bitonic_sort<T>(restrict const T keys[rows][n], restrict T sorted[rows][n], i32 rows, i32 n)
-    block(THREADS) grid(rows)
-{
+    block(THREADS) grid(rows) {
     extern shared T row[n];
     for (i32 i = threadIdx.x; i < n; i += THREADS) row[i] = keys[blockIdx.x][i];
     sync();

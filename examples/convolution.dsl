@@ -7,17 +7,16 @@ const f32 TAPS[] = {1.0 / 256, 8.0 / 256, 28.0 / 256, 56.0 / 256, 70.0 / 256,
                     56.0 / 256, 28.0 / 256, 8.0 / 256, 1.0 / 256};
 const i32 RADIUS = len(TAPS) / 2;
 
-const i32 TILE = 32; // A block writes TILE x TILE pixels,
+const i32 TILE = 32;                // A block writes TILE x TILE pixels,
 const i32 SPAN = TILE + 2 * RADIUS; // for which it reads SPAN x SPAN.
-const i32 STEP = 8;  // Its rows of threads.
+const i32 STEP = 8;                 // Its rows of threads.
 const i32 ITEMS = TILE / STEP;
 
 static_assert(SPAN % STEP == 0, "the rows of threads must share the span evenly");
 
 kernel convolution(restrict const f32 image[rows][cols], restrict f32 blurred[rows][cols], i32 rows, i32 cols)
     block(TILE, STEP) grid(ceil_div(cols, TILE), ceil_div(rows, TILE))
-    requires(cols <= max_of<i32> - 2 * TILE)
-{
+        requires(cols <= max_of<i32> - 2 * TILE) {
     shared f32 source[SPAN][SPAN];
     shared f32 across[SPAN][TILE];
     i32 left = blockIdx.x * TILE, top = blockIdx.y * TILE, x = threadIdx.x;

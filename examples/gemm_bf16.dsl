@@ -5,11 +5,11 @@
 
 const i32 TILE_M = 128; // A block computes TILE_M x TILE_N elements of c at a time,
 const i32 TILE_N = 256;
-const i32 DEPTH = 64;   // in steps that each cover DEPTH columns of a and b.
-const i32 STAGES = 4;   // So many steps fit in shared memory.
-const i32 CLUSTER = 2;  // So many blocks work one below another, and share their tiles of b.
-const i32 BAND = 8;     // Clusters go down so many patches, then across.
-const i32 STRIP = 64;   // Results leave in strips of so many columns.
+const i32 DEPTH = 64;  // in steps that each cover DEPTH columns of a and b.
+const i32 STAGES = 4;  // So many steps fit in shared memory.
+const i32 CLUSTER = 2; // So many blocks work one below another, and share their tiles of b.
+const i32 BAND = 8;    // Clusters go down so many patches, then across.
+const i32 STRIP = 64;  // Results leave in strips of so many columns.
 
 const i32 WARPGROUP = 128;
 const i32 ROWS = 64; // Of a tile, for each warpgroup that multiplies.
@@ -27,7 +27,10 @@ shared tile<bf16, ROWS, STRIP> strips[CONSUMERS][2];
 shared mbarrier full[STAGES];  // Both tiles of a stage have landed.
 shared mbarrier empty[STAGES]; // Every warp of the cluster has done with them.
 
-struct Corner { i32 top; i32 left; };
+struct Corner {
+    i32 top;
+    i32 left;
+};
 
 // Where this block's tile of a patch starts. Patches that run at the same time lie close together, so most
 // of what they read comes from the L2 cache.
@@ -91,9 +94,8 @@ void write_out(MapC c[][], const Sums& sums, i32 consumer, Corner corner) {
 // while the last is still being written out.
 kernel gemm_bf16(const MapA a[m][k], const MapB b[n][k], MapC c[m][n], i32 m, i32 n, i32 k)
     block((1 + CONSUMERS) * WARPGROUP) cluster(CLUSTER)
-    grid(CLUSTER * min(ceil_div(m, PATCH_M) * ceil_div(n, TILE_N), ceil_div(sm_count - 1, CLUSTER)))
-    requires(k > 0 && k % 8 == 0 && n % 8 == 0)
-{
+        grid(CLUSTER * min(ceil_div(m, PATCH_M) * ceil_div(n, TILE_N), ceil_div(sm_count - 1, CLUSTER)))
+            requires(k > 0 && k % 8 == 0 && n % 8 == 0) {
     static_assert(TILE_N % (2 * STRIP) == 0, "each tile must start with the same strip");
     if (threadIdx.x == 0) {
         mbarrier_init(full, 2);

@@ -7,11 +7,11 @@ const bool IS_ROOMY = arch == 80 || arch == 90 || arch == 100; // The others hav
 
 const i32 TILE_M = 128; // A block computes TILE_M x TILE_N elements of c,
 const i32 TILE_N = IS_ROOMY ? 256 : 128;
-const i32 WARP_M = 64;  // and a warp WARP_M x WARP_N of those,
+const i32 WARP_M = 64; // and a warp WARP_M x WARP_N of those,
 const i32 WARP_N = 64;
-const i32 DEPTH = 64;   // in steps that each cover DEPTH columns of a and b.
-const i32 STAGES = 3;   // So many steps fit in shared memory.
-const i32 BAND = 8;     // Blocks go down so many tiles, then across, and so share what is in the L2 cache.
+const i32 DEPTH = 64; // in steps that each cover DEPTH columns of a and b.
+const i32 STAGES = 3; // So many steps fit in shared memory.
+const i32 BAND = 8;   // Blocks go down so many tiles, then across, and so share what is in the L2 cache.
 
 const i32 THREADS = TILE_M / WARP_M * (TILE_N / WARP_N) * warpSize;
 const i32 SLICE = 16; // The columns that one instruction multiplies.
@@ -56,8 +56,7 @@ void write_out(bf16 c[][], const Sums& sums, tile<bf16, WARP_M, WARP_N>& staging
 kernel gemm_mma(align(16) const bf16 a[m][k], align(16) const bf16 b[n][k], align(16) bf16 c[m][n],
                 i32 m, i32 n, i32 k)
     block(THREADS) grid(ceil_div(m, TILE_M) * ceil_div(n, TILE_N))
-    requires(k > 0 && k % RUN == 0 && n % RUN == 0) requires(k <= max_of<i32> - (STAGES + 1) * DEPTH)
-{
+        requires(k > 0 && k % RUN == 0 && n % RUN == 0) requires(k <= max_of<i32> - (STAGES + 1) * DEPTH) {
     static_assert(DEPTH == WARP_N && TILE_M <= STAGES * WARP_M, "the results must fit in the tiles of b");
     i32 in_band = BAND * ceil_div(n, TILE_N);
     i32 first_row = blockIdx.x / in_band * BAND, place = blockIdx.x % in_band;

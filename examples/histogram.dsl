@@ -19,8 +19,7 @@ void count_run(u32 columns[][], u32x4 run) {
 }
 
 kernel histogram(align(RUN_BYTES) restrict const u8 x[n], restrict u32 counts[BINS], i32 n)
-    block(THREADS) grid(min(ceil_div(n, THREADS * RUNS * RUN_BYTES), sm_count * BLOCKS_PER_SM))
-{
+    block(THREADS) grid(min(ceil_div(n, THREADS * RUNS * RUN_BYTES), sm_count * BLOCKS_PER_SM)) {
     shared u32 columns[BINS][warpSize];
     for (i32 bin = warp_id(); bin < BINS; bin += THREADS / warpSize) columns[bin][lane_id()] = 0;
     sync();

@@ -65,8 +65,7 @@ kernel layer_norm<T, i32 WIDTH = (RUN_BYTES / sizeof(T))>(
     align(RUN_BYTES) restrict const T bias[cols], align(RUN_BYTES) restrict T y[rows][cols],
     f32 epsilon, i32 rows, i32 cols)
     block(clamp(ceil_div(cols, warpSize * RUNS * WIDTH), 1, 32) * warpSize) grid(rows) max_threads(1024)
-    requires(cols <= max_of<i32> - 1024)
-{
+        requires(cols <= max_of<i32> - 1024) {
     i32 row = blockIdx.x;
     if (cols % WIDTH == 0 && cols <= blockDim.x * RUNS * WIDTH)
         normalise_by_run<WIDTH>(x[row], gain, bias, y[row], epsilon);

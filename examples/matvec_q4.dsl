@@ -34,8 +34,7 @@ void add_word(f32 sums[], const u32 words[][], const f16 scales[][], i32 top, i3
 kernel matvec_q4(restrict const u32 words[rows][ceil_div(cols, PER_WORD)],
                  restrict const f16 scales[rows][ceil_div(cols, GROUP)],
                  align(16) restrict const f32 x[cols], restrict f32 y[rows], i32 rows, i32 cols)
-    block(warpSize, WARPS) grid(ceil_div(rows, WARPS * ROWS)) min_blocks(BLOCKS_PER_SM)
-{
+    block(warpSize, WARPS) grid(ceil_div(rows, WARPS * ROWS)) min_blocks(BLOCKS_PER_SM) {
     i32 top = (blockIdx.x * WARPS + threadIdx.y) * ROWS, whole = cols / PER_WORD;
 
     f32 sums[ROWS];

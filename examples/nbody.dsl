@@ -6,8 +6,7 @@
 const i32 THREADS = 256;
 
 kernel nbody(restrict const f32x4 bodies[n], restrict f32x4 accelerations[n], f32 softening, i32 n)
-    block(THREADS) grid(ceil_div(n, THREADS)) requires(n <= max_of<i32> - THREADS)
-{
+    block(THREADS) grid(ceil_div(n, THREADS)) requires(n <= max_of<i32> - THREADS) {
     shared f32x4 others[THREADS];
     i32 t = threadIdx.x, i = blockIdx.x * THREADS + t;
     f32x4 body = bodies[min(i, n - 1)];

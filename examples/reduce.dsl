@@ -6,8 +6,7 @@ const i32 ITEMS = 16; // The elements that a thread adds up alone.
 
 kernel reduce(restrict const f32 x[n], restrict f32 total[1], i32 threads, i32 n)
     block(threads) grid(ceil_div(n, threads * ITEMS))
-    requires((threads & (threads - 1)) == 0)
-{
+        requires((threads & (threads - 1)) == 0) {
     extern shared f32 partial[threads];
     i32 t = threadIdx.x, first = blockIdx.x * threads * ITEMS + t;
 

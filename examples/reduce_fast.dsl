@@ -10,8 +10,7 @@ const i32 RUNS = 8;       // The loads that a thread has in flight,
 const i32 RUN_BYTES = 16; // and the size of each.
 
 kernel reduce_fast<T>(align(RUN_BYTES) restrict const T x[n], restrict T total[1], i32 n)
-    block(THREADS) grid(ceil_div(n, THREADS * RUNS * RUN_BYTES / sizeof(T)))
-{
+    block(THREADS) grid(ceil_div(n, THREADS * RUNS * RUN_BYTES / sizeof(T))) {
     const i32 WIDTH = RUN_BYTES / sizeof(T);
     auto runs = ptr_cast<vec<T, WIDTH>>(x);
     i32 whole_runs = n / WIDTH, first = blockIdx.x * THREADS * RUNS + threadIdx.x;

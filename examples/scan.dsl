@@ -56,7 +56,9 @@ void load_tile<T>(vec<T, WIDTH> runs[], const T x[], i32 tile) {
 
 void store_tile<T>(T y[], i32 tile, const vec<T, WIDTH> runs[]) {
     if (tile < len(y) / TILE) {
-        unroll for (i32 i = 0; i < RUNS; i++) *ptr_cast<vec<T, WIDTH>>(&y[start_of(tile, i)]) = runs[i];
+        unroll for (i32 i = 0; i < RUNS; i++) {
+            *ptr_cast<vec<T, WIDTH>>(&y[start_of(tile, i)]) = runs[i];
+        }
         return;
     }
     unroll for (i32 i = 0; i < RUNS; i++) {
@@ -79,8 +81,7 @@ T scan_runs<T>(vec<T, WIDTH> runs[]) {
 
 kernel scan<T>(align(16) restrict const T x[n], align(16) restrict T y[n],
                zeroed restrict u64 states[ceil_div(n, TILE)], zeroed restrict i32 tickets[1], i32 n)
-    block(THREADS) grid(ceil_div(n, TILE))
-{
+    block(THREADS) grid(ceil_div(n, TILE)) {
     static_assert(sizeof(T) == 4, "a value must fit in half of a state");
     shared i32 ticket;
     shared T earlier_tiles;

@@ -66,8 +66,7 @@ void multiply(f32 patch[][], const f32 a_tile[][], const f32 b_tile[][], i32 x, 
 kernel sgemm_register(restrict const f32 a[m][k], restrict const f32 b[k][n], restrict f32 c[m][n],
                       i32 m, i32 n, i32 k)
     block(THREADS) grid(ceil_div(n, TILE), ceil_div(m, TILE)) min_blocks(2)
-    requires(k <= max_of<i32> - DEPTH)
-{
+        requires(k <= max_of<i32> - DEPTH) {
     // The padding spreads the transposing stores over all banks, and keeps every run aligned.
     align(16) shared f32 a_tile[DEPTH][TILE + RUN];
     align(16) shared f32 b_tile[DEPTH][TILE];

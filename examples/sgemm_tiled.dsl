@@ -7,8 +7,7 @@ const i32 TILE = 16;
 
 kernel sgemm_tiled(restrict const f32 a[m][k], restrict const f32 b[k][n], restrict f32 c[m][n],
                    i32 m, i32 n, i32 k)
-    block(TILE, TILE) grid(ceil_div(n, TILE), ceil_div(m, TILE)) requires(k <= max_of<i32> - TILE)
-{
+    block(TILE, TILE) grid(ceil_div(n, TILE), ceil_div(m, TILE)) requires(k <= max_of<i32> - TILE) {
     shared f32 a_tile[TILE][TILE];
     shared f32 b_tile[TILE][TILE];
     i32 x = threadIdx.x, y = threadIdx.y;

@@ -6,9 +6,9 @@
 
 const i32 TILE_M = 128; // A block computes TILE_M x TILE_N elements of c...
 const i32 TILE_N = 256;
-const i32 PATCH_M = 8;  // ...and a thread PATCH_M x PATCH_N of those,
+const i32 PATCH_M = 8; // ...and a thread PATCH_M x PATCH_N of those,
 const i32 PATCH_N = 16;
-const i32 DEPTH = 8;    // in rounds that each cover DEPTH columns of a and rows of b.
+const i32 DEPTH = 8; // in rounds that each cover DEPTH columns of a and rows of b.
 const i32 BLOCKS_PER_SM = 1;
 
 const i32 LANES_M = 8; // A warp's lanes form a rectangle,
@@ -53,8 +53,9 @@ void stage(Tiles& tiles, Share share) {
     unroll for (i32 i = 0; i < len(share.a); i++) {
         unroll for (i32 j = 0; j < RUN; j++) tiles.a[col_of<DEPTH>() + j][row_of<DEPTH>(i)] = share.a[i][j];
     }
-    unroll for (i32 i = 0; i < len(share.b); i++)
+    unroll for (i32 i = 0; i < len(share.b); i++) {
         *ptr_cast<f32x4>(&tiles.b[row_of<TILE_N>(i)][col_of<TILE_N>()]) = share.b[i];
+    }
 }
 
 f32 element_or_zero(const f32 matrix[][], i32 row, i32 col) {
@@ -104,8 +105,7 @@ void store_run(f32 row[], i32 col, f32x4 run) {
 kernel sgemm_warp(align(16) const f32 a[m][k], align(16) const f32 b[k][n], align(16) f32 c[m][n],
                   i32 m, i32 n, i32 k)
     block(THREADS) grid(ceil_div(n, TILE_N), ceil_div(m, TILE_M)) min_blocks(BLOCKS_PER_SM)
-    requires(n <= max_of<i32> - TILE_N && k <= max_of<i32> - 2 * DEPTH)
-{
+        requires(n <= max_of<i32> - TILE_N && k <= max_of<i32> - 2 * DEPTH) {
     // Rounds take turns with two sets of tiles, so one barrier a round is enough.
     shared Tiles tiles[2];
     i32 top = blockIdx.y * TILE_M, left = blockIdx.x * TILE_N;

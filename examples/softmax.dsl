@@ -9,8 +9,7 @@ const i32 STRETCH = ITEMS * warpSize; // and a warp.
 
 kernel softmax<T>(restrict const T x[rows][cols], restrict T y[rows][cols], i32 rows, i32 cols)
     block(ceil_div(cols, STRETCH) * warpSize) grid(rows) max_threads(1024)
-    requires(cols > 0 && cols <= 1024 * ITEMS)
-{
+        requires(cols > 0 && cols <= 1024 * ITEMS) {
     using Real = same<T, f64> ? f64 : f32;
     i32 row = blockIdx.x, first = warp_id() * STRETCH + lane_id();
 

@@ -7,8 +7,7 @@ const i32 STEP = 8; // The rows of the tile that a block moves at a time.
 const i32 PAD = 1;  // Spreads a column of the tile over all banks. With -D PAD=0, a swizzle does.
 
 kernel transpose(restrict const f32 a[rows][cols], restrict f32 b[cols][rows], i32 rows, i32 cols)
-    block(TILE, STEP) grid(ceil_div(cols, TILE), ceil_div(rows, TILE))
-{
+    block(TILE, STEP) grid(ceil_div(cols, TILE), ceil_div(rows, TILE)) {
     shared f32 tile[TILE][TILE + PAD];
     i32 left = blockIdx.x * TILE, top = blockIdx.y * TILE, x = threadIdx.x;
 

@@ -9,8 +9,7 @@ const i32 ITEMS = TILE / STEP;
 
 // Neighbouring blocks write neighbouring tiles of b.
 kernel transpose_fast<T>(restrict const T a[rows][cols], restrict T b[cols][rows], i32 rows, i32 cols)
-    block(TILE, STEP) grid(ceil_div(rows, TILE), ceil_div(cols, TILE))
-{
+    block(TILE, STEP) grid(ceil_div(rows, TILE), ceil_div(cols, TILE)) {
     shared T tile[TILE][TILE + 1]; // The padding spreads a column over all banks.
     i32 top = blockIdx.x * TILE, left = blockIdx.y * TILE, x = threadIdx.x, y = threadIdx.y;
 

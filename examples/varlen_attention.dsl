@@ -17,8 +17,7 @@ kernel varlen_attention(align(16) strided const bf16 q[tokens][heads][HEAD],
                         align(16) bf16 out[tokens][heads][HEAD], const i32 starts[sequences + 1],
                         i32 longest, i32 tokens, i32 heads, i32 kv_heads, i32 sequences)
     block(WARPS * warpSize) grid(heads, sequences, ceil_div(longest, ROWS))
-    requires(kv_heads > 0 && heads % kv_heads == 0 && tokens <= max_of<i32> - 2 * ROWS)
-{
+        requires(kv_heads > 0 && heads % kv_heads == 0 && tokens <= max_of<i32> - 2 * ROWS) {
     shared tile<bf16, ROWS, HEAD> queries;
     shared tile<bf16, KEYS, HEAD> keys[2], values[2];
     const f32 SCALE = 1.44269504 / sqrt(f32(HEAD)); // For powers of 2.

@@ -4,9 +4,11 @@
 T _by_lane<f, T>(T x) {
     static if (same<T, f32> || same<T, f64>) {
         return f(x);
-    } else static if (same<T, f16> || same<T, bf16> || same<T, f8e4m3> || same<T, f8e5m2>) {
+    }
+    else static if (same<T, f16> || same<T, bf16> || same<T, f8e4m3> || same<T, f8e5m2>) {
         return T(f(f32(x)));
-    } else {
+    }
+    else {
         static_assert(!same<T, i32> && !same<T, u32> && !same<T, i64>, "an activation takes floats");
         unroll for (i32 i = 0; i < len(x); i++) _in_place<f>(x, i);
         return x;

@@ -43,10 +43,13 @@ void _copy_run<bool LOADS, T, U, i32 RUN>(auto& near, i32 r, i32 c, auto there, 
     static if (LOADS) {
         if (is_inside) run = vec<U, RUN>(there());
         if (is_aligned) as_vec<RUN>(near)[r][c / RUN] = run;
-        else unroll for (i32 j = 0; j < RUN; j++) near[r][c + j] = run[j];
-    } else {
+        else
+            unroll for (i32 j = 0; j < RUN; j++) near[r][c + j] = run[j];
+    }
+    else {
         if (is_aligned) run = as_vec<RUN>(near)[r][c / RUN];
-        else unroll for (i32 j = 0; j < RUN; j++) run[j] = near[r][c + j];
+        else
+            unroll for (i32 j = 0; j < RUN; j++) run[j] = near[r][c + j];
         there() = vec<T, RUN>(run);
     }
 }
@@ -63,14 +66,16 @@ void _copy_whole<bool LOADS, T, U, i32 RUN>(auto& near, auto far, auto far_run, 
         auto by_pointer = [&]() -> auto& { return *ptr_cast<vec<T, RUN>>(next); };
         auto copy_to = [&](auto& part, i32 row) {
             if (_is_checked()) _copy_run<LOADS, T, U, RUN>(part, row, c, by_index, is_global, true);
-            else _copy_run<LOADS, T, U, RUN>(part, row, c, by_pointer, is_global, true);
+            else
+                _copy_run<LOADS, T, U, RUN>(part, row, c, by_pointer, is_global, true);
         };
         // Only a tile is this well aligned. Its swizzle repeats every 8 rows, which saves addresses.
         static if (alignof(near) >= 256) {
             i32 in_band = step % 8 == 0 ? r % 8 : (first + r) % 8;
             auto band = slice<8, len(near, 1)>(near, first + (r - in_band), 0);
             copy_to(band, in_band);
-        } else {
+        }
+        else {
             copy_to(near, first + r);
         }
     }
@@ -131,7 +136,8 @@ void _copy_held_runs<bool LOADS, T, i32 COUNT>(auto& near, auto far_run, _Inside
                 if (inside.has_row(r)) run = far_run(r, c, run);
                 run = traded(run);
                 unroll for (i32 k = 0; k < COUNT; k++) near[i][j + k] = run[k];
-            } else {
+            }
+            else {
                 unroll for (i32 k = 0; k < COUNT; k++) run[k] = near[i][j + k];
                 run = traded(run);
                 if (inside.has_row(r)) far_run(r, c, run) = run;
@@ -175,16 +181,17 @@ void _copy_window<bool LOADS, i32 TEAM, T, i32 LAST, U, i32 ROWS, i32 COLUMNS, i
 
 // A 1-D array fills, or is filled from, a matrix of one row or one column, whose elements run along it.
 void _copy_line<bool LOADS, i32 TEAM, U, i32 ROWS, i32 COLUMNS, i32 RUN>(_Shape<U, ROWS, COLUMNS, RUN> shape,
-                                                                        auto& near, auto& array, i64 first) {
+                                                                         auto& near, auto& array, i64 first) {
     static_assert(ROWS == 1 || COLUMNS == 1, "a 1-D array goes with a matrix of one row or one column");
     _together<TEAM>(near, array, first);
     _Inside inside = {0, 1, i32(clamp(-first, 0, ROWS * COLUMNS)),
                       i32(clamp(len(array) - first, 0, ROWS * COLUMNS))};
     auto far = [&](i32 r, i32 c) -> auto& { return array[first + c]; };
     static if (RUN == 0) {
-        for (i32 i = _rank_in_team<TEAM>(); i < ROWS * COLUMNS; i += TEAM > 0 ? TEAM : _block_threads())
+        for (i32 i = _rank_in_team<TEAM>(); i < ROWS * COLUMNS; i += (TEAM > 0 ? TEAM : _block_threads()))
             _copy_element<LOADS>(near[i / COLUMNS][i % COLUMNS], far, 0, i, inside.has(0, i));
-    } else {
+    }
+    else {
         unroll for (i32 i = 0; i < len(near); i++) {
             unroll for (i32 j = 0; j < len(near, 1); j++) {
                 i32 at = ROWS == 1 ? column_of(near, j) : row_of(near, i);

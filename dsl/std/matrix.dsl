@@ -11,7 +11,7 @@ struct _Shape<T, i32 ROWS, i32 COLUMNS, i32 RUN> {};
 
 auto _shape_in_memory<i32 ROWS, i32 COLUMNS, T>(const T& element) { return _Shape<T, ROWS, COLUMNS, 0>{}; }
 auto _shape_held<T, i32 ROWS, i32 COLUMNS>() {
-    return _Shape<T, ROWS, COLUMNS, COLUMNS == 1 ? 1 : sizeof(T) == 1 ? 4 : 2>{};
+    return _Shape<T, ROWS, COLUMNS, (COLUMNS == 1 ? 1 : (sizeof(T) == 1 ? 4 : 2))>{};
 }
 
 auto _shape_of(const auto& m) { return _shape_in_memory<len(m), len(m, 1)>(m[0][0]); }
@@ -66,7 +66,7 @@ Column _reduce_rows<op, Column>(const auto& m) {
     unroll for (i32 i = 0; i < len(m); i++) {
         auto mine = m[i][0];
         unroll for (i32 j = 1; j < len(m, 1); j++) mine = op(mine, m[i][j]);
-        result[i][0] = _across_lanes<op, 1, len(m, 1) == 1 ? 1 : 4>(mine);
+        result[i][0] = _across_lanes<op, 1, (len(m, 1) == 1 ? 1 : 4)>(mine);
     }
     return result;
 }
@@ -77,7 +77,7 @@ Row _reduce_columns<op, Row, i32 ROWS>(const auto& m) {
     unroll for (i32 j = 0; j < len(m, 1); j++) {
         auto mine = m[0][j];
         unroll for (i32 i = 1; i < len(m); i++) mine = op(mine, m[i][j]);
-        result[0][j] = _across_lanes<op, 4, ROWS == 1 ? 4 : warpSize>(mine);
+        result[0][j] = _across_lanes<op, 4, (ROWS == 1 ? 4 : warpSize)>(mine);
     }
     return result;
 }

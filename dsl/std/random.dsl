@@ -13,7 +13,11 @@ u32x4 philox(u32x4 counter, u32x2 key) {
 }
 
 // Each draw adds 1 to the offset.
-struct Random { u64 seed; u64 stream; u64 offset; };
+struct Random {
+    u64 seed;
+    u64 stream;
+    u64 offset;
+};
 
 u32x4 random_bits(Random& state) {
     u64 offset = state.offset++;
@@ -28,11 +32,13 @@ T _draw<T, singles, doubles>(Random& state) {
         f64x2 both = doubles(u64(bits.y) << 32 | bits.x, u64(bits.w) << 32 | bits.z);
         static if (same<T, f64>) return both.x;
         else return both;
-    } else static if (same<T, f32x4>) {
+    }
+    else static if (same<T, f32x4>) {
         f32x2 low = singles(bits.x, bits.y);
         f32x2 high = singles(bits.z, bits.w);
         return f32x4(low.x, low.y, high.x, high.y);
-    } else {
+    }
+    else {
         static_assert(same<T, f32> || same<T, f32x2>, "a draw gives f32, f32x2, f32x4, f64 or f64x2");
         static if (same<T, f32>) return singles(bits.x, bits.y).x;
         else return singles(bits.x, bits.y);

@@ -12,22 +12,29 @@ T warp_reduce<op, T>(T value) { return _warp_total<op, true>(value); }
 T block_reduce<op, T>(T value) { return _first_warps<op>(_warp_total<op, false>(value), _block_warps()); }
 
 // Two of these are one type only for one operator.
-struct _Named<op> { bool unused; };
+struct _Named<op> {
+    bool unused;
+};
 
 // The last lane gets the total, and if `for_all`, so do the others.
 T _warp_total<op, bool for_all, T>(T value) {
     static if (!(same<T, i32> || same<T, u32> || same<T, i64> || same<T, u64>) || arch < 80) {
         return _by_scan<op, for_all>(value);
-    } else static if (same<_Named<op>, _Named<plus>>) {
+    }
+    else static if (same<_Named<op>, _Named<plus>>) {
         // The instruction wraps. The scan is there to find an overflow.
-        static if (same<T, i32> || same<T, i64>)
+        static if (same<T, i32> || same<T, i64>) {
             if (_is_checked()) warp_inclusive_scan<plus>(value);
+        }
         return warp_add(value);
-    } else static if (same<_Named<op>, _Named<minimum>>) {
+    }
+    else static if (same<_Named<op>, _Named<minimum>>) {
         return warp_min(value);
-    } else static if (same<_Named<op>, _Named<maximum>>) {
+    }
+    else static if (same<_Named<op>, _Named<maximum>>) {
         return warp_max(value);
-    } else {
+    }
+    else {
         return _by_scan<op, for_all>(value);
     }
 }
@@ -37,7 +44,10 @@ T _by_scan<op, bool for_all, T>(T value) {
     else return warp_inclusive_scan<op>(value);
 }
 
-struct Indexed<T, Index = i32> { T value; Index index; };
+struct Indexed<T, Index = i32> {
+    T value;
+    Index index;
+};
 
 // The one with the greater or the lesser value, or in a tie the lower index. NaN wins both.
 Indexed<T, Index> arg_maximum<T, Index>(Indexed<T, Index> a, Indexed<T, Index> b) {

@@ -13,7 +13,10 @@ i32 row_threads(i32 width) {
 i32 rows_in_block(i32 width) { return row_threads(width) > warpSize ? 1 : 128 / row_threads(width); }
 
 // The number `sum * exp(top)`. Sums of exponentials in this form can't overflow, and take one pass over the data.
-struct Exponentials { f32 top; f32 sum; };
+struct Exponentials {
+    f32 top;
+    f32 sum;
+};
 
 Exponentials add_exponentials(Exponentials a, Exponentials b) {
     f32 ratio = a.top == b.top ? 1 : fast_exp2_ftz(abs(a.top - b.top) * -1.44269504);

@@ -10,8 +10,13 @@ T _unfollowed<T>(T x) { return x; }
 
 bool _is_before<before, K>(K a, K b) { return before(_unfollowed(a), _unfollowed(b)); }
 
-struct _Key<K> { K key; };
-struct _Pair<K, V> { K key; V value; };
+struct _Key<K> {
+    K key;
+};
+struct _Pair<K, V> {
+    K key;
+    V value;
+};
 
 // Odd-even transposition of the first `count`. It swaps only neighbours, so it is stable.
 void _sort_own<before, Item, i32 N>(Item items[N], i32 count) {
@@ -49,7 +54,8 @@ void _merge_sort<i32 THREADS, before, Item, i32 N>(Item items[N], i32 count) {
             i32 probe = clamp(i32((u32(left) + u32(high)) / 2), 0, last);
             i32 facing = clamp(middle + (mine - probe) - 1, 0, last);
             if (_is_before<before>(runs[facing].key, runs[probe].key)) high = probe;
-            else left = probe + 1;
+            else
+                left = probe + 1;
         }
         left = clamp(left, 0, last + 1);
         i32 right = middle + (mine - left);
@@ -88,7 +94,10 @@ void block_sort_pairs<i32 THREADS, before = ascending, K, V, i32 N>(K keys[N], V
 }
 
 // An element and its place, counted from 1, or 0 for none.
-struct _Ranked<T> { T value; i32 place; };
+struct _Ranked<T> {
+    T value;
+    i32 place;
+};
 
 i32 _place<T>(_Ranked<T> item) { return _unfollowed(item.place); }
 
@@ -110,7 +119,7 @@ Indexed<T> block_top_k<i32 K, before = descending, T>(const T x[]) {
         unroll for (i32 i = K - 1; i > 0; i--) {
             _Ranked<T> above = best[i - 1], own = best[i];
             bool passes = _outranks<before>(item, above);
-            best[i] = passes ? above : goes_up ? item : own;
+            best[i] = passes ? above : (goes_up ? item : own);
             goes_up = passes;
         }
         if (goes_up) best[0] = item;

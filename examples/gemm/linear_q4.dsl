@@ -3,8 +3,8 @@
 // The level q stands for (q - 8) * scale, and GROUP neighbouring weights of a row share a scale. pack_q4 in
 // layers.py orders the levels so that each lane reads just those of its own part of a fragment.
 
-const i32 TOKENS = tune(16, 8);  // A block takes so many rows of x,
-const i32 SLABS = tune(2, 1);    // and so many times SLAB rows of w.
+const i32 TOKENS = tune(16, 8);   // A block takes so many rows of x,
+const i32 SLABS = tune(2, 1);     // and so many times SLAB rows of w.
 const i32 WARPS = tune(8, 4, 16); // Its warps take turns along k.
 
 const i32 GROUP = 128;
@@ -18,7 +18,9 @@ using Inputs = right_fragment<bf16, GROUP, TOKENS>;
 // The weights in bits 0 to 3 and 16 to 19. In a bf16 of 128 the low bits count in ones, so nothing converts.
 bf16x2 pair_of(u32 word) {
     u32 bits; // word & 0x000f000f | 0x43004300, for which ptxas would take two instructions
-    asm("lop3.b32 %0, %1, 0x000f000f, 0x43004300, 0xea;" : "=r"(bits) : "r"(word));
+    asm("lop3.b32 %0, %1, 0x000f000f, 0x43004300, 0xea;"
+        : "=r"(bits)
+        : "r"(word));
     return bit_cast<bf16x2>(bits) - bf16(128 + 8);
 }
 
@@ -53,8 +55,7 @@ Sums product(const u32x4 words[2], const Inputs& inputs) {
 kernel linear_q4(align(16) const bf16 x[m][k], align(16) const u32 words[n / SLAB][k / GROUP][256],
                  const bf16 scales[k / GROUP][n], restrict bf16 y[m][n], i32 m, i32 n, i32 k)
     block(WARPS * warpSize) grid(ceil_div(n, WIDTH), ceil_div(m, TOKENS)) min_blocks(WARPS_PER_SM / WARPS)
-    requires(n % SLAB == 0 && k % GROUP == 0) overlapped
-{
+        requires(n % SLAB == 0 && k % GROUP == 0) overlapped {
     i32 top = blockIdx.y * TOKENS, left = blockIdx.x * WIDTH;
     Sums sums[SLABS];
     unroll(1) for (i32 group = warp_id(); group < k / GROUP; group += WARPS) {

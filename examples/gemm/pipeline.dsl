@@ -8,7 +8,8 @@ import "std/matrix.dsl";
 const i32 TILE_M = tune(128, 8, 16, 32, 64, 96, 192, 256); // A block computes TILE_M x TILE_N of y at a time,
 const i32 TILE_N = tune(128, 64, 192);
 const i32 SPLIT = tune(1, 2, 4); // or so many blocks do, each over a part of k.
-const i32 ROOM = 226;            // A block's shared memory, in KiB. With 111, two blocks fit an SM.
+// A block's shared memory, in KiB. With 111, two blocks fit an SM.
+const i32 ROOM = 226;
 const i32 BYTES = TILE_M + TILE_N <= 128 ? 256 : 128; // A step takes so much of each row of x and w.
 const i32 BAND = 2048 / TILE_M;                       // Blocks go down so many tiles, then across.
 
@@ -28,7 +29,10 @@ static_assert(TILE_M <= 384 - TILE_N, "the sums must fit the registers");
 using MapY = tensor_map<bf16, STRIP, ROWS>;
 using Sums = accumulator<f32, ROWS, TILE_M>;
 
-struct Corner { i32 top; i32 left; };
+struct Corner {
+    i32 top;
+    i32 left;
+};
 
 i32 strip_rows(i32 most) {
     while (TILE_M % most != 0) most -= 8;
@@ -78,7 +82,8 @@ void finish_sums(Sums& sums, Corner corner, i32 m, i32 n, auto finish) {
         });
     };
     if (corner.top + TILE_M <= m) finish_with([](i32 row) { return row; });
-    else finish_with([&](i32 row) { return min(row, m - 1); });
+    else
+        finish_with([&](i32 row) { return min(row, m - 1); });
 }
 
 // Two strips take turns: one is filled while the other leaves. What lies outside y is dropped.
@@ -126,7 +131,8 @@ void product<T, bool PROMOTE = false>(const tensor_map<T, TILE_M, (BYTES / sizeo
         mbarrier_init(empty, PRODUCER / warpSize);
         mbarrier_init(posted, SPLIT * PRODUCER / warpSize);
     }
-    static if (SPLIT > 1) sync_cluster(); else sync();
+    static if (SPLIT > 1) sync_cluster();
+    else sync();
     wait_for_previous();
 
     i32 m = len(y), n = len(y, 1), steps = ceil_div(len(x, 1), DEPTH), rank = blockIdx.x % SPLIT;
@@ -163,7 +169,8 @@ void product<T, bool PROMOTE = false>(const tensor_map<T, TILE_M, (BYTES / sizeo
                 static if (PROMOTE) {
                     add_in_f32(sums, w_rows, x_tiles[stage]);
                     release(count);
-                } else {
+                }
+                else {
                     wgmma(sums, w_rows, transposed(x_tiles[stage]));
                     wgmma_commit();
                     wgmma_wait<1>();

@@ -79,7 +79,8 @@ f32x2 project<i32 COLUMNS, bool NORMED>(const bf16 w[][], auto input, const bf16
 }
 
 f32x2 project_normed(const bf16 w[][], const f32 x[], const bf16 gains[]) {
-    return project<WIDTH, true>(w, [&](i32 run) { return as_vec<8>(x)[run]; }, gains);
+    return project<WIDTH, true>(
+        w, [&](i32 run) { return as_vec<8>(x)[run]; }, gains);
 }
 
 // x += w * input. The kernel ahead does not write x.
@@ -97,8 +98,7 @@ i32 checked_index(i32 index, i32 count) {
 
 kernel embed(const bf16 table[vocabulary][WIDTH], const i32 tokens[context + 1], const i32 position[1],
              restrict f32 x[WIDTH], i32 vocabulary, i32 context)
-    block(256) grid(ceil_div(WIDTH, 256)) overlapped
-{
+    block(256) grid(ceil_div(WIDTH, 256)) overlapped {
     i32 token = checked_index(tokens[checked_index(position[0], context)], vocabulary);
     if (global_id() < WIDTH) x[global_id()] = table[token][global_id()];
 }
@@ -111,8 +111,7 @@ kernel qkv(align(16) const bf16 w[2 * QKV_PAIRS][WIDTH], align(16) const bf16 ga
            align(16) const f32 x[WIDTH], const f32 frequencies[HEAD / 2], const i32 position[1],
            align(16) restrict f32 q[HEADS][HEAD], align(16) restrict bf16 past[2 * KV_HEADS][context][HEAD],
            i32 context)
-    block(threads_for(WIDTH)) grid(ceil_div(QKV_PAIRS, pairs_for(WIDTH))) overlapped
-{
+    block(threads_for(WIDTH)) grid(ceil_div(QKV_PAIRS, pairs_for(WIDTH))) overlapped {
     i32 pair = own_pair<WIDTH>(QKV_PAIRS), head = pair / (HEAD / 2), place = pair % (HEAD / 2);
     i32 at = checked_index(position[0], context);
     f32 sine = 0, cosine = 1;
@@ -121,11 +120,16 @@ kernel qkv(align(16) const bf16 w[2 * QKV_PAIRS][WIDTH], align(16) const bf16 ga
     if (pair < 0) return;
     y = f32x2(y.x * cosine - y.y * sine, y.y * cosine + y.x * sine);
     if (head < HEADS) as_vec<2>(q)[head][place] = y;
-    else as_vec<2>(past)[head - HEADS][at][place] = bf16x2(y);
+    else
+        as_vec<2>(past)[head - HEADS][at][place] = bf16x2(y);
 }
 
 // A run of a weighted sum of values, and the sum of the weights, both in units of exp2(peak).
-struct Blend { f32x8 sum; f32 total; f32 peak; };
+struct Blend {
+    f32x8 sum;
+    f32 total;
+    f32 peak;
+};
 
 Blend blend(Blend a, Blend b) {
     f32 peak = max(a.peak, b.peak), of_a = fast_exp2_ftz(a.peak - peak), of_b = fast_exp2_ftz(b.peak - peak);
@@ -139,8 +143,7 @@ const i32 BATCH = 8;
 kernel attend(align(16) const f32 q[HEADS][HEAD], align(16) const bf16 past[2 * KV_HEADS][context][HEAD],
               const i32 position[1], align(16) restrict f32 sums[PARTS][HEADS * HEAD],
               restrict f32x2 scales[PARTS][HEADS], i32 context)
-    block(READERS) grid(HEADS, PARTS) overlapped requires(context <= 1 << 30)
-{
+    block(READERS) grid(HEADS, PARTS) overlapped requires(context <= 1 << 30) {
     const i32 TEAMS = READERS / LANES, STRIDE = PARTS * TEAMS;
     i32 head = blockIdx.x, run = threadIdx.x % LANES, last = checked_index(position[0], context);
     i32 own = blockIdx.y * TEAMS + threadIdx.x / LANES;
@@ -189,8 +192,7 @@ const i32 LINE = 128;
 
 kernel mix(align(16) const bf16 w[WIDTH][HEADS * HEAD], align(16) const f32 sums[PARTS][HEADS * HEAD],
            const f32x2 scales[PARTS][HEADS], align(16) restrict f32 x[WIDTH], const bf16 next[2 * HIDDEN * WIDTH])
-    block(threads_for(HEADS * HEAD)) grid(ceil_div(WIDTH / 2, pairs_for(HEADS * HEAD))) overlapped
-{
+    block(threads_for(HEADS * HEAD)) grid(ceil_div(WIDTH / 2, pairs_for(HEADS * HEAD))) overlapped {
     for (i64 i = global_id() * (LINE / 2); i < min(AHEAD / 2, len(next)); i += gridDim.x * blockDim.x * (LINE / 2))
         prefetch(&next[i]);
     add_projection<HEADS * HEAD>(x, w, [&](i32 run) {
@@ -206,23 +208,20 @@ kernel mix(align(16) const bf16 w[WIDTH][HEADS * HEAD], align(16) const f32 sums
 // RMSNorm and SwiGLU. Each row of the gate is followed by that of the up projection.
 kernel gate_up(align(16) const bf16 w[2 * HIDDEN][WIDTH], align(16) const bf16 gains[WIDTH],
                align(16) const f32 x[WIDTH], restrict f32 hidden[HIDDEN])
-    block(threads_for(WIDTH)) grid(ceil_div(HIDDEN, pairs_for(WIDTH))) overlapped
-{
+    block(threads_for(WIDTH)) grid(ceil_div(HIDDEN, pairs_for(WIDTH))) overlapped {
     f32x2 y = project_normed(w, x, gains);
     i32 pair = own_pair<WIDTH>(HIDDEN);
     if (pair >= 0) hidden[pair] = y.x * sigmoid(y.x) * y.y;
 }
 
 kernel down(align(16) const bf16 w[WIDTH][HIDDEN], align(16) const f32 hidden[HIDDEN], align(16) restrict f32 x[WIDTH])
-    block(threads_for(HIDDEN)) grid(ceil_div(WIDTH / 2, pairs_for(HIDDEN))) overlapped
-{
+    block(threads_for(HIDDEN)) grid(ceil_div(WIDTH / 2, pairs_for(HIDDEN))) overlapped {
     add_projection<HIDDEN>(x, w, [&](i32 run) { return as_vec<8>(hidden)[run]; });
 }
 
 kernel unembed(align(16) const bf16 w[vocabulary][WIDTH], align(16) const bf16 gains[WIDTH],
                align(16) const f32 x[WIDTH], restrict f32 logits[vocabulary], i32 vocabulary)
-    block(threads_for(WIDTH)) grid(ceil_div(vocabulary, 2 * pairs_for(WIDTH))) overlapped
-{
+    block(threads_for(WIDTH)) grid(ceil_div(vocabulary, 2 * pairs_for(WIDTH))) overlapped {
     f32x2 y = project_normed(w, x, gains);
     i32 pair = own_pair<WIDTH>(ceil_div(vocabulary, 2));
     if (pair < 0) return;
@@ -234,8 +233,7 @@ kernel unembed(align(16) const bf16 w[vocabulary][WIDTH], align(16) const bf16 g
 // the logits plus Gumbel's noise is a draw from their softmax.
 kernel choose(align(16) const f32 logits[vocabulary], restrict i32 tokens[context + 1], restrict i32 position[1],
               f32 temperature, u64 seed, i32 vocabulary, i32 context)
-    block(1024) grid(1) overlapped
-{
+    block(1024) grid(1) overlapped {
     i32 at = checked_index(position[0], context);
     Indexed<f32> best = {-INFINITY, 0};
     if (temperature > 0) {

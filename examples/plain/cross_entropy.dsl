@@ -4,8 +4,7 @@ import "std/rows.dsl";
 
 kernel cross_entropy<T, i32 N>(align(16) restrict const T logits[rows][N], restrict const i64 labels[rows],
                                restrict f32 loss[rows], i32 rows)
-    block(row_threads(N), rows_in_block(N)) grid(ceil_div(rows, blockDim.y))
-{
+    block(row_threads(N), rows_in_block(N)) grid(ceil_div(rows, blockDim.y)) {
     i32 row = blockIdx.x * blockDim.y + threadIdx.y;
     if (row >= rows) return;
     i64 label = labels[row];

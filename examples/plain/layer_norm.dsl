@@ -4,8 +4,7 @@ import "std/rows.dsl";
 
 kernel layer_norm<T, i32 N>(align(16) restrict const T x[rows][N], align(16) restrict const T weight[N],
                             align(16) restrict const T bias[N], align(16) restrict T y[rows][N], f32 eps, i32 rows)
-    block(row_threads(N), rows_in_block(N)) grid(ceil_div(rows, blockDim.y))
-{
+    block(row_threads(N), rows_in_block(N)) grid(ceil_div(rows, blockDim.y)) {
     i32 row = blockIdx.x * blockDim.y + threadIdx.y;
     if (row >= rows) return;
     // Measured from one of the elements, a large mean does not swamp the variance.

@@ -5,8 +5,7 @@ import "std/rows.dsl";
 kernel rms_norm<T, i32 N>(align(16) restrict const T x[rows][N], align(16) restrict const T residual[rows][N],
                           align(16) restrict const T weight[N], align(16) restrict T sum[rows][N],
                           align(16) restrict T y[rows][N], f32 eps, i32 rows)
-    block(row_threads(N), rows_in_block(N)) grid(ceil_div(rows, blockDim.y))
-{
+    block(row_threads(N), rows_in_block(N)) grid(ceil_div(rows, blockDim.y)) {
     i32 row = blockIdx.x * blockDim.y + threadIdx.y;
     if (row >= rows) return;
     f32 squares = 0;

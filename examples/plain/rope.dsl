@@ -4,8 +4,7 @@ import "std/rows.dsl";
 
 kernel rope<T, i32 N>(strided restrict T x[tokens][heads][N], restrict const T cosines[tokens][N / 2],
                       restrict const T sines[tokens][N / 2], i32 tokens, i32 heads)
-    block(row_threads(N), rows_in_block(N)) grid(ceil_div(tokens * heads, blockDim.y))
-{
+    block(row_threads(N), rows_in_block(N)) grid(ceil_div(tokens * heads, blockDim.y)) {
     i32 row = blockIdx.x * blockDim.y + threadIdx.y;
     if (row >= tokens * heads) return;
     i32 token = row / heads, head = row % heads;

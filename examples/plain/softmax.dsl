@@ -3,8 +3,7 @@
 import "std/rows.dsl";
 
 kernel softmax<T, i32 N>(align(16) restrict const T x[rows][N], align(16) restrict T y[rows][N], i32 rows)
-    block(row_threads(N), rows_in_block(N)) grid(ceil_div(rows, blockDim.y))
-{
+    block(row_threads(N), rows_in_block(N)) grid(ceil_div(rows, blockDim.y)) {
     i32 row = blockIdx.x * blockDim.y + threadIdx.y;
     if (row >= rows) return;
     Exponentials total = {-INFINITY, 0};

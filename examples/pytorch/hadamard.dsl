@@ -3,8 +3,7 @@
 
 kernel hadamard<T>(const T x[rows][n], T y[rows][n], i32 rows, i32 n)
     block(clamp(n / 2, 1, 1024)) grid(n > 0 ? rows : 0) max_threads(1024)
-    requires(n == 0 || (n & (n - 1)) == 0)
-{
+        requires(n == 0 || (n & (n - 1)) == 0) {
     using Real = same<T, f64> ? f64 : f32;
     extern shared Real row[n];
 

@@ -15,9 +15,9 @@ const bool HOLDS_QUERIES = CONSUMERS == 2;
 const i32 STAGES = HEAD == 64 ? 3 : 2;
 
 const i32 WARPGROUP = 128;
-const i32 ROWS = 64;                  // The queries of a consumer,
-const i32 QUERIES = CONSUMERS * ROWS; // and of a job.
-const i32 KEYS = 128;                 // The keys of a step.
+const i32 ROWS = 64;                                    // The queries of a consumer,
+const i32 QUERIES = CONSUMERS * ROWS;                   // and of a job.
+const i32 KEYS = 128;                                   // The keys of a step.
 const f32 SCALE = 1.4426950408889634 / sqrt(f64(HEAD)); // With log2(e), so that exp2 serves for exp.
 
 using MapQ = tensor_map<bf16, ROWS, HEAD>;
@@ -27,7 +27,7 @@ using Weights = accumulator<bf16, ROWS, KEYS>;
 using Sums = accumulator<f32, ROWS, HEAD>;
 using Column = accumulator<f32, ROWS, 1>;
 
-enum { K, V }; // The two rings. Their steps count on through all of a block's jobs.
+const i32 K = 0, V = 1; // The two rings. Their steps count on through all of a block's jobs.
 
 shared tile<bf16, ROWS, HEAD> q_tiles[CONSUMERS], out_tiles[CONSUMERS];
 shared tile<bf16, KEYS, HEAD> tiles[2][STAGES];
@@ -49,7 +49,12 @@ void take_turn(i32 consumer) { sync_group(1 + CONSUMERS + consumer, 2 * WARPGROU
 void pass_turn(i32 consumer) { arrive_group(1 + CONSUMERS + (consumer + 1) % CONSUMERS, 2 * WARPGROUP); }
 
 // The queries of one head from `top` on. The first job of a head may start above its first query.
-struct Job { i32 round; i32 head; i32 top; i32 steps; };
+struct Job {
+    i32 round;
+    i32 head;
+    i32 top;
+    i32 steps;
+};
 
 // A causal job's cost grows with its top. So in each head the longest and the shortest that are left alternate,
 // every other head goes backwards, and a block takes two neighbours at a time. All such pairs cost about the same.
@@ -178,8 +183,7 @@ kernel attention_fast(const MapQ q[heads][queries][HEAD], const MapK k[heads][ke
                       i32 heads, i32 queries, i32 keys)
     block((1 + CONSUMERS) * WARPGROUP) grid(min(heads * ceil_div(queries, QUERIES), sm_count)) overlapped
     requires(keys > 0) requires(!causal || queries == keys)
-    requires(max(queries, keys) <= 1 << 30 && i64(heads) * queries <= 1 << 30)
-{
+        requires(max(queries, keys) <= 1 << 30 && i64(heads) * queries <= 1 << 30) {
     if (threadIdx.x == 0) {
         const i32 WARPS = CONSUMERS * WARPGROUP / warpSize;
         mbarrier_init(q_full, CONSUMERS);

@@ -19,8 +19,8 @@ kernel paged_parts(align(16) const bf16 q[sequences][kv_heads * GROUP][HEAD],
                    align(16) restrict f32 means[sequences][parts][kv_heads * GROUP][HEAD],
                    restrict f32 masses[sequences][parts][kv_heads * GROUP],
                    i32 sequences, i32 kv_heads, i32 pages, i32 width, i32 parts)
-    block(warpSize) grid(kv_heads, sequences, parts) overlapped requires(width <= (1 << 29) / PAGE && parts <= 1 << 16)
-{
+    block(warpSize) grid(kv_heads, sequences, parts) overlapped
+    requires(width <= (1 << 29) / PAGE && parts <= 1 << 16) {
     shared tile<bf16, KEYS, HEAD> keys[STAGES], values[STAGES];
     const f32 SCALE = 1.44269504 / sqrt(f32(HEAD)); // For powers of 2.
     i32 kv_head = blockIdx.x, sequence = blockIdx.y, part = blockIdx.z, top = kv_head * GROUP;
@@ -77,8 +77,7 @@ const i32 TEAMS = 1024 / (HEAD / 4); // The most that share a head's parts. A se
 
 kernel paged_merge(align(16) const f32 means[sequences][parts][heads][HEAD], const f32 masses[sequences][parts][heads],
                    align(16) restrict bf16 out[sequences][heads][HEAD], i32 sequences, i32 parts, i32 heads)
-    block(HEAD / 4, min(parts, TEAMS)) grid(heads, sequences) overlapped requires(parts > 0 && parts <= 1 << 16)
-{
+    block(HEAD / 4, min(parts, TEAMS)) grid(heads, sequences) overlapped requires(parts > 0 && parts <= 1 << 16) {
     shared f32x4 sums[TEAMS][HEAD / 4];
     i32 head = blockIdx.x, sequence = blockIdx.y, run = threadIdx.x;
     f32 peak = min_of<f32>, total = 0;

@@ -12,7 +12,10 @@ const u64 _TWO_OVER_PI_F64[] = {
     0x4f463f669e5fea2d, 0x7527bac7ebe5f17b, 0x3d0739f78a5292ea, 0x6bfb5fb11f8d5d08, 0x56033046fc7b6bab};
 
 // quadrant pi/2 + rest, give or take whole turns. The rest is at most a little over pi/4.
-struct _Angle<T> { i32 quadrant; _Wide<T> rest; };
+struct _Angle<T> {
+    i32 quadrant;
+    _Wide<T> rest;
+};
 
 // Cody and Waite's method, with pi/2 in three parts. The first step is exact.
 _Angle<T> _reduce_small<T>(T a) {

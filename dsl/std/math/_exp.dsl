@@ -11,7 +11,11 @@ const f64 _EXP_F64[] = {
     2.505730075384317e-8};
 
 // 2^exponent (1 + head + tail). The head is exact, and the tail is below 0.07.
-struct _Exponential<T> { i32 exponent; T head; T tail; };
+struct _Exponential<T> {
+    i32 exponent;
+    T head;
+    T tail;
+};
 
 // Takes out the nearest multiple of ln 2.
 _Exponential<T> _exponential<T>(_Wide<T> x) {

@@ -24,7 +24,10 @@ T _reciprocal<T>(T x) {
     else return 1 / x;
 }
 
-struct _Integer<T> { T value; i32 bits; };
+struct _Integer<T> {
+    T value;
+    i32 bits;
+};
 
 // The integer nearest x y, which must be below 2^22 (2^31 for f64). Adding a large constant rounds the
 // fraction away and leaves the integer in the low bits, which is cheaper than two conversions.
@@ -35,7 +38,10 @@ _Integer<T> _nearest<T>(T x, T y) {
     else return {sum - shifter, i32(bit_cast<u64>(sum))};
 }
 
-struct _Split<T> { T mantissa; i32 exponent; };
+struct _Split<T> {
+    T mantissa;
+    i32 exponent;
+};
 
 // A positive finite x as mantissa 2^exponent, with low <= mantissa < 2 low.
 _Split<T> _split<T>(T x, T low) {

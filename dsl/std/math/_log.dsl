@@ -17,7 +17,8 @@ _Split<T> _split_near_one<T>(T x) { return _split(x, T(0.7071067811865476)); }
 T _log_tail<T>(T f, T small) {
     static if (same<T, f32>) {
         return fma(f * _polynomial(f, _LOG_F32), f, small);
-    } else {
+    }
+    else {
         // log(1 + f) = 2 atanh(s), whose series is far shorter, and 2 s = f - s f.
         T s = f / (2 + f);
         return fma(s, fma(s * s, _polynomial(s * s, _LOG_F64), -f), small);

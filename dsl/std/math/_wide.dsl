@@ -1,5 +1,8 @@
 // A number of nearly twice T's precision: the sum of `high` and a much smaller `low`.
-struct _Wide<T> { T high; T low; };
+struct _Wide<T> {
+    T high;
+    T low;
+};
 
 // Exact, if a is 0 or no smaller than b in magnitude.
 _Wide<T> _wide_sum<T>(T a, T b) {

@@ -19,7 +19,7 @@ T _atan2<T>(T y, T x, const T coefficients[]) {
     if (abs(x) == abs(y)) q = x == 0 ? 0 : 1;
     T angle = fma(q * q * _polynomial(q * q, coefficients), q, q);
     bool is_left = copysign(1, x) < 0;
-    T quadrants = is_steep ? 1 : is_left ? 2 : 0;
+    T quadrants = is_steep ? 1 : (is_left ? 2 : 0);
     return copysign(fma(quadrants, _half_pi<T>().high, is_steep == is_left ? angle : -angle), y);
 }
 

@@ -23,7 +23,7 @@ T _erfc<T>(T x, T greatest, const T coefficients[]) {
     T inverse = _reciprocal(divisor);
     T quotient = fma(rest, inverse, inverse);
     T result = _scale(fma(fma(-quotient, divisor, 1) + rest, inverse, quotient), e.exponent);
-    return x < 0 ? 2 - result : isnan(x) ? x : result;
+    return x < 0 ? 2 - result : (isnan(x) ? x : result);
 }
 
 f32 erfc_f32(f32 x) { return _erfc(x, 10.1, _ERFC_DIVISOR_F32); }

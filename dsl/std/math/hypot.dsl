@@ -4,8 +4,8 @@ T _hypot<T>(T x, T y) {
     const T step = same<T, f32> ? 0x1p100 : 0x1p700;
     T large = abs(x) > abs(y) ? abs(x) : abs(y);
     T small = abs(x) > abs(y) ? abs(y) : abs(x);
-    T there = large > far ? 1 / step : large < 1 / far ? step : 1;
-    T back = large > far ? step : large < 1 / far ? 1 / step : 1;
+    T there = large > far ? 1 / step : (large < 1 / far ? step : 1);
+    T back = large > far ? step : (large < 1 / far ? 1 / step : 1);
     large *= there;
     small *= there;
     return isinf(x) || isinf(y) ? INFINITY : sqrt(fma(large, large, small * small)) * back;

@@ -29,7 +29,11 @@ const f64 _REFLECTION_F64[] = {
 // For x above -3/4. Stirling's series serves from 13/4 on. Below that, gamma(x + 1) = x gamma(x) leads to
 // the interval around 2.
 _Wide<T> _wide_lgamma<T>(T x, const T near_two[], const T stirling[]) {
-    T factor = x >= 3.25 ? x : x > 2.25 ? x - 1 : x >= 1.25 ? 1 : x >= 0.25 ? x : abs(fma(x, x, x));
+    T factor = x >= 3.25   ? x
+               : x > 2.25  ? x - 1
+               : x >= 1.25 ? 1
+               : x >= 0.25 ? x
+                           : abs(fma(x, x, x));
     _Wide<T> logarithm = _wide_log(factor);
     if (x >= 3.25) {
         T inverse = _reciprocal(x);
@@ -37,7 +41,7 @@ _Wide<T> _wide_lgamma<T>(T x, const T near_two[], const T stirling[]) {
         T series = fma(_polynomial(inverse * inverse, stirling), inverse, 0.4189385332046727);
         return {product.high, product.low + series};
     }
-    T t = x - (x > 2.25 ? 3 : x >= 1.25 ? 2 : x >= 0.25 ? 1 : 0);
+    T t = x - (x > 2.25 ? 3 : (x >= 1.25 ? 2 : (x >= 0.25 ? 1 : 0)));
     T sign = x > 2.25 ? 1 : -1;
     return {fma(fma(t, t, t), _polynomial(t, near_two), sign * logarithm.high), sign * logarithm.low};
 }

@@ -10,5 +10,5 @@ f64 rsqrt_f64(f64 x) {
     f64 e = fma(-m, y * y, 1);
     f64 refined = fma(y * e, fma(e, 0.375, 0.5), y);
     if (x > 0 && x < INFINITY) return refined * _two_to<f64>(-(parts.exponent >> 1));
-    return x == 0 ? copysign(INFINITY, x) : x > 0 ? 0 : NAN;
+    return x == 0 ? copysign(INFINITY, x) : (x > 0 ? 0 : NAN);
 }

@@ -1,6 +1,9 @@
 import "_sine.dsl";
 
-struct _SineAndCosine<T> { T sine; T cosine; };
+struct _SineAndCosine<T> {
+    T sine;
+    T cosine;
+};
 
 // Of quadrant pi/2 + r.
 _SineAndCosine<T> _sine_and_cosine<T>(u32 quadrant, T r) {

@@ -61,10 +61,10 @@ dslc_embed_library(dslc_dsl_std)
 # Every instruction goes through the builder, the folder and the ranges, which gain from being inlined together.
 set_target_properties(dslc_dsl_ir PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 # With its generic tuning g++ clears a node of 100 bytes by `rep stos`, which takes longer than filling it in.
-# Nor does it pay to vectorise loops over two or three operands.
+# Nor does it pay to vectorise loops over two or three operands, or to pad the targets of jumps.
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64" AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   foreach(layer dsl_ir dsl_typed dsl_check dsl_lower dsl_analysis dsl_opt parser emit)
-    target_compile_options(dslc_${layer} PRIVATE -mtune=skylake -fno-tree-vectorize)
+    target_compile_options(dslc_${layer} PRIVATE -mtune=skylake -fno-tree-vectorize -falign-jumps=1 -falign-labels=1)
   endforeach()
 endif()
 dslc_layer(sim         USES support
@@ -78,13 +78,13 @@ dslc_layer(tune        FOLDERS runtime/tune USES compile runtime manifest
   LIBRARIES Threads::Threads nlohmann_json::nlohmann_json)
 dslc_layer(prove_driver FOLDERS runtime/prove USES compile runtime dsl/prove)
 
-# These spend little of anyone's time themselves, since the solver, the simulator or the driver does the work.
-foreach(layer dsl_prove prove_driver manifest sim_device tune)
+# These spend little of anyone's time themselves: they word messages, or hand the work to another layer or the solver.
+foreach(layer support dsl_source compile dsl_prove prove_driver manifest sim_device tune)
   target_compile_options(dslc_${layer} PRIVATE $<$<CONFIG:Release>:-Os>)
 endforeach()
 
 # Most of these is code that runs once for a node of the source, or only for a message.
-foreach(layer support dsl_source dsl_check dsl_lower dsl_layout compile)
+foreach(layer dsl_check dsl_lower dsl_layout)
   target_compile_options(dslc_${layer} PRIVATE $<$<CONFIG:Release>:-O2>)
 endforeach()
 

@@ -124,8 +124,11 @@ void BodyEmitter::emit_phase_wait(Value value) {
     out_.directive(".reg .b32 %awaited_phase;");
     out_.op("mov.b32", "%awaited_phase", use(wait.phase));
     out_.label(again);
-    out_.op(cluster_mbarriers_.empty() ? "mbarrier.try_wait.parity.shared::cta.b64"
-                                       : "mbarrier.try_wait.parity.acquire.cluster.shared::cta.b64",
+    // Another block may also signal by a multicast, which this thread may go on to read.
+    const bool spans_blocks = cluster_mbarriers_.contains(wait.array) ||
+                              (!cluster_mbarriers_.empty() && function_.context().touches_multicast_tiles);
+    out_.op(spans_blocks ? "mbarrier.try_wait.parity.acquire.cluster.shared::cta.b64"
+                         : "mbarrier.try_wait.parity.shared::cta.b64",
             is_over, barrier, use(wait.parity));
     if (wind_down_.is_active()) {
         // The thread that should arrive may have faulted.

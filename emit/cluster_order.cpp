@@ -2,9 +2,12 @@
 
 #include "dsl/ir/views.hpp"
 
+#include <algorithm>
+
 namespace dslc::emit {
 
-std::set<std::int64_t> find_cluster_mbarriers(const ir::Function& function, const ir::LiveCode& live) {
+std::set<std::int64_t> find_cluster_mbarriers(const ir::Function& function, const ir::LiveCode& live,
+                                              std::span<const Parameter> parameters) {
     using ir::Op;
     std::set<std::int64_t> remote;
     bool may_conflict = function.context().touches_multicast_tiles;
@@ -31,7 +34,10 @@ std::set<std::int64_t> find_cluster_mbarriers(const ir::Function& function, cons
         default: break;
         }
     }
-    if (!may_conflict && !(reads_global && stores_tiles)) remote.clear();
+    const bool may_read_stored = std::ranges::any_of(parameters, [](const Parameter& parameter) {
+        return parameter.is_tensor_map() && !parameter.is_const && !parameter.is_restrict;
+    });
+    if (!may_conflict && !(reads_global && stores_tiles && may_read_stored)) remote.clear();
     return remote;
 }
 

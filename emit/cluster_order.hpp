@@ -3,7 +3,10 @@
 
 #include "dsl/ir/live_code.hpp"
 
+#include <dslc/types.hpp>
+
 #include <set>
+#include <span>
 
 namespace dslc::emit {
 
@@ -12,6 +15,7 @@ namespace dslc::emit {
 ///
 /// A release at that scope waits for all of the thread's stores. So the set is empty if the blocks have
 /// nothing to order but asynchronous reads, which are over once they have been waited for.
-std::set<std::int64_t> find_cluster_mbarriers(const ir::Function& function, const ir::LiveCode& live);
+std::set<std::int64_t> find_cluster_mbarriers(const ir::Function& function, const ir::LiveCode& live,
+                                              std::span<const Parameter> parameters);
 
 } // namespace dslc::emit

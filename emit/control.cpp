@@ -26,7 +26,7 @@ BodyEmitter::BodyEmitter(const Entry& entry, const Sources& sources, BodySetting
                  out_),
       tables_overflow_(!settings_.tables->has_room_for(function_.context())) {
     if (contract_.cluster != std::array{1, 1, 1})
-        cluster_mbarriers_ = find_cluster_mbarriers(function_, live_);
+        cluster_mbarriers_ = find_cluster_mbarriers(function_, live_, contract_.parameters);
 }
 
 Body BodyEmitter::run() && {

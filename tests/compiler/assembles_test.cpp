@@ -148,6 +148,24 @@ TEST(Assembles, OnlyKernelsWithMemoryToOrderPayForTheClustersScope) {
                                               HasSubstr("try_wait.parity.acquire.cluster"),
                                               HasSubstr("arrive.expect_tx.shared::cta")))
             << more;
+    EXPECT_THAT(ptx("y[0] = 1; wait(full, 0);"), HasSubstr("try_wait.parity.shared::cta"));
+    EXPECT_THAT(ptx("wait(full, 0); x = t[0][0];"), Not(HasSubstr("try_wait.parity.shared::cta")));
+}
+
+TEST(Assembles, ALoadNeedsNoOrderWithStoresToARestrictMap) {
+    const auto ptx = [](const std::string& qualifier) {
+        return assembled("kernel k(" + qualifier + R"( tensor_map<i32, 8, 32> y[8][32], const i32 bias[1])
+            block(1) cluster(2) {
+                shared tile<i32, 8, 32> t;
+                shared mbarrier empty;
+                t[0][0] = bias[0];
+                arrive(empty, 1);
+                tma_store(y, 0, 0, t);
+            })",
+                         {.arch = "sm_90"});
+    };
+    EXPECT_THAT(ptx(""), HasSubstr("arrive.release.cluster"));
+    EXPECT_THAT(ptx("restrict"), Not(HasSubstr("arrive.release.cluster")));
 }
 
 } // namespace

@@ -126,8 +126,9 @@ const Expr* mbarrier_init(const BuiltinCall& call) {
     Scope& scope = call.scope;
     const Expr* barriers = check_expr(scope, call[0]);
     const Type* type = barriers->type;
-    const bool is_list = type->rank() == 1 && type->count != runtime_extent;
-    if (!barriers->failed() && !(is_list ? type->element : type)->is(Role::mbarrier))
+    const Type* one = type;
+    while (one->rank() > 0 && one->count != runtime_extent) one = one->element;
+    if (!barriers->failed() && !one->is(Role::mbarrier))
         barriers = scope.fail(
             barriers->span, formatted("expected an mbarrier or a fixed array of them, found {}", type->name));
     const Expr* arrivals = check_i32(call, 1);

@@ -155,9 +155,10 @@ kernel handed_over(i32 y[128]) block(384) {
 
 // The first block hands global memory to the second, which has just read its neighbour into the cache.
 kernel across_the_cluster(i32 data[2], i32 y[1]) block(1) cluster(2) grid(2) {
-    shared mbarrier ready, seen;
-    mbarrier_init(ready, 1);
-    mbarrier_init(seen, 1);
+    shared mbarrier signals[2][2];
+    mbarrier_init(signals, 1);
+    auto& ready = signals[0][1];
+    auto& seen = signals[1][1];
     sync_cluster();
     if (cluster_rank() == 0) {
         wait(seen, 0);

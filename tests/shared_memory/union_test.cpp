@@ -151,10 +151,22 @@ TEST_F(UnionFaults, AMissingBarrierBetweenMembers) {
                  {"c[0]", "a[32]", "a union gives the same bytes"});
     // Neither an equal value nor being atomic says whose the bytes then are.
     expect_fault("if (t == 0) a[0] = 5; if (t == 32) e[0] = 5;", "race", {"e[0]", "a[0]"});
-    expect_fault("a[t] = 0; sync(); if (t == 32) atomic_add(&a[0], 1); if (t == 0) atomic_store(&e[0], 1);",
-                 "race", {"e[0]", "a[0]"});
     expect_fault("a[t] = 0; sync(); if (t == 32) atomic_store(&e[0], 0); if (t == 0) atomic_add(&e[0], 1);",
                  "uninitialized", {"e[0]"});
+}
+
+TEST_F(UnionFaults, AtomicsOnTwoMembersRaceWhicheverComesFirst) {
+    for (const char* first :
+         {"atomic_add(&a[0], 1);", "y[0] = atomic_load(&a[0]);", "atomic_store(&a[0], 1);",
+          "atomic_store(&a[0], 1), atomic_store(&e[0], 1);",
+          "{ atomic_store(&a[0], 1), atomic_store(&e[0], 1); if (atomic_add(&e[0], 0) == 9) y[0] = 1; }",
+          "for (i32 i = 0; i < 99; i++) atomic_store(i == 0 ? &a[0] : &e[0], 1);"})
+        for (const std::string thread : {"0", "32"}) {
+            const std::string body = "a[t] = 0; sync(); if (t == " + thread + ") " + first +
+                                     " if (t == 32 - " + thread + ") atomic_store(&e[0], 1);";
+            SCOPED_TRACE(body);
+            expect_fault(body, "race", {"e[0]", "a[0]", "put a sync() between the two accesses\n"});
+        }
 }
 
 TEST_F(UnionFaults, NoneWhereMembersTakeTurnsOrLeaveEachOtherAlone) {
@@ -164,6 +176,8 @@ TEST_F(UnionFaults, NoneWhereMembersTakeTurnsOrLeaveEachOtherAlone) {
              "a[t] = t; sync(); b[t] = 1; sync(); y[t] = a[32 + t / 2] + b[0];",
              "a[t] = t; y[t] = a[t]; e[t] = 1; y[t] = e[t];",
              "a[t] = t; sync(); atomic_store(&e[0], 0); sync(); atomic_add(&e[0], 1);",
+             "if (t % 2 == 0) a[0] = 0; else e[1] = 0; sync(); atomic_add((t + t / 32) % 2 == 0 ? &a[0] : "
+             "&e[1], 1);",
              "a[t] = t; sync(); d[0] = {1, 2}; sync(); y[t] = i32(*ptr_cast<i64>(&d[0]) >> 32);",
              "shared i32 other[64]; a[t] = 1; other[t] = 2; e[t] = 3; i32* p = t % 2 == 0 ? other : e; y[t] "
              "= p[t];",

@@ -68,16 +68,12 @@ u8 WarpAccess::union_tag(Lane lane) const {
                : window_.owner->shared().unions().tag_at(marked, addresses_[lane]);
 }
 
-/// A store that takes bytes from another array of a union changes them whatever its value, and is not atomic
-/// with that array's accesses.
-void WarpAccess::check_takeover(Lane lane, Address word, const Cell& cell, Touch& touch) {
-    const ByteMask taken = window_.owner->shared().unions().foreign(word, touch.bytes, union_tag(lane));
-    touch.changes |= taken;
-    if (taken == 0 || instruction_.memory.kind != AccessKind::atomic_write) return;
-    const OpenEvent plain = shared_.history.open(event_of(warp_, instruction_, AccessKind::write, agent_));
-    const Conflict conflict = shared_.history.find_conflict(cell, plain, {lane, taken, taken, touch.known});
-    if (conflict) report_race(lane, word, conflict);
-    shared_.history.close(plain.index);
+/// Atomics on two arrays of a union conflict, so lanes that differ in their arrays can't share an event.
+void WarpAccess::retag_event(u8 tag) {
+    Event event = shared_.event;
+    event.union_tag = tag;
+    shared_.history.close(shared_.event.index);
+    shared_.event = shared_.history.open(event);
 }
 
 /// `value` is what the lane would write; null if it only reads.
@@ -85,6 +81,8 @@ void WarpAccess::check_races(Lane lane, const std::byte* old, const std::byte* v
     const Address address = addresses_[lane];
     Cell* cell = cell_of(lane);
     Touch touch{lane, bytes_in_word(address, size_), 0, block_.ordering().known_by(warp_.thread(lane))};
+    const u8 tag = union_tag(lane);
+    if (tag != window_.trace->event.union_tag) retag_event(tag);
     for (u32 at = 0; at < size_; at += word_size, ++cell) {
         // A copy in flight leaves its bytes undefined.
         if (value != nullptr)
@@ -93,8 +91,10 @@ void WarpAccess::check_races(Lane lane, const std::byte* old, const std::byte* v
                     ? touch.bytes
                     : static_cast<ByteMask>(differing_bytes(old + at, value + at, std::min(size_, word_size))
                                             << address % word_size);
-        if (value != nullptr && union_tag(lane) != 0)
-            check_takeover(lane, (address + at) / word_size * word_size, *cell, touch);
+        // A store that takes bytes from another array of a union changes them whatever its value.
+        if (value != nullptr && tag != 0)
+            touch.changes |= window_.owner->shared().unions().foreign((address + at) / word_size * word_size,
+                                                                      touch.bytes, tag);
         History& history = window_.trace->history;
         if (const Conflict conflict = history.find_conflict(*cell, window_.trace->event, touch))
             report_race(lane, (address + at) / word_size * word_size, conflict);

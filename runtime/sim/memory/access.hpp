@@ -53,7 +53,7 @@ private:
     void visit_peer(Lane lane);
     void watch(Trace& trace, Cell* cells, u8 tag = 0);
     u8 union_tag(Lane lane) const;
-    void check_takeover(Lane lane, Address word, const Cell& cell, Touch& touch);
+    void retag_event(u8 tag);
     Cell* cell_of(Lane lane);
     bool check_read(Lane lane);
     bool put_off_read(Mask lanes, std::array<const std::byte*, warp_size>& places);

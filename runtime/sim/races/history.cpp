@@ -17,7 +17,7 @@ Time Horizons::of(u32 block) const {
 /// The kinds in a word's `others` that an event may conflict with.
 u8 History::rivals_of(const Event& event) {
     if (event.kind == AccessKind::read) return atomic_writes;
-    if (event.kind == AccessKind::write || event.scope != Scope::device) return 0xff;
+    if (event.kind == AccessKind::write || event.scope != Scope::device || event.union_tag != 0) return 0xff;
     return narrow_scope_bit | (is_load(event.kind) ? 0 : kind_bit(AccessKind::read));
 }
 
@@ -39,7 +39,7 @@ void History::record(Cell& cell, const OpenEvent& now, const Touch& touch) {
         outdate(cell.others, touch.changes);
     }
     if (now.kind == AccessKind::update && now.use == Use::steering)
-        drop_observed_writes(cell.others, touch.bytes);
+        drop_observed_writes(cell.others, touch.bytes, now.union_tag);
     push(now.kind == AccessKind::write ? cell.writes : cell.others, now, touch.lane, touch.bytes);
 }
 
@@ -57,7 +57,9 @@ inline Mask History::unordered_lanes(const Entry& entry, const Event& now, const
 inline bool History::can_conflict(const Event& a, const Event& b) const {
     if (is_load(a.kind) && is_load(b.kind)) return false;
     if (!is_atomic(a.kind) || !is_atomic(b.kind)) return true;
-    // Two atomics are safe together only if each one's scope includes the other's thread.
+    // Two atomics are safe together only on one member of a union, and if each one's scope includes the
+    // other's thread.
+    if (a.union_tag != b.union_tag && a.union_tag != 0 && b.union_tag != 0) return true;
     const Scope scope = std::min(a.scope, b.scope);
     if (scope == Scope::cluster) return a.block / cluster_size_ != b.block / cluster_size_;
     return scope == Scope::block && a.block != b.block;
@@ -189,10 +191,12 @@ void History::outdate(u32 list, ByteMask bytes) {
         entries_[list].outdated |= bytes;
 }
 
-/// An update observes the atomic writes before it, and so stands for them.
-void History::drop_observed_writes(u32& list, ByteMask bytes) {
+/// An update observes the atomic writes to its array before it, and so stands for them.
+void History::drop_observed_writes(u32& list, ByteMask bytes, u8 union_tag) {
     filter(list, [&](const Entry& entry) {
-        return (kind_bit(events_[entry.event].kind) & atomic_writes) == 0 || !is_within(entry.bytes, bytes);
+        const Event& then = events_[entry.event];
+        return (kind_bit(then.kind) & atomic_writes) == 0 || !is_within(entry.bytes, bytes) ||
+               then.union_tag != union_tag;
     });
 }
 

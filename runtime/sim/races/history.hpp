@@ -41,7 +41,7 @@ struct Event {
     Scope scope = Scope::device;
     Use use = Use::none;
     bool is_mbarrier = false;
-    u8 union_tag = 0; ///< Of its first lane.
+    u8 union_tag = 0; ///< See UnionOwners. All lanes of an atomic have the same.
 
     u32 agent_block() const { return block + static_cast<u32>(s32{agent_block_offset}); }
     /// Those of the lanes whose accesses the clock does not cover.
@@ -198,7 +198,7 @@ private:
     void overwrite(u32& list, const Touch& touch);
     ByteMask repeated_bytes(const Entry& earlier, const Entry& later) const;
     void outdate(u32 list, ByteMask bytes);
-    void drop_observed_writes(u32& list, ByteMask bytes);
+    void drop_observed_writes(u32& list, ByteMask bytes, u8 union_tag);
 
     u64 likeness_of(const Entry& entry) const;
     /// Says whether the list is still crowded.

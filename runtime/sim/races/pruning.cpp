@@ -37,11 +37,11 @@ private:
 
 } // namespace
 
-/// Accesses that are alike in this race with the same ones. It is never 0, and leaves bits 28 and up free.
+/// Accesses that are alike in this race with the same ones. It is never 0, and leaves bits 28 to 47 free.
 u64 History::likeness_of(const Entry& entry) const {
     const Event& event = events_[entry.event];
     const u64 outdated = is_store(event.kind) ? entry.outdated : 0;
-    return u64{event.is_mbarrier} << 27 | static_cast<u64>(event.use) << 25 |
+    return u64{event.union_tag} << 48 | u64{event.is_mbarrier} << 27 | static_cast<u64>(event.use) << 25 |
            static_cast<u64>(event.scope) << 23 | static_cast<u64>(event.engine) << 20 |
            u64{kinds_of(event)} << 12 | outdated << 8 | u64{entry.bytes} << 4 | entry.overwritten;
 }

@@ -30,9 +30,11 @@ std::string relation_to(sim::Address address, sim::Address start, std::uint64_t 
 
 std::string race_cure(const Party& later, const Party& earlier, bool share_cluster) {
     const Access &a = later.access.value(), &b = earlier.access.value();
-    if (is_atomic(a.kind) && is_atomic(b.kind) && share_cluster)
+    const bool are_rivals = a.union_tag != b.union_tag && a.union_tag != 0 && b.union_tag != 0;
+    const bool are_atomic = is_atomic(a.kind) && is_atomic(b.kind) && !are_rivals;
+    if (are_atomic && share_cluster)
         return "an atomic with scope.block is not atomic for other blocks; use scope.cluster";
-    if (is_atomic(a.kind) && is_atomic(b.kind))
+    if (are_atomic)
         return "an atomic with scope.block or scope.cluster is not atomic for other blocks; use scope.device";
     if (earlier.missed_barrier)
         return "that thread returned before the barrier, which therefore does not order its accesses; "
@@ -45,7 +47,8 @@ std::string race_cure(const Party& later, const Party& earlier, bool share_clust
         return "sync() does not reach across blocks; make both accesses atomic, hand the data over with "
                "order.release and order.acquire (or a fence() on each side of an atomic), or use two "
                "launches";
-    const std::string_view or_atomic = is_atomic(a.kind) || is_atomic(b.kind) ? ", or make both atomic" : "";
+    const std::string_view or_atomic =
+        !are_rivals && (is_atomic(a.kind) || is_atomic(b.kind)) ? ", or make both atomic" : "";
     if (later.thread.warp == earlier.thread.warp)
         return formatted(
             "put a sync() between the two accesses{}; these two threads share a warp, which "

@@ -11,6 +11,7 @@
 #include "dsl/support/format.hpp"
 
 #include <list>
+#include <utility>
 
 namespace dslc::prover {
 namespace {
@@ -34,6 +35,10 @@ std::string reason_for(Code code) {
     case Code::shared_escape: return "this may store a shared pointer in global memory";
     default: return "a check here may fail";
     }
+}
+
+bool is_doubted(const Attempt& attempt, Code code) {
+    return std::ranges::count(attempt.doubts, code, &Doubt::code) > 0;
 }
 
 class Proof {
@@ -79,11 +84,14 @@ private:
         for (const Int128 value : cases.values) {
             Claim narrower = claim_;
             narrower.values[cases.parameter] = value;
-            attempt = Proof(code_, contract_, narrower, stated_, control_).run();
+            Attempt earlier =
+                std::exchange(attempt, Proof(code_, contract_, narrower, stated_, control_).run());
+            for (std::string& assumption : earlier.assumptions)
+                if (std::ranges::count(attempt.assumptions, assumption) == 0)
+                    attempt.assumptions.push_back(std::move(assumption));
             if (attempt.doubts.empty() || value == cases.values.back()) continue;
             for (const Code code : proved_faults)
-                if (!claim_.skipped.contains(code) &&
-                    std::ranges::count(attempt.doubts, code, &Doubt::code) == 0)
+                if (!claim_.skipped.contains(code) && !is_doubted(attempt, code))
                     attempt.doubts.push_back(
                         {.code = code,
                          .reason = formatted("the proof stopped at its first doubt, for {} = {}",
@@ -212,7 +220,10 @@ private:
     }
 
     bool settle(const Obligation& obligation, int effort) {
-        if (doubts_[obligation.code] >= most_doubts) return true;
+        if (doubts_[obligation.code] >= most_doubts) {
+            doubt_supported(obligation, obligation.reason);
+            return true;
+        }
         poll();
         Answer answer;
         for (const Term fault : obligation.faults)
@@ -231,16 +242,29 @@ private:
             doubt.cure = find_cure(*inquiry_, obligation, contract_);
         const bool is_confirmed = control_.on_doubt && control_.on_doubt(doubt);
         doubts_[obligation.code] += is_confirmed ? most_doubts : 1;
-        attempt_.doubts.push_back(std::move(doubt));
+        if (inquiry_->wants(obligation.code)) attempt_.doubts.push_back(std::move(doubt));
+        doubt_supported(obligation, obligation.reason);
         return true;
+    }
+
+    void doubt_supported(const Obligation& obligation, const std::string& reason) {
+        for (const Code code : obligation.supports)
+            if (code != obligation.code && inquiry_->wants(code) && !is_doubted(attempt_, code))
+                attempt_.doubts.push_back({.code = code,
+                                           .origin = obligation.origin,
+                                           .other = obligation.other,
+                                           .reason = reason,
+                                           .is_derived = inquiry_->wants(obligation.code)});
     }
 
     /// All that is not settled is in doubt.
     void give_up(const std::string& reason) {
-        for (const Obligation* obligation : open_)
-            if (doubts_[obligation->code]++ < most_doubts)
-                attempt_.doubts.push_back({obligation->code, obligation->origin, obligation->other,
-                                           obligation->has_witness ? reason : obligation->reason});
+        for (const Obligation* obligation : open_) {
+            const std::string& told = obligation->has_witness ? reason : obligation->reason;
+            if (inquiry_->wants(obligation->code) && doubts_[obligation->code]++ < most_doubts)
+                attempt_.doubts.push_back({obligation->code, obligation->origin, obligation->other, told});
+            doubt_supported(*obligation, told);
+        }
         open_.clear();
         if (is_listed_) return;
         for (const Code code : proved_faults)

@@ -56,7 +56,8 @@ struct Doubt {
     std::optional<std::uint32_t> other; ///< The second access of a race or a hazard.
     std::string reason;                 ///< A clause, such as "the solver ran out of time".
     std::vector<Witness> witnesses;     ///< Smallest first. There may be none.
-    std::string cure; ///< A clause such as "requires(n <= 1000)" that is proved to remove it.
+    std::string cure;        ///< A clause such as "requires(n <= 1000)" that is proved to remove it.
+    bool is_derived = false; ///< It only follows from a doubt of another code, which tells the user more.
 };
 
 struct Control {

@@ -223,7 +223,7 @@ private:
         std::map<std::tuple<std::string, int, std::string>, std::size_t> by_reason;
         for (const Doubt& doubt : attempt_.doubts) {
             const SourceLocation place = location_of(doubt.origin);
-            if (!told.emplace(place.file, place.line, doubt.code).second) continue;
+            if (doubt.is_derived || !told.emplace(place.file, place.line, doubt.code).second) continue;
             const auto [entry, is_new] =
                 by_reason.try_emplace({place.file, place.line, doubt.reason}, all.size());
             if (is_new) all.push_back({&doubt});

@@ -13,7 +13,10 @@ using Manner = Access::Manner;
 class ConflictChecker {
 public:
     ConflictChecker(Inquiry& inquiry, Order& order, Phases& phases)
-        : inquiry_(inquiry), order_(order), phases_(phases), trace_(inquiry.trace), terms_(inquiry.terms) {}
+        : inquiry_(inquiry), order_(order), phases_(phases), trace_(inquiry.trace), terms_(inquiry.terms),
+          may_lag_(
+              trace_.orders_by_atomics || order.first_missed() != nullptr ||
+              std::ranges::any_of(trace_.accesses, [&](const Access& one) { return trace_.polls(one); })) {}
 
     void run() {
         const std::vector<Access>& accesses = trace_.accesses;
@@ -48,7 +51,7 @@ private:
         const bool are_chained = a.is_asynchronous() && b.is_asynchronous() && a.writes && b.writes &&
                                  a.offset == b.offset && a.offset.is_constant() && a.size == b.size;
         if (space == ir::Space::registers && (!has_work || are_chained)) return;
-        if (!inquiry_.wants(code) && !(needs_fence(a, b) || needs_fence(b, a))) return;
+        if (!inquiry_.wants(code) && !inquiry_.wants_any(code, supported_by(a, b))) return;
         inquiry_.poll();
         const bool are_atomic =
             a.region == b.region && a.manner == Manner::atomic && b.manner == Manner::atomic;
@@ -83,6 +86,21 @@ private:
         demand(
             code, a, b, same, are_two, [&] { return are_unordered(a, b, same); },
             "a thread and its own asynchronous work");
+    }
+
+    /// What else may go wrong where two accesses are not shown to be in order.
+    std::vector<Code> supported_by(const Access& a, const Access& b) const {
+        std::vector<Code> codes;
+        if (needs_fence(a, b) || needs_fence(b, a)) codes.push_back(Code::race);
+        // The proof of unwritten reads goes by positions. But a thread that waits for another in a way that
+        // is not followed may come to an earlier position later, with no race. So may an iteration.
+        const bool is_counted_on = trace_.regions[a.region].space == ir::Space::shared &&
+                                   (a.reads || b.reads || a.region != b.region);
+        if (!is_counted_on) return codes;
+        const bool may_wait =
+            !trace_.signals.empty() && !is_piped(trace_, a.region) && !is_piped(trace_, b.region);
+        if (may_lag_ || may_wait || shared_depth(trace_, a.point) > 0) codes.push_back(Code::uninitialized);
+        return codes;
     }
 
     /// TMA and the tensor cores see an ordinary access only through a fence.
@@ -137,8 +155,6 @@ private:
         const Term are_unordered = overlaps.is_false() ? overlaps : relative_to(find_disorder(), guards);
         const Term conflict = are_unordered && overlaps;
         if (conflict.is_false()) return;
-        // With the hazards skipped, a missing fence is still a race.
-        if (!inquiry_.wants(code)) code = Code::race;
 
         const Term known = inquiry_.known_at(a.point) && twin(inquiry_.known_at(b.point)) && are_distinct;
         if (const Term same_buffer = share_a_buffer(a, b, twin);
@@ -165,7 +181,8 @@ private:
                                  code == Code::race ? "barrier" : "wait",
                                  trace_.orders_by_atomics
                                      ? ", and the proof does not follow what atomics and fences order"
-                                     : "")});
+                                     : ""),
+             .supports = supported_by(a, b)});
     }
 
     std::string disputed_text(const Access& a, const Access& b) const {
@@ -245,6 +262,7 @@ private:
     Phases& phases_;
     const Trace& trace_;
     Terms& terms_;
+    bool may_lag_; ///< Whether a thread may wait for one that is at a later position, mbarriers aside.
     std::map<const Access*, bool> stays_in_row_;
 };
 

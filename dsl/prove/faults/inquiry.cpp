@@ -85,14 +85,20 @@ void Inquiry::doubt(Code code, const Point& point, const std::string& reason) {
     demand(std::move(obligation));
 }
 
+bool Inquiry::wants_any(Code code, const std::vector<Code>& others) const {
+    return wants(code) || std::ranges::any_of(others, [&](Code other) { return wants(other); });
+}
+
 void Inquiry::demand(Obligation obligation) {
-    if (!wants(obligation.code)) return;
+    if (!wants_any(obligation.code, obligation.supports)) return;
     if (std::ranges::any_of(obligation.faults, [](Term fault) { return fault.is_false(); })) return;
-    if (demanded_
-            .insert({static_cast<std::uint32_t>(obligation.code), obligation.known->id,
-                     obligation.faults.back()->id})
-            .second)
-        obligations.push_back(std::move(obligation));
+    const auto [entry, is_new] = demanded_.try_emplace(
+        {static_cast<std::uint32_t>(obligation.code), obligation.known->id, obligation.faults.back()->id},
+        obligations.size());
+    if (is_new) return obligations.push_back(std::move(obligation));
+    std::vector<Code>& supports = obligations[entry->second].supports;
+    for (const Code code : obligation.supports)
+        if (std::ranges::count(supports, code) == 0) supports.push_back(code);
 }
 
 } // namespace dslc::prover

@@ -17,6 +17,10 @@ struct Obligation {
     TermList faults;
     std::string reason;      ///< Why there is a doubt, if none is impossible.
     bool has_witness = true; ///< Whether a model is a launch that is worth trying.
+    /// An obligation may fail in a launch that has no fault of its code. These are the kinds whose proofs
+    /// count on it all the same: they share its doubt, and it must be shown for them even if its own is
+    /// skipped.
+    std::vector<Code> supports{};
 };
 
 class Inquiry {
@@ -33,6 +37,7 @@ public:
     /// For what the proof would like to know, but can do without.
     bool proves(Term known, Term holds);
     bool wants(Code code) const { return !claim.skipped.contains(code); }
+    bool wants_any(Code code, const std::vector<Code>& others) const;
     void demand(Obligation obligation);
     /// An obligation that fails, whether or not the point can be reached.
     void doubt(Code code, const Point& point, const std::string& reason);
@@ -64,7 +69,7 @@ private:
     Term are_two_blocks_;
     std::vector<Substitution> to_last_trip_; ///< For each loop.
     std::map<std::tuple<std::size_t, std::vector<std::size_t>, std::uint32_t>, Term> facts_;
-    std::set<std::array<std::uint32_t, 3>> demanded_;
+    std::map<std::array<std::uint32_t, 3>, std::size_t> demanded_; ///< Their places among the obligations.
 };
 
 /// How many of the outermost loops two places share.

@@ -67,26 +67,42 @@ private:
                            inquiry_.are_two_threads();
         if (inquiry_.proves(known, !parts)) return Attendance::all;
         const Term fault =
-            may_return ? (stays_away && other(meets_later(point))) || (!stays_away && !agrees) : parts;
+            may_return ? (stays_away && other(meets_later(point, false))) || (!stays_away && !agrees) : parts;
         if (may_return && inquiry_.proves(known, !fault)) return Attendance::survivors;
-        if (!inquiry_.wants(code_) && meeting_->kind == Meeting::Kind::block_barrier)
+        // It is no fault to meet the others from another place or trip, but all that the trace says of
+        // meetings is then untrue.
+        const Term strays = parts && other(meets_later(point, true));
+        if (!inquiry_.wants(code_) && meeting_->kind == Meeting::Kind::block_barrier &&
+            inquiry_.proves(known, !strays))
             return Attendance::survivors;
         inquiry_.demand({.code = code_,
                          .origin = meeting_->point.origin,
                          .known = known,
                          .faults = {fault},
                          .reason = reason()});
+        if (meeting_->kind != Meeting::Kind::joint_call && meeting_->kind != Meeting::Kind::matrix)
+            inquiry_.demand(
+                {.code = code_,
+                 .origin = meeting_->point.origin,
+                 .known = known,
+                 .faults = {strays},
+                 .reason = "threads that miss this may meet the others from another place or trip",
+                 .has_witness = false,
+                 .supports = {proved_faults.begin(), proved_faults.end()}});
         return Attendance::unknown;
     }
 
     /// True if a thread may meet others after this point. Another trip, or a later loop, is taken to be
-    /// enough.
-    Term meets_later(const Point& point) {
+    /// enough. With `only_alike`, it must be a meeting that can stand in for the one that is being checked.
+    Term meets_later(const Point& point, bool only_alike) {
         TermList ways;
         for (const std::size_t loop : point.loops)
             ways.push_back(after_leaving(point, trace_.loops[loop].bottom));
         for (const Meeting& meeting : trace_.meetings) {
-            if (meeting.point.order <= point.order) continue;
+            const bool is_alike =
+                meeting.kind == meeting_->kind && (meeting.kind != Meeting::Kind::block_barrier ||
+                                                   meeting.point.origin == meeting_->point.origin);
+            if (meeting.point.order <= point.order || (only_alike && !is_alike)) continue;
             const std::size_t depth = common_depth(meeting.point.loops, point.loops);
             const bool is_in_later_loop = depth < meeting.point.loops.size();
             ways.push_back(after_leaving(

@@ -36,6 +36,12 @@ Order::Order(Inquiry& inquiry, std::vector<Attendance> attendances)
             barriers_ = std::min(barriers_, attendances_[number]);
 }
 
+const Meeting* Order::first_missed() const {
+    for (std::size_t number = 0; number < attendances_.size(); ++number)
+        if (attendances_[number] != Attendance::all) return &trace_.meetings[number];
+    return nullptr;
+}
+
 // ---- Positions
 
 bool Order::is_in_step(std::size_t loop) const {

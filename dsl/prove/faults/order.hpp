@@ -67,7 +67,8 @@ public:
     /// Whether all threads of a block that enter a loop make the same trips.
     bool is_in_step(std::size_t loop) const;
     bool are_barriers_known() const { return barriers_ != Attendance::unknown; }
-    bool is_always_attended(std::size_t meeting) const { return attendances_[meeting] == Attendance::all; }
+    /// The first meeting that some threads may miss, if there is one.
+    const Meeting* first_missed() const;
 
 private:
     /// A meeting that a thread has passed on its way to some point.

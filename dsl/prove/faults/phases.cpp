@@ -321,13 +321,16 @@ void Phases::demand_timeliness(const Signal& signal) {
     const std::string& name = trace_.regions[signal.region].name;
     const Term known = inquiry_.known_at(signal.point);
     const Term number = number_of(signal);
+    // These also fail if the phases were guessed wrongly, which is no race.
+    const std::vector by_phases{Code::async_hazard, Code::uninitialized};
     inquiry_.demand(
         {.code = Code::race,
          .origin = signal.point.origin,
          .known = known,
          .faults = {number < -1 || (number >= 1 && !has_ended(ended_before(signal.point),
                                                               {signal.region, signal.offset, number - 1}))},
-         .reason = formatted("this may come before the end of the phase of '{}' before its own", name)});
+         .reason = formatted("this may come before the end of the phase of '{}' before its own", name),
+         .supports = by_phases});
     if (signal.kind != Is::wait) return;
 
     // The next phase can't end without the thread's own arrival, nor without any other.
@@ -347,7 +350,8 @@ void Phases::demand_timeliness(const Signal& signal) {
              .faults = {equal(other(arrival.offset), signal.offset) &&
                         equal(other(number_of(arrival)), number + 1) && !any_of(terms_, holds_back) &&
                         !follows(own_event(signal.point), other, true, true)},
-             .reason = formatted("this wait may come after the end of the next phase of '{}'", name)});
+             .reason = formatted("this wait may come after the end of the next phase of '{}'", name),
+             .supports = by_phases});
     }
 }
 

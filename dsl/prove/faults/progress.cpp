@@ -31,10 +31,8 @@ public:
                 doubt(access.point, formatted("nothing writes '{}', which this loop waits on",
                                               trace_.regions[access.region].name));
         if (waits_.empty()) return;
-        for (std::size_t number = 0; number < trace_.meetings.size(); ++number)
-            if (!order_.is_always_attended(number))
-                return doubt(trace_.meetings[number].point,
-                             "this may wait for a thread to return that waits at an mbarrier");
+        if (const Meeting* missed = order_.first_missed())
+            return doubt(missed->point, "this may wait for a thread to return that waits at an mbarrier");
         for (const Point& move : trace_.register_moves)
             for (const Signal* wait : waits_)
                 if ((wait->point.order < move.order || !move.loops.empty()) &&

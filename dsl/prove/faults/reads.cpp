@@ -118,7 +118,7 @@ void explain_ticket(Inquiry& inquiry, const Access& add, bool starts_at_zero) {
 } // namespace
 
 void explain_reads(Inquiry& inquiry) {
-    if (inquiry.trace.has_pipelines) return;
+    if (inquiry.trace.has_pipelines || inquiry.trace.has_lost_accesses) return;
     for (const Access& access : inquiry.trace.accesses) {
         if (!access.result.exists()) continue;
         const Region& region = inquiry.trace.regions[access.region];

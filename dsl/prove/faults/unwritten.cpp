@@ -1,6 +1,6 @@
 // A read of shared memory needs a write at an earlier position, by any thread of its block. If no barrier
-// lies between the two that is a race, which has its own proof. Where mbarriers order the accesses,
-// positions say little, and the write must come before a phase that the reader has waited for.
+// lies between the two that is a race, whose proof then supports this one. Where mbarriers order the
+// accesses, positions say little, and the write must come before a phase that the reader has waited for.
 //
 // In a union, each write of another member that may come before the read needs such a write after it.
 #include "dsl/prove/faults/coverage.hpp"
@@ -27,11 +27,9 @@ public:
         std::vector<const Access*> writes;
         std::int64_t unit = read.size;
         for (const Access& write : trace_.accesses) {
-            // Two atomics don't race, so nothing would show that the one comes first. Nor would it help to be
-            // told that there are no races, where atomics may order threads the other way round.
-            const bool is_in_vain = write.reads ||
-                                    (write.manner == Access::Manner::atomic && read.manner == write.manner) ||
-                                    (trace_.orders_by_atomics && !inquiry_.wants(Code::race));
+            // Two atomics don't race, so nothing would show that the one comes first.
+            const bool is_in_vain =
+                write.reads || (write.manner == Access::Manner::atomic && read.manner == write.manner);
             if (write.region != read.region || !write.writes || is_in_vain) continue;
             writes.push_back(&write);
             unit = std::gcd(unit, write.size);
@@ -62,8 +60,6 @@ private:
 
     /// Whether accesses to these two arrays that don't race come in the order of their positions.
     bool go_by_position(const Access& a, const Access& b) const {
-        if (!inquiry_.wants(Code::race) || !inquiry_.wants(Code::async_hazard))
-            return trace_.signals.empty() && !trace_.orders_by_atomics;
         return !is_piped(trace_, a.region) && !is_piped(trace_, b.region);
     }
 

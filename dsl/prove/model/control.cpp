@@ -113,6 +113,7 @@ void Executor::execute(Value value) {
     Number& result = numbers_[index(value)];
     if (const std::string_view what = unfollowed(function_, value); !what.empty()) {
         give_any_results(value);
+        if (inst.op == Op::assembly) forget_all_locals();
         return lose_order(what, inst.op != Op::barrier);
     }
     if (ir::is_asynchronous(inst.op)) return asynchronous(value);

@@ -108,6 +108,7 @@ private:
     void roll(Value header, const Recurrence& recurrence, const std::set<std::size_t>& stored_locals);
     TermList thresholds_of(Value header);
     void forget(const std::set<std::size_t>& locals);
+    void forget_all_locals();
 
     // memory.cpp
     Number define_array(Value value);
@@ -118,6 +119,7 @@ private:
     Number element(Value value);
     void find_targets(Term address, Term condition, std::vector<Target>& targets);
     std::vector<Target> targets_of(const Number& address, std::int64_t offset, ir::Space space);
+    void lose_target(Term condition, ir::Space space);
     void check_pointer(Value value);
     Access* record(const Target& target, const Number& address, Access access);
     void check_awaited(const Target& target, bool writes);
@@ -198,6 +200,7 @@ private:
     std::map<ir::Space, Term> windows_;
     std::map<std::size_t, Local> locals_; ///< By region.
     std::set<std::size_t> stored_locals_;
+    bool has_lost_target_ = false; ///< In the last call of targets_of().
     std::map<std::pair<std::size_t, ScalarType>, const Symbol*> contents_; ///< Of regions that are only read.
     std::map<std::pair<std::size_t, std::int64_t>, Term> fields_;          ///< Of the other parameters.
     std::unordered_map<Term, Term, Term::Hash> ballots_; ///< That a ballot's result has Trace::any_lane.

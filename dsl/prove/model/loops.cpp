@@ -93,6 +93,13 @@ void Executor::forget(const std::set<std::size_t>& locals) {
     for (const std::size_t region : locals) locals_[region] = {locals_[region].is_alive};
 }
 
+void Executor::forget_all_locals() {
+    for (auto& [region, local] : locals_) {
+        stored_locals_.insert(region);
+        local = {local.is_alive};
+    }
+}
+
 /// A variable is first taken to vary only as its start does. The trip is tried again until that is so of its
 /// next value too.
 Recurrence Executor::find_recurrence(Value header, const Numbers& starts,

@@ -158,9 +158,20 @@ void Executor::find_targets(Term address, Term condition, std::vector<Target>& t
     targets.push_back({condition, std::nullopt, address});
 }
 
+/// Such an access may read or change anything, so nothing that was known of memory holds after it.
+void Executor::lose_target(Term condition, Space space) {
+    for (const Code code : {Code::out_of_bounds, Code::race, Code::async_hazard, Code::uninitialized})
+        if (code != Code::async_hazard || setting_.survey.has_asynchronous_work)
+            require(!condition, code, "the proof can't tell which array this pointer leads to");
+    if (space == Space::generic || space == Space::local) forget_all_locals();
+    has_lost_target_ = true;
+    trace_.has_lost_accesses = trace_.has_lost_accesses || is_recording_;
+}
+
 /// Only those that are regions. That it leads nowhere else is left to be shown.
 std::vector<Executor::Target> Executor::targets_of(const Number& address, std::int64_t offset, Space space) {
     require_defined(address);
+    has_lost_target_ = false;
     std::vector<Target> targets;
     find_targets(address.term + window_of(space) + offset, terms_.truth(true), targets);
     std::erase_if(targets, [&](const Target& target) {
@@ -174,9 +185,7 @@ std::vector<Executor::Target> Executor::targets_of(const Number& address, std::i
             require(!target.condition, Code::out_of_bounds);
             return true;
         }
-        for (const Code code : {Code::out_of_bounds, Code::race, Code::uninitialized})
-            require(!target.condition, code, "the proof can't tell which array this pointer leads to");
-        for (auto& [region, local] : locals_) stored_locals_.insert(region);
+        lose_target(target.condition, space);
         return true;
     });
     for (const Target& target : targets) {
@@ -254,7 +263,7 @@ void Executor::load(Value value) {
     for (std::size_t at = 0; at < load.lanes; ++at) {
         const Value lane = function_.lane(value, at);
         Number& result = numbers_[index(lane)] =
-            targets.empty() ? unknown(lane, variables(everything())) : Number{};
+            targets.empty() || has_lost_target_ ? unknown(lane, variables(everything())) : Number{};
         for (Target target : targets) {
             target.offset = target.offset + static_cast<std::int64_t>(at) * size;
             const Number loaded = load_lane(lane, target, load.scalar);

@@ -122,6 +122,7 @@ Survey survey(const opt::Subject& code, const Claim& claim) {
         result.has_pipelines = result.has_pipelines || inst.op == Op::arrive ||
                                !unfollowed(function, value).empty() ||
                                (inst.op == Op::barrier && ir::is_counted(inst.as<ir::view::Barrier>().kind));
+        result.has_asynchronous_work = result.has_asynchronous_work || ir::is_asynchronous(inst.op);
         result.orders_by_atomics =
             result.orders_by_atomics || inst.op == Op::fence ||
             (inst.op == Op::atomic && inst.as<ir::view::Atomic>().order != ir::Order::relaxed);

@@ -18,6 +18,7 @@ struct Survey {
     /// Whether more than barriers of the block and of warps may order its threads: mbarriers, groups or
     /// clusters.
     bool has_pipelines = false;
+    bool has_asynchronous_work = false;
 };
 
 Survey survey(const opt::Subject& code, const Claim& claim);

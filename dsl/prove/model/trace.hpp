@@ -184,6 +184,7 @@ struct Trace {
     Term any_lane;
     /// Whether threads may be ordered in a way that the proof does not follow.
     bool has_unknown_order = false;
+    bool has_lost_accesses = false; ///< Through a pointer whose array is not known.
     bool orders_by_atomics = false;
     bool has_pipelines = false;
     bool reads_early = false; ///< In global memory, before the wait for the launch before.

@@ -43,6 +43,14 @@ bool rules_out(const Proof& proof, const ProveOptions& options, const Diagnostic
     return found != proof.faults.end() && found->second == Verdict::proved;
 }
 
+/// With every other kind skipped, nothing but a doubt of this one can stand in the way of a proof.
+bool is_proved_alone(const Subject& subject, ProveOptions options, const Diagnostic& fault) {
+    options.skip = provable_faults();
+    return std::erase(options.skip, fault.code) > 0 &&
+           prover::prove_with(subject.program, subject.kernel, options, {.quick_search = 0, .long_search = 0})
+               .proved();
+}
+
 } // namespace
 
 void Trial::run(std::uint64_t seed, const Subject& subject, differential::Journal& journal) const {
@@ -80,8 +88,11 @@ void Trial::run(std::uint64_t seed, const Subject& subject, differential::Journa
                   << std::flush;
 
     for (const Counterexample& launch : search.counterexamples) {
-        if (!rules_out(proof, options, launch.fault)) continue;
-        const char* failure = proof.proved() ? "false proofs" : "kinds ruled out wrongly";
+        const bool is_ruled_out = rules_out(proof, options, launch.fault);
+        if (!is_ruled_out && !is_proved_alone(subject, options, launch.fault)) continue;
+        const char* failure = !is_ruled_out    ? "false proofs with all other kinds skipped"
+                              : proof.proved() ? "false proofs"
+                                               : "kinds ruled out wrongly";
         journal.count(failure);
         return journal.fail(formatted("it is one of the {}{}\n{}{}{}\n", failure,
                                       options.skip.empty() ? "" : ", with --skip " + options.skip[0],

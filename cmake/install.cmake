@@ -6,8 +6,14 @@ set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/dslc)
 
 install(TARGETS dslc EXPORT dslc INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY include/dslc TYPE INCLUDE)
+
+# The manual, and what it links to, each at its place in the checkout.
 install(FILES README.md TYPE DOC)
-install(DIRECTORY docs TYPE DOC)
+install(DIRECTORY docs examples TYPE DOC USE_SOURCE_PERMISSIONS PATTERN __pycache__ EXCLUDE)
+install(FILES bench/README.md bench/swizzles.dsl DESTINATION ${CMAKE_INSTALL_DOCDIR}/bench)
+install(DIRECTORY dsl/std DESTINATION ${CMAKE_INSTALL_DOCDIR}/dsl FILES_MATCHING PATTERN *.dsl)
+install(DIRECTORY tools/editors DESTINATION ${CMAKE_INSTALL_DOCDIR}/tools USE_SOURCE_PERMISSIONS)
+
 if(TARGET dslc_cli)
   set_target_properties(dslc_cli PROPERTIES EXPORT_NAME cli EXCLUDE_FROM_ALL FALSE)
   install(TARGETS dslc_cli EXPORT dslc)

@@ -8,3 +8,5 @@ foreach(page ${pages})
   dslc_installed_test(Docs.${page} ${Python3_EXECUTABLE} tests/docs/check_page.py --prefix ${installed_prefix} ${page})
 endforeach()
 dslc_installed_test(Docs.AWrongPageFails ${Python3_EXECUTABLE} tests/docs/check_page_test.py)
+dslc_installed_test(Docs.NoInstalledLinkIsDead ${Python3_EXECUTABLE} tests/docs/check_links.py
+  ${installed_prefix}/share/doc/${PROJECT_NAME})

@@ -1,6 +1,7 @@
 // Renders diagnostics as text.
 #include "dsl/support/excerpt.hpp"
 #include "dsl/support/format.hpp"
+#include "dsl/support/printable.hpp"
 #include "dsl/support/utf8.hpp"
 
 #include <dslc/error.hpp>
@@ -33,25 +34,29 @@ std::string echo(const SourceLocation& location) {
 
     std::string source = first > 0 ? "..." : "";
     std::string marks(source.size(), ' ');
+    const std::size_t end = caret + static_cast<std::size_t>(std::max(location.length, 1));
+    std::size_t underlined = 0;
     for (std::size_t at = first; at < last; ++at) {
-        const auto lead = static_cast<unsigned char>(characters[at][0]);
-        const bool is_tab = lead == '\t';
-        const bool is_printable = characters[at].size() > 1 || (lead >= ' ' && lead < 0x7f);
-        source += is_printable || is_tab ? characters[at] : "?";
-        if (at < caret) marks += is_tab ? '\t' : ' ';
+        const std::string shown = printable(characters[at]);
+        source += shown;
+        if (at < caret)
+            marks.append(count_characters(shown), shown == "\t" ? '\t' : ' ');
+        else if (at < end)
+            underlined += count_characters(shown);
     }
     if (last < characters.size()) source += "...";
-    const std::size_t end = std::min(last, caret + static_cast<std::size_t>(std::max(location.length, 1)));
-    marks += '^' + std::string(end > caret ? end - caret - 1 : 0, '~');
+    marks += '^' + std::string(std::max<std::size_t>(underlined, 1) - 1, '~');
 
     const std::string number = formatted("{:>4}", location.line);
     return formatted("{} | {}\n{} | {}\n", number, source, std::string(number.size(), ' '), marks);
 }
 
 std::string render(const SourceLocation& location, std::string_view label, std::string_view message) {
-    if (location.line == 0)
-        return formatted("{}: {}: {}\n", location.file.empty() ? "dslc" : location.file, label, message);
-    return formatted("{}:{}:{}: {}: {}\n", location.file, location.line, location.column, label, message);
+    const std::string place = location.line != 0
+                                  ? formatted("{}:{}:{}", location.file, location.line, location.column)
+                              : location.file.empty() ? "dslc"
+                                                      : location.file;
+    return printable(formatted("{}: {}: {}", place, label, message)) + '\n';
 }
 
 bool same_place(const SourceLocation& a, const SourceLocation& b) {
@@ -80,7 +85,7 @@ std::string to_string(const Diagnostic& diagnostic) {
         text += render(*shown, "note", note.message);
         if (moves) text += echo(*shown);
     }
-    text += diagnostic.detail;
+    text += printable(diagnostic.detail, Newlines::kept);
     if (text.back() != '\n') text += '\n';
     return text;
 }

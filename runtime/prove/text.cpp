@@ -1,6 +1,7 @@
 // A proof's verdicts as text, and a counterexample as a line for a shell.
 #include "dsl/prove/assumptions.hpp"
 #include "dsl/support/format.hpp"
+#include "dsl/support/printable.hpp"
 #include "runtime/prove/report.hpp"
 
 #include <algorithm>
@@ -12,6 +13,14 @@ std::string shell_word(const std::string& text) {
     constexpr std::string_view plain =
         "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,:/";
     if (!text.empty() && text.find_first_not_of(plain) == std::string::npos) return text;
+    if (printable(text) != text) { // A message would alter it, so the shell gets it byte by byte.
+        const auto spelled = [&](char c) {
+            return plain.find(c) != std::string_view::npos
+                       ? std::string(1, c)
+                       : formatted("\\x{:02x}", static_cast<unsigned char>(c));
+        };
+        return formatted("$'{}'", joined(text, "", spelled));
+    }
     std::string quoted = "'";
     for (const char c : text) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
     return quoted + "'";
@@ -81,7 +90,7 @@ std::vector<std::string> provable_faults() {
 
 std::string to_string(const Proof& proof) {
     std::string text = joined(proof.diagnostics, "", [](const Diagnostic& one) { return to_string(one); });
-    text += formatted("{}: {}\n", proof.kernel, headline(proof));
+    text += formatted("{}: {}\n", printable(proof.kernel), printable(headline(proof)));
     constexpr std::array<std::pair<Verdict, std::string_view>, 4> rows{{{Verdict::refuted, "found"},
                                                                         {Verdict::undecided, "undecided"},
                                                                         {Verdict::proved, "ruled out"},
@@ -100,7 +109,7 @@ std::string to_string(const Proof& proof) {
     }
     if (codes_with(proof, Verdict::proved).empty()) return text;
     for (const std::string& assumption : proof.assumptions)
-        text += formatted("  assumed:   {}\n", assumption);
+        text += formatted("  assumed:   {}\n", printable(assumption));
     if (!codes_with(proof, Verdict::skipped).empty()) text += "  assumed:   no skipped fault happens\n";
     return text;
 }

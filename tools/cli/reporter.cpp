@@ -1,5 +1,7 @@
 #include "tools/cli/reporter.hpp"
 
+#include "dsl/support/printable.hpp"
+
 #include <nlohmann/json.hpp>
 
 #include <cstdio>
@@ -29,9 +31,14 @@ Json as_json(const Diagnostic& diagnostic) {
     return object;
 }
 
-/// A path or a source may hold bytes that are not UTF-8, which JSON can't carry.
+/// A path or a source may hold bytes that are not UTF-8, which JSON can't carry. It escapes the controls of
+/// ASCII by itself, and the others if it is kept to ASCII.
 std::string json_line(const Json& object) {
-    return object.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
+    const auto dump = [&](bool is_ascii) {
+        return object.dump(-1, ' ', is_ascii, Json::error_handler_t::replace);
+    };
+    const std::string text = dump(false);
+    return (printable(text) == text ? text : dump(true)) + '\n';
 }
 
 void write_standard_error(const std::string& text) { std::fwrite(text.data(), 1, text.size(), stderr); }
@@ -49,7 +56,7 @@ void Reporter::report(std::span<const Diagnostic> diagnostics) {
 
 void Reporter::note(const std::string& message) const {
     write_standard_error(writes_json_ ? json_line({{"severity", "note"}, {"message", message}})
-                                      : "dslc: note: " + message + '\n');
+                                      : "dslc: note: " + printable(message) + '\n');
 }
 
 void Reporter::note(const std::string& message, const std::string& detail) const {
@@ -57,7 +64,7 @@ void Reporter::note(const std::string& message, const std::string& detail) const
         return write_standard_error(
             json_line({{"severity", "note"}, {"message", message}, {"detail", detail}}));
     note(message);
-    write_standard_error(detail);
+    write_standard_error(printable(detail, Newlines::kept));
 }
 
 } // namespace dslc::cli

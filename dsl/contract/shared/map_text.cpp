@@ -1,6 +1,7 @@
 // The map of shared memory as text, for `dslc layout` and the `shared-limit` error.
 #include "dsl/contract/barriers.hpp"
 #include "dsl/support/format.hpp"
+#include "dsl/support/printable.hpp"
 #include "dsl/support/scalar.hpp"
 #include "dsl/support/utf8.hpp"
 
@@ -151,7 +152,7 @@ std::string to_string(const SharedMap& map) {
     if (!map.missing.empty())
         text += formatted("  the sizes marked ? depend on: {}\n", joined(map.missing, ", "));
     if (map.fits()) text += occupancy_text(map);
-    return text;
+    return printable(text, Newlines::kept);
 }
 
 } // namespace dslc

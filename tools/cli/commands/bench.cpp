@@ -1,5 +1,6 @@
 // dslc bench
 #include "dsl/support/format.hpp"
+#include "dsl/support/printable.hpp"
 #include "tools/cli/bench/ranking.hpp"
 #include "tools/cli/bench/sweep.hpp"
 #include "tools/cli/commands/commands.hpp"
@@ -52,7 +53,7 @@ public:
     /// If no variant ran, the first one's error ends the command.
     void conclude() const {
         if (measurements_.empty()) std::rethrow_exception(first_error_);
-        write_standard_output(ranking_of(measurements_));
+        write_standard_output(printable(ranking_of(measurements_), Newlines::kept));
     }
 
 private:

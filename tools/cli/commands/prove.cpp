@@ -1,5 +1,6 @@
 // dslc prove
 #include "dsl/support/format.hpp"
+#include "dsl/support/printable.hpp"
 #include "runtime/tune/embedding.hpp"
 #include "tools/cli/commands/commands.hpp"
 #include "tools/cli/commands/launch_arguments.hpp"
@@ -141,7 +142,8 @@ bool prove_winners(const Request& request, const SourceFile& source, const Progr
         const auto& [variant, image] = tuned.variants[index];
         Options options = request.options;
         options.defines.insert(variant.begin(), variant.end());
-        write_standard_output(formatted("with {}, which tuning has chosen:\n", to_string(variant)));
+        write_standard_output(
+            formatted("with {}, which tuning has chosen:\n", printable(to_string(variant))));
         are_all_proved =
             prove_and_report(request, source.load(options, reporter), image, reporter) && are_all_proved;
     }

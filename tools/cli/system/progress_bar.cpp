@@ -1,6 +1,7 @@
 #include "tools/cli/system/progress_bar.hpp"
 
 #include "dsl/support/format.hpp"
+#include "dsl/support/printable.hpp"
 
 #include <cstdio>
 #include <cstdlib>
@@ -74,7 +75,7 @@ void ProgressBar::draw(const std::function<std::string(double)>& text) {
     const double seconds = std::chrono::duration<double>(Clock::now() - *start_).count();
     if (!is_enabled_ || seconds < quiet_seconds) return;
     // A line that wrapped could not be erased.
-    const std::string line = erase_line + text(seconds).substr(0, terminal_columns() - 1);
+    const std::string line = erase_line + printable(text(seconds)).substr(0, terminal_columns() - 1);
     std::fputs(line.c_str(), stderr);
     is_drawn_ = true;
 }

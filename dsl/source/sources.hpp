@@ -45,6 +45,7 @@ public:
 
     /// The bytes in all the texts.
     std::size_t size() const { return next_base_; }
+    std::size_t file_count() const { return files_.size(); }
     const SourceFile& file(std::size_t index) const { return *files_[index]; }
     const SourceFile& file_of(Span span) const { return file(index_of(span)); }
 

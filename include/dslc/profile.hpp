@@ -4,10 +4,29 @@
 #include <dslc/error.hpp>
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
 namespace dslc {
+
+/// One access to shared memory by one warp, as the simulator recorded it.
+struct SharedRequest {
+    struct Lane {
+        int number = 0;
+        /// From the start of the block's shared memory. Its bank is `offset / 4 % 32`.
+        std::uint64_t offset = 0;
+        std::string element; ///< "tile[3][17]".
+    };
+    enum class Kind : std::uint8_t { load, store, update };
+
+    Kind kind = Kind::load;  ///< The lanes of an update take turns even at one word.
+    int bytes = 0;           ///< For each lane.
+    int lanes_per_group = 0; ///< The banks serve so many neighbouring lanes together: 32, 16 or 8.
+    int wavefronts = 0;
+    int ideal_wavefronts = 0;
+    std::vector<Lane> lanes; ///< Those that took part, in order.
+};
 
 /// How one source line used memory. A request is one access by one warp.
 struct LineProfile {
@@ -23,6 +42,8 @@ struct LineProfile {
     std::uint64_t global_requests = 0;
     std::uint64_t global_sectors = 0;       ///< The 32-byte sectors that the requests touched.
     std::uint64_t ideal_global_sectors = 0; ///< The fewest that could hold the same bytes.
+
+    std::optional<SharedRequest> worst_request{}; ///< The one with the most bank conflicts, if any has some.
 
     std::uint64_t bank_conflicts() const { return shared_wavefronts - ideal_shared_wavefronts; }
     std::uint64_t wasted_sectors() const { return global_sectors - ideal_global_sectors; }

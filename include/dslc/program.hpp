@@ -54,6 +54,9 @@ public:
     const std::vector<Diagnostic>& warnings() const;
     /// The files that it imports, directly or not, as diagnostics name them.
     const std::vector<std::string>& imports() const;
+    /// The text that was compiled, of the file that diagnostics call so: the source, an import or a file of
+    /// the standard library. Nothing if the program has read no such file.
+    std::optional<std::string> source(std::string_view file) const;
 
     const std::vector<Constant>& constants() const;
     /// A top-level scalar constant. Throws Error if there is none, or if its value does not fit T.

@@ -174,6 +174,14 @@ public:
 
     const std::vector<std::string>& imports() const { return parsed_.imports(); }
 
+    std::optional<std::string> source(std::string_view name) {
+        const std::scoped_lock lock(mutex_);
+        const Sources& sources = parsed_.sources();
+        for (std::size_t index = 0; index < sources.file_count(); ++index)
+            if (sources.file(index).name == name) return sources.file(index).text;
+        return std::nullopt;
+    }
+
     Signature signature(const KernelRequest& request) {
         return inspect([&](Compilation& program) {
             const check::Kernel& instance =
@@ -295,6 +303,8 @@ const std::vector<std::string>& Program::kernels() const { return state_->kernel
 const std::vector<std::string>& Program::generic_kernels() const { return state_->generic_kernels; }
 const std::vector<Diagnostic>& Program::warnings() const { return state_->warnings(); }
 const std::vector<std::string>& Program::imports() const { return state_->imports(); }
+
+std::optional<std::string> Program::source(std::string_view file) const { return state_->source(file); }
 const std::vector<Constant>& Program::constants() const { return state_->constants; }
 
 Scalar Program::constant_as(std::string_view name, bool is_float, long double lowest,

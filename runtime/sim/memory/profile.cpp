@@ -29,14 +29,6 @@ bool lanes_pair_up(const Request& request, Lane distance) {
     return true;
 }
 
-/// The banks deliver 128 bytes at a time, so 8-byte accesses go by half-warps and 16-byte ones by quarters.
-/// Twice as many lanes can load together if neighbours pair up on their addresses.
-u32 lanes_per_phase(const Request& request, u32 size, AccessKind kind) {
-    if (size <= bank_width) return warp_size;
-    const u32 lanes = bank_count * bank_width / size;
-    return is_load(kind) && (lanes_pair_up(request, 1) || lanes_pair_up(request, 2)) ? 2 * lanes : lanes;
-}
-
 /// Lanes that share a word are served together, unless each must modify it in turn.
 u32 passes_in_phase(const Request& request, Mask lanes, u32 size, AccessKind kind) {
     // An aligned wide access takes a whole group of banks, so a group can stand for one bank.
@@ -69,6 +61,12 @@ void sample(AccessCost& total, const Request& request, u64 excess) {
 }
 
 } // namespace
+
+u32 lanes_per_phase(const Request& request, u32 size, AccessKind kind) {
+    if (size <= bank_width) return warp_size;
+    const u32 lanes = bank_count * bank_width / size;
+    return is_load(kind) && (lanes_pair_up(request, 1) || lanes_pair_up(request, 2)) ? 2 * lanes : lanes;
+}
 
 Cost shared_cost(const Request& request, u32 size, AccessKind kind) {
     const u32 step = lanes_per_phase(request, size, kind);

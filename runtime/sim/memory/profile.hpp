@@ -20,6 +20,9 @@ struct Cost {
     u64 ideal = 0;
 };
 
+/// The banks deliver 128 bytes at a time, so 8-byte accesses go by half-warps and 16-byte ones by quarters.
+/// Twice as many lanes can load together if neighbours pair up on their addresses.
+u32 lanes_per_phase(const Request& request, u32 size, AccessKind kind);
 Cost shared_cost(const Request& request, u32 size, AccessKind kind);
 Cost global_cost(const Request& request, u32 size);
 

@@ -78,6 +78,36 @@ const NamedArray* most_conflicted(const NamedArrays& arrays, const Costs& line) 
     return worst == touched.end() ? nullptr : *worst;
 }
 
+SharedRequest described(const NamedArrays& arrays, const sim::AccessCost& cost, const sim::Request& sample) {
+    using Kind = SharedRequest::Kind;
+    const auto [actual, ideal] = sim::shared_cost(sample, cost.size, cost.kind);
+    SharedRequest request{.kind = is_load(cost.kind)    ? Kind::load
+                                  : is_store(cost.kind) ? Kind::store
+                                                        : Kind::update,
+                          .bytes = static_cast<int>(cost.size),
+                          .lanes_per_group =
+                              static_cast<int>(sim::lanes_per_phase(sample, cost.size, cost.kind)),
+                          .wavefronts = static_cast<int>(actual),
+                          .ideal_wavefronts = static_cast<int>(ideal)};
+    for (const sim::Lane lane : sim::Each(sample.lanes)) {
+        const sim::Address address = sample.addresses[lane];
+        const auto holders = arrays.holding(cost.space, address, cost.union_tag);
+        request.lanes.push_back({static_cast<int>(lane), address - sim::shared_base,
+                                 holders.empty() ? "" : holders.front()->element_at(address, cost.size)});
+    }
+    return request;
+}
+
+/// The first request with as many conflicts as any. The samples always hold it.
+std::optional<SharedRequest> worst_request(const NamedArrays& arrays, const Costs& line) {
+    const sim::AccessCost& worst = **std::ranges::max_element(line, {}, &sim::AccessCost::worst_excess);
+    for (const sim::Request& sample : worst.samples) {
+        const auto [actual, ideal] = sim::shared_cost(sample, worst.size, worst.kind);
+        if (actual - ideal == worst.worst_excess) return described(arrays, worst, sample);
+    }
+    return std::nullopt;
+}
+
 void add_cost(LineProfile& line, const sim::AccessCost& cost) {
     const bool is_shared = cost.space == sim::Space::shared;
     (is_shared ? line.shared_requests : line.global_requests) += cost.requests;
@@ -109,6 +139,7 @@ Profile report_costs(const Scene& scene, const std::vector<sim::AccessCost>& cos
             line.profile.conflicting_array = array->name;
             line.profile.suggested_padding = best_padding(line.costs, all, *array);
         }
+        if (has_conflicts) line.profile.worst_request = worst_request(scene.arrays, line.costs);
         profile.lines.push_back(std::move(line.profile));
     }
     std::ranges::stable_sort(profile.lines, std::greater(), [](const LineProfile& line) {

@@ -67,7 +67,7 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64" AND CMAKE_CXX_COMPILER_ID STREQUAL "
     target_compile_options(dslc_${layer} PRIVATE -mtune=skylake -fno-tree-vectorize -falign-jumps=1 -falign-labels=1)
   endforeach()
 endif()
-dslc_layer(sim         USES support
+dslc_layer(sim         USES support LIBRARIES Threads::Threads
   FOLDERS runtime/sim/ptx runtime/sim/code runtime/sim/instructions runtime/sim/machine runtime/sim/memory runtime/sim/races)
 # The two devices stand behind one interface, and know neither each other nor the layer that launches on them.
 dslc_layer(backend     FOLDERS runtime/backend USES contract)

@@ -6,6 +6,7 @@
 #include <fstream>
 
 #include <fcntl.h>
+#include <sched.h>
 #include <sys/resource.h>
 #include <sys/sysinfo.h>
 #include <unistd.h>
@@ -45,6 +46,16 @@ std::uint64_t resident_memory() {
     std::uint64_t mapped_pages = 0, resident_pages = 0;
     std::ifstream("/proc/self/statm") >> mapped_pages >> resident_pages;
     return resident_pages * static_cast<std::uint64_t>(sysconf(_SC_PAGESIZE));
+}
+
+unsigned usable_cores() {
+    cpu_set_t allowed;
+    std::int64_t cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed)
+                                                                             : sysconf(_SC_NPROCESSORS_ONLN);
+    std::int64_t quota = 0, period = 0; // With no quota, the file starts with "max".
+    std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period;
+    if (quota > 0 && period > 0) cores = std::min(cores, (quota + period - 1) / period);
+    return static_cast<unsigned>(std::max<std::int64_t>(cores, 1));
 }
 
 } // namespace dslc

@@ -12,4 +12,7 @@ std::uint64_t usable_memory();
 /// The bytes that this process has filled, or 0 if the system does not say.
 std::uint64_t resident_memory();
 
+/// The cores that this process may keep busy: those of its affinity, or fewer under a container's quota.
+unsigned usable_cores();
+
 } // namespace dslc

@@ -31,6 +31,7 @@ struct DeviceInfo {
     int capability = 0; ///< 90 for compute capability 9.0.
     std::size_t memory_bytes = 0;
     Limits limits;
+    bool is_fast = false; ///< Whether it is the simulator in its fast mode.
 };
 
 struct GpuList {
@@ -71,6 +72,11 @@ struct SimulatorOptions {
     /// If not empty, only the blocks with these indices run, each with the rest of its cluster. That repeats
     /// a fault of a launch that is too large to simulate.
     std::vector<Dim3> only_blocks{};
+    /// The fast mode, for checking numbers: blocks run on several cores, and nothing looks for races, hazards
+    /// or reads of unwritten memory. It takes no `schedule`, and makes no profile.
+    bool fast = false;
+    /// The most cores that the fast mode uses. 0 stands for all that the process may.
+    unsigned cores = 0;
 };
 
 /// A handle, and its copies refer to the same device. It and all that it makes may be used from several
@@ -82,6 +88,7 @@ public:
     static Device best();
     /// Throws DeviceError, which says why, if there is no such GPU.
     static Device gpu(int index = 0);
+    /// Throws Error (`usage`) for options that exclude each other.
     static Device simulator(const SimulatorOptions& options = {});
 
     const DeviceInfo& info() const;

@@ -4,6 +4,7 @@
 #include "dsl/support/codes.hpp"
 #include "dsl/support/float_mode.hpp"
 #include "dsl/support/format.hpp"
+#include "dsl/support/printable.hpp"
 #include "runtime/launch/binder.hpp"
 #include "runtime/launch/launch.hpp"
 #include "runtime/tune/judge.hpp"
@@ -59,6 +60,9 @@ public:
     }
 
     TuneReport run() {
+        if (device_.info().is_fast)
+            throw Error(to_string(Code::usage),
+                        "the simulator's fast mode looks for no races, so it can't check variants");
         // The arrays are ready after this, and no earlier work's fault is laid at a variant's door.
         device_.synchronize();
         contenders_ = build_contenders(tunable_.family, shower(Stage::compiling));
@@ -306,7 +310,7 @@ std::string to_string(const TuneReport& report) {
         text += formatted("{:<{}}  {:>10}{}{}\n", to_string(one.variant), width, tuning::time_text(one),
                           remark.empty() ? "" : "  ", remark);
     }
-    return text;
+    return printable(text, Newlines::kept);
 }
 
 } // namespace dslc

@@ -4,7 +4,8 @@
 //     DSLC_ON_EACH_DEVICE(Saxpy);
 //     TEST_P(Saxpy, Adds) { auto x = device().upload(...); ... }
 //
-// Without a GPU its GPU tests skip and say why; with DSLC_REQUIRE_GPU=1 they fail instead.
+// Without a GPU its GPU tests skip and say why; with DSLC_REQUIRE_GPU=1 they fail instead. With DSLC_FAST=1
+// the simulator is in its fast mode, where only the tests that expect no race can pass.
 #pragma once
 
 #include <dslc/dslc.hpp>
@@ -41,7 +42,7 @@ protected:
     /// For SetUp. If there is no such device, the test's body does not run.
     void open(DeviceKind kind) {
         if (kind == DeviceKind::simulator) {
-            device_ = Device::simulator();
+            device_ = Device::simulator({.fast = std::getenv("DSLC_FAST") != nullptr});
             return;
         }
         try {

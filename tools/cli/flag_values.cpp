@@ -96,11 +96,12 @@ Dim3 parse_dim3(std::string_view flag, const std::string& text, Dim3 size) {
 DeviceChoice parse_device(const std::string& text) {
     if (text == "auto") return {DeviceChoice::Kind::automatic};
     if (text == "sim") return {DeviceChoice::Kind::simulator};
+    if (text == "sim:fast") return {.kind = DeviceChoice::Kind::simulator, .is_fast = true};
     if (text == "gpu") return {DeviceChoice::Kind::gpu};
     const std::optional<std::int64_t> index =
         text.starts_with("gpu:") ? parse_count(text.substr(4)) : std::nullopt;
     if (index && *index <= INT32_MAX) return {DeviceChoice::Kind::gpu, static_cast<int>(*index)};
-    throw UsageError(formatted("--device takes auto, gpu, gpu:N or sim, not '{}'", text));
+    throw UsageError(formatted("--device takes auto, gpu, gpu:N, sim or sim:fast, not '{}'", text));
 }
 
 Request::Emit parse_emit(const std::string& text) {

@@ -264,7 +264,8 @@ private:
             ->excludes(checked);
         add_launch_options(command);
         add_strides(command);
-        once(command, "--device", "auto|gpu|gpu:N|sim", "Where to run (default: a GPU if there is one)",
+        once(command, "--device", "auto|gpu|gpu:N|sim|sim:fast",
+             "Where to run (default: a GPU if there is one); sim:fast uses all cores, and looks for no races",
              [this](const std::string& text) { request_.device = parse_device(text); });
         repeated(command, "--print", "NAME", "Print an array after the run",
                  [this](const std::string& name) { request_.prints.push_back(name); });
@@ -280,6 +281,8 @@ private:
         command.add_flag_callback(
             "--profile", [this] { request_.profiles = true; },
             "Show each line's bank conflicts and coalescing; runs on the simulator");
+        once(command, "--html", "FILE", "With --profile: also write it as a page, with pictures of the banks",
+             [this](const std::string& file) { request_.html = file; });
         once(command, "--schedule", "SEED", "Interleave the threads in another order; runs on the simulator",
              [this](const std::string& text) {
                  request_.schedule = parse_u64("--schedule", "an integer seed", 0, text);
@@ -360,6 +363,18 @@ void refuse_repeats(const std::vector<Assignment>& assignments, std::string Assi
             throw UsageError(formatted("'{}' is given more than once", assignment.*part));
 }
 
+void check_simulator_flags(const Request& request) {
+    if (request.html && !request.profiles) throw UsageError("--html goes with --profile");
+    if (request.html == "") throw UsageError("--html names no file");
+    if (request.device.is_fast && (request.profiles || request.schedule))
+        throw UsageError(
+            formatted("{} needs --device sim, since the fast mode {}", request.simulator_flag(),
+                      request.profiles ? "records no accesses" : "leaves the order of blocks to its cores"));
+    if (request.device.is_fast && request.command == Request::Command::tune)
+        throw UsageError(
+            "`dslc tune` checks variants with --device sim, since the fast mode looks for no races");
+}
+
 /// What no single flag can tell.
 void check_consistency(const Request& request) {
     refuse_repeats(request.values, &Assignment::name);
@@ -377,6 +392,7 @@ void check_consistency(const Request& request) {
         throw UsageError("`dslc tune` takes one --kernel");
     if (times && request.device.kind == DeviceChoice::Kind::simulator)
         throw UsageError("`dslc bench` needs a GPU; on the simulator, use `dslc run --profile`");
+    check_simulator_flags(request);
     if (!request.simulator_flag().empty() && request.device.kind == DeviceChoice::Kind::gpu)
         throw UsageError(formatted("{} runs on the simulator, but --device asks for a GPU{}",
                                    request.simulator_flag(),

@@ -25,6 +25,7 @@ struct DeviceChoice {
 
     Kind kind = Kind::automatic;
     int gpu_index = 0;
+    bool is_fast = false; ///< The simulator's fast mode.
 };
 
 struct Request {
@@ -60,6 +61,7 @@ struct Request {
     std::vector<std::string> prints;
     std::vector<Assignment> outputs;
     bool profiles = false;
+    std::optional<std::string> html;
     std::optional<std::uint64_t> schedule;
     std::optional<std::uint64_t> max_steps;
     bool keeps_going = false;

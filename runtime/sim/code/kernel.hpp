@@ -123,6 +123,7 @@ struct ThreadFacts {
 struct SpecialRegister {
     Register where = 0;
     u32 (*value)(const ThreadFacts&) = nullptr;
+    bool is_of_lane = false; ///< It differs between lanes, and then is the same in every block.
 };
 
 struct Kernel {
@@ -140,6 +141,7 @@ struct Kernel {
     Address dynamic_shared_address = shared_base;
     std::optional<Variable> stop_symbol;
 
+    bool prints = false;
     bool asks_active_lanes = false;
     bool parts_lanes = false; ///< Each lane comes to an `activemask` alone.
 

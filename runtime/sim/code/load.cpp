@@ -58,6 +58,7 @@ public:
         for (const ptx::Statement& statement : statements_) decode(statement);
         decode({.opcode = "exit"});
         link_branches();
+        kernel_.local.size = align_up<u64>(kernel_.local.size, sizeof(u64)); // Each lane's is then aligned.
         // ptxas starts with the largest count of any setmaxnreg, as far as the bounds allow.
         kernel_.registers_at_start = std::min(kernel_.registers_at_start, register_bound_);
         find_uses_of_atomics(kernel_);

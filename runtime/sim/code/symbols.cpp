@@ -184,7 +184,8 @@ std::optional<Symbols::NamedRegister> Symbols::find_register(ptx::ScopeId scope,
 std::optional<Symbols::NamedRegister> Symbols::add_special_register(std::string_view name) {
     const auto* row = std::ranges::find(special_rows, name, &SpecialRow::name);
     if (row == special_rows.end()) return std::nullopt;
-    kernel_.special_registers.push_back({new_register(), row->value});
+    kernel_.special_registers.push_back(
+        {new_register(), row->value, name.starts_with("%tid") || name.starts_with("%lane")});
     return registers_[{0, name}] = {kernel_.special_registers.back().where, {ptx::Type::Kind::bits, 4}, true};
 }
 

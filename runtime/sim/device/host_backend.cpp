@@ -2,6 +2,7 @@
 
 #include "dsl/support/codes.hpp"
 #include "dsl/support/format.hpp"
+#include "dsl/support/machine.hpp"
 
 #include <sys/uio.h>
 #include <unistd.h>
@@ -231,6 +232,9 @@ public:
     }
 
     Profile profile(const contract::Launch& launch) override {
+        if (machine_->options.fast)
+            throw Error(to_string(Code::usage),
+                        "the simulator's fast mode records no accesses, so it can't profile");
         Profile profile;
         run(launch, &profile, nullptr);
         return profile;
@@ -318,7 +322,12 @@ class HostBackend final : public backend::Backend {
 public:
     HostBackend(const SimulatorOptions& options, Loader load)
         : info_(describe_simulator(Target::named(options.arch))), load_(std::move(load)) {
+        if (options.fast && options.schedule != 0)
+            throw Error(to_string(Code::usage),
+                        "the simulator's fast mode takes no schedule: its cores decide the order of blocks");
+        info_.is_fast = options.fast;
         machine_->options = options;
+        if (options.fast && options.cores == 0) machine_->options.cores = usable_cores();
         if (!options.on_print) machine_->options.on_print = print_as_the_driver_does;
     }
 

@@ -6,7 +6,7 @@ namespace {
 constexpr sim::u64 most_copied_bytes = sim::u64{256} << 20;
 
 bool needs_second_run(const sim::Kernel& kernel, const sim::Launch& launch) {
-    if (!kernel.asks_active_lanes || launch.schedule != 0) return false;
+    if (!kernel.asks_active_lanes || launch.schedule != 0 || launch.fast_cores != 0) return false;
     sim::u64 bytes = 0;
     for (const sim::Buffer& buffer : launch.buffers) bytes += buffer.bytes.size();
     return bytes <= most_copied_bytes;

@@ -90,10 +90,10 @@ void add_rows(InstructionTable& table) {
     using Signed = std::make_signed_t<T>;
     const std::string bits = bits_name_of<T>();
     table.add("cnot", bits, row_of<is_zero<T>>);
-    table.add("shl", bits, row_of<shift_left<T>>);
-    table.add("shr", bits, row_of<shift_right<T>>);
-    table.add("shr", name_of<T>(), row_of<shift_right<T>>);
-    table.add("shr", name_of<Signed>(), row_of<shift_right<Signed>>);
+    table.add("shl", bits, common_row<shift_left<T>, sizeof(T) >= 4>());
+    table.add("shr", bits, common_row<shift_right<T>, sizeof(T) >= 4>());
+    table.add("shr", name_of<T>(), common_row<shift_right<T>, sizeof(T) >= 4>());
+    table.add("shr", name_of<Signed>(), common_row<shift_right<Signed>, sizeof(T) >= 4>());
     if constexpr (sizeof(T) >= 4) {
         table.add("popc", bits, row_of<count_ones<T>>);
         table.add("clz", bits, row_of<leading_zeros<T>>);
@@ -113,10 +113,10 @@ void add_rows(InstructionTable& table) {
 
 void add_bit_rows(InstructionTable& table) {
     for (const std::string_view type : {"pred", "b16", "b32", "b64"}) {
-        table.add("and", type, row_of<bitwise::both>);
-        table.add("or", type, row_of<bitwise::either>);
-        table.add("xor", type, row_of<bitwise::differ>);
-        table.add("not", type, row_of<bitwise::invert>);
+        table.add("and", type, common_row<bitwise::both>());
+        table.add("or", type, common_row<bitwise::either>());
+        table.add("xor", type, common_row<bitwise::differ>());
+        table.add("not", type, common_row<bitwise::invert>());
     }
     bitwise::add_rows<u16>(table);
     bitwise::add_rows<u32>(table);

@@ -47,6 +47,7 @@ void decode(Decoder& decoder) {
         decoder.reject("the only function that it knows is vprintf");
     const auto arguments = Decoder::elements_of(decoder.operand(2));
     if (arguments.size() != 2) decoder.reject("vprintf takes 2 arguments");
+    decoder.kernel().prints = true;
     decoder.emit(print, {decoder.destination(Decoder::elements_of(decoder.operand(0))[0]),
                          decoder.source(arguments[0], {}), decoder.source(arguments[1], {})});
 }

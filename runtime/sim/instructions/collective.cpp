@@ -53,8 +53,10 @@ void synchronize(Warp& warp, const Instruction&, Mask lanes) {
 
 enum class Shuffle : u8 { up, down, butterfly, index };
 
-/// The formula of the PTX ISA. Gives nothing for a lane out of range.
-std::optional<Lane> source_lane(Shuffle mode, s32 lane, s32 operand, s32 limits) {
+constexpr s32 no_source = -1;
+
+/// The formula of the PTX ISA. Gives `no_source` for a lane out of range.
+s32 source_lane(Shuffle mode, s32 lane, s32 operand, s32 limits) {
     const s32 step = operand & 31, segment = limits >> 8 & 31;
     const s32 bound = (lane & segment) | (limits & 31 & ~segment);
     const s32 source = mode == Shuffle::up          ? lane - step
@@ -62,7 +64,7 @@ std::optional<Lane> source_lane(Shuffle mode, s32 lane, s32 operand, s32 limits)
                        : mode == Shuffle::butterfly ? lane ^ step
                                                     : (lane & segment) | (step & ~segment);
     const bool is_in_range = mode == Shuffle::up ? source >= bound : source <= bound;
-    return is_in_range ? std::optional(static_cast<Lane>(source)) : std::nullopt;
+    return is_in_range ? source : no_source;
 }
 
 using Sources = std::array<Lane, warp_size>;
@@ -103,14 +105,41 @@ void shuffle(Warp& warp, const Instruction&, Mask lanes) {
     for (const Lane lane : Each(lanes)) {
         const auto limits = from_bits<s32>(operand_of(warp, lane, limits_slot));
         check_width(warp, lane, limits);
-        const auto source = source_lane(mode, static_cast<s32>(lane),
-                                        from_bits<s32>(operand_of(warp, lane, lane_slot)), limits);
-        sources[lane] = source.value_or(lane);
+        const s32 source = source_lane(mode, static_cast<s32>(lane),
+                                       from_bits<s32>(operand_of(warp, lane, lane_slot)), limits);
+        sources[lane] = source == no_source ? lane : static_cast<Lane>(source);
         strays |= has(lanes, sources[lane]) ? 0 : only(lane);
         set_operand(warp, lane, result_slot, values[sources[lane]]);
-        set_operand(warp, lane, predicate_slot, source ? 1 : 0);
+        set_operand(warp, lane, predicate_slot, source != no_source ? 1 : 0);
     }
     if (strays != 0 || !warp.undefined().is_empty()) follow_undefined(warp, lanes, strays, sources);
+}
+
+/// The usual shuffle needs no meeting: the whole warp is here, with a full mask and a constant width.
+template <Shuffle mode>
+DSLC_WIDE void shuffle_whole_warp(Warp& warp, const Instruction& instruction) {
+    const auto& operands = instruction.operands;
+    const u64 *values = warp.read(operands[value_slot]), *steps = warp.read(operands[lane_slot]);
+    const auto limits = from_bits<s32>(warp.read(operands[limits_slot])[0]);
+    std::array<s32, warp_size> sources;
+    for (Lane lane = 0; lane < warp_size; ++lane)
+        sources[lane] = source_lane(mode, static_cast<s32>(lane), from_bits<s32>(steps[lane]), limits);
+    std::array<u64, warp_size> taken;
+    for (Lane lane = 0; lane < warp_size; ++lane)
+        taken[lane] = values[sources[lane] == no_source ? lane : static_cast<Lane>(sources[lane])];
+    std::ranges::copy(taken, warp.write(operands[result_slot]));
+    u64* is_in_range = warp.write(operands[predicate_slot]);
+    for (Lane lane = 0; lane < warp_size; ++lane) is_in_range[lane] = sources[lane] != no_source ? 1 : 0;
+}
+
+template <Shuffle mode>
+void start_shuffle(Warp& warp, const Instruction& instruction, Mask lanes) {
+    if (!warp.is_whole_meeting(instruction, lanes) ||
+        (instruction.operands[limits_slot] & constant_bank) == 0 || !warp.undefined().is_empty() ||
+        !has_wide_vectors())
+        return warp.meet(instruction, lanes);
+    shuffle_whole_warp<mode>(warp, instruction);
+    warp.block().ordering().converge(warp.index(), 1, lanes);
 }
 
 Mask votes_of(Warp& warp, Mask lanes) {
@@ -171,13 +200,14 @@ struct Row {
     std::string_view opcode; ///< Without `.sync`.
     Handler complete;
     std::size_t sources; ///< Between the result and the mask.
+    Handler start = meet;
 };
 
 constexpr auto rows = std::to_array<Row>({
-    {"shfl.up.b32", shuffle<Shuffle::up>, 3},
-    {"shfl.down.b32", shuffle<Shuffle::down>, 3},
-    {"shfl.bfly.b32", shuffle<Shuffle::butterfly>, 3},
-    {"shfl.idx.b32", shuffle<Shuffle::index>, 3},
+    {"shfl.up.b32", shuffle<Shuffle::up>, 3, start_shuffle<Shuffle::up>},
+    {"shfl.down.b32", shuffle<Shuffle::down>, 3, start_shuffle<Shuffle::down>},
+    {"shfl.bfly.b32", shuffle<Shuffle::butterfly>, 3, start_shuffle<Shuffle::butterfly>},
+    {"shfl.idx.b32", shuffle<Shuffle::index>, 3, start_shuffle<Shuffle::index>},
     {"vote.ballot.b32", combine<vote<ballot>>, 1},
     {"vote.all.pred", combine<vote<all_agree>>, 1},
     {"vote.any.pred", combine<vote<any_agrees>>, 1},
@@ -212,7 +242,7 @@ void decode(Decoder& decoder) {
     operands[predicate_slot] = results.size() > 1 ? decoder.destination(results[1]) : decoder.scratch();
     for (std::size_t at = 0; at < row->sources; ++at)
         operands[value_slot + at] = decoder.source(1 + at, word_type);
-    Instruction& instruction = decoder.emit(meet, operands);
+    Instruction& instruction = decoder.emit(row->start, operands);
     instruction.inner = row->complete;
     instruction.operation = Operation::exchange;
 }

@@ -25,19 +25,19 @@ u64 choose(u64 if_true, u64 if_false, bool condition) { return condition ? if_tr
 template <class T>
 void add_rows(InstructionTable& table) {
     const std::string type = name_of<T>();
-    table.add("setp.eq", type, row_of<equal<T>>);
-    table.add("setp.ne", type, row_of<less_or_greater<T>>);
-    table.add("setp.lt", type, row_of<less<T>>);
-    table.add("setp.le", type, row_of<at_most<T>>);
-    table.add("setp.gt", type, row_of<greater<T>>);
-    table.add("setp.ge", type, row_of<at_least<T>>);
+    table.add("setp.eq", type, common_row<equal<T>, sizeof(T) >= 4>());
+    table.add("setp.ne", type, common_row<less_or_greater<T>, sizeof(T) >= 4>());
+    table.add("setp.lt", type, common_row<less<T>, sizeof(T) >= 4>());
+    table.add("setp.le", type, common_row<at_most<T>, sizeof(T) >= 4>());
+    table.add("setp.gt", type, common_row<greater<T>, sizeof(T) >= 4>());
+    table.add("setp.ge", type, common_row<at_least<T>, sizeof(T) >= 4>());
     if constexpr (std::is_unsigned_v<T>) {
-        table.add("setp.eq", bits_name_of<T>(), row_of<equal<T>>);
-        table.add("setp.ne", bits_name_of<T>(), row_of<less_or_greater<T>>);
-        table.add("setp.lo", type, row_of<less<T>>);
-        table.add("setp.ls", type, row_of<at_most<T>>);
-        table.add("setp.hi", type, row_of<greater<T>>);
-        table.add("setp.hs", type, row_of<at_least<T>>);
+        table.add("setp.eq", bits_name_of<T>(), common_row<equal<T>, sizeof(T) >= 4>());
+        table.add("setp.ne", bits_name_of<T>(), common_row<less_or_greater<T>, sizeof(T) >= 4>());
+        table.add("setp.lo", type, common_row<less<T>, sizeof(T) >= 4>());
+        table.add("setp.ls", type, common_row<at_most<T>, sizeof(T) >= 4>());
+        table.add("setp.hi", type, common_row<greater<T>, sizeof(T) >= 4>());
+        table.add("setp.hs", type, common_row<at_least<T>, sizeof(T) >= 4>());
     }
     if constexpr (std::floating_point<T>) {
         table.add("setp.equ", type, row_of<opposite<T, less_or_greater<T>>>);
@@ -77,8 +77,8 @@ void decode_setp(Decoder& decoder) {
 void decode_selp(Decoder& decoder) {
     const ptx::Type type = decoder.take_type();
     decoder.expect_operands(4);
-    decoder.compute(row_of<choose>.run, {decoder.destination(0), decoder.source(1, type),
-                                         decoder.source(2, type), decoder.source(3, predicate_type)});
+    decoder.compute(common_row<choose>().run, {decoder.destination(0), decoder.source(1, type),
+                                               decoder.source(2, type), decoder.source(3, predicate_type)});
 }
 
 } // namespace comparison

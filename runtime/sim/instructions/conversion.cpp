@@ -61,8 +61,10 @@ u32 to_tf32(u32 bits) {
 template <class To, class From>
 void add_pair(InstructionTable& table) {
     const std::string types = name_of<To>() + '.' + name_of<From>();
+    [[maybe_unused]] constexpr bool is_common = sizeof(To) >= 4 && sizeof(From) >= 4 && std::integral<From> &&
+                                                (std::integral<To> || sizeof(To) + sizeof(From) == 8);
     if constexpr (std::integral<From> || std::floating_point<To>)
-        table.add("cvt", types, row_of<cast<To, From>>);
+        table.add("cvt", types, common_row<cast<To, From>, is_common>());
     if constexpr (std::integral<From> && std::integral<To>)
         table.add("cvt.sat", types, row_of<clamp<To, From>>);
     if constexpr (std::floating_point<From> && (std::integral<To> || std::same_as<To, From>)) {

@@ -58,6 +58,7 @@ void write(Warp& warp, const Instruction& instruction, Mask lanes) {
         const Bytes bytes{warp.read(instruction.operands[low_slot])[lane],
                           warp.read(instruction.operands[high_slot])[lane]};
         access.write(lane, std::as_bytes(std::span(bytes)).data());
+        if (warp.block().ordering().is_off()) continue;
         const Access written{AccessKind::write, Space::shared,
                              within_block(warp.address(lane, instruction.memory)), 1, Engine::copy};
         warp.block().departure().note_flight(agent.first + lane, party_of(warp, lane, instruction, written));

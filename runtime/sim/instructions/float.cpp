@@ -54,16 +54,16 @@ f32 extreme_or_nan(f32 a, f32 b) {
 template <class T>
 void add_rows(InstructionTable& table) {
     const std::string type = name_of<T>();
-    table.add("add", type, row_of<add<T>>);
-    table.add("sub", type, row_of<subtract<T>>);
-    table.add("mul", type, row_of<multiply<T>>);
-    table.add("div", type, row_of<divide<T>>);
-    table.add("fma", type, row_of<fused<T>>);
-    table.add("mad", type, row_of<fused<T>>);
-    table.add("neg", type, row_of<negate<T>>);
-    table.add("abs", type, row_of<absolute<T>>);
-    table.add("min", type, row_of<extreme<T, false>>);
-    table.add("max", type, row_of<extreme<T, true>>);
+    table.add("add", type, common_row<add<T>>());
+    table.add("sub", type, common_row<subtract<T>>());
+    table.add("mul", type, common_row<multiply<T>>());
+    table.add("div", type, common_row<divide<T>, sizeof(T) == 4>());
+    table.add("fma", type, common_row<fused<T>>());
+    table.add("mad", type, common_row<fused<T>>());
+    table.add("neg", type, common_row<negate<T>, sizeof(T) == 4>());
+    table.add("abs", type, common_row<absolute<T>, sizeof(T) == 4>());
+    table.add("min", type, common_row<extreme<T, false>, sizeof(T) == 4>());
+    table.add("max", type, common_row<extreme<T, true>, sizeof(T) == 4>());
     table.add("rcp", type, row_of<reciprocal<T>>);
     table.add("rcp.approx", type, row_of<reciprocal<T>>);
     table.add("sqrt", type, row_of<root<T>>);
@@ -94,7 +94,7 @@ void add_float_rows(InstructionTable& table) {
     table.add("sin.approx", "f32", row_of<floating::sine>);
     table.add("cos.approx", "f32", row_of<floating::cosine>);
     table.add("tanh.approx", "f32", row_of<floating::hyperbolic_tangent>);
-    table.add("flush", "f32", row_of<flush_subnormal>); // The step behind `.ftz`.
+    table.add("flush", "f32", common_row<flush_subnormal>()); // The step behind `.ftz`.
 }
 
 } // namespace dslc::sim

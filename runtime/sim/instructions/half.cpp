@@ -15,11 +15,37 @@ constexpr u16 sign_bit = 0x8000;
 
 enum class Direction : u8 { nearest, zero, down, up };
 
-f32 widen(u16 bits, ScalarType format) { return static_cast<f32>(half_value(format, bits)); }
+constexpr u32 f16_bias_gap = (127 - 15) << 23; ///< Between the exponent of an f32 and that of an f16.
+
+f32 widen(u16 bits, ScalarType format) {
+    if (format == ScalarType::bf16) return std::bit_cast<f32>(u32{bits} << 16);
+    const u32 magnitude = bits & 0x7fffU;
+    const f32 size =
+        magnitude < 0x400
+            ? static_cast<f32>(magnitude) * 0x1p-24F
+            : std::bit_cast<f32>((magnitude << 13) + (magnitude < 0x7c00 ? 1 : 2) * f16_bias_gap);
+    return (bits & sign_bit) != 0 ? -size : size;
+}
+
+/// The nearest half, by rounding the bits. Nothing for a NaN, or outside the normal numbers of an f16.
+std::optional<u16> quick_nearest(f32 value, ScalarType format) {
+    const u32 bits = std::bit_cast<u32>(value);
+    const auto without_last = [](u32 number, u32 count) {
+        return (number + lanes_below(count - 1) + (number >> count & 1)) >> count;
+    };
+    if (format == ScalarType::bf16 && !std::isnan(value)) return static_cast<u16>(without_last(bits, 16));
+    if (std::abs(value) >= 0x1p-14F && std::abs(value) < 0x1p16F)
+        return static_cast<u16>(without_last((bits & 0x7fffffff) - f16_bias_gap, 13) |
+                                (bits >> 16 & sign_bit));
+    return std::nullopt;
+}
 
 /// A long double holds every value of every source type, so this rounds once.
 template <class From>
 u16 narrow(From source, ScalarType format, Direction direction) {
+    if constexpr (std::same_as<From, f32>)
+        if (const auto quick = quick_nearest(source, format); quick && direction == Direction::nearest)
+            return *quick;
     const auto value = static_cast<long double>(source);
     const u16 nearest = half_bits(format, value);
     if (direction == Direction::nearest) return nearest;

@@ -72,23 +72,23 @@ void add_rows(InstructionTable& table) {
     // What does not depend on the sign shares one handler.
     using Bits = std::make_unsigned_t<T>;
     const std::string type = name_of<T>();
-    table.add("add", type, row_of<add<Bits>>);
-    table.add("sub", type, row_of<subtract<Bits>>);
-    table.add("mul.lo", type, row_of<low<Bits>>);
-    table.add("mad.lo", type, row_of<low_plus<Bits>>);
-    table.add("mul.hi", type, row_of<high<T>>);
+    table.add("add", type, common_row<add<Bits>, sizeof(T) >= 4>());
+    table.add("sub", type, common_row<subtract<Bits>, sizeof(T) >= 4>());
+    table.add("mul.lo", type, common_row<low<Bits>, sizeof(T) >= 4>());
+    table.add("mad.lo", type, common_row<low_plus<Bits>, sizeof(T) >= 4>());
+    table.add("mul.hi", type, common_row<high<T>, sizeof(T) == 4>());
     table.add("mad.hi", type, row_of<high_plus<T>>);
     table.add("sad", type, row_of<distance_plus<T>>);
     table.add("div", type, row_of<divide<T>>);
     table.add("rem", type, row_of<remainder<T>>);
-    table.add("min", type, row_of<minimum<T>>);
-    table.add("max", type, row_of<maximum<T>>);
+    table.add("min", type, common_row<minimum<T>, sizeof(T) >= 4>());
+    table.add("max", type, common_row<maximum<T>, sizeof(T) >= 4>());
     if constexpr (sizeof(T) < 8) {
-        table.add("mul.wide", type, row_of<wide<T>>);
-        table.add("mad.wide", type, row_of<wide_plus<T>>);
+        table.add("mul.wide", type, common_row<wide<T>, sizeof(T) == 4>());
+        table.add("mad.wide", type, common_row<wide_plus<T>, sizeof(T) == 4>());
     }
     if constexpr (std::is_signed_v<T>) {
-        table.add("neg", type, row_of<negate<T>>);
+        table.add("neg", type, common_row<negate<T>, sizeof(T) == 4>());
         table.add("abs", type, row_of<absolute<T>>);
     }
 }

@@ -3,6 +3,7 @@
 
 #include "runtime/sim/instructions/table.hpp"
 #include "runtime/sim/machine/warp.hpp"
+#include "runtime/sim/ptx/vectors.hpp"
 
 #include <cmath>
 #include <concepts>
@@ -56,10 +57,11 @@ std::string bits_name_of() {
     return 'b' + std::to_string(width_of<T>);
 }
 
-/// Calls `body` for each lane. A whole warp gets a counted loop, which the compiler can vectorise.
+/// Calls `body` for each lane. A whole warp gets a counted loop, which is quicker.
 template <class Body>
 void for_lanes(Mask lanes, Body body) {
     if (lanes == all_lanes) {
+#pragma GCC unroll 8
         for (Lane lane = 0; lane < warp_size; ++lane) body(lane);
     } else {
         for (const Lane lane : Each(lanes)) body(lane);
@@ -73,21 +75,41 @@ template <class Result, class... Operands, Result (*function)(Operands...)>
 struct Lanewise<function> {
     static constexpr std::array types{ptx_type_of<Result>(), ptx_type_of<Operands>()...};
 
-    static void run(Warp& warp, const Instruction& instruction, Mask lanes) {
-        apply(warp, instruction, lanes, std::index_sequence_for<Operands...>());
+    [[gnu::noinline]] static void run(Warp& warp, const Instruction& instruction, Mask lanes) {
+        apply<false>(warp, instruction, lanes, std::index_sequence_for<Operands...>());
     }
 
-    template <std::size_t... index>
+    DSLC_WIDE static void run_wide(Warp& warp, const Instruction& instruction, Mask lanes) {
+        if (lanes != all_lanes) return run(warp, instruction, lanes);
+        apply<true>(warp, instruction, lanes, std::index_sequence_for<Operands...>());
+    }
+
+    template <bool is_whole, std::size_t... index>
     static void apply(Warp& warp, const Instruction& instruction, Mask lanes, std::index_sequence<index...>) {
         u64* result = warp.write(instruction.operands[0]);
         const std::array sources{warp.read(instruction.operands[index + 1])...};
-        for_lanes(lanes, [&](Lane lane) {
+        const auto compute = [&](Lane lane) {
             result[lane] = to_bits(function(from_bits<Operands>(sources[index][lane])...));
-        });
+        };
+        if constexpr (is_whole) {
+            DSLC_LANES_APART
+            for (Lane lane = 0; lane < warp_size; ++lane) compute(lane);
+        } else {
+            for (const Lane lane : Each(lanes)) compute(lane);
+        }
     }
 };
 
 template <auto function>
 inline constexpr LanewiseRow row_of{Lanewise<function>::run, Lanewise<function>::types};
+
+/// The row of an instruction that kernels spend their time on. Its code for whole warps takes room, so the
+/// many rare ones go without.
+template <auto function, bool is_common = true>
+LanewiseRow common_row() {
+    if constexpr (is_common)
+        if (has_wide_vectors()) return {Lanewise<function>::run_wide, Lanewise<function>::types};
+    return row_of<function>;
+}
 
 } // namespace dslc::sim

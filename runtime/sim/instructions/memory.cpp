@@ -6,9 +6,10 @@
 #include "runtime/sim/machine/cluster.hpp"
 #include "runtime/sim/machine/grid.hpp"
 #include "runtime/sim/memory/access.hpp"
+#include "runtime/sim/memory/host_words.hpp"
+#include "runtime/sim/memory/places.hpp"
 
 #include <algorithm>
-#include <cstring>
 
 namespace dslc::sim {
 namespace {
@@ -17,27 +18,47 @@ namespace memory {
 constexpr std::size_t most_elements = 4;
 
 template <class T>
-T value_at(const std::byte* bytes) {
-    T value;
-    std::memcpy(&value, bytes, sizeof(T));
-    return value;
+void fetch(Warp& warp, const Instruction& instruction, Mask lanes, const std::byte* const* places) {
+    for (u32 at = 0; at < instruction.memory.elements; ++at) {
+        u64* result = warp.write(instruction.operands[at]);
+        for_lanes(lanes,
+                  [=](Lane lane) { result[lane] = to_bits(load_word<T>(places[lane] + at * sizeof(T))); });
+    }
 }
 
 template <class T>
 void load(Warp& warp, const Instruction& instruction, Mask lanes) {
+    if (Places places; find_places(warp, instruction.memory, lanes, places))
+        return fetch<T>(warp, instruction, lanes, places.data());
     WarpAccess access(warp, instruction);
     std::array<const std::byte*, warp_size> places;
-    lanes = access.read(lanes, places);
-    for (u32 at = 0; at < instruction.memory.elements; ++at) {
-        u64* result = warp.write(instruction.operands[at]);
-        for_lanes(lanes,
-                  [&](Lane lane) { result[lane] = to_bits(value_at<T>(places[lane] + at * sizeof(T))); });
-    }
+    fetch<T>(warp, instruction, access.read(lanes, places), places.data());
     access.finish();
 }
 
 template <class T>
+void deposit(Warp& warp, const Instruction& instruction, Mask lanes, const Places& places, Space space) {
+    T changes = 0;
+    for (u32 at = 0; at < instruction.memory.elements; ++at) {
+        const u64* values = warp.read(instruction.operands[at]);
+        const auto put = [=, &places](Lane lane) {
+            store_word(places[lane] + at * sizeof(T), from_bits<T>(values[lane]));
+        };
+        // No one waits for local memory to change.
+        for (const Lane lane : Each(space == Space::local ? 0 : lanes))
+            if (changes |= load_word<T>(places[lane] + at * sizeof(T)) ^ from_bits<T>(values[lane]);
+                changes != 0)
+                break;
+        for_lanes(lanes, put);
+    }
+    if (changes != 0) note_change(warp, space);
+}
+
+template <class T>
 void store(Warp& warp, const Instruction& instruction, Mask lanes) {
+    Places places;
+    if (const auto space = find_places(warp, instruction.memory, lanes, places))
+        return deposit<T>(warp, instruction, lanes, places, *space);
     WarpAccess access(warp, instruction);
     std::array<T, most_elements> values{};
     for (const Lane lane : Each(lanes)) {

@@ -112,7 +112,7 @@ void decode_mov(Decoder& decoder) {
     if (name == "%clock" || name == "%clock64" || name == "%globaltimer")
         decoder.compute(read_clock, {decoder.destination(0)});
     else
-        decoder.compute(row_of<copy>.run, {decoder.destination(0), decoder.source(1, type)});
+        decoder.compute(common_row<copy>().run, {decoder.destination(0), decoder.source(1, type)});
 }
 
 Space take_required_space(Decoder& decoder) {
@@ -126,7 +126,9 @@ void decode_cvta(Decoder& decoder) {
     const bool makes_generic = !decoder.take("to");
     const Space space = take_required_space(decoder);
     if (!decoder.take("u64")) decoder.reject();
-    const Handler run = space == Space::global ? row_of<copy>.run : makes_generic ? to_generic : from_generic;
+    const Handler run = space == Space::global ? common_row<copy>().run
+                        : makes_generic        ? to_generic
+                                               : from_generic;
     Instruction& instruction = decoder.compute(run, {decoder.destination(0), decoder.source(1, {})});
     instruction.variant = static_cast<u32>(space);
     if (makes_generic && space == Space::shared) instruction.operation = Operation::shared_pointer;
@@ -144,7 +146,7 @@ void add_move_rows(InstructionTable& table) {
     table.add("mov", moves::decode_mov);
     table.add("cvta", moves::decode_cvta);
     table.add("isspacep", moves::decode_isspacep);
-    table.add("copy", "b64", row_of<moves::copy>); // A step of other instructions.
+    table.add("copy", "b64", common_row<moves::copy>()); // A step of other instructions.
 }
 
 } // namespace dslc::sim

@@ -10,6 +10,7 @@ namespace dslc::sim {
 namespace {
 
 void enter_iteration(Warp& warp, const Instruction& instruction, Mask lanes) {
+    if (warp.grid().is_fast()) return;
     const u64* numbers = warp.read(instruction.operands[1]);
     for (const Lane lane : Each(lanes)) warp.iterations().enter(lane, static_cast<u32>(numbers[lane]));
 }
@@ -20,6 +21,7 @@ void leave_iterations(Warp& warp, const Instruction& /*instruction*/, Mask lanes
 
 // The variant is the size of the team, or 0 for the block.
 void compare_in_team(Warp& warp, const Instruction& instruction, Mask lanes) {
+    if (warp.grid().is_fast()) return;
     const u64* values = warp.read(instruction.operands[1]);
     const u32 size = instruction.variant != 0 ? instruction.variant : warp.grid().threads_per_block();
     for (const Lane lane : Each(lanes)) {
@@ -30,6 +32,7 @@ void compare_in_team(Warp& warp, const Instruction& instruction, Mask lanes) {
 }
 
 void compare_in_call(Warp& warp, const Instruction& instruction, Mask lanes) {
+    if (warp.grid().is_fast()) return;
     const u64* values = warp.read(instruction.operands[1]);
     const u32 size = instruction.variant != 0 ? instruction.variant : warp.grid().threads_per_block();
     for (const Lane lane : Each(lanes))

@@ -92,6 +92,7 @@ void Barriers::check_turn(const Barrier& barrier, const Warp& warp, Mask lanes) 
     };
     if (has(barrier.warps_arrived, warp.index()))
         fail(FaultKind::unordered_meeting, warp.index(), barrier.arrivals[warp.index()]);
+    if (block_.ordering().is_off()) return;
     const bool counts_agree = barrier.threads == barrier.earlier_threads;
     if (has(barrier.earlier_waiters, warp.index()) || (counts_agree && barrier.threads == warp_size)) return;
 

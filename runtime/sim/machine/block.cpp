@@ -15,7 +15,7 @@ u32 warps_in(u32 threads) { return (threads + warp_size - 1) / warp_size; }
 Block::Block(Grid& grid, Cluster& cluster, u32 rank)
     : grid_(grid), cluster_(cluster), rank_(rank), shared_(grid.memory()),
       ordering_(grid.threads_per_block(), grid.kernel().cluster_size(), cluster.order(),
-                grid.device_releases()),
+                grid.device_releases(), grid.is_fast()),
       barriers_(*this), mbarriers_(*this), copy_groups_(*this), departure_(*this) {
     const u32 count = warps_in(grid.threads_per_block());
     warps_.reserve(count);
@@ -34,7 +34,9 @@ u64 Block::footprint(Grid& grid) {
 void Block::start(u32 number) {
     number_ = number;
     live_warps_ = lanes_below(warp_count());
-    shared_.start();
+    // The fast mode does not see a read of unwritten bytes, so they are NaN or -1, which shows in the
+    // results.
+    shared_.start(grid_.is_fast() ? std::byte{0xff} : std::byte{});
     ordering_.start(number);
     barriers_.start();
     mbarriers_.start();

@@ -46,7 +46,7 @@ void Cluster::start(u32 first_block) {
     short_turns_left_ = short_turns + 1;
     has_lost_threads_ = false;
     for (const auto& block : blocks_) {
-        grid_.horizons().set(first_block + block->rank(), Horizons::running);
+        if (!grid_.is_fast()) grid_.horizons().set(first_block + block->rank(), Horizons::running);
         block->start(first_block + block->rank());
     }
 }
@@ -106,6 +106,10 @@ bool Cluster::wake_warps() {
 }
 
 void Cluster::retire() {
+    if (grid_.is_fast()) {
+        order_ = {};
+        return;
+    }
     // A block that publishes may pass on whatever its peers have done.
     const bool peers_may_publish = size() > 1 && std::ranges::any_of(blocks_, [](const auto& block) {
                                        return block->ordering().published_until() != 0;

@@ -130,6 +130,7 @@ struct Fault {
     u64 value = 0;
     Mask mask = 0;
     std::vector<std::byte> record; ///< What the stop symbol held.
+    u32 cluster = 0;               ///< In the fast mode, the number of the one that was running.
 };
 
 } // namespace dslc::sim

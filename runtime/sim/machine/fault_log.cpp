@@ -6,6 +6,7 @@
 namespace dslc::sim {
 
 void FaultLog::add(Fault fault) {
+    fault.cluster = cluster_;
     std::set<u32> lines;
     for (const Party& party : fault.parties) lines.insert(party.line);
     if (fault.kind == FaultKind::recorded) lines = {static_cast<u32>(fault.value)};

@@ -12,6 +12,8 @@ public:
     explicit FaultLog(bool keeps_going) : keeps_going_(keeps_going) {}
 
     bool keeps_going() const { return keeps_going_; }
+    /// The faults to come are this cluster's.
+    void turn_to(u32 cluster) { cluster_ = cluster; }
     /// Keeps the fault, unless one of its kind has been at the same lines.
     void add(Fault fault);
     /// In the order in which they were found.
@@ -19,6 +21,7 @@ public:
 
 private:
     bool keeps_going_;
+    u32 cluster_ = 0;
     std::vector<Fault> faults_;
     std::set<std::pair<FaultKind, std::set<u32>>> seen_;
 };

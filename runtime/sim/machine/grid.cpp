@@ -33,14 +33,16 @@ std::vector<Triple> clusters_holding(std::vector<Triple> blocks, const Triple& c
 
 } // namespace
 
-Grid::Grid(const Kernel& kernel, const Launch& launch)
-    : kernel_(kernel), launch_(launch),
+Grid::Grid(const Kernel& kernel, const Launch& launch, Grid* first)
+    : kernel_(kernel), launch_(launch), first_(first != nullptr ? *first : *this),
+      is_fast_(launch.fast_cores != 0),
       chosen_clusters_(clusters_holding(launch.only_blocks, kernel.cluster)),
       block_count_(chosen_clusters_.empty()
                        ? checked_count(launch.grid, 0xffffffff, "blocks in a launch")
                        : static_cast<u32>(chosen_clusters_.size()) * kernel.cluster_size()),
       most_steps_(launch.max_steps == 0 ? ~u64{0} : launch.max_steps), steps_left_(most_steps_),
-      log_(launch.keeps_going), memory_(kernel, launch, horizons_) {
+      log_(launch.keeps_going),
+      memory_(kernel, launch, horizons_, first != nullptr ? &first->memory_ : nullptr) {
     const u32 threads = checked_count(launch.block, warp_size * warp_size, "threads in a block");
     for (u32 thread = 0; thread < threads; ++thread)
         thread_indices_.push_back(index_in(launch.block, thread));
@@ -102,11 +104,12 @@ std::optional<FaultKind> Grid::fault_in_global(const Area& area, Warp& warp, Lan
 
 /// No block comes to a barrier before all have come to the last.
 Address Grid::meet(Party party) {
-    if (arrivals_ % block_count_ == 0)
-        first_arrival_ = party;
-    else if (party.line != first_arrival_.line)
-        throw Fault{FaultKind::divergent_grid_barrier, {party, first_arrival_}};
-    return grid_workspace + arrivals_++ / block_count_ % 2 * (grid_workspace_bytes / 2);
+    const std::scoped_lock lock(first_.arrivals_mutex_);
+    if (first_.arrivals_ % block_count_ == 0)
+        first_.first_arrival_ = party;
+    else if (party.line != first_.first_arrival_.line)
+        throw Fault{FaultKind::divergent_grid_barrier, {party, first_.first_arrival_}};
+    return grid_workspace + first_.arrivals_++ / block_count_ % 2 * (grid_workspace_bytes / 2);
 }
 
 Thread Grid::thread(u32 block, u32 warp, Lane lane) const {

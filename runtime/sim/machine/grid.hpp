@@ -7,15 +7,22 @@
 #include "runtime/sim/races/ordering.hpp"
 #include "runtime/sim/races/stale_values.hpp"
 
+#include <mutex>
+
 namespace dslc::sim {
 
 /// Clusters, the blocks of a cluster, and threads are numbered with x running fastest. A block's number
 /// counts the blocks of the clusters before its own, and then its rank. If only some clusters run, only those
 /// count.
+///
+/// In the fast mode each core has an object of its own, so that only global memory and the grid's barrier are
+/// shared between threads.
 class Grid {
 public:
-    Grid(const Kernel& kernel, const Launch& launch);
+    /// `first` is the first core's, for the objects of the others.
+    Grid(const Kernel& kernel, const Launch& launch, Grid* first = nullptr);
 
+    bool is_fast() const { return is_fast_; }
     const Kernel& kernel() const { return kernel_; }
     u32 block_count() const { return block_count_; }
     u32 threads_per_block() const { return static_cast<u32>(thread_indices_.size()); }
@@ -65,6 +72,8 @@ private:
 
     const Kernel& kernel_;
     const Launch& launch_;
+    Grid& first_;
+    bool is_fast_;
     std::vector<Triple> chosen_clusters_; ///< Empty if all run.
     u32 block_count_;
     std::vector<Triple> thread_indices_;
@@ -78,6 +87,7 @@ private:
     std::optional<Profiler> profiler_;
     u64 global_changes_ = 0;
     u64 clock_ = 0;
+    std::mutex arrivals_mutex_;
     u64 arrivals_ = 0;    ///< Of blocks, at the grid's barriers.
     Party first_arrival_; ///< At the latest of them.
 };

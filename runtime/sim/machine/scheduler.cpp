@@ -2,9 +2,9 @@
 // in their first turn. One that does not stays resident and takes turns with the others, while further ones
 // start: it may be waiting for one.
 #include "dsl/support/float_mode.hpp"
-#include "dsl/support/format.hpp"
-#include "runtime/sim/machine/cluster.hpp"
+#include "runtime/sim/machine/fast/fast_run.hpp"
 #include "runtime/sim/machine/grid.hpp"
+#include "runtime/sim/machine/residence.hpp"
 #include "runtime/sim/machine/simulator.hpp"
 
 #include <algorithm>
@@ -12,8 +12,6 @@
 
 namespace dslc::sim {
 namespace {
-
-constexpr u64 most_resident_bytes = u64{2} << 30;
 
 constexpr u32 pause_bits = 4; ///< Of the number of rounds that an interrupted cluster misses.
 
@@ -41,29 +39,6 @@ private:
     std::size_t window_;
     std::vector<u32> drawn_from_;
     Chance chance_;
-};
-
-/// Brent's cycle detection over a cluster's states between turns. One that comes back to a state while
-/// global memory stays the same will go round for as long as it does.
-class RepeatFinder {
-public:
-    bool is_repeating(u64 global_changes) const { return repeats_ && global_changes == global_changes_; }
-
-    void note_turn(const Cluster& cluster, u64 global_changes) {
-        if (global_changes != global_changes_) {
-            *this = {};
-            global_changes_ = global_changes;
-            return;
-        }
-        const u64 state = cluster.state_hash();
-        repeats_ = state == landmark_;
-        if (std::has_single_bit(++turns_)) landmark_ = state;
-    }
-
-private:
-    std::optional<u64> global_changes_, landmark_;
-    u64 turns_ = 0;
-    bool repeats_ = false;
 };
 
 class Scheduler {
@@ -108,11 +83,8 @@ private:
     }
 
     std::unique_ptr<Cluster> new_cluster() {
-        if ((residents_.size() + 1) * cluster_size_ * Block::footprint(grid_) <= most_resident_bytes)
-            return std::make_unique<Cluster>(grid_);
-        throw LimitError(formatted("{} started and not finished, and the simulator has no room for another; "
-                                   "blocks that wait for each other must all fit on the device at once",
-                                   counted(residents_.size() * cluster_size_, "block")));
+        if (!has_room_for(grid_, residents_.size() + 1)) throw no_room_after(grid_, residents_.size());
+        return std::make_unique<Cluster>(grid_);
     }
 
     void run_residents() {
@@ -158,14 +130,6 @@ private:
         if (resident.cluster) tell_progress();
     }
 
-    static Cluster::State state_after_turn(Cluster& cluster) {
-        const Cluster::State state = cluster.take_turn();
-        if (state != Cluster::State::blocked) return state;
-        Fault fault{FaultKind::deadlock};
-        cluster.list_waiting(fault.parties);
-        throw Fault(std::move(fault));
-    }
-
     void retire(std::unique_ptr<Cluster> cluster) {
         finished_ += cluster_size_;
         cluster->retire();
@@ -201,6 +165,7 @@ private:
 
 Outcome run(const Kernel& kernel, const Launch& launch) {
     const DefaultFloatMode mode;
+    if (launch.fast_cores != 0) return run_fast(kernel, launch);
     Grid grid(kernel, launch);
     Outcome outcome;
     try {

@@ -62,12 +62,16 @@ struct Launch {
     std::function<bool(u64)> on_progress;
     /// Takes the text of each thread's printf. Left empty, the text is dropped.
     std::function<void(std::string_view)> print;
+    /// If not 0, the launch runs in the fast mode, on at most so many threads. That keeps no history and no
+    /// clocks, so it has no profile and no schedule. The two functions above are called on the caller's
+    /// thread.
+    u32 fast_cores = 0;
 };
 
 struct Outcome {
     std::vector<Fault> faults; ///< One at most, unless the launch keeps going.
     bool cancelled = false;
-    u64 steps = 0;                 ///< As `max_steps` counts them.
+    u64 steps = 0;                 ///< As `max_steps` counts them; 0 in the fast mode.
     std::vector<AccessCost> costs; ///< If the launch asked for a profile.
 };
 
@@ -77,8 +81,8 @@ public:
     using std::runtime_error::runtime_error;
 };
 
-/// Runs until every thread has exited, or to a fault that ends it. The same launch always has the same
-/// outcome. The module's globals start each launch with their initial values.
+/// Runs until every thread has exited, or to a fault that ends it. Outside the fast mode, the same launch
+/// always has the same outcome. The module's globals start each launch with their initial values.
 Outcome run(const Kernel& kernel, const Launch& launch);
 
 } // namespace dslc::sim

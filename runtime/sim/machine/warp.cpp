@@ -2,6 +2,7 @@
 
 #include "runtime/sim/machine/cluster.hpp"
 #include "runtime/sim/machine/grid.hpp"
+#include "runtime/sim/ptx/vectors.hpp"
 
 #include <algorithm>
 #include <cstring>
@@ -18,6 +19,15 @@ constexpr Pc nowhere = std::numeric_limits<Pc>::max();
 constexpr s64 turn_length = 1 << 17;
 constexpr s64 loop_overhead = 16;
 
+Mask true_lanes(const u64* predicate) {
+    u64 holds = 0;
+#pragma GCC unroll 1 // Unrolled first, it would not be vectorised.
+    for (Lane lane = 0; lane < warp_size; ++lane) holds |= -(predicate[lane] & 1) & lane_bits<u64>[lane];
+    return static_cast<Mask>(holds);
+}
+
+DSLC_WIDE Mask true_lanes_wide(const u64* predicate) { return true_lanes(predicate); }
+
 } // namespace
 
 Warp::Warp(Grid& grid, Block& block, u32 index)
@@ -25,7 +35,12 @@ Warp::Warp(Grid& grid, Block& block, u32 index)
       constants_(grid.kernel().constant_registers.data()),
       registers_(std::size_t{grid.kernel().register_count} * warp_size),
       local_(grid.kernel().local.size * warp_size), lanes_past_(grid.kernel().local.variables.size()),
-      present_(lanes_below(grid.threads_per_block() - index * warp_size)) {}
+      present_(lanes_below(grid.threads_per_block() - index * warp_size)) {
+    for (const SpecialRegister& special : grid.kernel().special_registers)
+        for (const Lane lane : Each(special.is_of_lane ? present_ : 0))
+            write(special.where)[lane] =
+                special.value({.thread = grid.thread_index(thread(lane)), .lane = lane});
+}
 
 void Warp::start() {
     live_ = ready_ = present_;
@@ -34,13 +49,9 @@ void Warp::start() {
     std::ranges::fill(lanes_past_, 0);
     undefined_.clear();
     iterations_.leave(all_lanes);
-    ThreadFacts facts = grid_.facts(block_.number(), index_);
-    for (const Lane lane : Each(present_)) {
-        facts.lane = lane;
-        facts.thread = grid_.thread_index(thread(lane));
-        for (const SpecialRegister& special : grid_.kernel().special_registers)
-            write(special.where)[lane] = special.value(facts);
-    }
+    const ThreadFacts facts = grid_.facts(block_.number(), index_);
+    for (const SpecialRegister& special : grid_.kernel().special_registers)
+        if (!special.is_of_lane) std::fill_n(write(special.where), warp_size, special.value(facts));
 }
 
 void Warp::begin_turn() {
@@ -59,8 +70,7 @@ bool Warp::wake() {
 
 inline Mask Warp::guarded(const Instruction& instruction) const {
     const u64* guard = read(instruction.guard);
-    Mask holds = 0;
-    for (Lane lane = warp_size; lane-- > 0;) holds = holds * 2 + static_cast<Mask>(guard[lane] & 1);
+    const Mask holds = has_wide_vectors() ? true_lanes_wide(guard) : true_lanes(guard);
     return active_ & (instruction.guard_is_negated ? ~holds : holds);
 }
 
@@ -87,19 +97,28 @@ u64 Warp::run(u64 most_steps, Chance* chance) {
 /// The leader that is furthest behind runs, with all the lanes that stand where it does.
 void Warp::choose_lanes(Mask leaders) {
     const Mask candidates = (alone_ & ready_) != 0 ? alone_ : ready_;
-    pc_ = join_ = nowhere;
-    for (const Lane lane : Each((candidates & leaders) != 0 ? candidates & leaders : candidates))
-        pc_ = std::min(pc_, pcs_[lane]);
-    for (const Lane lane : Each(candidates)) {
-        if (pcs_[lane] == pc_)
-            active_ |= only(lane);
-        else if (pcs_[lane] > pc_)
-            join_ = std::min(join_, pcs_[lane]);
+    const Pc pc = pc_ = earliest_of((candidates & leaders) != 0 ? candidates & leaders : candidates);
+    Mask here = 0, ahead = 0;
+    for (Lane lane = 0; lane < warp_size; ++lane) {
+        here |= lane_bits<Mask>[lane] & -Mask{pcs_[lane] == pc};
+        ahead |= lane_bits<Mask>[lane] & -Mask{pcs_[lane] > pc};
     }
+    active_ |= here & candidates;
+    join_ = (ahead & candidates) == 0 ? nowhere : earliest_of(ahead & candidates);
+}
+
+Pc Warp::earliest_of(Mask lanes) const {
+    Pc earliest = nowhere;
+    for (Lane lane = 0; lane < warp_size; ++lane)
+        earliest = std::min(earliest, pcs_[lane] | -Pc{(lanes & lane_bits<Mask>[lane]) == 0});
+    return earliest;
 }
 
 void Warp::leave_at(Pc pc, Mask lanes) {
-    for (const Lane lane : Each(lanes)) pcs_[lane] = pc;
+    for (Lane lane = 0; lane < warp_size; ++lane) {
+        const Pc stays = -Pc{(lanes & lane_bits<Mask>[lane]) == 0};
+        pcs_[lane] = (pcs_[lane] & stays) | (pc & ~stays);
+    }
     active_ &= ~lanes;
 }
 
@@ -177,6 +196,11 @@ Mask Warp::meeting_mask(Lane lane) const {
 }
 
 void Warp::meet(const Instruction& instruction, Mask lanes) {
+    if (is_whole_meeting(instruction, lanes)) {
+        pcs_.fill(pc_);
+        instruction.inner(*this, instruction, lanes);
+        return block_.ordering().converge(index_, 1, lanes);
+    }
     suspend(lanes);
     for (const Lane lane : Each(lanes))
         if (!has(meeting_mask(lane), lane))

@@ -83,6 +83,12 @@ public:
     /// Holds the lanes until all live lanes of their mask, which is operand 0, have come with the same mask
     /// to an instruction with the same `inner`; then runs that for them.
     void meet(const Instruction& instruction, Mask lanes);
+    /// Whether these are all 32 lanes, and their mask is a constant that names them all.
+    bool is_whole_meeting(const Instruction& instruction, Mask lanes) const {
+        const Register mask = instruction.operands[0];
+        return lanes == all_lanes && (mask & constant_bank) != 0 &&
+               static_cast<Mask>(*read(mask)) == all_lanes;
+    }
     /// The lane made an atomic access that changed nothing: it may be waiting for another thread.
     void note_poll(Lane lane, const Instruction& instruction, Space space, Address address);
     /// The lane is about to fill the stop symbol, and nothing else runs until it has.
@@ -98,6 +104,7 @@ private:
     };
 
     void choose_lanes(Mask leaders);
+    Pc earliest_of(Mask lanes) const;
     Mask guarded(const Instruction& instruction) const;
     void leave_at(Pc pc, Mask lanes);
     bool should_yield(Pc loop_length, Mask lanes);

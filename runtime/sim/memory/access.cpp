@@ -41,15 +41,6 @@ WarpAccess::WarpAccess(Warp& warp, const Instruction& instruction, Agent agent)
       bases_(warp.read(instruction.memory.base)), size_(instruction.memory.size()),
       shared_{grid_.memory().shared_history()}, global_{grid_.memory().global_history()} {}
 
-inline std::byte* WarpAccess::locate(Lane lane) {
-    const Address address = (bases_[lane] + instruction_.memory.offset) & instruction_.memory.address_mask;
-    if (address - window_.first >= window_.positions || (address & (size_ - 1)) != 0)
-        move_window(lane, address);
-    const u64 offset = address - window_.first;
-    addresses_[lane] = window_.origin + offset;
-    return window_.bytes + offset + lane * window_.lane_stride;
-}
-
 /// The first cell of the lane's access, which is about to be recorded.
 inline Cell* WarpAccess::cell_of(Lane lane) {
     window_.trace->lanes |= only(lane);
@@ -141,9 +132,8 @@ void WarpAccess::commit(Lane lane, std::byte* bytes, const std::byte* value) {
                  {party_of(warp_, lane, instruction_, access_at(Space::global, address))}});
     }
     // With a constant for the commonest size, the comparison and the copy need no calls.
-    if (!(size_ == word_size ? replace(bytes, value, word_size) : replace(bytes, value, size_))) return;
-    if (window_.space != Space::local) block_.cluster().note_change();
-    if (window_.space == Space::global) grid_.note_global_change();
+    if (size_ == word_size ? replace(bytes, value, word_size) : replace(bytes, value, size_))
+        note_change(warp_, window_.space);
 }
 
 void WarpAccess::observe(Lane lane, bool is_poll) {
@@ -239,6 +229,7 @@ bool WarpAccess::put_off_read(Mask lanes, std::array<const std::byte*, warp_size
 }
 
 Mask WarpAccess::read(Mask lanes, std::array<const std::byte*, warp_size>& places) {
+    if (grid_.is_fast()) return read_fast(lanes, places);
     locate(first_of(lanes));
     if (window_.owner == &block_ && put_off_read(lanes, places)) return lanes;
     for (const Lane lane : Each(instruction_.polls ? lanes : 0))
@@ -252,6 +243,7 @@ Mask WarpAccess::read(Mask lanes, std::array<const std::byte*, warp_size>& place
 }
 
 void WarpAccess::write(Lane lane, const std::byte* value) {
+    if (grid_.is_fast()) return write_fast(lane, value);
     std::byte* bytes = locate(lane);
     if (window_.cells != nullptr) {
         check_races(lane, bytes, value);
@@ -275,6 +267,7 @@ WarpAccess::Words WarpAccess::combined(Words old, Words operands) const {
 }
 
 std::optional<WarpAccess::Words> WarpAccess::update(Lane lane, Words operands) {
+    if (grid_.is_fast()) return update_fast(lane, operands);
     std::byte* bytes = locate(lane);
     Words old{};
     std::memcpy(old.data(), bytes, size_);

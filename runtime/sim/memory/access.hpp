@@ -1,5 +1,5 @@
 // One memory instruction of one warp, with an address for each lane. Each byte is checked for its range, its
-// alignment, races, and having been written.
+// alignment, races, and having been written; in the fast mode, only for the first two.
 #pragma once
 
 #include "runtime/sim/machine/warp.hpp"
@@ -47,7 +47,15 @@ private:
         bool is_stop_record = false;
     };
 
-    std::byte* locate(Lane lane);
+    std::byte* locate(Lane lane) {
+        const Address address =
+            (bases_[lane] + instruction_.memory.offset) & instruction_.memory.address_mask;
+        if (address - window_.first >= window_.positions || (address & (size_ - 1)) != 0)
+            move_window(lane, address);
+        const u64 offset = address - window_.first;
+        addresses_[lane] = window_.origin + offset;
+        return window_.bytes + offset + lane * window_.lane_stride;
+    }
     void move_window(Lane lane, Address address);
     void enter_area(Lane lane, Address address);
     void visit_peer(Lane lane);
@@ -70,6 +78,10 @@ private:
     void loosen_write(Lane lane, const std::byte* old, const std::byte* value);
     void publish(Lane lane, const std::byte* old, const std::byte* value, bool continues_sequence);
 
+    Mask read_fast(Mask lanes, std::array<const std::byte*, warp_size>& places);
+    void write_fast(Lane lane, const std::byte* value);
+    Words update_fast(Lane lane, Words operands);
+
     Words combined(Words old, Words operands) const;
     Semantics semantics() const;
     Address generic_address(Lane lane) const;
@@ -88,7 +100,7 @@ private:
     Trace shared_, global_;
     std::array<Address, warp_size> addresses_{}; ///< Within their spaces.
     std::array<u64, warp_size> stale_values_;
-    std::array<std::byte, 32> nowhere_; ///< As wide as any access.
+    alignas(u64) std::array<std::byte, 32> nowhere_; ///< As wide as any access.
 };
 
 } // namespace dslc::sim

@@ -50,8 +50,9 @@ void WarpAccess::enter_area(Lane lane, Address address) {
     if (space == Space::shared) {
         window_.owner = owner;
         window_.bytes = owner->shared().bytes().data() + area->offset;
-        watch(shared_, owner->shared().cell_at(area->address),
-              owner->shared().unions().tag_at(warp_.union_mark(lane), address - window));
+        if (!grid_.is_fast())
+            watch(shared_, owner->shared().cell_at(area->address),
+                  owner->shared().unions().tag_at(warp_.union_mark(lane), address - window));
     } else if (space == Space::local) {
         window_.bytes = warp_.local_bytes() + area->offset;
         window_.lane_stride = grid_.kernel().local.size;
@@ -59,7 +60,7 @@ void WarpAccess::enter_area(Lane lane, Address address) {
     } else if (area->is_stop_record) {
         window_.is_stop_record = true;
     } else if (space == Space::global) {
-        watch(global_, grid_.memory().cells_of(*area));
+        if (!grid_.is_fast()) watch(global_, grid_.memory().cells_of(*area));
         if (is_watched) window_.positions = 0;
     }
 }

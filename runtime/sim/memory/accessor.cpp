@@ -28,6 +28,11 @@ Party party_of(const Warp& warp, Lane lane, const Instruction& instruction, cons
     return party;
 }
 
+void note_change(const Warp& warp, Space space) {
+    if (space != Space::local) warp.block().cluster().note_change();
+    if (space == Space::global) warp.grid().note_global_change();
+}
+
 SharedPlace shared_place_of(const Warp& warp, Lane lane, const Instruction& instruction, Access access) {
     if (instruction.memory.space == Space::generic) {
         const bool is_foreign = !warp.may_use(lane, access.address);

@@ -16,6 +16,9 @@ struct Agent {
 Event event_of(const Warp& warp, const Instruction& instruction, AccessKind kind, const Agent& agent);
 Party party_of(const Warp& warp, Lane lane, const Instruction& instruction, const Access& access);
 
+/// The warp has given memory a new value, which a loop that polls may be waiting for.
+void note_change(const Warp& warp, Space space);
+
 struct SharedPlace {
     Block& owner;
     Address address; ///< Within that block.

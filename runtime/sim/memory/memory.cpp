@@ -30,7 +30,7 @@ std::vector<SharedRange> shared_ranges_of(const Kernel& kernel, const Launch& la
 
 } // namespace
 
-Memory::Memory(const Kernel& kernel, const Launch& launch, const Horizons& horizons)
+Memory::Memory(const Kernel& kernel, const Launch& launch, const Horizons& horizons, Memory* first)
     : kernel_(kernel), parameters_(launch.parameters.begin(), launch.parameters.end()),
       constants_(kernel.constants.initial_bytes), globals_(kernel.globals.initial_bytes),
       global_history_(horizons, kernel.cluster_size(), kernel.narrowest_global_store),
@@ -41,6 +41,9 @@ Memory::Memory(const Kernel& kernel, const Launch& launch, const Horizons& horiz
     add_segment(Space::parameter, kernel.parameters, parameters_.data());
     add_segment(Space::constant, kernel.constants, constants_.data());
     add_segment(Space::global, kernel.globals, globals_.data());
+    Memory& common = first != nullptr ? *first : *this;
+    for (Area& area : areas_of(Space::global))
+        if (!area.is_stop_record) area.bytes = common.globals_.data() + area.offset;
     add_segment(Space::local, kernel.local, nullptr);
     for (const SharedRange& range : shared_ranges_of(kernel, launch)) add_shared(range);
     if (launch.shared_ranges)
@@ -54,7 +57,8 @@ Memory::Memory(const Kernel& kernel, const Launch& launch, const Horizons& horiz
                             .bytes = buffer.bytes.data(),
                             .has_gaps = buffer.has_gaps});
     if (launch.is_cooperative)
-        areas_of(Space::global).push_back({grid_workspace, grid_workspace_.size(), grid_workspace_.data()});
+        areas_of(Space::global)
+            .push_back({grid_workspace, grid_workspace_.size(), common.grid_workspace_.data()});
     std::ranges::sort(areas_of(Space::global), {}, &Area::address);
 }
 
@@ -81,14 +85,6 @@ void Memory::add_shared(const SharedRange& range) {
         areas.back().size = std::max(areas.back().size, end - areas.back().offset);
     else
         areas.push_back({shared_base + range.offset, range.size, nullptr, range.offset});
-}
-
-Area* Memory::find(Space space, Address address, u32 size) {
-    std::vector<Area>& areas = areas_of(space);
-    const auto after = std::ranges::upper_bound(areas, address, {}, &Area::address);
-    if (after == areas.begin()) return nullptr;
-    Area& area = after[-1];
-    return size <= area.size && address - area.address <= area.size - size ? &area : nullptr;
 }
 
 Cell* Memory::cells_of(Area& area) {

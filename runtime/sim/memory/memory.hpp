@@ -20,10 +20,17 @@ struct Area {
 
 class Memory {
 public:
-    Memory(const Kernel& kernel, const Launch& launch, const Horizons& horizons);
+    /// With `first`, the module's globals and the grid's workspace are that one's, but for the stop symbol.
+    Memory(const Kernel& kernel, const Launch& launch, const Horizons& horizons, Memory* first);
 
     /// The area that holds all of the bytes, or null.
-    Area* find(Space space, Address address, u32 size);
+    Area* find(Space space, Address address, u32 size) {
+        std::vector<Area>& areas = areas_of(space);
+        const auto after = std::ranges::upper_bound(areas, address, {}, &Area::address);
+        if (after == areas.begin()) return nullptr;
+        Area& area = after[-1];
+        return size <= area.size && address - area.address <= area.size - size ? &area : nullptr;
+    }
 
     /// Which of the kernel's local variables the area is.
     std::size_t number_of_local(const Area& area) {
@@ -59,7 +66,7 @@ private:
 
     const Kernel& kernel_;
     std::vector<std::byte> parameters_, constants_, globals_;
-    std::array<std::byte, grid_workspace_bytes> grid_workspace_{};
+    alignas(u64) std::array<std::byte, grid_workspace_bytes> grid_workspace_{};
     std::array<std::vector<Area>, static_cast<std::size_t>(Space::generic)> areas_; ///< Each by address.
     std::vector<ByteMask> shared_padding_;
     std::vector<SharedRange> union_arrays_;

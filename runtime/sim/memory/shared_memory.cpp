@@ -8,8 +8,8 @@ SharedMemory::SharedMemory(Memory& memory)
     : memory_(memory), cells_(memory.shared_padding().size()), unions_(memory.union_arrays(), cells_.size()) {
 }
 
-void SharedMemory::start() {
-    bytes_.assign(cells_.size() * word_size, std::byte{});
+void SharedMemory::start(std::byte filling) {
+    bytes_.assign(cells_.size() * word_size, filling);
     written_ = memory_.shared_padding();
     unions_.start();
 }

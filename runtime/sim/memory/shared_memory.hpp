@@ -11,8 +11,8 @@ class SharedMemory {
 public:
     explicit SharedMemory(Memory& memory);
 
-    /// Nothing is written yet.
-    void start();
+    /// Nothing is written yet, and every byte holds `filling`.
+    void start(std::byte filling);
 
     /// From shared_base on.
     std::span<std::byte> bytes() { return bytes_; }

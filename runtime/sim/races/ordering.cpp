@@ -38,7 +38,7 @@ void Ordering::start(u32 block) {
     block_ = block;
     now_ = 1;
     published_until_ = 0;
-    std::ranges::fill(known_, Clock());
+    if (!is_off_) std::ranges::fill(known_, Clock());
     patterns_.clear();
     polls_.clear();
     have_offers_ = {};
@@ -76,6 +76,7 @@ Release Ordering::release_by(u32 thread) {
 }
 
 Clock Ordering::progress_of(u32 thread) {
+    if (is_off_) return {};
     Clock known = known_[thread];
     known.advance(block_, thread, tick());
     Clock progress = known.as_executed();
@@ -99,7 +100,7 @@ u32 Ordering::add_agents(u32 count, Space written) {
 }
 
 void Ordering::learn(u32 warp, Mask lanes, const Clock& news) {
-    if (news.is_empty()) return;
+    if (is_off_ || news.is_empty()) return;
     for (const Lane lane : Each(lanes)) {
         Clock& known = known_[warp * warp_size + lane];
         if (!known.is(last_lesson_.before) || !news.is(last_lesson_.news)) {
@@ -117,6 +118,7 @@ Time Ordering::tick() {
 }
 
 void Ordering::arrive(Meeting& meeting, u32 warp, Mask lanes) {
+    if (is_off_) return;
     const u32 first = warp * warp_size;
     meeting.arrivals.resize(std::max<std::size_t>(meeting.arrivals.size(), first + warp_size));
     const Time time = tick();
@@ -130,12 +132,14 @@ void Ordering::arrive(Meeting& meeting, u32 warp, Mask lanes) {
 }
 
 Clock Ordering::conclude(Meeting& meeting) const {
+    if (is_off_) return {};
     Meeting over = std::exchange(meeting, {});
     over.known.join(Clock(block_, 0, std::move(over.arrivals)));
     return over.known;
 }
 
 void Ordering::leave(const Clock& known, u32 warp, Mask lanes) {
+    if (is_off_) return;
     for (const Lane lane : Each(lanes)) known_[warp * warp_size + lane] = known;
     have_offers_[warp] &= ~lanes;
 }
@@ -189,6 +193,7 @@ Clock Ordering::offers_of(u32 warp, Mask lanes) {
 /// Two seq_cst fences are always ordered, but only an atomic can show which way. So one acquires what it has
 /// been promised, and not whatever happened to run before it.
 void Ordering::fence(u32 warp, Mask lanes, Semantics semantics) {
+    if (is_off_) return;
     for (const Lane lane : Each(lanes)) {
         const u32 thread = warp * warp_size + lane;
         for_scopes_within(semantics.scope, [&](Scope scope) {
@@ -214,6 +219,7 @@ void Ordering::fence(u32 warp, Mask lanes, Semantics semantics) {
 
 /// The fence covers the lanes' own accesses, and all that they know of.
 void Ordering::fence_proxy(u32 warp, Mask lanes, Space space) {
+    if (is_off_) return;
     const u32 first = warp * warp_size;
     while (lanes != 0) {
         const Clock known = known_[first + first_of(lanes)];
@@ -227,6 +233,7 @@ void Ordering::fence_proxy(u32 warp, Mask lanes, Space space) {
 }
 
 void Ordering::fence_initialization(u32 warp, Mask lanes) {
+    if (is_off_) return;
     for (const Lane lane : Each(lanes)) {
         const Clock initialized = own_accesses(warp, only(lane)).as(View::initialized);
         for_scopes_within(Scope::cluster, [&](Scope scope) {

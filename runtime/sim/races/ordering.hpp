@@ -24,13 +24,15 @@ struct ClusterOrder {
 /// What the threads of one block know.
 class Ordering {
 public:
-    Ordering(u32 threads, u32 cluster_size, ClusterOrder& cluster, Releases& device_releases)
-        : cluster_size_(cluster_size), cluster_(cluster),
+    Ordering(u32 threads, u32 cluster_size, ClusterOrder& cluster, Releases& device_releases, bool is_off)
+        : is_off_(is_off), cluster_size_(cluster_size), cluster_(cluster),
           known_(threads), releases_{&block_releases_, &cluster.releases, &device_releases} {}
     Ordering(const Ordering&) = delete;
     Ordering& operator=(const Ordering&) = delete;
 
     void start(u32 block);
+    /// In the fast mode time passes, but no thread learns anything. So nothing may be concluded from a clock.
+    bool is_off() const { return is_off_; }
 
     Time now() const { return now_; }
     const Clock& known_by(u32 thread) const { return known_[thread]; }
@@ -52,7 +54,9 @@ public:
     const Release& fenced_by(u32 thread, Scope scope) { return pattern_of(thread, scope).fenced; }
     void learn(u32 warp, Mask lanes, const Clock& news);
     /// The thread has waited for an agent's work up to this time.
-    void learn(u32 thread, u32 agent, Time time) { known_[thread].advance(block_, agent, time); }
+    void learn(u32 thread, u32 agent, Time time) {
+        if (!is_off_) known_[thread].advance(block_, agent, time);
+    }
     /// The thread's next fence of this scope acquires the news.
     void learn_at_fence(u32 thread, Scope scope, const Clock& news) {
         pattern_of(thread, scope).observed.join(news);
@@ -122,6 +126,7 @@ private:
     void append(Scope scope, Address address, const Release& release);
     void offer(u32 thread, Scope scope, Address address);
 
+    bool is_off_;
     u32 cluster_size_;
     ClusterOrder& cluster_;
     u32 block_ = 0;

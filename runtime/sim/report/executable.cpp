@@ -63,7 +63,7 @@ bool touches_gap(const contract::Launch& launch, sim::Address address, sim::u32 
 /// Empty unless the kernel may start before the one ahead of it has ended.
 std::function<bool(sim::Address, sim::u32)> unfinished_writes(const host::Run& run,
                                                               const contract::Contract& contract) {
-    if (!contract.is_overlapped) return {};
+    if (!contract.is_overlapped || run.options.fast) return {};
     return [earlier = run.earlier](sim::Address address, sim::u32 size) {
         return earlier != nullptr &&
                std::ranges::any_of(earlier->written, [&](const contract::Footprint& array) {
@@ -143,6 +143,7 @@ public:
             .may_be_unfinished = unfinished_writes(run, image_->contract),
             .on_progress = paced_progress(run),
             .print = std::cref(run.options.on_print),
+            .fast_cores = run.options.fast ? run.options.cores : 0,
         });
 
         if (run.tally != nullptr) *run.tally = tally_of(outcome);

@@ -10,6 +10,10 @@
 namespace dslc::cli {
 
 std::string describe_device(const Device& device) {
+    if (device.info().is_fast)
+        return formatted("the simulator ({}) in its fast mode, which looks for no races, hazards or reads of "
+                         "unwritten memory",
+                         device.target().name());
     if (device.is_simulator()) return formatted("the simulator ({})", device.target().name());
     return formatted("gpu:{}, {} (sm_{})", device.info().index, device.info().name, device.info().capability);
 }

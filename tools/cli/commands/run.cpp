@@ -37,7 +37,8 @@ Device open_device(const Request& request, ProgressBar& bar, const Reporter& rep
                              .schedule = request.schedule.value_or(0),
                              .max_steps = request.max_steps.value_or(0),
                              .keep_going = request.keeps_going,
-                             .only_blocks = request.only_blocks};
+                             .only_blocks = request.only_blocks,
+                             .fast = request.device.is_fast};
     if (is_silent) options.on_print = [](std::string_view /*text*/) {};
     return Device::simulator(options);
 }

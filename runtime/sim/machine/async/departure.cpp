@@ -12,6 +12,7 @@ void Departure::start() {
 void Departure::note_visit(const Warp& visitor, const Party& party) {
     require_presence(party);
     const Ordering& ordering = visitor.block().ordering();
+    if (ordering.is_off()) return;
     const u32 thread = visitor.thread(party.thread.lane);
     const Clock& known = ordering.known_by(thread);
     if (known.times_of(block_.number()).run.empty() &&
@@ -22,6 +23,7 @@ void Departure::note_visit(const Warp& visitor, const Party& party) {
 }
 
 void Departure::note_flight(u32 agent, const Party& party) {
+    if (block_.ordering().is_off()) return;
     last_uses_[{block_.number(), agent, false}] = {block_.ordering().now(), party};
 }
 

@@ -43,7 +43,7 @@ void Mbarrier::initialize(const User& user, u32 count) {
 
 bool Mbarrier::has_seen(const User& user, Time end) const {
     const Clock& known = user.warp.block().ordering().known_by(user.warp.thread(user.lane));
-    return end == 0 || known.has_run(block_.number(), agent_, end);
+    return end == 0 || block_.ordering().is_off() || known.has_run(block_.number(), agent_, end);
 }
 
 /// The hazard that nearly always follows an early arrival tells more, so this is only suspected.
@@ -60,7 +60,7 @@ void Mbarrier::add_bytes(const User& user, s64 bytes) {
 
 void Mbarrier::expect_bytes(const User& user, u32 bytes) {
     add_bytes(user, bytes);
-    expectations_.push_back(deed_of(user));
+    if (!block_.ordering().is_off()) expectations_.push_back(deed_of(user));
     settle();
 }
 
@@ -82,7 +82,7 @@ void Mbarrier::arrive(const User& user, u32 count) {
     if (count > state_.pending) throw Fault{FaultKind::too_many_arrivals, {party(user)}, count};
     enter_phase(user);
     state_.pending -= count;
-    release(user);
+    if (!block_.ordering().is_off()) release(user);
     settle();
 }
 
@@ -145,6 +145,7 @@ void Mbarrier::check_earliness(const User& user, s64 phase) {
 void Mbarrier::acquire(const User& user) {
     check_earliness(user, static_cast<s64>(state_.phase) - 1);
     Ordering& ordering = block_.ordering();
+    if (ordering.is_off()) return;
     const u32 thread = user.warp.thread(user.lane);
     Waits& waits = last_waits_[user.warp.index()];
     waits.instruction = &user.instruction;

@@ -50,12 +50,14 @@ std::byte* RangeAccess::touch(Lane lane, Address address, u32 size) {
             if (const auto fault = warp_.grid().fault_in_global(*area, warp_, lane, toucher.access.value()))
                 throw Fault{*fault, {toucher}};
         }
+        if (warp_.grid().is_fast()) return area->bytes + offset;
         record(lane, address, size,
                memory.cells_of(*area) + (address / word_size - area->address / word_size));
         memory.limit_history();
         return area->bytes + offset;
     }
     SharedMemory& shared = manner_.owner->shared();
+    if (warp_.grid().is_fast()) return shared.bytes().data() + area->offset + offset;
     shared.note_use(shared.cell_at(address), size);
     record(lane, address, size, shared.cell_at(address));
     return note_written(lane, address, size) ? shared.bytes().data() + area->offset + offset : nullptr;

@@ -39,6 +39,8 @@ struct Options {
     /// The file that keeps the results of tuning; empty for none. Left unset, it is `gemm.tune.json` for the
     /// file `gemm.dsl`, and none for a source given as text.
     std::optional<std::string> tuning_file{};
+    /// Further results of tuning, as TuneReport::results has them. Those in the file override these.
+    std::string tuning_results{};
 };
 
 /// A parsed and checked source. Cheap to copy, and safe to use from several threads.

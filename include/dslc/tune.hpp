@@ -62,6 +62,8 @@ struct TuneReport {
     std::vector<TunedVariant> variants;
     std::string file; ///< That which holds the results; empty if none does.
     std::vector<Diagnostic> warnings;
+    /// All that is now known of this kernel, as the text of a tuning file, for Options::tuning_results.
+    std::string results{};
 
     const TunedVariant& best() const { return variants.front(); }
 };

@@ -59,6 +59,23 @@ std::optional<Family> Family::of(const Program& program, std::string_view name, 
     return Family(std::move(source), image, variant_of(tuning), checked);
 }
 
+Results Family::read(std::vector<Diagnostic>& warnings) const {
+    Results stored = read_results(file(), subject_, warnings);
+    const std::string& given = source_->options().tuning_results;
+    if (given.empty()) return stored;
+    Results all, known;
+    try {
+        all = parse_results(given);
+    } catch (const Error& error) {
+        warnings.push_back({Severity::warning, to_string(Code::tuning),
+                            "the given table of results " + error.diagnostics().front().message});
+    }
+    for (const Results* results : {&all, &stored})
+        for (const Result& one : *results)
+            if (one.subject.is_same_code(subject_)) merge(known, one);
+    return known;
+}
+
 KernelImage Family::build(check::Tuning& tuning) const {
     KernelImage image = source_->build(tuning, target_, is_checked_);
     if (types_of(image) != subject_.types)
@@ -84,7 +101,7 @@ Embedded embed_variants(const Program& program, std::string_view name, const Ker
     Embedded embedded;
     const std::optional<Family> family = Family::of(program, name, image, checked);
     if (!family) return embedded;
-    Results results = read_results(family->file(), family->subject(), embedded.warnings);
+    Results results = family->read(embedded.warnings);
     std::erase_if(results,
                   [&](const Result& one) { return !runtime::runs_on(image.internal()->target, one.arch); });
 
@@ -136,8 +153,7 @@ void attach_variants(KernelState& kernel, const Program& program, std::string_vi
         kernel.loaded, family->fallback(),
         [source = *family](const Variant& variant) { return source.build_if_declared(variant); });
     std::vector<Diagnostic> warnings;
-    variants->rank(tuning::ranked_shapes(tuning::read_results(family->file(), family->subject(), warnings),
-                                         variants->key(), kernel.device->info()));
+    variants->rank(tuning::ranked_shapes(family->read(warnings), variants->key(), kernel.device->info()));
     for (Diagnostic& warning : warnings) variants->warn(std::move(warning));
     kernel.loaded.variants = variants;
 }

@@ -21,6 +21,8 @@ public:
     const Variant& fallback() const { return fallback_; }
     /// Empty if there is none.
     std::string file() const { return source_->options().tuning_file.value_or(""); }
+    /// Those that the options give, and over them the file's.
+    Results read(std::vector<Diagnostic>& warnings) const;
 
     /// For the default's target. Throws CompileError, also if the parameters are not the default's.
     KernelImage build(check::Tuning& tuning) const;

@@ -100,7 +100,7 @@ private:
 
     Results known() const {
         std::vector<Diagnostic> said_at_loading;
-        Results results = read_results(tunable_.family.file(), result_.subject, said_at_loading);
+        Results results = tunable_.family.read(said_at_loading);
         for (const Result& one : tunable_.unsaved) merge(results, one);
         return results;
     }
@@ -252,7 +252,7 @@ private:
                                       one.microseconds ? to_string(one.variant) : ""),
                            &one);
         }
-        TuneReport made{.file = file_, .warnings = warnings_};
+        TuneReport made{.file = file_, .warnings = warnings_, .results = to_json(known())};
         for (const auto& [order, variant] : sorted) made.variants.push_back(*variant);
         return made;
     }

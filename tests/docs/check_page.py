@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Compiles or runs each code block of some pages, in order, in a scratch folder and with no GPU.
 
-docs/architecture.md says how to write the blocks.
+docs/developing.md says how to write the blocks.
 """
 
 import argparse

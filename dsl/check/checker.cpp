@@ -166,7 +166,11 @@ Checker::Checker(const syntax::Unit& unit, const Sources& sources, Diagnostics& 
         check_if_plain_function(context, member);
     }
     for_each_sound_declaration(unit, [&](Node declaration) { check_declaration(context, declaration); });
-    if (settings.coverage == Coverage::generics) check_unused_generics(context);
+    if (settings.coverage != Coverage::generics) return;
+    // Without types, which overload or field a name means would be a guess.
+    context.references = nullptr;
+    check_unused_generics(context);
+    context.references = settings.references;
 }
 
 Checker::~Checker() = default;

@@ -66,6 +66,8 @@ public:
     bool depends_on_arch() const;
     /// Whether anything checked so far is a `tune(...)` that the host has left open.
     bool has_tuned_constants() const;
+    /// For an editor, which may read the types and the values in it even after an error.
+    const Context& context() const { return *context_; }
 
 private:
     std::unique_ptr<Context> context_;

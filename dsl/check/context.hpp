@@ -207,6 +207,8 @@ struct Context {
     /// By where the declaration starts.
     std::pmr::map<std::pair<std::uint32_t, Instance>, SharedDeclaration> shared{&memory};
     std::vector<const Kernel*> entry_points;
+    /// What each local name has stood for, in each instance. It is kept only where references are.
+    std::vector<std::pair<Span, Entity>> local_meanings;
 };
 
 /// The names visible at one place in one instance of a function, struct or top-level declaration.

@@ -8,9 +8,11 @@
 
 namespace dslc::pipeline {
 
-Document::Document(std::string_view source, const Options& options) {
+Document::Document(std::string_view source, const Options& options, const ImportReader& read_import) {
+    const int arch = Target::named(options.arch.empty() ? default_arch_to_check : options.arch).arch;
     as_compiler([&] {
-        analyze(source, options);
+        parsed_ = std::make_unique<Parsed>(source, options, read_import);
+        check_program({arch, options.fma, check::Coverage::generics, &references_});
         return true;
     });
     std::ranges::sort(references_, {}, [](const check::Reference& one) {
@@ -19,14 +21,32 @@ Document::Document(std::string_view source, const Options& options) {
     references_.erase(std::unique(references_.begin(), references_.end()), references_.end());
 }
 
-void Document::analyze(std::string_view source, const Options& options) {
-    const int arch = Target::named(options.arch.empty() ? default_arch_to_check : options.arch).arch;
-    parsed_ = std::make_unique<Parsed>(source, options);
+void Document::check_program(check::Settings settings) {
+    Diagnostics& found = parsed_->diagnostics();
     try {
-        const Checked checked(*parsed_, {arch, options.fma, check::Coverage::generics, &references_});
-        diagnostics_ = parsed_->diagnostics().take_warnings();
+        parsed_->report_errors();
+        checker_ = std::make_unique<check::Checker>(parsed_->unit(), parsed_->sources(), found, settings);
+        found.throw_if_failed();
+        diagnostics_ = found.take_warnings();
+        check_default_instances();
     } catch (const CompileError& error) {
         diagnostics_ = error.diagnostics();
+    }
+}
+
+/// These give their names types. What is wrong with them is for whoever asks for such an instance.
+void Document::check_default_instances() {
+    try {
+        for (const syntax::Node declaration : files().front().tree.root().children()) {
+            const syntax::Definition kernel{declaration};
+            if (!kernel.is(syntax::Kind::kernel) || kernel.generics().empty()) continue;
+            bool has_defaults = true;
+            for (const syntax::GenericParameter parameter : kernel.generics())
+                has_defaults = has_defaults && parameter.default_argument().is_present();
+            if (has_defaults) checker_->kernel(kernel.name());
+        }
+    } catch (const CompileError&) {
+        return;
     }
 }
 

@@ -50,8 +50,8 @@ std::string read_source(const fs::path& path) {
     return text;
 }
 
-Parsed::Parsed(std::string_view source, const Options& options, const ImportedTexts* earlier)
-    : earlier_(earlier) {
+Parsed::Parsed(std::string_view source, const Options& options, ImportReader read_import)
+    : read_import_(std::move(read_import)) {
     add_file(options.file_name, source, 0);
     correct_guesses();
     for (const ParsedFile& file : files_) {
@@ -119,13 +119,8 @@ void Parsed::import_file(syntax::Import import, int depth) {
         return refuse_import(Code::limit, span,
                              formatted("imports nest more than {} deep", max_import_depth));
     }
-    if (earlier_ != nullptr) {
-        if (const auto known = earlier_->find(path.string()); known != earlier_->end())
-            add_file(known->first, known->second, depth);
-        return;
-    }
     std::string text;
-    if (const std::error_code error = read_file(path, text))
+    if (const std::error_code error = read_import_ ? read_import_(path, text) : read_file(path, text))
         refuse_import(Code::file, span, formatted("can't read '{}': {}", path.string(), error.message()));
     else
         add_file(path.string(), text, depth);

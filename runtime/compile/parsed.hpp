@@ -9,6 +9,7 @@
 #include <dslc/program.hpp>
 
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <set>
 
@@ -21,15 +22,15 @@ struct ParsedFile : syntax::ParseResult {
     const SourceFile* source = nullptr;
 };
 
-/// By the name under which each was first reached.
-using ImportedTexts = std::map<std::string, std::string>;
+/// Stands in for the file system: fills in the text of an import, or says why it can't.
+using ImportReader = std::function<std::error_code(const std::filesystem::path&, std::string& text)>;
 
 class Parsed {
 public:
     /// Parses the source, what it imports and the options' defines. Their errors wait for report_errors(),
     /// and only a text that is too large throws CompileError.
-    /// Imports come from `earlier`, if it is given, and not from files that may have changed since.
-    Parsed(std::string_view source, const Options& options, const ImportedTexts* earlier = nullptr);
+    /// Imports come from `read_import`, if it is given.
+    Parsed(std::string_view source, const Options& options, ImportReader read_import = {});
     Parsed(const Parsed&) = delete;
     Parsed& operator=(const Parsed&) = delete;
 
@@ -57,7 +58,7 @@ private:
     void add_define(const std::string& name, std::string_view text);
     syntax::Node keep_value(syntax::Tree tree);
 
-    const ImportedTexts* earlier_;
+    ImportReader read_import_;
     Sources sources_;
     Diagnostics diagnostics_{sources_};
     std::vector<ParsedFile> files_;

@@ -76,10 +76,11 @@ private:
 /// Gathers what is wrong with a source, each thing once.
 class Diagnosis {
 public:
-    Diagnosis(std::string_view source, const Options& options, const std::vector<std::string>& kernels)
+    Diagnosis(std::string_view source, const Options& options, const std::vector<std::string>& kernels,
+              const pipeline::ImportReader& read_import = {})
         : options_(options), target_(target_of(options, default_arch_to_check)) {
         attempt([&] {
-            pipeline::Parsed parsed(source, options);
+            pipeline::Parsed parsed(source, options, read_import);
             if (kernels.empty()) check_all(parsed);
             for (const std::string& kernel : kernels) attempt([&] { check_one(parsed, kernel); });
         });
@@ -132,7 +133,8 @@ private:
 
 class Program::State {
 public:
-    State(std::string_view source, Options given) : options(std::move(given)), parsed_(source, options) {
+    State(std::string_view source, Options given, pipeline::ImportReader read_import = {})
+        : options(std::move(given)), parsed_(source, options, std::move(read_import)) {
         const int arch = target_of(options, default_arch_to_check).arch;
         checked_ = std::make_unique<Compilation>(parsed_, arch, options.fma);
         warnings_ = parsed_.diagnostics().take_warnings();
@@ -277,7 +279,7 @@ private:
 };
 
 Program compile(std::string_view source, const Options& options) {
-    return Program(as_compiler([&] { return std::make_shared<Program::State>(source, options); }));
+    return pipeline::ProgramInternals::compile(source, options, {});
 }
 
 Program compile_file(const std::filesystem::path& path, const Options& options) {
@@ -376,6 +378,17 @@ KernelImage Program::build(std::string_view kernel, const Target& target, bool c
                                 [&](const auto& lowered, const Sources& sources) {
                                     return pipeline::make_image(*lowered[0], target, sources, options());
                                 });
+}
+
+Program pipeline::ProgramInternals::compile(std::string_view source, const Options& options,
+                                            const ImportReader& read_import) {
+    return Program(
+        as_compiler([&] { return std::make_shared<Program::State>(source, options, read_import); }));
+}
+
+std::vector<Diagnostic> pipeline::ProgramInternals::diagnose(std::string_view source, const Options& options,
+                                                             const ImportReader& read_import) {
+    return as_compiler([&] { return Diagnosis(source, options, {}, read_import).found(); });
 }
 
 contract::Contract pipeline::ProgramInternals::contract_of(const Program& program, std::string_view kernel,

@@ -1,7 +1,8 @@
-// What the prover needs of a Program beyond its public face.
+// What the prover and an editor need of a Program beyond its public face.
 #pragma once
 
 #include "dsl/opt/subject.hpp"
+#include "runtime/compile/parsed.hpp"
 
 #include <dslc/program.hpp>
 
@@ -21,6 +22,9 @@ class TunedSource;
 
 /// Each call may throw CompileError.
 struct ProgramInternals {
+    static Program compile(std::string_view source, const Options& options, const ImportReader& read_import);
+    static std::vector<Diagnostic> diagnose(std::string_view source, const Options& options,
+                                            const ImportReader& read_import);
     static contract::Contract contract_of(const Program& program, std::string_view kernel, int arch);
     /// Null if the program has no `tune(...)` that its defines leave open.
     static std::shared_ptr<const TunedSource> tuned_source(const Program& program, std::string_view kernel);

@@ -145,8 +145,7 @@ TEST(FrontEnd, EachNameLeadsToItsDeclaration) {
     EXPECT_THAT(meanings_at(document, 2, 11), ElementsAre("2:11"));
     EXPECT_THAT(meanings_at(document, 4, 12), ElementsAre("4:9"));
     EXPECT_THAT(meanings_at(document, 4, 28), ElementsAre("3:16", "3:37"));
-    EXPECT_THAT(meanings_at(document, 5, 27), ElementsAre("5:15"));
-    EXPECT_THAT(meanings_at(document, 5, 31), ElementsAre("2:11"));
+    EXPECT_THAT(meanings_at(document, 5, 27), IsEmpty());
     EXPECT_THAT(meanings_at(document, 7, 15), ElementsAre("6:14"));
     EXPECT_THAT(meanings_at(document, 7, 20), ElementsAre("7:11"));
     EXPECT_THAT(meanings_at(document, 8, 12), ElementsAre("2:11"));

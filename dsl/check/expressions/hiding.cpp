@@ -141,6 +141,7 @@ const Expr* call_hiding(Scope& scope, const Global& first, const Builtin& builti
                 remarking.emplace(scope.context, std::move(*remark));
         return call_best(scope, std::array{&first}, call);
     }
+    scope.context.note_choice(name.span(), first.name.span(), {});
     const Remarking remarking(
         scope.context,
         {first.name.span(),

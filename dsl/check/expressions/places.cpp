@@ -26,6 +26,7 @@ std::optional<std::size_t> find_member(Context& context, const Type* type, Node 
         const std::size_t lane =
             std::string_view("xyzw").substr(0, static_cast<std::size_t>(type->count)).find(name.text());
         if (lane == std::string_view::npos || name.text().size() != 1) return std::nullopt;
+        context.note_reference(name.span(), {});
         return lane;
     }
     const Enclosure* declared = context.enclosure_of(type);

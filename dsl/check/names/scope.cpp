@@ -82,7 +82,9 @@ void Scope::declare(Node name, const Entity& entity) {
         fail(name.span(), formatted("'{}' is already declared in this scope", name.text()),
              {{earlier->span, "it was declared here"}}, Code::name);
     bindings_.add(name.hashed(), name.span(), entity);
+    if (context.references == nullptr) return;
     context.note_reference(name.span(), name.span());
+    context.local_meanings.emplace_back(name.span(), entity);
 }
 
 std::optional<Scope::Found> Scope::find_enclosed(const syntax::HashedName& name, Span use) {

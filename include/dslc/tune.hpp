@@ -35,6 +35,8 @@ struct TuneOptions {
     std::map<ScalarType, double> tolerances{};
     /// The names of arrays, such as workspaces, that may end up different from one variant to another.
     std::vector<std::string> ignore{};
+    /// If there are any, just these and the default are tried. A constant that is left out has its default.
+    std::vector<Variant> only{};
     /// Called on the caller's thread. If it returns false, `tune` throws Cancelled.
     std::function<bool(const TuneProgress&)> on_progress{};
 };

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <atomic>
 #include <future>
+#include <set>
 #include <thread>
 
 namespace dslc::tuning {
@@ -22,6 +23,20 @@ void add_departures(const check::Tuning& tuning, std::vector<Variant>& into) {
         for (const std::string& choice : std::span(constant.choices).subspan(1))
             into.emplace_back(prefix)[constant.name] = choice;
         prefix[constant.name] = constant.choices.front();
+    }
+}
+
+/// A build that has failed may not have come to each of its constants.
+void require_declared(const check::Tuning& tuning, bool was_built, const std::string& kernel) {
+    for (const auto& [name, value] : tuning.chosen) {
+        const auto met = std::ranges::find(tuning.met, name, &check::TunedConstant::name);
+        if (met == tuning.met.end() ? !was_built : std::ranges::count(met->choices, value) > 0) continue;
+        throw Error(
+            to_string(Code::tuning),
+            formatted("can't tune the variant {}: {}", to_string(tuning.chosen),
+                      met == tuning.met.end()
+                          ? formatted("there kernel '{}' uses no tuned constant '{}'", kernel, name)
+                          : formatted("the choices of '{}' are {}", name, joined(met->choices, ", "))));
     }
 }
 
@@ -63,9 +78,12 @@ void in_parallel(std::size_t count, const std::function<void(std::size_t)>& work
     show(count, count);
 }
 
-std::vector<Contender> build_contenders(const Family& family, const ShowProgress& show) {
+std::vector<Contender> build_contenders(const Family& family, const std::vector<Variant>& only,
+                                        const ShowProgress& show) {
     std::vector<Contender> all;
-    for (std::vector<Variant> level(1); !level.empty();) {
+    std::vector<Variant> level(1);
+    level.insert(level.end(), only.begin(), only.end());
+    while (!level.empty()) {
         const std::size_t first = all.size();
         if (first + level.size() > most_variants)
             throw CompileError(
@@ -86,6 +104,14 @@ std::vector<Contender> build_contenders(const Family& family, const ShowProgress
         };
         in_parallel(level.size(), build,
                     [&](std::size_t /*done*/, std::size_t /*total*/) { show(0, all.size()); });
+        if (!only.empty()) {
+            for (std::size_t index = 0; index < all.size(); ++index)
+                require_declared(tunings[index], all[index].image.has_value(), family.subject().kernel);
+            std::set<Variant> seen;
+            std::erase_if(all,
+                          [&](const Contender& one) { return !seen.insert(one.outcome.variant).second; });
+            break;
+        }
         level.clear();
         for (const check::Tuning& tuning : tunings)
             if (level.size() <= most_variants) add_departures(tuning, level);

@@ -24,7 +24,9 @@ using ShowProgress = std::function<void(std::size_t done, std::size_t total)>;
 /// exception stops them all, and passes through.
 void in_parallel(std::size_t count, const std::function<void(std::size_t)>& work, const ShowProgress& show);
 
-/// Every variant, the default first. One that does not compile is skipped.
-std::vector<Contender> build_contenders(const Family& family, const ShowProgress& show);
+/// The default, and then the variants in `only` or, if it has none, all. One that does not compile is
+/// skipped.
+std::vector<Contender> build_contenders(const Family& family, const std::vector<Variant>& only,
+                                        const ShowProgress& show);
 
 } // namespace dslc::tuning

@@ -65,7 +65,7 @@ public:
                         "the simulator's fast mode looks for no races, so it can't check variants");
         // The arrays are ready after this, and no earlier work's fault is laid at a variant's door.
         device_.synchronize();
-        contenders_ = build_contenders(tunable_.family, shower(Stage::compiling));
+        contenders_ = build_contenders(tunable_.family, options_.only, shower(Stage::compiling));
         for (Contender& contender : contenders_) screen(contender);
         if (std::ranges::none_of(contenders_, is_in)) std::rethrow_exception(contenders_.front().error);
         if (!options_.again && !device_.is_simulator()) recall();

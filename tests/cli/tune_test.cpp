@@ -24,6 +24,15 @@ TEST_F(CliTune, TheSimulatorGivesAVerdictAndWritesNothing) {
     EXPECT_EQ(read("k.tune.json"), before);
 }
 
+TEST_F(CliTune, OnlyNamesTheVariantsToTry) {
+    const std::string command = "dslc tune k.dsl n=8 --device sim --ignore chosen --only ";
+    EXPECT_THAT(shell(command + "'WIDE=true THREADS=64' --only THREADS=32 | tr -s ' '"),
+                prints("variant us\nTHREADS=32 WIDE=false checked\nTHREADS=64 WIDE=true checked\n"));
+    EXPECT_THAT(shell(command + "THREADS=5"), fails(1, "the choices of 'THREADS' are 32, "));
+    EXPECT_THAT(shell(command + "TILE=5"), fails(1, "uses no tuned constant 'TILE'"));
+    EXPECT_THAT(shell(command + "WIDE"), fails(2, "--only takes one value for each constant"));
+}
+
 TEST_F(CliTune, NamesWhatIsWrong) {
     EXPECT_THAT(shell("dslc tune k.dsl n=8 --tolerance float=1"), fails(2, "--tolerance takes a number"));
     EXPECT_THAT(shell("dslc tune examples/saxpy.dsl a=1 n=8 -D THREADS=32 --device sim"),

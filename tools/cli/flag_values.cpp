@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <sstream>
 
 namespace dslc::cli {
 namespace {
@@ -58,6 +59,18 @@ void parse_tolerance(const std::string& text, std::map<ScalarType, double>& tole
             formatted("--tolerance takes a number from 0 up, as in 0.01 or bf16=0.05, not '{}'", text));
     for (const ScalarInfo& one : scalar_table)
         if (has_type ? one.type == type : is_any_float(one.type)) tolerances[one.type] = tolerance;
+}
+
+std::map<std::string, std::string> parse_variant(const std::string& text) {
+    std::map<std::string, std::string> variant;
+    std::istringstream words(text);
+    for (std::string word; words >> word;) {
+        const std::size_t sign = word.find('=');
+        if (sign == std::string::npos || !variant.emplace(word.substr(0, sign), word.substr(sign + 1)).second)
+            throw UsageError(formatted(
+                "--only takes one value for each constant, as in 'TILE=64 SPLIT=2', not '{}'", text));
+    }
+    return variant;
 }
 
 std::string parse_fault(const std::string& text) {

@@ -12,6 +12,8 @@ std::uint64_t parse_u64(std::string_view flag, std::string_view what, std::uint6
 double parse_seconds(const std::string& text);
 /// "bf16=0.05" sets that type's, and "0.05" that of each float type.
 void parse_tolerance(const std::string& text, std::map<ScalarType, double>& tolerances);
+/// "TILE=64 SPLIT=2", as a report names a variant.
+std::map<std::string, std::string> parse_variant(const std::string& text);
 std::string parse_fault(const std::string& text);
 /// `size` gives the axes that are left out.
 Dim3 parse_dim3(std::string_view flag, const std::string& text, Dim3 size = {});

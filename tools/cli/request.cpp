@@ -351,6 +351,8 @@ private:
                  [this](const std::string& text) { parse_tolerance(text, request_.tolerances); });
         repeated(command, "--ignore", "NAME", "Don't compare this array, such as a workspace",
                  [this](const std::string& name) { request_.ignored_arrays.push_back(name); });
+        repeated(command, "--only", "'NAME=VALUE ...'", "Try just such variants, and the default",
+                 [this](const std::string& text) { request_.only_variants.push_back(parse_variant(text)); });
     }
 
     Request& request_;

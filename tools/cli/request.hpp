@@ -76,6 +76,7 @@ struct Request {
     bool tunes_again = false;
     std::map<ScalarType, double> tolerances;
     std::vector<std::string> ignored_arrays;
+    std::vector<std::map<std::string, std::string>> only_variants;
 
     /// A flag of the request that only the simulator can serve; empty if there is none.
     std::string_view simulator_flag() const;

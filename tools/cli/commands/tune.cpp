@@ -44,6 +44,7 @@ TuneReport tune_until_interrupted(const Request& request, const Kernel& kernel, 
         .again = request.tunes_again,
         .tolerances = request.tolerances,
         .ignore = request.ignored_arrays,
+        .only = request.only_variants,
         .on_progress = [&](const TuneProgress& progress) {
             bar.show(progress);
             return !was_interrupted();

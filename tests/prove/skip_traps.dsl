@@ -142,3 +142,25 @@ kernel unfenced_store(tensor_map<f32, 8, 32> y[8][32]) block(1) grid(1) {
     tma_commit();
     tma_wait<0>();
 }
+
+// What a reduction's function assumes need not hold of the total, nor at all if it is never called.
+kernel empty_reduction(const i32 x[n], i32 y[1], i32 n) block(32) grid(1) {
+    auto better = [&](i32 a, i32 b) {
+        assume(a >= 0 && a < n && b >= 0 && b < n);
+        return x[a] > x[b] ? a : b;
+    };
+    i32 best = 0;
+    parallel for (i32 j = 0; j < n; j++) best = any_order(better(best, j));
+    y[0] = x[best];
+}
+
+i32 small_sum(i32 a, i32 b) {
+    assume(a >= 0 && a < 100 && b >= 0 && b < 200);
+    return a + b;
+}
+
+kernel total_is_no_argument(i32 y[100]) block(1) grid(1) {
+    i32 sum = 0;
+    parallel for (i32 j = 0; j < 2; j++) sum = any_order(small_sum(sum, 75));
+    y[sum] = 1;
+}

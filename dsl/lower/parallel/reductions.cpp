@@ -223,12 +223,16 @@ void Team::finish(const std::vector<bool>& filled) {
     std::vector<Part> parts;
     for (const check::Reduction& reduction : reductions) {
         if (l_.settings_.for_proof) {
-            const Part any{unknown(reduction.partial->type), b_.boolean(true)};
-            const Part other{unknown(reduction.partial->type), b_.boolean(true)};
-            // The function must be safe for any two values.
-            combined(reduction, any, other);
-            parts.push_back({any.scalars, reduction.combine != nullptr ? unknown(reduction.has_value->type)[0]
-                                                                       : any.exists});
+            const auto any = [&] {
+                return Part{unknown(reduction.partial->type), reduction.combine != nullptr
+                                                                  ? unknown(reduction.has_value->type)[0]
+                                                                  : b_.boolean(true)};
+            };
+            // The function must be safe for any two values. But it may never be called, and the total is no
+            // argument of that call, so what it assumes or checks there tells nothing afterwards.
+            const Part earlier = any();
+            combined(reduction, earlier, any());
+            parts.push_back(any());
             continue;
         }
         const Value exists =

@@ -99,3 +99,24 @@ kernel other_extent(strided(2) f32 x[3][5][2]) block(1) grid(1) { (&x[0][0][0])[
 
 // A constant array is no table: it holds any data.
 kernel unequal_constants(constant i32 w[2]) block(1) grid(1) { assert(w[0] == w[1]); }
+
+// Segments lie apart only if the table is in order between them too.
+void label(i32 y[], i32 first, i32 end) {
+    for (i32 j = first; j < min(end, 256); j++) y[j] = blockIdx.x;
+}
+
+kernel unassumed_segment(const u8 starts[4], i32 y[256]) block(1) grid(3) {
+    if (blockIdx.x == 1) return;
+    assume(starts[blockIdx.x] <= starts[blockIdx.x + 1]);
+    label(y, starts[blockIdx.x], starts[blockIdx.x + 1]);
+}
+
+kernel every_other_segment(const u8 starts[4], i32 y[256]) block(1) grid(2) {
+    assume(starts[2 * blockIdx.x] <= starts[2 * blockIdx.x + 1]);
+    label(y, starts[2 * blockIdx.x], starts[2 * blockIdx.x + 1]);
+}
+
+kernel interleaved_segments(const u8 starts[4], i32 y[256]) block(1) grid(2) {
+    assume(starts[blockIdx.x] <= starts[blockIdx.x + 2]);
+    label(y, starts[blockIdx.x], starts[blockIdx.x + 2]);
+}

@@ -3,6 +3,7 @@
 #include "dsl/prove/faults/memory_faults.hpp"
 
 #include "dsl/prove/faults/iterations.hpp"
+#include "dsl/prove/faults/tables.hpp"
 #include "dsl/support/format.hpp"
 
 namespace dslc::prover {
@@ -14,6 +15,7 @@ class ConflictChecker {
 public:
     ConflictChecker(Inquiry& inquiry, Order& order, Phases& phases)
         : inquiry_(inquiry), order_(order), phases_(phases), trace_(inquiry.trace), terms_(inquiry.terms),
+          tables_(inquiry),
           may_lag_(
               trace_.orders_by_atomics || order.first_missed() != nullptr ||
               std::ranges::any_of(trace_.accesses, [&](const Access& one) { return trace_.polls(one); })) {}
@@ -156,7 +158,8 @@ private:
         const Term conflict = are_unordered && overlaps;
         if (conflict.is_false()) return;
 
-        const Term known = inquiry_.known_at(a.point) && twin(inquiry_.known_at(b.point)) && are_distinct;
+        const Term known = inquiry_.known_at(a.point) && twin(inquiry_.known_at(b.point)) && are_distinct &&
+                           tables_.between(twin);
         if (const Term same_buffer = share_a_buffer(a, b, twin);
             !same_buffer.is_true() && inquiry_.solver.refutes_quickly(known, are_unordered && same_buffer))
             return;
@@ -262,6 +265,7 @@ private:
     Phases& phases_;
     const Trace& trace_;
     Terms& terms_;
+    OrderedTables tables_;
     bool may_lag_; ///< Whether a thread may wait for one that is at a later position, mbarriers aside.
     std::map<const Access*, bool> stays_in_row_;
 };

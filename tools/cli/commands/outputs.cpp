@@ -38,6 +38,7 @@ std::vector<UsedFile> files_named_as_outputs(const Request& request) {
     std::vector<UsedFile> files;
     if (request.output != "-") files.push_back({request.output, "-o"});
     if (!request.depfile.empty()) files.push_back({request.depfile, "--depfile"});
+    if (request.html) files.push_back({*request.html, "--html"});
     for (const auto& [name, path] : request.outputs) files.push_back({path, "--out " + name, name});
     return files;
 }

@@ -11,6 +11,7 @@
 #include "tools/cli/data/print.hpp"
 #include "tools/cli/system/interrupt.hpp"
 #include "tools/cli/system/progress_bar.hpp"
+#include "tools/html/views.hpp"
 
 #include <dslc/device.hpp>
 
@@ -52,6 +53,10 @@ void check_names(const Request& request, const KernelImage& kernel) {
 
 bool calls_printf(const KernelImage& kernel) { return kernel.ptx().find(" vprintf(") != std::string::npos; }
 
+LaunchOptions launch_options_of(const Request& request) {
+    return {.grid = request.grid, .block = request.block, .shared = request.shared};
+}
+
 /// The profile is empty unless it is asked for.
 Profile launch_and_wait(const Request& request, const Device& device, const Kernel& kernel,
                         std::span<const Argument> arguments, bool profiles) {
@@ -59,7 +64,7 @@ Profile launch_and_wait(const Request& request, const Device& device, const Kern
     std::optional<InterruptGuard> guard;
     if (device.is_simulator()) guard.emplace();
 
-    const LaunchOptions options{.grid = request.grid, .block = request.block, .shared = request.shared};
+    const LaunchOptions options = launch_options_of(request);
     try {
         if (profiles) return kernel.profile_with(options, arguments);
         kernel.launch_with(options, arguments);
@@ -71,16 +76,21 @@ Profile launch_and_wait(const Request& request, const Device& device, const Kern
 }
 
 /// No file is replaced until all are written.
-void save_outputs(const std::vector<Assignment>& outputs, DeviceArguments& arguments,
+void save_outputs(const Request& request, DeviceArguments& arguments, const std::string& page,
                   const Reporter& reporter) {
     const InterruptGuard guard;
     std::list<OutputFile> files;
-    for (const Assignment& output : outputs) {
+    for (const Assignment& output : request.outputs) {
         const HostArray& array = arguments.download(output.name);
         if (const std::optional<ScalarType> foreign = foreign_to_numpy(array.element()))
             reporter.note(
                 formatted("NumPy has no {}, so '{}' holds float32", to_string(*foreign), output.value));
         write_npy(files.emplace_back(output.value), array);
+        files.back().close();
+        throw_if_interrupted();
+    }
+    if (request.html) {
+        files.emplace_back(*request.html).write(page);
         files.back().close();
         throw_if_interrupted();
     }
@@ -110,8 +120,7 @@ void run_command(const Request& given, Reporter& reporter) {
     std::vector<HostArray> copies = runs_twice ? arrays : std::vector<HostArray>();
     DeviceArguments arguments(device, kernel.image(), std::move(arrays), request);
 
-    const Kernel chosen = kernel.chosen_with(
-        {.grid = request.grid, .block = request.block, .shared = request.shared}, arguments.arguments());
+    const Kernel chosen = kernel.chosen_with(launch_options_of(request), arguments.arguments());
     reporter.report(kernel.tuning_warnings());
     const auto unchecked_on = [&](const Device& simulator) {
         return simulator.load(
@@ -120,20 +129,26 @@ void run_command(const Request& given, Reporter& reporter) {
     reporter.note(formatted("running {}{} on {}", kernel.image().name(),
                             chosen.variant().empty() ? "" : " with " + to_string(chosen.variant()),
                             describe_device(device)));
+    Kernel launched = profiles_unchecked && !runs_twice ? unchecked_on(device) : chosen;
     Profile profile =
-        launch_and_wait(request, device, profiles_unchecked && !runs_twice ? unchecked_on(device) : chosen,
-                        arguments.arguments(), request.profiles && !runs_twice);
+        launch_and_wait(request, device, launched, arguments.arguments(), request.profiles && !runs_twice);
     if (runs_twice) {
         const Device second = open_device(request, bar, reporter, true);
         const DeviceArguments again(second, kernel.image(), std::move(copies), request);
-        profile = launch_and_wait(request, second, unchecked_on(second), again.arguments(), true);
+        launched = unchecked_on(second);
+        profile = launch_and_wait(request, second, launched, again.arguments(), true);
     }
     bar.erase();
     throw_if_interrupted();
 
     for (const std::string& printed : request.prints) print_array(printed, arguments.download(printed));
     if (request.profiles) write_standard_output(profile_report(profile));
-    save_outputs(request.outputs, arguments, reporter);
+    const std::string page =
+        request.html ? html::profile_page(program, profile,
+                                          html::map_for_launch(launched.image(), launch_options_of(request),
+                                                               arguments.arguments()))
+                     : "";
+    save_outputs(request, arguments, page, reporter);
 }
 
 } // namespace dslc::cli

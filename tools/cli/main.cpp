@@ -3,8 +3,10 @@
 #include "dsl/support/float_mode.hpp"
 #include "tools/cli/commands/commands.hpp"
 #include "tools/cli/errors.hpp"
+#include "tools/cli/system/bundled_solver.hpp"
 #include "tools/cli/system/interrupt.hpp"
 #include "tools/cli/system/output_file.hpp"
+#include "tools/lsp/lsp.hpp"
 
 #include <csignal>
 #include <new>
@@ -34,6 +36,8 @@ ExitStatus dispatch(const Request& request, Reporter& reporter) {
     case Request::Command::bench: bench_command(request, reporter); break;
     case Request::Command::tune: tune_command(request, reporter); break;
     case Request::Command::devices: devices_command(reporter); break;
+    case Request::Command::lsp:
+        return lsp::serve({DSLC_VERSION, bundled_solver()}) ? ExitStatus::success : ExitStatus::failure;
     }
     return ExitStatus::success;
 }

@@ -64,6 +64,8 @@ public:
         add_bench();
         add_tune();
         add_command("devices", "List the GPUs and the simulator", Request::Command::devices);
+        add_command("lsp", "Serve an editor, on standard input and output", Request::Command::lsp)
+            .add_flag("--stdio", "Changes nothing; some editors pass it");
     }
 
     void parse(std::vector<std::string> arguments) {

@@ -29,7 +29,18 @@ struct DeviceChoice {
 };
 
 struct Request {
-    enum class Command : std::uint8_t { show_text, compile, check, layout, run, prove, bench, tune, devices };
+    enum class Command : std::uint8_t {
+        show_text,
+        compile,
+        check,
+        layout,
+        run,
+        prove,
+        bench,
+        tune,
+        devices,
+        lsp
+    };
     enum class Emit : std::uint8_t { ptx, json, header, cubin, ir };
 
     Command command = Command::show_text;

@@ -1,0 +1,67 @@
+// The editor's buffers, which stand in for their files, and the folders around them.
+#pragma once
+
+#include "tools/lsp/names/analysis.hpp"
+#include "tools/lsp/workspace/folder_scan.hpp"
+
+namespace dslc::lsp {
+
+struct Settings {
+    std::string arch;
+    std::map<std::string, std::string> defines;
+    std::vector<std::string> folders; ///< Beyond the workspace's own. A relative one starts from the first.
+    bool proves_on_save = true;
+    double prover_seconds = 20;
+
+    bool operator==(const Settings&) const = default;
+};
+
+using SharedAnalysis = std::shared_ptr<const Analysis>;
+
+struct Buffer {
+    std::string uri;
+    std::string path;
+    std::string identity;
+    std::string text; ///< As the editor has it.
+    std::int64_t version = 0;
+    SharedAnalysis analysis; ///< The latest, which may be out of date. Null after an edit.
+};
+
+/// Texts to try in place of files' own, by their identities.
+using Drafts = std::map<std::string, std::string>;
+
+class Workspace {
+public:
+    std::map<std::string, Buffer> buffers; ///< By their URIs.
+    std::vector<std::string> folders;
+
+    const Settings& settings() const { return settings_; }
+    void configure(Settings settings);
+    const StandardLibrary& library() const { return library_; }
+
+    /// It is the same object for as long as nothing that it has read changes, in the editor or on disk.
+    const SharedAnalysis& analysis_of(Buffer& buffer) const;
+    /// A new one, of a file that need not be open.
+    SharedAnalysis analyze(const std::string& path, const Drafts& drafts = {}) const;
+
+    /// The open files that import this one, directly or not.
+    std::vector<SharedAnalysis> open_importers(const FileIndex& file);
+    /// The programs that a file is part of, its own included, whether they are open or not. Given a word, it
+    /// leaves out those that have it in no other file.
+    std::vector<SharedAnalysis> programs_with(const FileIndex& file, std::string_view word);
+
+    const Buffer* find_buffer(const std::string& path) const;
+    /// As the editor spells it, if the file is open.
+    std::string uri_of(const std::string& path) const;
+
+private:
+    std::error_code read(const std::string& path, std::string& text, const Drafts& drafts = {}) const;
+    bool is_current(const Analysis& analysis) const;
+    std::vector<std::string> all_folders() const;
+
+    StandardLibrary library_;
+    Settings settings_;
+    FolderScan scan_;
+};
+
+} // namespace dslc::lsp

@@ -9,16 +9,20 @@ namespace {
 
 using Is = Entity::Is;
 
+bool takes_define(const Global& global) {
+    return global.declaration.is(Kind::variables) || global.declaration.is(Kind::alias);
+}
+
 void apply_define(Context& context, const std::string& name, Node value) {
     const Names::Entry* found = context.global_names.find({name});
-    if (found != nullptr && found->value->declaration.is(Kind::variables)) {
+    if (found != nullptr && takes_define(*found->value)) {
         found->value->define = value;
         return;
     }
     if (context.may_have_lost(name)) return;
     std::vector<std::string_view> names;
     for (const Global& global : context.globals)
-        if (global.declaration.is(Kind::variables)) names.push_back(global.name.text());
+        if (takes_define(global)) names.push_back(global.name.text());
     context.diagnostics.error(
         Code::name, {}, formatted("can't set '{}': the program has no top-level constant of that name", name),
         {{{},
@@ -34,12 +38,25 @@ Entity resolve_shared(Scope& scope, const Global& global) {
     return {};
 }
 
+Entity resolve_alias(Scope& scope, const Global& global) {
+    if (!global.define.is_present()) return check_alias(scope, {global.declaration});
+    const std::optional<Entity> type = try_type(scope, global.define);
+    if (type)
+        return type->failed() ? *type
+                              : Entity::of(require_value_type(scope, type->type, global.define.span()));
+    scope.fail(global.define.span(),
+               formatted("'{}' is a type, and '{}' names none", global.name.text(),
+                         scope.quote(global.define.span())),
+               {{global.name.span(), "it is declared here"}}, Code::name);
+    return {};
+}
+
 Entity work_out(Scope& scope, const Global& global) {
     switch (global.declaration.kind()) {
     case Kind::kernel: return {.what = Is::kernel, .global = &global};
     case Kind::function: return {.what = Is::function, .global = &global};
     case Kind::structure: return {.what = Is::generic_struct, .global = &global};
-    case Kind::alias: return check_alias(scope, {global.declaration});
+    case Kind::alias: return resolve_alias(scope, global);
     case Kind::enumeration: return resolve_in_enum(scope, global);
     case Kind::variables: return check_global_constant(scope, global);
     default: return resolve_shared(scope, global);
@@ -216,10 +233,10 @@ const Kernel* Checker::kernel(Node name, const std::map<std::string, Node>& name
     return instantiate_kernel(scope, name, named);
 }
 
-std::vector<ParameterPattern> Checker::patterns(Node name) {
+KernelPattern Checker::pattern(Node name, const std::map<std::string, Node>& named) {
     begin_request(*context_);
     Scope scope(*context_);
-    return read_patterns(scope, name);
+    return read_pattern(scope, name, named);
 }
 
 bool Checker::check_bare_generic(Node name) {

@@ -49,7 +49,7 @@ public:
     /// The kernel that a name such as `sum<f32, 256>` stands for, instantiated if need be; null after an
     /// error. `named` gives generic arguments that the name does not.
     const Kernel* kernel(syntax::Node name, const std::map<std::string, syntax::Node>& named = {});
-    std::vector<ParameterPattern> patterns(syntax::Node name);
+    KernelPattern pattern(syntax::Node name, const std::map<std::string, syntax::Node>& named);
     /// Checks the names in a generic kernel that is named without the arguments that it needs. False, with
     /// nothing checked, for any other name.
     bool check_bare_generic(syntax::Node name);

@@ -25,7 +25,8 @@ struct ProgramInternals;
 }
 
 struct Options {
-    /// New values for top-level constants, as source text: {{"TILE", "16"}}.
+    /// New values for top-level constants and type aliases, as source text: {{"TILE", "16"}, {"Real",
+    /// "f64"}}.
     std::map<std::string, std::string> defines{};
     /// "sm_90". Left empty, a device uses its own architecture and `Program::ptx` uses sm_80.
     std::string arch{};
@@ -41,6 +42,9 @@ struct Options {
     std::optional<std::string> tuning_file{};
     /// Further results of tuning, as TuneReport::results has them. Those in the file override these.
     std::string tuning_results{};
+    /// If set, no file is read for an import: its text is here, by its name in Program::imports. One that is
+    /// not among these counts as empty.
+    std::optional<std::map<std::string, std::string>> imports{};
 };
 
 /// A parsed and checked source. Cheap to copy, and safe to use from several threads.
@@ -73,10 +77,15 @@ public:
     /// The parameters of a kernel, such as "sum" or "sum<f32>", and how they show the generic arguments that
     /// are not written.
     std::vector<ParameterPattern> patterns(std::string_view kernel) const;
-    /// That kernel's instance for more generic arguments, given as source text: {{"T", "f32"}}. The rest take
-    /// their defaults.
+    /// The same and its generic parameters, after more generic arguments, as source text: {{"T", "f32"}}.
+    KernelPattern pattern(std::string_view kernel,
+                          const std::map<std::string, std::string>& generics = {}) const;
+    /// That kernel's instance for such arguments. The rest take their defaults.
     Signature signature(std::string_view kernel,
                         const std::map<std::string, std::string>& generics = {}) const;
+
+    /// The names of the writable arrays that the kernel surely never reads, not even in an atomic operation.
+    std::vector<std::string> unread_arrays(std::string_view kernel, const Target& target) const;
 
     /// Compiles one kernel, such as "saxpy" or "sum<f32, 256>", into a module of its own.
     KernelImage build(std::string_view kernel, const Target& target, bool checked = false) const;

@@ -19,6 +19,28 @@ struct ParameterPattern {
     std::string scalar; ///< The generic parameter that is the scalars' type, or empty.
     /// For each axis, the generic parameter that is its extent, or empty.
     std::vector<std::string> extents;
+    /// Of a generic struct: the same for each of its fields.
+    std::vector<ParameterPattern> fields{};
+    std::string declaration{}; ///< As the source spells it: "const T x[rows][COLS]".
+    /// What holds for every instance: `kind`, `extents`, `is_const`, `is_zeroed` and `is_constant`. Its
+    /// `type` has only a name and a kind if it depends on a generic parameter, or is written with generic
+    /// arguments.
+    Parameter declared{};
+};
+
+/// One of a kernel's generic parameters. Each text is as the source or the host spells it.
+struct GenericPattern {
+    std::string name;
+    std::string type;             ///< Empty if it takes a type or a function.
+    std::string argument;         ///< Empty if it has none yet.
+    std::string default_argument; ///< Empty if it has none.
+};
+
+/// A kernel that may lack some of its generic arguments.
+struct KernelPattern {
+    std::string name; ///< Without generic arguments.
+    std::vector<GenericPattern> generics;
+    std::vector<ParameterPattern> parameters;
 };
 
 /// A kernel with all its generic arguments.

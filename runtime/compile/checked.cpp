@@ -26,19 +26,25 @@ void Checked::link() {
     }
 }
 
+std::map<std::string, syntax::Node> Checked::named_arguments(const KernelRequest& request) {
+    std::map<std::string, syntax::Node> named;
+    for (const auto& [generic, text] : request.generics) named.emplace(generic, parsed_.host_text(text));
+    return named;
+}
+
 const check::Kernel& Checked::kernel(const KernelRequest& request) {
     if (const check::Kernel* known =
             request.generics.empty() ? checker_.find_instance(request.name) : nullptr)
         return *known;
-    std::map<std::string, syntax::Node> named;
-    for (const auto& [generic, text] : request.generics) named.emplace(generic, parsed_.host_text(text));
+    const std::map<std::string, syntax::Node> named = named_arguments(request);
     const check::Kernel* found = checker_.kernel(parsed_.host_text(request.name), named);
     link();
     return *found;
 }
 
-std::vector<ParameterPattern> Checked::patterns(std::string_view name) {
-    std::vector<ParameterPattern> found = checker_.patterns(parsed_.host_text(name));
+KernelPattern Checked::pattern(const KernelRequest& request) {
+    const std::map<std::string, syntax::Node> named = named_arguments(request);
+    KernelPattern found = checker_.pattern(parsed_.host_text(request.name), named);
     link();
     return found;
 }

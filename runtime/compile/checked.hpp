@@ -28,12 +28,13 @@ public:
 
     /// The name of an instance that exists already is looked up. Any other is parsed and instantiated.
     const check::Kernel& kernel(const KernelRequest& request);
-    std::vector<ParameterPattern> patterns(std::string_view name);
+    KernelPattern pattern(const KernelRequest& request);
     /// See Checker::check_bare_generic.
     bool check_bare_generic(std::string_view name);
 
 private:
     void link();
+    std::map<std::string, syntax::Node> named_arguments(const KernelRequest& request);
 
     Parsed& parsed_;
     check::Checker checker_;

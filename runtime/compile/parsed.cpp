@@ -40,6 +40,13 @@ fs::path identity_of(const fs::path& path) {
     return error ? path : resolved;
 }
 
+ImportReader reader_of(const std::map<std::string, std::string>& texts) {
+    return [&texts](const fs::path& path, std::string& text) {
+        if (const auto known = texts.find(path.string()); known != texts.end()) text = known->second;
+        return std::error_code();
+    };
+}
+
 } // namespace
 
 std::string read_source(const fs::path& path) {
@@ -52,6 +59,7 @@ std::string read_source(const fs::path& path) {
 
 Parsed::Parsed(std::string_view source, const Options& options, ImportReader read_import)
     : read_import_(std::move(read_import)) {
+    if (!read_import_ && options.imports) read_import_ = reader_of(*options.imports);
     add_file(options.file_name, source, 0);
     correct_guesses();
     for (const ParsedFile& file : files_) {

@@ -29,7 +29,8 @@ class Parsed {
 public:
     /// Parses the source, what it imports and the options' defines. Their errors wait for report_errors(),
     /// and only a text that is too large throws CompileError.
-    /// Imports come from `read_import`, if it is given.
+    /// Imports come from `read_import` if it is given, else from the options if they have any, else from
+    /// files.
     Parsed(std::string_view source, const Options& options, ImportReader read_import = {});
     Parsed(const Parsed&) = delete;
     Parsed& operator=(const Parsed&) = delete;

@@ -1,4 +1,5 @@
 // The public Program: a parsed source, and what has been checked and lowered from it so far.
+#include "dsl/analysis/read_arrays.hpp"
 #include "dsl/support/codes.hpp"
 #include "dsl/support/float_mode.hpp"
 #include "dsl/support/format.hpp"
@@ -365,7 +366,28 @@ std::string Program::ir(const std::vector<std::string>& kernels) const {
 }
 
 std::vector<ParameterPattern> Program::patterns(std::string_view kernel) const {
-    return state_->inspect([&](Compilation& program) { return program.patterns(kernel); });
+    return pattern(kernel).parameters;
+}
+
+KernelPattern Program::pattern(std::string_view kernel,
+                               const std::map<std::string, std::string>& generics) const {
+    return state_->inspect([&](Compilation& program) {
+        return program.pattern({std::string(kernel), generics});
+    });
+}
+
+std::vector<std::string> Program::unread_arrays(std::string_view kernel, const Target& target) const {
+    return state_->with_kernels(
+        {std::string(kernel)}, target.arch, false, [](const auto& lowered, const Sources& /*sources*/) {
+            const std::vector<Parameter>& parameters = lowered[0]->contract.parameters;
+            const opt::Subject& code = lowered[0]->code;
+            std::vector<std::string> names;
+            for (std::size_t number = 0; number < parameters.size(); ++number)
+                if (parameters[number].kind == Parameter::Kind::array && !parameters[number].is_const &&
+                    !analysis::may_read_through(number, code.function(), code.live()))
+                    names.push_back(parameters[number].name);
+            return names;
+        });
 }
 
 Signature Program::signature(std::string_view kernel,

@@ -73,20 +73,14 @@ std::uint64_t fnv_hash(const std::vector<std::string_view>& tokens) {
     return hash;
 }
 
-/// Imports come from these texts, and not from files that may have changed since.
-ImportReader reader_of(const std::map<std::string, std::string>& texts) {
-    return [&texts](const std::filesystem::path& path, std::string& text) {
-        if (const auto known = texts.find(path.string()); known != texts.end()) text = known->second;
-        return std::error_code();
-    };
-}
-
 } // namespace
 
 TunedSource::TunedSource(const Parsed& parsed, Options options, KernelRequest kernel)
     : options_(std::move(options)), kernel_(std::move(kernel)), text_(parsed.files().front().source->text) {
+    // The files may change before a variant is built.
+    std::map<std::string, std::string>& imports = options_.imports.emplace();
     for (const ParsedFile& file : std::span(parsed.files()).subspan(1))
-        imports_.emplace(file.source->name, file.source->text);
+        imports.emplace(file.source->name, file.source->text);
     fingerprint(parsed);
 }
 
@@ -131,7 +125,7 @@ void TunedSource::fingerprint(const Parsed& parsed) {
 
 void TunedSource::check(check::Tuning& tuning, int arch) const {
     as_compiler([&] {
-        Parsed parsed(text_, options_, reader_of(imports_));
+        Parsed parsed(text_, options_);
         Checked(parsed, {arch, options_.fma, check::Coverage::nothing, nullptr, &tuning}).kernel(kernel_);
         return true;
     });
@@ -139,7 +133,7 @@ void TunedSource::check(check::Tuning& tuning, int arch) const {
 
 KernelImage TunedSource::build(check::Tuning& tuning, const Target& target, bool checked) const {
     return as_compiler([&] {
-        Parsed parsed(text_, options_, reader_of(imports_));
+        Parsed parsed(text_, options_);
         Checked program(parsed, {target.arch, options_.fma, check::Coverage::nothing, nullptr, &tuning});
         const check::Kernel& kernel = program.kernel(kernel_);
         // What the top-level assertions meet is no part of the variant.

@@ -31,7 +31,6 @@ private:
     Options options_;
     KernelRequest kernel_;
     std::string text_;
-    std::map<std::string, std::string> imports_; ///< By the name under which each was first reached.
     std::string text_hash_;
     std::string flags_;
 };

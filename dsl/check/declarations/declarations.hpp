@@ -142,6 +142,9 @@ const Expr* check_default_argument(Scope& caller, const Instance& instance, std:
 const Type* instantiate_struct(Scope& scope, const Global& global, Node use);
 /// `named` gives generic arguments that `use` does not.
 const Kernel* instantiate_kernel(Scope& scope, Node use, const std::map<std::string, Node>& named = {});
+/// The generic arguments that `use` and `named` give together. None after an error.
+std::optional<Partial> given_arguments(Scope& scope, const Global& kernel, Node use,
+                                       const std::map<std::string, Node>& named);
 /// The kernel that a name, with or without generic arguments, stands for.
 const Global* find_kernel(Scope& scope, Node use);
 
@@ -176,6 +179,6 @@ void check_names_from(Context& context, const Global& generic);
 
 // ---- kernels/patterns.cpp
 
-std::vector<ParameterPattern> read_patterns(Scope& scope, Node use);
+KernelPattern read_pattern(Scope& scope, Node use, const std::map<std::string, Node>& named);
 
 } // namespace dslc::check

@@ -220,13 +220,19 @@ const Global* find_kernel(Scope& scope, Node use) {
     return nullptr;
 }
 
+std::optional<Partial> given_arguments(Scope& scope, const Global& kernel, Node use,
+                                       const std::map<std::string, Node>& named) {
+    std::optional<Partial> known = written_arguments(scope, kernel, use);
+    if (known)
+        for (const auto& [name, value] : named) add_named_argument(scope, kernel, name, value, *known);
+    return known;
+}
+
 const Kernel* instantiate_kernel(Scope& scope, Node use, const std::map<std::string, Node>& named) {
     const Global* found = find_kernel(scope, use);
     if (found == nullptr) return nullptr;
     const Global& global = *found;
-    std::optional<Partial> known = written_arguments(scope, global, use);
-    if (known)
-        for (const auto& [name, value] : named) add_named_argument(scope, global, name, value, *known);
+    const std::optional<Partial> known = given_arguments(scope, global, use, named);
     const std::optional<Instance> instance =
         known ? complete_arguments(scope, global, *known, use.span()) : std::nullopt;
     return instance ? check_kernel(scope.context, *instance, use.span()) : nullptr;

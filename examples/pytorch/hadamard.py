@@ -11,25 +11,14 @@ import dslc
 
 kernels = dslc.compile_file(Path(__file__).with_suffix(".dsl"))
 
-
-def _allocate(x: torch.Tensor) -> torch.Tensor:
-    return x.new_empty(x.shape)
-
-
-def _forward(x: torch.Tensor) -> torch.Tensor:
-    y = _allocate(x)
-    # The dtype gives T. The leading dimensions fold into rows, and the last gives the block and its memory.
-    kernels.hadamard(*torch.atleast_2d(x.contiguous(), y))
-    return y
-
-
-def _backward(_context: object, gradient: torch.Tensor) -> torch.Tensor:
-    return hadamard(gradient)  # The transform's matrix is symmetric.
-
-
-hadamard = torch.library.custom_op("dslc_example::hadamard", _forward, mutates_args=())
-hadamard.register_fake(_allocate)
-hadamard.register_autograd(_backward)
+# The transform's matrix is symmetric, so the kernel is its own backward.
+hadamard = dslc.torch_op(
+    kernels.hadamard,
+    "dslc_example::hadamard",
+    outputs="y",
+    backward=kernels.hadamard,
+    backward_names={"x": "grad_y", "y": "grad_x"},
+)
 
 
 def main() -> None:

@@ -6,7 +6,7 @@ if(NOT TARGET dslc::dslc)
   find_package(dslc REQUIRED)
 endif()
 
-find_package(Python 3.11 COMPONENTS Interpreter Development.Module)
+find_package(Python 3.11 COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
 if(NOT Python_FOUND)
   message(FATAL_ERROR "The package needs Python 3.11 or later, and its headers (on Debian, python3-dev).")
 endif()
@@ -15,7 +15,8 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
 find_package(nanobind CONFIG REQUIRED HINTS ${nanobind_folder})
 
 file(GLOB sources CONFIGURE_DEPENDS core/*.cpp)
-nanobind_add_module(dslc_python NOMINSIZE NB_SUPPRESS_WARNINGS ${sources})
+# pip asks for the stable ABI from Python 3.12 on, and nanobind heeds this only then.
+nanobind_add_module(dslc_python STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS ${sources})
 target_link_libraries(dslc_python PRIVATE dslc::dslc $<TARGET_NAME_IF_EXISTS:dslc_flags>)
 # For what the headers float_mode.hpp and scalar.hpp of dsl/support define inline. All else comes from the public API.
 target_include_directories(dslc_python PRIVATE ${CMAKE_CURRENT_SOURCE_DIR}/../..)

@@ -19,7 +19,7 @@ export PIP_DISABLE_PIP_VERSION_CHECK=1 PYTHONDONTWRITEBYTECODE=1
 python3 -m venv venv
 venv/bin/pip wheel --quiet "${settings[@]}" "$root"
 wheel=(dslc-*.whl)
-venv/bin/pip install --quiet --no-compile "${wheel[0]}[prove]" 'numpy>=2.1' ml_dtypes pytest safetensors 'tokenizers>=1'
+venv/bin/pip install --quiet --no-compile "${wheel[0]}[prove]" 'numpy>=2.1' ipython ml_dtypes pytest safetensors 'tokenizers>=1'
 
 cp "$root"/examples/{numpy_softmax.py,softmax.dsl} .
 venv/bin/python numpy_softmax.py

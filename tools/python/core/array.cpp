@@ -2,6 +2,8 @@
 
 #include "dsl/support/scalar.hpp"
 
+#include <nanobind/stl/vector.h>
+
 #include <algorithm>
 #include <bit>
 #include <cstring>
@@ -77,6 +79,22 @@ std::int64_t true_stride(std::int64_t stride, std::size_t size) {
     return stride > 0 && bytes < 0 ? bytes / static_cast<std::int64_t>(size) : stride;
 }
 
+/// A memoryview's description of its memory. The memoryview goes on keeping that memory.
+class LentBuffer {
+public:
+    explicit LentBuffer(PyObject* memoryview) {
+        if (PyObject_GetBuffer(memoryview, &buffer_, PyBUF_FULL_RO) != 0) throw nb::python_error();
+    }
+    LentBuffer(const LentBuffer&) = delete;
+    LentBuffer& operator=(const LentBuffer&) = delete;
+    ~LentBuffer() { PyBuffer_Release(&buffer_); }
+
+    const Py_buffer& get() const { return buffer_; }
+
+private:
+    Py_buffer buffer_{};
+};
+
 } // namespace
 
 bool are_crossed(const Shape& a, const Shape& b) {
@@ -132,7 +150,9 @@ void Array::read_exported(const Culprit& culprit) {
     PyObject* exported = exported_.ptr();
     is_unversioned_ = PyCapsule_IsValid(exported, "dltensor") != 0;
     if (PyMemoryView_Check(exported))
-        read_buffer(*PyMemoryView_GET_BUFFER(exported), culprit);
+        read_buffer(LentBuffer(exported).get(), culprit);
+    else if (PyDict_Check(exported))
+        read_described(culprit);
     else if (PyCapsule_IsValid(exported, "dltensor_versioned") != 0)
         read_managed(
             *static_cast<dlpack::ManagedTensor*>(PyCapsule_GetPointer(exported, "dltensor_versioned")),
@@ -197,6 +217,23 @@ void Array::read_buffer(const Py_buffer& buffer, const Culprit& culprit) {
     view_.emplace(buffer.buf, ElementType::of(*scalar), std::move(extents), strides, buffer.readonly != 0);
 }
 
+/// From what `describe` in dslc/_cuda_interface.py gives.
+void Array::read_described(const Culprit& culprit) {
+    const auto address_in = [&](const char* key) {
+        return std::bit_cast<void*>(nb::cast<std::uintptr_t>(exported_[key]));
+    };
+    const std::optional<ScalarType> scalar = scalar_named(text_of(exported_["scalar"]));
+    if (!scalar) refuse_dtype(value_, culprit);
+    is_described_ = true;
+    gpu_ = nb::cast<int>(exported_["gpu"]);
+    if (!exported_["stream"].is_none()) own_stream_ = address_in("stream");
+    if (!exported_["dtype"].is_none()) dtype_ = exported_["dtype"];
+    view_.emplace(address_in("address"), ElementType::of(*scalar),
+                  nb::cast<std::vector<std::int64_t>>(exported_["shape"]),
+                  nb::cast<std::vector<std::int64_t>>(exported_["strides"]),
+                  nb::cast<bool>(exported_["is_read_only"]));
+}
+
 std::optional<void*> Array::current_stream() const {
     if (api_ != nullptr) {
         void* stream = nullptr;
@@ -210,7 +247,7 @@ std::optional<void*> Array::current_stream() const {
 
 void Array::order_before(void* stream) const {
     // The first export has done so for the default stream.
-    if (api_ == nullptr && stream != nullptr && framework_[int{stream_field}].is_none())
+    if (api_ == nullptr && !is_described_ && stream != nullptr && framework_[int{stream_field}].is_none())
         framework_[int{export_field}](value_, std::bit_cast<std::uintptr_t>(stream));
 }
 

@@ -29,11 +29,14 @@ public:
     /// Of scalars. An array of a structured dtype is its bytes, with one axis more.
     const AnyView& view() const { return view_.value(); }
     bool is_structured() const { return dtype_.is_valid(); }
+    nb::handle structured_dtype() const { return dtype_; }
     int gpu() const { return gpu_; }
     nb::handle framework() const { return framework_; }
 
     /// Where the framework queues its work on this array's GPU, if it has such a stream.
     std::optional<void*> current_stream() const;
+    /// The stream that its `__cuda_array_interface__` names, if it came by that.
+    std::optional<void*> own_stream() const { return own_stream_; }
     /// Has a framework that names no stream finish its work on the array before that of `stream`.
     void order_before(void* stream) const;
 
@@ -56,6 +59,7 @@ private:
     void read_managed(const dlpack::ManagedTensor& managed, const Culprit& culprit);
     void read_tensor(const dlpack::Tensor& tensor, bool is_const, const Culprit& culprit);
     void read_buffer(const Py_buffer& buffer, const Culprit& culprit);
+    void read_described(const Culprit& culprit);
     void require_writable(const Parameter& parameter);
     void join_last_axis(const Parameter& parameter);
     void fold_strided(const Parameter& parameter);
@@ -71,6 +75,8 @@ private:
 
     nb::object dtype_;                    ///< If it is structured.
     std::optional<ScalarType> disguised_; ///< The float of ml_dtypes that the exported integers stand for.
+    std::optional<void*> own_stream_;
+    bool is_described_ = false;
     bool is_unversioned_ = false;
     bool may_be_immutable_ = false;
     Shape folded_axes_;

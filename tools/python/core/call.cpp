@@ -96,7 +96,13 @@ Array* Call::try_array(std::size_t parameter) {
     if (slot.array) return &*slot.array;
     if (!is_given(slot.value)) return nullptr;
     nb::object framework = callee_.framework_of(slot.value.type());
-    if (framework.is_none() && PyObject_CheckBuffer(slot.value.ptr()) == 0) return nullptr;
+    if (framework.is_none() && PyObject_CheckBuffer(slot.value.ptr()) == 0) {
+        // Unlike the other protocols, this one may be the object's own, and not its type's.
+        if (PyLong_Check(slot.value.ptr()) || PyFloat_Check(slot.value.ptr()) ||
+            !nb::hasattr(slot.value, "__cuda_array_interface__"))
+            return nullptr;
+        framework = nb::module_::import_("dslc._frameworks").attr("CUDA_INTERFACE");
+    }
     return &slot.array.emplace(slot.value, std::move(framework), culprit(parameter));
 }
 
@@ -165,15 +171,35 @@ void* Call::current_stream() const {
         first = index;
         stream = *its;
     }
-    return stream;
+    return asked == nullptr && !own_streams_.empty() ? own_streams_.front() : stream;
 }
 
 void Call::choose_stream(int gpu, Gpus& gpus) {
+    for (const Slot& slot : slots_) {
+        const std::optional<void*> own = slot.array ? slot.array->own_stream() : std::nullopt;
+        if (own && std::ranges::count(own_streams_, *own) == 0) own_streams_.push_back(*own);
+    }
     void* stream = is_given(stream_) ? stream_in(stream_) : current_stream();
     for (const Slot& slot : slots_)
         if (slot.array && slot.is_memory) slot.array->order_before(stream);
     options_.stream = gpus.wrap_stream(gpu, stream);
-    if (is_given(stream_)) wait_for_current_streams(*options_.stream);
+    const Stream& chosen = *options_.stream;
+    if (is_given(stream_)) wait_for_current_streams(chosen);
+    std::erase_if(own_streams_, [&](void* own) { return is_same_stream(own, stream); });
+    for (void* own : own_streams_) unlocked([&] { chosen.wait_for(chosen.device().wrap_stream(own)); });
+}
+
+void Call::hold_own_streams() const {
+    for (void* own : own_streams_) {
+        const Stream& chosen = options_.stream.value();
+        const auto is_capturing = [](void* stream) {
+            const nb::object ask = nb::module_::import_("dslc._cuda_interface").attr("is_capturing");
+            return ask(std::bit_cast<std::uintptr_t>(stream)).is(Py_True);
+        };
+        // Nothing has run, and the wait would draw that stream into the capture.
+        if (is_capturing(chosen.native_handle()) && !is_capturing(own)) continue;
+        unlocked([&] { chosen.device().wrap_stream(own).wait_for(chosen); });
+    }
 }
 
 void Call::wait_for_current_streams(const Stream& stream) const {

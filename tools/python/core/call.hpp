@@ -46,8 +46,10 @@ public:
     /// The GPU that the arrays, or else `device=`, choose; none for the simulator.
     std::optional<int> choose_gpu(const std::vector<Parameter>& parameters, Gpus& gpus);
     /// Settles the stream of a launch on that GPU: the one given, else the current one of the arrays.
-    /// The one given is made to wait for the current ones.
+    /// The one given is made to wait for the current ones, and either for those that arrays name themselves.
     void choose_stream(int gpu, Gpus& gpus);
+    /// Makes those last ones wait for the launch in turn, as `__cuda_array_interface__` asks.
+    void hold_own_streams() const;
     /// The result refers to this call.
     std::vector<Argument> arguments(const std::vector<Parameter>& parameters);
 
@@ -73,6 +75,8 @@ private:
     LaunchOptions options_;
     DeviceChoice device_;
     nb::handle stream_;
+    std::vector<void*>
+        own_streams_; ///< Those that arrays name, but for that of the launch once it is chosen.
     std::string gpu_problem_;
 };
 

@@ -3,18 +3,52 @@
 #include "dsl/support/codes.hpp"
 #include "tuning.hpp"
 
+#include <dslc/manifest.hpp>
+
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
 #include <algorithm>
 #include <utility>
 
 namespace dslc::python {
 
-Callable::Callable(Program program, const std::string& name, DeviceChoice device, Gpus& gpus)
-    : program_(std::move(program)), callee_{name, unlocked([&] { return program_.patterns(name); }), device,
-                                            nb::module_::import_("dslc._frameworks").attr("framework_of")},
-      inference_(callee_.parameters), gpus_(gpus) {}
+Callable::Callable(Program program, const std::string& name, Generics generics, DeviceChoice device,
+                   Gpus& gpus)
+    : program_(std::move(program)), request_(name),
+      generics_(std::move(generics)), callee_{name,
+                                              {},
+                                              device,
+                                              nb::module_::import_("dslc._frameworks").attr("framework_of")},
+      gpus_(gpus) {
+    KernelPattern pattern = unlocked([&] { return program_.pattern(request_, generics_); });
+    callee_.parameters = std::move(pattern.parameters);
+    generic_patterns_ = std::move(pattern.generics);
+    inference_.find_uses();
+    if (generics_.empty()) return;
+    std::string given;
+    for (const GenericPattern& generic : generic_patterns_)
+        if (!generic.argument.empty())
+            given += (given.empty() ? "" : ", ") + generic.name + "=" + generic.argument;
+    const bool is_whole = std::ranges::count(generic_patterns_, "", &GenericPattern::argument) == 0;
+    callee_.name = is_whole ? signature().name : pattern.name + "<" + given + ">";
+}
 
-std::vector<Parameter> Callable::parameters() const {
-    return unlocked([&] { return program_.signature(name()).parameters; });
+Signature Callable::signature(Generics more) const {
+    more.insert(generics_.begin(), generics_.end());
+    return unlocked([&] { return program_.signature(request_, more); });
+}
+
+nb::tuple Callable::contract(Generics more, std::optional<int> gpu) {
+    const std::string instance = signature(std::move(more)).name;
+    const Device device = gpu ? gpus_.device(*gpu) : Device::simulator();
+    const std::string& arch = program_.options().arch;
+    const Target target = arch.empty() ? device.target() : Target::named(arch);
+    const auto [manifest, unread] = unlocked([&] {
+        return std::pair(to_json(Manifest{.kernels = {program_.build(instance, target)}}),
+                         program_.unread_arrays(instance, target));
+    });
+    return nb::make_tuple(decode(manifest), device.limits().sm_count, unread);
 }
 
 void Callable::launch(const nb::args& positional, const nb::kwargs& keywords) {
@@ -33,10 +67,12 @@ void Callable::launch(const nb::args& positional, const nb::kwargs& keywords) {
     const std::vector<Argument> arguments = call.arguments(kernel.image().parameters());
     call.choose_stream(*gpu, gpus_);
     const LaunchOptions& options = call.options();
-    const Unlocked guard; // The driver blocks when its queue is full.
-    kernel.launch_with(options, arguments);
-    // Later waits are the framework's, which would never report the fault.
-    if (options.stream && program_.options().checked.value_or(false)) options.stream->synchronize();
+    unlocked([&] { // The driver blocks when its queue is full.
+        kernel.launch_with(options, arguments);
+        // Later waits are the framework's, which would never report the fault.
+        if (options.stream && program_.options().checked.value_or(false)) options.stream->synchronize();
+    });
+    call.hold_own_streams();
 }
 
 void Callable::inspect(Call& call, const Simulate& ask) {
@@ -137,8 +173,8 @@ nb::tuple Callable::tune(nb::handle settings, const nb::args& positional, const 
 Callable::Instance& Callable::instance_for(Call& call) {
     Inference::Findings findings = inference_.read(call);
     if (const auto known = instances_.find(findings); known != instances_.end()) return known->second;
-    Signature signature = unlocked([&] { return program_.signature(name(), inference_.spell(findings)); });
-    return instances_.try_emplace(std::move(findings), Instance{std::move(signature)}).first->second;
+    Instance made{signature(inference_.spell(findings))};
+    return instances_.try_emplace(std::move(findings), std::move(made)).first->second;
 }
 
 const Kernel& Callable::on_gpu(Instance& instance, int gpu) {

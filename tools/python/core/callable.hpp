@@ -16,13 +16,25 @@ namespace dslc::python {
 /// Python's lock guards its tables. It is released to compile, load, launch and simulate.
 class Callable {
 public:
+    /// Generic arguments by name, as source text.
+    using Generics = std::map<std::string, std::string>;
+
     /// `gpus` must outlive it. Throws CompileError if the program has no such kernel.
-    Callable(Program program, const std::string& name, DeviceChoice device, Gpus& gpus);
+    Callable(Program program, const std::string& name, Generics generics, DeviceChoice device, Gpus& gpus);
     Callable(const Callable&) = delete;
     Callable& operator=(const Callable&) = delete;
 
     const std::string& name() const { return callee_.name; }
-    std::vector<Parameter> parameters() const;
+    const std::vector<ParameterPattern>& patterns() const { return callee_.parameters; }
+    const std::vector<GenericPattern>& generic_patterns() const { return generic_patterns_; }
+    /// That of the instance in which `more` and the defaults give what is left open.
+    Signature signature(Generics more = {}) const;
+    /// That instance's manifest for a GPU or the simulator, the device's SMs, and the arrays that it never
+    /// reads.
+    nb::tuple contract(Generics more, std::optional<int> gpu);
+
+    /// The package's own record of this kernel: a Binding of dslc/_origin.py.
+    nb::object binding = nb::none();
 
     void launch(const nb::args& positional, const nb::kwargs& keywords);
     std::size_t shared_bytes(const nb::args& positional, const nb::kwargs& keywords);
@@ -52,8 +64,11 @@ private:
     void report_warnings(Instance& instance, const Kernel& kernel) const;
 
     Program program_;
+    std::string request_; ///< The name that was asked for.
+    Generics generics_;
     Callee callee_;
-    Inference inference_;
+    std::vector<GenericPattern> generic_patterns_;
+    Inference inference_{callee_.parameters};
     Gpus& gpus_;
     std::map<Inference::Findings, Instance> instances_;
 };

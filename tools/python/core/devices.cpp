@@ -29,7 +29,7 @@ std::pair<DeviceChoice::Kind, std::optional<int>> device_in(nb::handle text) {
 
 std::uint64_t u64_in(std::string_view keyword, std::uint64_t least, nb::handle value) {
     if (PyFloat_Check(value.ptr())) {
-        const double real = PyFloat_AS_DOUBLE(value.ptr());
+        const double real = PyFloat_AsDouble(value.ptr());
         if (real == std::trunc(real) && real >= static_cast<double>(least) && real < 0x1p64)
             return static_cast<std::uint64_t>(real);
     }

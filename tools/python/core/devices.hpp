@@ -49,6 +49,7 @@ public:
     /// collector could ask for that in the middle of anyone's capture.
     Kernel load(int index, const Program& program, const std::string& kernel);
     Stream wrap_stream(int index, void* handle);
+    const Device& device(int index) { return open(index).device; }
 
 private:
     struct Gpu {

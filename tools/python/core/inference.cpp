@@ -1,5 +1,7 @@
 #include "inference.hpp"
 
+#include "dsl/support/scalar.hpp"
+
 #include <algorithm>
 
 namespace dslc::python {
@@ -21,18 +23,27 @@ ScalarType literal_type(nb::handle value) {
 
 } // namespace
 
-Inference::Inference(const std::vector<ParameterPattern>& parameters) : parameters_(parameters) {
-    for (std::size_t index = 0; index < parameters.size(); ++index) {
-        add_use(parameters[index].scalar, {index, std::nullopt});
-        for (std::size_t axis = 0; axis < parameters[index].extents.size(); ++axis)
-            add_use(parameters[index].extents[axis], {index, axis});
+void Inference::find_uses() {
+    for (std::size_t index = 0; index < parameters_.size(); ++index)
+        add_uses(index, parameters_[index], nb::tuple());
+}
+
+void Inference::add_uses(std::size_t parameter, const ParameterPattern& pattern, const nb::tuple& path) {
+    add_use(pattern.scalar, {parameter, std::nullopt, path, path.size() > 0});
+    for (std::size_t axis = 0; axis < pattern.extents.size(); ++axis)
+        add_use(pattern.extents[axis], {parameter, axis, path, path.size() > 0});
+    for (std::size_t number = 0; number < pattern.fields.size(); ++number) {
+        const ParameterPattern& field = pattern.fields[number];
+        const nb::tuple step = nb::make_tuple(decode(field.name), number, field.extents.size());
+        add_uses(parameter, field, nb::tuple(path + nb::make_tuple(step)));
     }
 }
 
 void Inference::add_use(const std::string& generic, Use use) {
     if (generic.empty()) return;
     const auto known = std::ranges::find(generics_, generic, &Generic::name);
-    (known != generics_.end() ? *known : generics_.emplace_back(Generic{generic})).uses.push_back(use);
+    (known != generics_.end() ? *known : generics_.emplace_back(Generic{generic}))
+        .uses.push_back(std::move(use));
 }
 
 Inference::Findings Inference::read(Call& call) const {
@@ -47,16 +58,40 @@ std::optional<std::int64_t> Inference::read(const Generic& generic, Call& call) 
     for (const bool by_value : {false, true}) {
         for (const Use& use : generic.uses) {
             if ((parameters_[use.parameter].kind == Parameter::Kind::value) != by_value) continue;
+            if (use.is_in_field) {
+                const nb::object shown = shown_by_field(use, call);
+                if (use.axis && !shown.is_none()) return nb::cast<std::int64_t>(shown);
+                if (nb::isinstance<nb::str>(shown)) return finding(scalar_named(text_of(shown)).value());
+                continue;
+            }
             const Array* array = by_value ? call.try_array(use.parameter) : call.array(use.parameter);
             if (const auto found = array != nullptr ? read(use, *array) : std::nullopt) return found;
         }
     }
     // The order of ScalarType puts bool before the integers, and those before the floats.
     std::optional<std::int64_t> widest;
-    for (const Use& use : generic.uses)
-        if (!use.axis && is_literal(call.value(use.parameter)))
-            widest = std::max(widest.value_or(0), finding(literal_type(call.value(use.parameter))));
+    for (const Use& use : generic.uses) {
+        const nb::object value =
+            use.is_in_field ? shown_by_field(use, call) : nb::borrow(call.value(use.parameter));
+        if (!use.axis && is_literal(value))
+            widest = std::max(widest.value_or(0), finding(literal_type(value)));
+    }
     return widest;
+}
+
+/// An extent, a scalar type's name, a literal, or None.
+nb::object Inference::shown_by_field(const Use& use, Call& call) const {
+    const ParameterPattern& parameter = parameters_[use.parameter];
+    const nb::module_ helpers = nb::module_::import_("dslc._fields");
+    const nb::object axis = use.axis ? nb::cast(*use.axis) : nb::none();
+    if (parameter.kind != Parameter::Kind::value) {
+        const Array* array = call.array(use.parameter);
+        if (array == nullptr || !array->is_structured()) return nb::none();
+        return helpers.attr("shown_by_dtype")(array->structured_dtype(), use.path, axis);
+    }
+    const nb::handle value = call.value(use.parameter);
+    if (!value.is_valid()) return nb::none();
+    return helpers.attr("shown_by_value")(value, parameter.declared.extents.size(), use.path, axis);
 }
 
 std::optional<std::int64_t> Inference::read(const Use& use, const Array& array) const {

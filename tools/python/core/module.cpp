@@ -36,21 +36,40 @@ nb::dict constants_of(const Program& program) {
     return constants;
 }
 
-/// Without a source, it is read from the file.
-Program compile_program(const std::optional<nb::bytes>& source, const nb::bytes& file,
-                        std::map<std::string, std::string> defines, std::string arch, bool optimize, bool fma,
-                        std::optional<bool> checked, bool line_info,
-                        const std::optional<nb::bytes>& tuning_file) {
-    Options options{.defines = std::move(defines),
-                    .arch = std::move(arch),
-                    .optimize = optimize,
-                    .fma = fma,
-                    .checked = checked,
-                    .line_info = line_info,
-                    .file_name = std::string(file.c_str(), file.size())};
-    if (tuning_file) options.tuning_file.emplace(tuning_file->c_str(), tuning_file->size());
-    if (!source) return unlocked([&] { return compile_file(options.file_name, options); });
-    const std::string_view text(source->c_str(), source->size());
+std::string string_of(nb::handle bytes) {
+    const auto held = nb::cast<nb::bytes>(bytes);
+    return {held.c_str(), held.size()};
+}
+
+nb::bytes bytes_of(std::string_view text) { return nb::bytes(text.data(), text.size()); }
+
+nb::dict texts_of(const Program& program) {
+    nb::dict texts;
+    std::vector<std::string> names = program.imports();
+    names.push_back(program.options().file_name);
+    for (const std::string& name : names) texts[bytes_of(name)] = bytes_of(program.source(name).value());
+    return texts;
+}
+
+/// Without a source, it is read from the file. `settings` is a Settings of dslc/_origin.py.
+Program compile_program(nb::handle source, nb::handle settings, nb::handle texts,
+                        std::string tuning_results) {
+    Options options{.defines = nb::cast<std::map<std::string, std::string>>(settings.attr("defines")),
+                    .arch = text_of(settings.attr("arch")),
+                    .optimize = nb::cast<bool>(settings.attr("optimize")),
+                    .fma = nb::cast<bool>(settings.attr("fma")),
+                    .checked = nb::cast<std::optional<bool>>(settings.attr("checked")),
+                    .line_info = nb::cast<bool>(settings.attr("line_info")),
+                    .file_name = string_of(settings.attr("file_name")),
+                    .tuning_results = std::move(tuning_results)};
+    if (const nb::object file = settings.attr("tuning_file"); !file.is_none())
+        options.tuning_file = string_of(file);
+    if (!texts.is_none()) {
+        std::map<std::string, std::string>& given = options.imports.emplace();
+        for (const auto& [name, text] : nb::cast<nb::dict>(texts)) given[string_of(name)] = string_of(text);
+    }
+    if (source.is_none()) return unlocked([&] { return compile_file(options.file_name, options); });
+    const std::string text = string_of(source);
     return unlocked([&] { return compile(text, options); });
 }
 
@@ -93,9 +112,18 @@ void bind_types(nb::module_& module) {
         .def_ro("is_const", &Parameter::is_const)
         .def_ro("is_zeroed", &Parameter::is_zeroed)
         .def_ro("is_constant", &Parameter::is_constant)
-        .def_ro("strided_dimensions", &Parameter::strided_dimensions)
-        .def("__repr__",
-             [](const Parameter& parameter) { return "<dslc.Parameter " + parameter.name + ">"; });
+        .def_ro("strided_dimensions", &Parameter::strided_dimensions);
+    nb::class_<ParameterPattern>(module, "ParameterPattern")
+        .def_ro("scalar", &ParameterPattern::scalar)
+        .def_ro("extents", &ParameterPattern::extents)
+        .def_prop_ro("declaration",
+                     [](const ParameterPattern& pattern) { return decode(pattern.declaration); })
+        .def_ro("declared", &ParameterPattern::declared);
+    nb::class_<GenericPattern>(module, "GenericPattern")
+        .def_ro("name", &GenericPattern::name)
+        .def_ro("type", &GenericPattern::type)
+        .def_ro("argument", &GenericPattern::argument)
+        .def_ro("default_argument", &GenericPattern::default_argument);
 }
 
 void bind_devices(nb::module_& module) {
@@ -158,9 +186,16 @@ void bind_kernels(nb::module_& module) {
                    std::to_string(used.spilled_bytes) + " of " + std::to_string(used.local_bytes) +
                    " local bytes spilled>";
         });
-    nb::class_<Callable>(module, "Kernel")
+    // dslc/_kernel.py adds the methods that are written in Python.
+    nb::class_<Callable>(module, "Kernel", nb::is_weak_referenceable())
         .def_prop_ro("name", &Callable::name)
-        .def_prop_ro("parameters", [](const Callable& kernel) { return tuple_of(kernel.parameters()); })
+        .def_prop_ro("parameters",
+                     [](const Callable& kernel) { return tuple_of(kernel.signature().parameters); })
+        .def_prop_ro("_patterns", [](const Callable& kernel) { return tuple_of(kernel.patterns()); })
+        .def_prop_ro("_generics", [](const Callable& kernel) { return tuple_of(kernel.generic_patterns()); })
+        .def_rw("_binding", &Callable::binding)
+        .def("_instance", [](const Callable& kernel) { return kernel.signature().name; })
+        .def("_contract", &Callable::contract, nb::arg("generics"), nb::arg("gpu").none())
         .def("__call__", &Callable::launch)
         .def("shared_bytes", &Callable::shared_bytes)
         .def("resident_blocks", &Callable::resident_blocks)
@@ -173,9 +208,9 @@ void bind_kernels(nb::module_& module) {
                  return nb::module_::import_("dslc._tuning").attr("tune")(kernel.h, *positional, **keywords);
              })
         .def("resources", &Callable::resources)
-        .def("profile", [](Callable& kernel, const nb::args& positional,
-                           const nb::kwargs& keywords) { return kernel.profile(positional, keywords).lines; })
-        .def("__repr__", [](const Callable& kernel) { return "<dslc.Kernel " + kernel.name() + ">"; });
+        .def("profile", [](Callable& kernel, const nb::args& positional, const nb::kwargs& keywords) {
+            return kernel.profile(positional, keywords).lines;
+        });
 }
 
 void bind_programs(nb::module_& module) {
@@ -183,6 +218,9 @@ void bind_programs(nb::module_& module) {
         .def("kernels", &Program::kernels)
         .def("generic_kernels", &Program::generic_kernels)
         .def("constants", constants_of)
+        .def("texts", texts_of)
+        .def("tuning_file",
+             [](const Program& program) { return bytes_of(program.options().tuning_file.value_or("")); })
         .def("warn", [](const Program& program) { warn(program.warnings()); })
         .def("ptx",
              [](const Program& program, const std::vector<std::string>& kernels) {
@@ -193,17 +231,16 @@ void bind_programs(nb::module_& module) {
              nb::arg("solver"))
         .def(
             "kernel",
-            [](const Program& program, const std::string& name, DeviceChoice device, Gpus& gpus) {
-                return new Callable(program, name, device, gpus);
-            },
-            nb::rv_policy::take_ownership, nb::keep_alive<0, 4>());
+            [](const Program& program, const std::string& name, Callable::Generics generics,
+               DeviceChoice device,
+               Gpus& gpus) { return new Callable(program, name, std::move(generics), device, gpus); },
+            nb::rv_policy::take_ownership, nb::keep_alive<0, 5>());
     module.def("in_default_float_mode", [](nb::handle work) {
         const DefaultFloatMode mode;
         return work();
     });
-    module.def("compile", compile_program, nb::arg("source").none(), nb::arg("file"), nb::arg("defines"),
-               nb::arg("arch"), nb::arg("optimize"), nb::arg("fma"), nb::arg("checked").none(),
-               nb::arg("line_info"), nb::arg("tuning_file").none());
+    module.def("compile", compile_program, nb::arg("source").none(), nb::arg("settings"),
+               nb::arg("texts").none(), nb::arg("tuning_results"));
 }
 
 } // namespace

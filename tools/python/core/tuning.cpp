@@ -55,7 +55,7 @@ nb::tuple Tuner::report() const {
             nb::make_tuple(to_python(one.variant), statuses.at(static_cast<std::size_t>(one.status)),
                            one.microseconds ? nb::cast(*one.microseconds) : nb::none(), decode(one.reason)));
     return nb::make_tuple(variants, nb::bytes(report_.file.data(), report_.file.size()),
-                          decode(to_string(report_)));
+                          decode(to_string(report_)), decode(report_.results));
 }
 
 nb::dict to_python(const Variant& variant) {

@@ -22,10 +22,15 @@ Scalar integer_in(nb::handle integer) {
     return rounded == -0x1p63 ? std::nextafter(rounded, -0x1p64) : rounded;
 }
 
+/// From NumPy 2.6 on its scalars have DLPack too.
+bool is_array(nb::handle value) {
+    if (!nb::hasattr(value, "__dlpack__")) return nb::hasattr(value, "__cuda_array_interface__");
+    return !nb::module_::import_("dslc._frameworks").attr("is_numpy_scalar")(value.type()).is(Py_True);
+}
+
 /// NumPy's scalars convert to float whatever they hold.
 bool is_real(nb::handle value) {
-    const PyNumberMethods* methods = Py_TYPE(value.ptr())->tp_as_number;
-    if (methods == nullptr || methods->nb_float == nullptr || PySequence_Check(value.ptr()) != 0)
+    if (PyType_GetSlot(Py_TYPE(value.ptr()), Py_nb_float) == nullptr || PySequence_Check(value.ptr()) != 0)
         return false;
     const nb::object dtype = nb::getattr(value, "dtype", nb::none());
     const std::string kind = text_of(nb::getattr(dtype, "kind", nb::none()));
@@ -132,8 +137,8 @@ std::optional<Scalar> number_in(nb::handle value) {
     PyObject* object = value.ptr();
     if (PyBool_Check(object)) return object == Py_True;
     if (PyLong_Check(object)) return integer_in(value);
-    if (PyFloat_Check(object)) return PyFloat_AS_DOUBLE(object);
-    if (nb::hasattr(value, "__dlpack__")) return std::nullopt;
+    if (PyFloat_Check(object)) return PyFloat_AsDouble(object);
+    if (is_array(value)) return std::nullopt;
     if (PyIndex_Check(object) != 0 && !nb::hasattr(value, "dtype")) return integer_in(nb::int_(value));
     if (!is_real(value)) return std::nullopt;
     const DefaultFloatMode mode; // NumPy widens its float32 here.

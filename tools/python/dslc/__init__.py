@@ -1,5 +1,6 @@
 """Compile GPU kernels in milliseconds, and launch them on PyTorch, CuPy and NumPy arrays."""
 
+from dslc import _kernel, _reprs  # noqa: F401 (They add methods to the classes of _core.)
 from dslc._core import (
     Field,
     Gpu,
@@ -28,7 +29,9 @@ from dslc._errors import (
     SimulatorWarning,
     TuningWarning,
 )
+from dslc._magic import load_ipython_extension
 from dslc._module import Module, Options, compile, compile_file
+from dslc._operator import torch_op
 from dslc._proof import ArgumentData, Counterexample, Proof
 from dslc._tuning import TunedVariant, TuneReport
 
@@ -66,4 +69,6 @@ __all__ = [
     "compile",
     "compile_file",
     "gpus",
+    "load_ipython_extension",
+    "torch_op",
 ]

@@ -2,6 +2,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Literal, SupportsIndex, TypeAlias, TypeVar, final
 
 from dslc._errors import Location
+from dslc._origin import Binding, Settings
 from dslc._proof import Proof
 from dslc._tuning import Choices, Progress, TuneReport
 
@@ -178,6 +179,21 @@ class Kernel:
         **by_name: object,
     ) -> None:
         """Launches it where its arrays are: on a GPU, without waiting, or on the simulator."""
+    def with_(self, /, **arguments: object) -> Kernel:
+        """The same kernel with these generic arguments, and these values for top-level constants."""
+    def ptx(self) -> str:
+        """Its PTX. Generic arguments that are left open take their defaults."""
+    def prove(
+        self,
+        *,
+        values: Mapping[str, object] | None = None,
+        block: _Size | None = None,
+        grid: _Size | None = None,
+        shared: SupportsIndex | None = None,
+        skip: str | Iterable[str] = (),
+        timeout: float = 20,
+    ) -> Proof:
+        """As `Module.prove`. Generic arguments that are left open take their defaults."""
     def shared_bytes(self, /, *arguments: object, **by_name: object) -> int:
         """The shared memory that a block of this launch needs. Nothing runs."""
     def resident_blocks(self, /, *arguments: object, **by_name: object) -> int:
@@ -203,7 +219,35 @@ class Kernel:
     def variant(self, /, *arguments: object, **by_name: object) -> Choices:
         """The value of each tuned constant in the variant that this launch would use. Nothing runs."""
 
+    _binding: Binding
+    _patterns: tuple[ParameterPattern, ...]
+    _generics: tuple[GenericPattern, ...]
+    def _instance(self) -> str: ...
+    def _contract(self, generics: dict[str, str], gpu: int | None) -> tuple[str, int, list[str]]: ...
+
 # The rest is for the package's own use.
+
+@final
+class ParameterPattern:
+    @property
+    def scalar(self) -> str: ...
+    @property
+    def extents(self) -> list[str]: ...
+    @property
+    def declaration(self) -> str: ...
+    @property
+    def declared(self) -> Parameter: ...
+
+@final
+class GenericPattern:
+    @property
+    def name(self) -> str: ...
+    @property
+    def type(self) -> str: ...
+    @property
+    def argument(self) -> str: ...
+    @property
+    def default_argument(self) -> str: ...
 
 @final
 class Gpus: ...
@@ -217,6 +261,8 @@ class Program:
     def kernels(self) -> list[str]: ...
     def generic_kernels(self) -> list[str]: ...
     def constants(self) -> dict[str, Any]: ...
+    def texts(self) -> dict[bytes, bytes]: ...
+    def tuning_file(self) -> bytes: ...
     def warn(self) -> None: ...
     def ptx(self, kernels: Sequence[str], /) -> str: ...
     def prove(
@@ -230,17 +276,9 @@ class Program:
         timeout: float,
         solver: bytes,
     ) -> Proof: ...
-    def kernel(self, name: str, device: DeviceChoice, gpus: Gpus, /) -> Kernel: ...
+    def kernel(self, name: str, generics: dict[str, str], device: DeviceChoice, gpus: Gpus, /) -> Kernel: ...
 
 def in_default_float_mode(work: Callable[[], _T], /) -> _T: ...
 def compile(
-    source: bytes | None,
-    file: bytes,
-    defines: Mapping[str, str],
-    arch: str,
-    optimize: bool,
-    fma: bool,
-    checked: bool | None,
-    line_info: bool,
-    tuning_file: bytes | None,
+    source: bytes | None, settings: Settings, texts: dict[bytes, bytes] | None, tuning_results: str
 ) -> Program: ...

@@ -42,6 +42,11 @@ class Diagnostic:
     def __str__(self) -> str:
         return self.text.rstrip("\n")
 
+    def _summary(self) -> str:
+        """Its place, message and code, on one line."""
+        place = f"{self.location.file}:{self.location.line}: " if self.location else ""
+        return place + self.message + (f" [{self.code}]" if self.code else "")
+
 
 class Error(Exception):
     """The base of dslc's exceptions. Its text is that of all its diagnostics."""
@@ -62,6 +67,10 @@ class Error(Exception):
 
     def __str__(self) -> str:
         return "\n".join(map(str, self.diagnostics))
+
+    def __repr__(self) -> str:
+        first = next((one for one in self.diagnostics if one.severity == "error"), None)
+        return f"<dslc.{type(self).__name__}: {first._summary() if first else 'no diagnostics'}>"
 
 
 class CompileError(Error):
@@ -120,6 +129,12 @@ class TuningWarning(UserWarning):
     """Results of tuning can't be used or kept, as those of a damaged, stale or read-only file can't."""
 
     __module__ = "dslc"
+
+
+def diagnosed(code: str, message: str, *notes: str) -> tuple[Diagnostic, ...]:
+    """What an Error takes, for a mistake that has no place in a source."""
+    text = f"error: {message} [{code}]" + "".join(f"\nnote: {note}" for note in notes)
+    return (Diagnostic("error", code, message, None, tuple(Note(note, None) for note in notes), "", text),)
 
 
 def _warn_the_caller(warning: Warning) -> None:

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from dslc._cuda_interface import describe
 from dslc._layout import ML_DTYPES
 
 _ML_SCALARS = {dtype: scalar for scalar, dtype in ML_DTYPES.items()}
@@ -14,7 +15,8 @@ _NO_WAIT = -1  # DLPack's word for a consumer that orders its work itself.
 
 class Framework(NamedTuple):
     export: Callable[..., object]
-    """Gives a DLPack capsule or a memoryview, or a pair of that and the dtype or scalar it stands for."""
+    """Gives a DLPack capsule or a memoryview, or a pair of that and the dtype or scalar it stands for.
+    Or else it is `describe`."""
     current_stream: Callable[[int], int] | None
     """Gives the stream's handle for a GPU. Without it, `export` also takes a stream to make wait."""
     is_writable: Callable[[Any], bool | None] | None = None
@@ -86,6 +88,7 @@ _CUPY = Framework(_with_any_dtype(lambda array: _export_dlpack(array, _NO_WAIT))
 # Unlike DLPack, a memoryview can be read-only in every version of NumPy.
 _NUMPY = Framework(_with_any_dtype(memoryview), None)
 _OTHER = Framework(_export_dlpack, None, _is_writable)
+CUDA_INTERFACE = Framework(describe, None)
 
 
 def _derives_from(kind: type, module: str, name: str) -> bool:
@@ -93,9 +96,13 @@ def _derives_from(kind: type, module: str, name: str) -> bool:
     return base is not None and issubclass(kind, base)
 
 
+def is_numpy_scalar(kind: type) -> bool:
+    return _derives_from(kind, "numpy", "generic")
+
+
 @functools.lru_cache(maxsize=256)
 def framework_of(kind: type) -> object:
-    """The capsule of a type's DLPack exchange API, else its Framework; None if it has no DLPack."""
+    """The capsule of a type's DLPack exchange API, else its Framework; None if it has neither protocol."""
     api = getattr(kind, "__dlpack_c_exchange_api__", None)
     if type(api).__name__ == "PyCapsule":
         return api
@@ -105,7 +112,9 @@ def framework_of(kind: type) -> object:
         return _CUPY
     if _derives_from(kind, "numpy", "ndarray"):
         return _NUMPY
-    return _OTHER if hasattr(kind, "__dlpack__") else None
+    if hasattr(kind, "__dlpack__") and not is_numpy_scalar(kind):
+        return _OTHER
+    return CUDA_INTERFACE if hasattr(kind, "__cuda_array_interface__") else None
 
 
 def stream_handle(stream: Any) -> int | None:

@@ -7,17 +7,18 @@ from dslc._core import Type
 
 ML_DTYPES = {"bf16": "bfloat16", "f8e4m3": "float8_e4m3fn", "f8e5m2": "float8_e5m2"}
 
-_DTYPE_NAMES = {
+DTYPE_NAMES = {
     "bool": "bool",
     **ML_DTYPES,
     **{f"f{bits}": f"float{bits}" for bits in (16, 32, 64)},
     **{f"i{bits}": f"int{bits}" for bits in (8, 16, 32, 64)},
     **{f"u{bits}": f"uint{bits}" for bits in (8, 16, 32, 64)},
 }
+SCALAR_NAMES = {dtype: scalar for scalar, dtype in DTYPE_NAMES.items()}
 
 
 def _scalar_name(wanted: Type) -> str:
-    return _DTYPE_NAMES[wanted.scalar or "u64"]  # A pointer is its address.
+    return DTYPE_NAMES[wanted.scalar or "u64"]  # A pointer is its address.
 
 
 def _lanes(wanted: Type) -> tuple[int, ...]:

@@ -1,27 +1,27 @@
 """Compiling a source, and finding its kernels."""
 
-import math
 import numbers
 import operator
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from decimal import Decimal
 from types import MappingProxyType
 from typing import Any, SupportsIndex, TypeAlias, TypedDict, Unpack
 
 from dslc import _core
+from dslc._errors import CompileError
+from dslc._origin import Origin, Settings
 from dslc._proof import Proof, solver_library
+from dslc._spelling import scalar_named, spell
 
-Define: TypeAlias = "str | bool | int | float | Sequence[Define]"
-
-_GPUS = _core.Gpus()
+Define: TypeAlias = object
+"""A number, a sequence of them, a dtype, or source text."""
 
 
 class Options(TypedDict, total=False):
     """The keywords of `compile` and `compile_file`."""
 
     defines: Mapping[str, Define]
-    """New values for top-level constants. A string is source text."""
+    """New values for top-level constants and type aliases. A string is source text."""
     device: str
     """Where launches run: "auto" (where their arrays are), "sim", "gpu" or "gpu:N"."""
     arch: str | None
@@ -43,12 +43,16 @@ class Options(TypedDict, total=False):
     """Whether a launch goes on after a fault. Its Fault then has a diagnostic for each distinct one."""
 
 
+LAUNCH_OPTIONS = tuple(name for name in Options.__annotations__ if name not in Settings._fields)
+"""Those that a launch takes too."""
+
+
 class Module:
     """A compiled source. Its kernels are its attributes, and also its items: `module["sum<f32>"]`."""
 
-    def __init__(self, program: _core.Program, device: _core.DeviceChoice) -> None:
-        self.__program = program
-        self.__device = device
+    def __init__(self, origin: Origin) -> None:
+        self.__origin = origin
+        self.__program = program = origin.program
         self.__kernels: dict[str, _core.Kernel] = {}
         self.__names = [name for name in self.kernels + self.generic_kernels if "<" not in name]
         self.__constants = MappingProxyType(program.constants())
@@ -107,7 +111,7 @@ class Module:
         if kernel is None:
             if not isinstance(name, str):
                 raise TypeError(f"a kernel's name is a str, not {name!r}")
-            kernel = self.__kernels.setdefault(name, self.__program.kernel(name, self.__device, _GPUS))
+            kernel = self.__kernels.setdefault(name, self.__origin.kernel(name))
         return kernel
 
     def __getattr__(self, name: str) -> _core.Kernel:
@@ -122,65 +126,54 @@ class Module:
     def __dir__(self) -> Iterable[str]:
         return {*super().__dir__(), *self.__names}
 
+    def __copy__(self) -> "Module":
+        return self
+
+    def __deepcopy__(self, _memo: object) -> "Module":
+        return self
+
+    def __reduce__(self) -> tuple[object, ...]:
+        from dslc._pickling import load_module
+
+        return load_module, (self.__origin,)
+
     def __repr__(self) -> str:
         return f"<dslc.Module with {', '.join(self.__names) or 'no kernels'}>"
-
-
-def _spell_float(real: float) -> str:
-    """A literal that becomes, in any type, what the float itself would."""
-    if not math.isfinite(real):
-        return ("-" if math.copysign(1, real) < 0 else "") + ("NAN" if math.isnan(real) else "INFINITY")
-    # The shortest digits may lie beside a tie between two narrower floats, or spell another integer.
-    may_be_tie = math.ldexp(math.frexp(real)[0], 25).is_integer()
-    if not may_be_tie and not 2**53 <= abs(real) <= 2**64:
-        return repr(real)
-    exact = str(Decimal.from_float(real))
-    return exact + ".0" if real.is_integer() else exact
-
-
-def _spell(name: str, value: object) -> str:
-    if isinstance(value, str):
-        return value
-    if hasattr(value, "tolist"):  # NumPy's numbers and arrays.
-        value = value.tolist()
-    if isinstance(value, bool):
-        return "true" if value else "false"
-    if isinstance(value, numbers.Integral):
-        number = int(value)
-        if number == -(2**63):  # Its magnitude is no i64.
-            return f"({number + 1} - 1)"
-        if number < -(2**63):  # It must not round into the range of i64.
-            return _spell_float(min(float(number), math.nextafter(-(2.0**63), -math.inf)))
-        if number >= 2**64:
-            return _spell_float(float(number))
-        return f"{number}u" if number >= 2**63 else str(number)
-    if isinstance(value, numbers.Real):
-        return _spell_float(float(value))
-    if isinstance(value, Sequence):
-        return "{" + ", ".join(_spell(name, item) for item in value) + "}"
-    raise TypeError(f"the constant '{name}' takes a number, a sequence or source text, not {value!r}")
 
 
 def _compile(source: bytes | None, file: str | os.PathLike[str], options: Options) -> Module:
     if unknown := sorted(options.keys() - Options.__optional_keys__):
         raise TypeError(f"there is no option '{unknown[0]}'; there are {', '.join(Options.__annotations__)}")
-    device = _core.DeviceChoice(options)
     checked = options.get("checked")
     tuning_file = options.get("tuning_file")
     defines = options.get("defines") or {}
-    program = _core.compile(
-        source,
-        os.fsencode(file),
-        _core.in_default_float_mode(lambda: {name: _spell(name, value) for name, value in defines.items()}),
-        str(options.get("arch") or ""),
-        bool(options.get("optimize", True)),
-        bool(options.get("fma", True)),
-        None if checked is None else bool(checked),
-        bool(options.get("line_info", False)),
-        None if tuning_file is None else os.fsencode(tuning_file),
+    settings = Settings(
+        file_name=os.fsencode(file),
+        defines=_core.in_default_float_mode(
+            lambda: {name: spell(f"the constant '{name}'", one) for name, one in defines.items()}
+        ),
+        arch=str(options.get("arch") or ""),
+        optimize=bool(options.get("optimize", True)),
+        fma=bool(options.get("fma", True)),
+        checked=None if checked is None else bool(checked),
+        line_info=bool(options.get("line_info", False)),
+        tuning_file=None if tuning_file is None else os.fsencode(tuning_file),
+        launch={name: value for name, value in options.items() if name in LAUNCH_OPTIONS},
     )
-    program.warn()
-    return Module(program, device)
+    try:
+        origin = Origin(source, settings)
+    except CompileError as error:
+        # A string is source text first, and so "float16" is a dtype only if the program has no such name.
+        lacking = {
+            one.location.source_line for one in error.diagnostics if one.code == "name" and one.location
+        }
+        types = {name: scalar_named(text) for name, text in settings.defines.items() if text in lacking}
+        found = {name: scalar for name, scalar in types.items() if scalar}
+        if not found:
+            raise
+        return _compile(source, file, {**options, "defines": {**defines, **found}})
+    origin.program.warn()
+    return Module(origin)
 
 
 def compile(

@@ -24,7 +24,7 @@ class TunedVariant:
     """Why it was skipped or refused."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class TuneReport:
     """What `Kernel.tune` has found. It prints as `dslc tune` does."""
 
@@ -45,6 +45,13 @@ class TuneReport:
 
     def __str__(self) -> str:
         return self.text.rstrip("\n")
+
+    def __repr__(self) -> str:
+        best = " ".join(f"{name}={value}" for name, value in self.best.items())
+        if self.microseconds is None:
+            passed = sum(one.status == "checked" for one in self.variants)
+            return f"<dslc.TuneReport: {passed} of {len(self.variants)} variants checked, none timed>"
+        return f"<dslc.TuneReport: {best} at {self.microseconds:.2f} us, of {len(self.variants)} variants>"
 
 
 @dataclass(frozen=True)
@@ -117,7 +124,8 @@ def tune(
         progress if callable(progress) else line,
     )
     try:
-        variants, file, text = kernel._tune(settings, *arguments, **by_name)
+        variants, file, text, results = kernel._tune(settings, *arguments, **by_name)
     finally:
         line.erase()
+    kernel._binding.origin.results.add(results)
     return TuneReport(tuple(TunedVariant(*one) for one in variants), os.fsdecode(file) or None, text)

@@ -113,6 +113,33 @@ assert waits(given, current[0]) == 1
     )
 
 
+def test_a_launch_and_the_streams_that_arrays_name_wait_for_each_other() -> None:
+    run_on_fake(
+        FRAMEWORKS
+        + """
+def on(stream, is_read_only=False):
+    interface = dict(shape=(4,), typestr="<f4", data=(memory, is_read_only), version=3, stream=stream)
+    return space(__cuda_array_interface__=interface)
+
+first, second = current[1:]
+kernels.add(on(None), on(first, True), on(first))
+assert waits(0, first) == waits(first, first) == 0
+kernels.add(on(first), on(second), on(second))
+assert waits(first, second) == waits(second, first) == 1
+kernels.add(on(first), x, x)
+assert waits(current[0], first) == waits(first, current[0]) == 1
+kernels.add(on(first), on(first), on(None), stream=given)
+assert waits(given, first) == waits(first, given) == 1
+try:
+    kernels.poke(on(None, True), 0)
+except dslc.LaunchError as error:
+    assert "read-only" in str(error)
+else:
+    sys.exit("a read-only array was written")
+"""
+    )
+
+
 @pytest.mark.parametrize("result", [3, 802, 803])
 def test_a_driver_that_fails_is_the_stated_reason_for_the_simulator(result: int) -> None:
     script = """

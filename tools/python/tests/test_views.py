@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import pytest
-from support import COMMAND, ROOT, framework, needs_gpu, refused
+from support import COMMAND, ROOT, framework, needs_gpu, needs_solver, refused
 
 import dslc
 
@@ -215,6 +215,7 @@ def test_a_profile_is_of_the_build_that_the_module_has() -> None:
     assert line.global_requests == 16
 
 
+@needs_solver
 def test_a_proof_for_one_size_of_shared_memory() -> None:
     module = dslc.compile("kernel k() block(8) { extern shared f32 s[]; s[threadIdx.x] = 1; }")
     assert module.prove("k", shared=32)

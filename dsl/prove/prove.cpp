@@ -267,8 +267,17 @@ private:
         }
         open_.clear();
         if (is_listed_) return;
-        for (const Code code : proved_faults)
-            if (!claim_.skipped.contains(code)) attempt_.doubts.push_back({.code = code, .reason = reason});
+        for (const Code code : proved_faults) {
+            if (claim_.skipped.contains(code)) continue;
+            Doubt& doubt = attempt_.doubts.emplace_back(Doubt{.code = code, .reason = reason});
+            // More time would not help with what the proof does not follow.
+            const auto unfollowed = std::ranges::find_if(trace_.checks, [&](const Check& check) {
+                return check.code == code && !check.doubt.empty() && check.holds.is_false() &&
+                       check.point.guard.is_true();
+            });
+            if (unfollowed != trace_.checks.end())
+                doubt = {.code = code, .origin = unfollowed->point.origin, .reason = unfollowed->doubt};
+        }
     }
 
     const opt::Subject& code_;

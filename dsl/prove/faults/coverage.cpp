@@ -63,7 +63,6 @@ std::optional<Term> by_enumeration(const Writer& writer, Term offset, std::int64
             stretches.push_back({evaluator[place], evaluator[place] + writer.size - 1});
     }
     stretches = merged(std::move(stretches));
-    if (stretches.size() > most_stretches) return std::nullopt;
 
     // Padded rows repeat, and one remainder is easier than a case for each.
     const Term at = offset - base;
@@ -72,6 +71,7 @@ std::optional<Term> by_enumeration(const Writer& writer, Term offset, std::int64
     for (std::size_t row = 1; repeats && row < stretches.size(); ++row)
         repeats = stretches[row].lowest - stretches[row - 1].lowest == period &&
                   stretches[row].highest - stretches[row - 1].highest == period;
+    if (!repeats && stretches.size() > most_stretches) return std::nullopt;
     TermList ways;
     if (repeats)
         ways.push_back(within(at, {stretches[0].lowest, stretches.back().highest}) &&

@@ -9,13 +9,15 @@ using MapX8 = tensor_map<f8e4m3, TILE_M, BYTES>;
 using MapW8 = tensor_map<f8e4m3, TILE_N, BYTES>;
 
 kernel linear(const MapX x[m][k], const MapW w[n][k], MapY y[m][n], i32 m, i32 n, i32 k)
-    block(THREADS) cluster(SPLIT) grid(blocks(m, n, resident_blocks)) min_blocks(BLOCKS_PER_SM) overlapped {
+    block(THREADS) cluster(SPLIT) grid(blocks(m, n, resident_blocks)) min_blocks(BLOCKS_PER_SM) overlapped
+    requires(has_small_indices(m, n)) {
     product<bf16>(x, w, y, [](f32 sum, i32 row, i32 column) { return sum; });
 }
 
 kernel linear_gelu(const MapX x[m][k], const MapW w[n][k], const bf16 bias[n], MapY y[m][n],
                    i32 m, i32 n, i32 k)
-    block(THREADS) cluster(SPLIT) grid(blocks(m, n, resident_blocks)) min_blocks(BLOCKS_PER_SM) overlapped {
+    block(THREADS) cluster(SPLIT) grid(blocks(m, n, resident_blocks)) min_blocks(BLOCKS_PER_SM) overlapped
+    requires(has_small_indices(m, n)) {
     product<bf16>(x, w, y, [&](f32 sum, i32 row, i32 column) {
         f32 v = sum + bias[column];
         return 0.5 * v + 0.5 * v * fast_tanh(v * (0.7978846 + 0.03567741 * v * v));
@@ -27,7 +29,8 @@ kernel linear_gelu(const MapX x[m][k], const MapW w[n][k], const bf16 bias[n], M
 kernel linear_fp8<bool PROMOTE = true, bool BY_ROW = true>(
     const MapX8 x[m][k], const MapW8 w[n][k], align(BY_ROW ? 8 : 4) const f32 x_scales[BY_ROW ? m : 1],
     const f32 w_scales[BY_ROW ? n : 1], MapY y[m][n], i32 m, i32 n, i32 k)
-    block(THREADS) cluster(SPLIT) grid(blocks(m, n, resident_blocks)) min_blocks(BLOCKS_PER_SM) overlapped {
+    block(THREADS) cluster(SPLIT) grid(blocks(m, n, resident_blocks)) min_blocks(BLOCKS_PER_SM) overlapped
+    requires(has_small_indices(m, n)) {
     product<f8e4m3, PROMOTE>(x, w, y, [&](f32 sum, i32 row, i32 column) {
         return BY_ROW ? sum * x_scales[row] * w_scales[column] : sum * (x_scales[0] * w_scales[0]);
     });

@@ -41,6 +41,8 @@ i32 strip_rows(i32 most) {
 
 i32 tiles(i32 m, i32 n) { return ceil_div(m, TILE_M) * ceil_div(n, TILE_N); }
 
+bool has_small_indices(i32 m, i32 n) { return max(m, n) <= 1 << 28 && tiles(m, n) <= 1 << 30; }
+
 // Blocks take tile after tile, unless they split k.
 i32 blocks(i32 m, i32 n, i32 resident) {
     return SPLIT > 1 ? SPLIT * tiles(m, n) : min(tiles(m, n), resident);

@@ -67,7 +67,7 @@ TEST_F(CliUsage, WrongUsageIsStatusTwoAndNamesTheCause) {
         {"run k.dsl --grid 1,2,3,4", "--grid takes X, X,Y or X,Y,Z"},
         {"run k.dsl --block 32,", "--block takes"},
         {"run k.dsl --shared=-4", "--shared takes a count of bytes"},
-        {"run k.dsl --device cpu", "--device takes auto, gpu, gpu:N or sim"},
+        {"run k.dsl --device cpu", "--device takes auto, gpu, gpu:N, sim or sim:fast"},
         {"run k.dsl --checked --unchecked", "excludes"},
         {"run k.dsl --profile --device gpu", "--profile runs on the simulator"},
         {"run k.dsl --schedule 0 --device gpu", "--schedule runs on the simulator, but --device asks"},

@@ -34,11 +34,12 @@ TEST_F(CliControls, NamesAndArgumentsAreSpelledOut) {
     write("k.dsl", "const i32 N = 1; kernel k(i32 y[1]) block(1) { y[0] = N; }");
     for (const std::string arguments :
          {"@", "check @.dsl", "run k.dsl --device @", "run k.dsl --@", "run k.dsl y=@", "run k.dsl @=1",
-          "run k.dsl y=@.npy", "k.dsl --kernel @", "k.dsl --arch @", "k.dsl -o @/k.ptx", "k.dsl -D @=1"}) {
+          "run k.dsl y=@.npy", "k.dsl --arch @", "k.dsl -o @/k.ptx", "k.dsl -D @=1"}) {
         std::string line = "dslc " + arguments;
         line.replace(line.find('@'), 1, "'" + raw + "'");
         EXPECT_THAT(output_of(line), HasSubstr(spelled)) << arguments;
     }
+    EXPECT_THAT(output_of("dslc k.dsl --kernel '" + raw + "'"), HasSubstr(R"(1 | \x1b[2J\x07)"));
 }
 
 TEST_F(CliControls, AFileCannotForgeALine) {

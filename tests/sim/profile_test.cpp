@@ -72,12 +72,12 @@ TEST_F(Profiles, PutTheWorstLineFirstAndSuggestPadding) {
     })";
     const Profile plain = profile_of(with(source, "0"));
     ASSERT_EQ(plain.lines.size(), 3);
-    EXPECT_THAT(plain.lines[0],
-                FieldsAre(testing::Field(&SourceLocation::line, 5), 32, 1024, 32, "tile", 1, 0, 0, 0));
-    EXPECT_THAT(plain.lines[1],
-                FieldsAre(testing::Field(&SourceLocation::line, 6), 0, 0, 0, "", 0, 32, 1024, 128));
+    EXPECT_THAT(plain.lines[0], FieldsAre(testing::Field(&SourceLocation::line, 5), 32, 1024, 32, "tile", 1,
+                                          0, 0, 0, testing::_));
+    EXPECT_THAT(plain.lines[1], FieldsAre(testing::Field(&SourceLocation::line, 6), 0, 0, 0, "", 0, 32, 1024,
+                                          128, testing::_));
     EXPECT_THAT(plain.lines[2],
-                FieldsAre(testing::Field(&SourceLocation::line, 3), 32, 32, 32, "", 0, 0, 0, 0));
+                FieldsAre(testing::Field(&SourceLocation::line, 3), 32, 32, 32, "", 0, 0, 0, 0, testing::_));
     for (const LineProfile& line : profile_of(with(source, "1")).lines) EXPECT_EQ(line.bank_conflicts(), 0);
 }
 
@@ -107,7 +107,8 @@ TEST_F(Profiles, CountNeighboursThatPtxasMergesAsOneWideAccess) {
         align(16) shared i32 s[132];
         unroll for (i32 i = 0; i < 4; i++) s[4 * threadIdx.x + i + @] = i;
     })";
-    EXPECT_THAT(profile_of(with(source, "0")).lines.at(0), FieldsAre(testing::_, 1, 4, 4, "", 0, 0, 0, 0));
+    EXPECT_THAT(profile_of(with(source, "0")).lines.at(0),
+                FieldsAre(testing::_, 1, 4, 4, "", 0, 0, 0, 0, testing::_));
     // Out of step by one, only the middle two make a pair.
     EXPECT_EQ(profile_of(with(source, "1")).lines.at(0).shared_requests, 3);
 }

@@ -19,7 +19,7 @@ inline std::uint64_t schedule_count() {
 class Source : public dslc::test::OnSimulator {
 protected:
     /// Does the work under many schedules, which must agree on whether it has a fault. Then it does it under
-    /// the plain one, and lets that fault out.
+    /// the plain one, and lets that fault out. If there is none, the fast mode may find none.
     void on_each_schedule(const std::string& source, const std::function<void(const Device&)>& work) const {
         std::map<std::uint64_t, std::string> faults;
         for (std::uint64_t seed = 1; seed <= schedule_count(); ++seed) {
@@ -29,12 +29,19 @@ protected:
                 faults[seed] = fault.what();
             }
         }
+        std::string fault_when_fast;
+        try {
+            work(Device::simulator({.on_print = [](std::string_view) {}, .fast = true, .cores = 2}));
+        } catch (const dslc::Fault& fault) {
+            fault_when_fast = fault.what();
+        }
         try {
             work(device());
         } catch (const dslc::Fault&) {
             EXPECT_EQ(faults.size(), schedule_count()) << "some schedules find this clean:\n" << source;
             throw;
         }
+        EXPECT_EQ(fault_when_fast, "") << source;
         EXPECT_TRUE(faults.empty()) << "schedule " << faults.begin()->first << ": " << faults.begin()->second
                                     << source;
     }

@@ -90,6 +90,8 @@ Translator::Result Translator::compose(ExprOp op, const Expr& expr) {
     contract::Expr result{op, expr.type->scalar};
     result.operands.reserve(expr.operands.size());
     for (const Expr* operand : expr.operands) {
+        // In `f > 0`, the 0 is a float only because of its neighbour.
+        if (operand->is(ExprKind::constant) && !operand->type->is_integral()) return std::nullopt;
         Result part = translate(*operand);
         if (!part) return std::nullopt;
         result.operands.push_back(std::move(*part));

@@ -19,3 +19,4 @@ kernel k(u8 small[1], f32 y[1]) {
     shfl(mine, 0, 0xffffffff, 3); // type
     sync_group(1, 48); // type
 }
+kernel float_bound(f32 y[1], f32 f) block(1) requires(f > 0) {} // type

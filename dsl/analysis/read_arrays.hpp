@@ -6,7 +6,7 @@
 namespace dslc::analysis {
 
 /// For flattened code. False only if each address made from the parameter serves nothing but to store at. One
-/// that is put in memory, or merged with another by a branch or a loop, is not followed and so may be read.
+/// that is put in memory is not followed, and so may be read.
 bool may_read_through(std::size_t parameter, const ir::Function& function, const ir::LiveCode& live);
 
 } // namespace dslc::analysis

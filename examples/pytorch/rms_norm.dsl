@@ -1,4 +1,4 @@
-// RMS normalisation of each row, and its backward pass. The second kernel finds what it needs of the first by name.
+// RMS normalisation of each row, and its backward pass. Their parameters are matched by name.
 import "std/reduce.dsl";
 
 const i32 THREADS = 128;
@@ -10,7 +10,8 @@ kernel rms_norm<T>(const T x[rows][n], const T weight[n], T y[rows][n], f32 epsi
     Real squares = 0;
     for (i32 i = threadIdx.x; i < n; i += THREADS) squares += Real(row[i]) * Real(row[i]);
     Real scale = 1 / sqrt(block_reduce<plus>(squares) / n + epsilon);
-    for (i32 i = threadIdx.x; i < n; i += THREADS) y[blockIdx.x][i] = T(Real(row[i]) * scale * Real(weight[i]));
+    for (i32 i = threadIdx.x; i < n; i += THREADS)
+        y[blockIdx.x][i] = T(Real(row[i]) * scale * Real(weight[i]));
 }
 
 // All rows add to the weight's gradient, in a type that is wide enough for that.

@@ -378,9 +378,9 @@ KernelPattern Program::pattern(std::string_view kernel,
 
 std::vector<std::string> Program::unread_arrays(std::string_view kernel, const Target& target) const {
     return state_->with_kernels(
-        {std::string(kernel)}, target.arch, false, [](const auto& lowered, const Sources& /*sources*/) {
+        {std::string(kernel)}, target.arch, false, [&](const auto& lowered, const Sources& /*sources*/) {
             const std::vector<Parameter>& parameters = lowered[0]->contract.parameters;
-            const opt::Subject& code = lowered[0]->code;
+            const opt::Subject code = pipeline::optimized(*lowered[0], options());
             std::vector<std::string> names;
             for (std::size_t number = 0; number < parameters.size(); ++number)
                 if (parameters[number].kind == Parameter::Kind::array && !parameters[number].is_const &&

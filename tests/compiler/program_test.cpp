@@ -49,6 +49,51 @@ TEST(Program, TheHostLearnsGenericArgumentsFromParameters) {
     EXPECT_THAT([&] { program.patterns("j"); }, throws("name", {"there is no kernel 'j'"}));
 }
 
+TEST(Program, APatternHasTheDeclarationsAndAStructsFields) {
+    const Program program = compile(R"(
+        struct Row<U, i32 N> { i32 tag; U cells[N]; };
+        using Input = const f32*;
+        kernel k<T, i32 COLS = 4>(zeroed Row<T, COLS> rows[n + 1], Input p, T scale, i32 n) {}
+    )");
+    const KernelPattern open = program.pattern("k");
+    EXPECT_EQ(open.generics.at(1).default_argument, "4");
+    const ParameterPattern& rows = open.parameters.at(0);
+    EXPECT_EQ(rows.declaration, "zeroed Row<T, COLS> rows[n + 1]");
+    EXPECT_TRUE(rows.declared.is_zeroed && !rows.declared.is_const);
+    EXPECT_EQ(rows.fields.at(1).scalar + rows.fields.at(1).extents.at(0), "TCOLS");
+    EXPECT_EQ(open.parameters.at(1).declared.kind, Parameter::Kind::pointer);
+    EXPECT_TRUE(open.parameters.at(1).declared.is_const);
+
+    const KernelPattern given = program.pattern("k", {{"T", "f16"}});
+    EXPECT_EQ(given.generics.at(0).argument, "f16");
+    EXPECT_EQ(given.parameters.at(0).fields.at(1).scalar, "");
+    EXPECT_EQ(given.parameters.at(2).declared.type.name, "f16");
+}
+
+TEST(Program, TellsWhichArraysAreNeverRead) {
+    const Program program = compile(R"(
+        kernel k(const f32 x[n], f32 stored[n], f32 added[n], f32 summed[n], f32 hidden[n], f32* table[1], i32 n) {
+            for (i32 i = 0; i < n; i++) {
+                stored[i] = x[i];
+                added[i] += x[i];
+                atomic_add(&summed[i], x[i]);
+            }
+            table[0] = hidden;
+        }
+    )");
+    EXPECT_THAT(program.unread_arrays("k", Target::named("sm_90")), ElementsAre("stored", "table"));
+}
+
+TEST(Program, ADefineSetsAnAliasAndImportsMayComeAsTexts) {
+    const char* source = R"(import "no/such.dsl"; kernel k(Real x) {})";
+    Options options;
+    options.imports.emplace().emplace("no/such.dsl", "using Real = f32;");
+    options.defines["Real"] = "vec<f16, 2>";
+    EXPECT_EQ(compile(source, options).signature("k").parameters.at(0).type.name, "f16x2");
+    options.defines["Real"] = "4";
+    EXPECT_THAT(compiling(source, options), throws("name", {"'Real' is a type, and '4' names none"}));
+}
+
 TEST(Program, TheHostReadsAndOverridesConstants) {
     const char* source =
         "const i32 TILE = 32; const i64 AREA = TILE * TILE; const f32 HALF = 0.5; const u8 STEPS[] = {1, 2};";

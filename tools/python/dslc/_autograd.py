@@ -1,6 +1,6 @@
 """Joins an operator with its backward kernel, by the names of their parameters."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from dslc import _core
@@ -62,11 +62,12 @@ class Names:
         return outputs, scratch
 
     def check(self, backward: Schema) -> None:
-        tensors = [*self.inputs, *self.outputs, *((name,) for name in self.outputs)]
+        tensors: list[str | tuple[str]] = [*self.inputs, *self.outputs, *((name,) for name in self.outputs)]
         for one in backward.arguments:
             if one.role == Role.MUTATED:
                 raise ValueError(f"the backward operator mutates '{one.name}'; make that one of its outputs")
-            known = tensors if one.is_tensor else self.generics if one.role == Role.GENERIC else self.values
+            numbers = sorted(self.generics) if one.role == Role.GENERIC else self.values
+            known: Sequence[str | tuple[str]] = tensors if one.is_tensor else numbers
             if self.meaning(one.name) not in known and not one.is_optional:
                 choices = ", ".join(
                     _GRADIENT + name[0] if isinstance(name, tuple) else name for name in known
@@ -102,7 +103,7 @@ def register(
 
     def setup_context(ctx: Any, inputs: tuple[Any, ...], output: Any) -> None:
         plan = forward.plan(inputs)
-        known: dict[object, Any] = dict(plan.generics)
+        known: dict[Any, Any] = dict(plan.generics)
         known |= {schema.parameters[position].name: value for position, value in plan.values.items()}
         known |= {
             one.name: value for one, value in zip(schema.arguments, inputs, strict=True) if value is not None

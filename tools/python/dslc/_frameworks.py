@@ -6,7 +6,6 @@ import sys
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from dslc._cuda_interface import describe
 from dslc._layout import ML_DTYPES
 
 _ML_SCALARS = {dtype: scalar for scalar, dtype in ML_DTYPES.items()}
@@ -16,7 +15,7 @@ _NO_WAIT = -1  # DLPack's word for a consumer that orders its work itself.
 class Framework(NamedTuple):
     export: Callable[..., object]
     """Gives a DLPack capsule or a memoryview, or a pair of that and the dtype or scalar it stands for.
-    Or else it is `describe`."""
+    Or it gives a dict that describes the memory."""
     current_stream: Callable[[int], int] | None
     """Gives the stream's handle for a GPU. Without it, `export` also takes a stream to make wait."""
     is_writable: Callable[[Any], bool | None] | None = None
@@ -74,6 +73,12 @@ def _with_any_dtype(export: Callable[[Any], object]) -> Callable[[Any], object]:
     return export_any
 
 
+def _describe(array: Any) -> object:
+    from dslc._cuda_interface import describe  # It needs ctypes, which not every Python has.
+
+    return describe(array)
+
+
 def _torch_stream(gpu: int) -> int:
     return int(sys.modules["torch"].cuda.current_stream(gpu).cuda_stream)
 
@@ -88,7 +93,7 @@ _CUPY = Framework(_with_any_dtype(lambda array: _export_dlpack(array, _NO_WAIT))
 # Unlike DLPack, a memoryview can be read-only in every version of NumPy.
 _NUMPY = Framework(_with_any_dtype(memoryview), None)
 _OTHER = Framework(_export_dlpack, None, _is_writable)
-CUDA_INTERFACE = Framework(describe, None)
+CUDA_INTERFACE = Framework(_describe, None)
 
 
 def _derives_from(kind: type, module: str, name: str) -> bool:

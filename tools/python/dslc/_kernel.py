@@ -3,6 +3,7 @@
 import inspect
 import keyword
 import re
+from collections.abc import Iterable
 from typing import Any
 
 from dslc import _core
@@ -105,7 +106,7 @@ def prove(self: _core.Kernel, **keywords: Any) -> Proof:
     return Module.prove(Module(self._binding.origin), self._instance(), **keywords)
 
 
-def names_in_extents(patterns: tuple[_core.ParameterPattern, ...] | list[_core.ParameterPattern]) -> set[str]:
+def names_in_extents(patterns: Iterable[_core.ParameterPattern]) -> set[str]:
     return {
         name for one in patterns for extent in one.declared.extents for name in re.findall(r"\w+", extent)
     }

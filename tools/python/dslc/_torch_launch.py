@@ -11,6 +11,7 @@ from typing import Any
 from dslc import _core
 from dslc._errors import DeviceError, LaunchError
 from dslc._extents import Contract, Node, Size, Sizes, refusal, split_leading
+from dslc._kernel import names_in_extents
 from dslc._layout import DTYPE_NAMES
 from dslc._schema import Role, Schema
 from dslc._spelling import spell
@@ -28,7 +29,7 @@ class Plan:
     generics: dict[str, object]
     """Those that the arguments give or show."""
     values: dict[int, Size]
-    geometry: dict[str, object]
+    geometry: dict[str, Any]
     allocations: list[tuple[int, tuple[Size, ...], Any]]
     """The position, shape and dtype of each output, and then of each scratch array."""
     unsqueezed: list[int]
@@ -79,10 +80,14 @@ class Launcher:
         self.__plans: dict[object, Plan] = {}
         self.__may_be_tuned = kernel._binding.origin.may_be_tuned
         self.__tensors = [(number, one) for number, one in enumerate(schema.arguments) if one.is_tensor]
+        # A number of a generic type may be an integer, but then matters only if an extent names it.
+        self.__integers = {one.name for one in schema.arguments if one.type.startswith(("SymInt", "bool"))}
+        self.__integers |= names_in_extents(schema.patterns)
         self.__keyed = [
             number
             for number, one in enumerate(schema.arguments)
-            if one.role in (Role.GENERIC, Role.DEVICE) or (one.role == Role.VALUE and one.type != "float")
+            if one.role in (Role.GENERIC, Role.DEVICE)
+            or (one.role == Role.VALUE and one.name in self.__integers)
         ]
 
     def __generics_in(self, given: Sequence[Any]) -> dict[str, object]:
@@ -142,7 +147,7 @@ class Launcher:
             if value is None or one.position < 0:
                 continue
             parameter = contract.parameters[one.position]
-            if one.role == Role.VALUE and isinstance(value, int | torch.SymInt):
+            if one.role == Role.VALUE and one.name in self.__integers:
                 values[one.position] = value
             elif one.is_tensor and "extents" in parameter:
                 shape = shapes[one.position] = value.shape[: value.dim() - len(_last_axis(parameter["type"]))]

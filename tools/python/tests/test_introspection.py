@@ -74,4 +74,6 @@ def test_reprs() -> None:
 
 def test_no_public_class_has_the_default_repr() -> None:
     classes = [one for one in map(vars(dslc).get, dslc.__all__) if isinstance(one, type)]
-    assert [one for one in classes if one.__repr__ is object.__repr__] == []
+    assert [
+        one for one in classes if inspect.getattr_static(one, "__repr__") is vars(object)["__repr__"]
+    ] == []

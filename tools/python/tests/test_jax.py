@@ -38,3 +38,24 @@ def test_a_given_stream_waits_for_the_work_on_an_array() -> None:
         kernels.add(x, x, total, stream=stream)
         stream.synchronize()
         assert total.get().tolist() == [2 * (start + 2000)] * 64
+
+
+@pytest.mark.parametrize("platform", ["cpu", pytest.param("gpu", marks=needs_gpu)])
+@pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
+def test_under_jit_a_callback_writes_jaxs_own_buffer(platform: str, dtype: str) -> None:
+    buffer_callback = framework("jax.experimental.buffer_callback").buffer_callback
+
+    def launch(context: Any, total: Any, x: Any) -> None:
+        kernels.add(x, x, total, stream=context.stream if platform == "gpu" else None)
+
+    def doubled(x: Any) -> Any:
+        return buffer_callback(launch, jax.ShapeDtypeStruct(x.shape, x.dtype))(x + 1)
+
+    x = jax.device_put(np.arange(64).astype(dtype), jax.devices(platform)[0])
+    assert jax.jit(lambda x: doubled(x) + 1)(x).tolist() == [2 * one + 3 for one in range(64)]
+    with refused("'x'", "tracer"):
+        jax.jit(lambda x: kernels.add(x, x, x))(x)
+
+
+def test_its_dtypes_name_types() -> None:
+    assert kernels.add.with_(T=jax.numpy.bfloat16).name == "add<bf16>"

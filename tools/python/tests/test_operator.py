@@ -1,4 +1,4 @@
-"""The PyTorch operator in examples/pytorch."""
+"""The PyTorch operators in examples/pytorch."""
 
 import runpy
 import subprocess
@@ -28,6 +28,19 @@ def reference(x: Any) -> Any:
 def test_the_example_runs(capsys: pytest.CaptureFixture[str]) -> None:
     example["main"]()
     assert "right" in capsys.readouterr().out
+
+
+def test_the_example_with_a_backward_kernel(capsys: pytest.CaptureFixture[str]) -> None:
+    names = runpy.run_path(str(ROOT / "examples/pytorch/rms_norm.py"))
+    names["main"]()
+    assert "right" in capsys.readouterr().out
+    device = "cuda" if torch.cuda.is_available() else "cpu"
+    x, weight = (
+        torch.randn(shape, device=device, dtype=torch.float64, requires_grad=True) for shape in [(2, 5), 5]
+    )
+    assert torch.autograd.gradcheck(names["rms_norm"], (x, weight, 1e-3), nondet_tol=1e-12)
+    halves = [one.detach().bfloat16().requires_grad_() for one in (x, weight)]
+    torch.library.opcheck(names["rms_norm"], (*halves, 1e-3))
 
 
 @on_both

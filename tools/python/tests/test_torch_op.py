@@ -110,10 +110,15 @@ def test_an_output_that_the_kernel_reads_starts_as_zeros_or_as_told(device: str)
         ("y[0] = 1;", [1, 99]),
         ("put(slice<1>(y, 0), 1);", [1, 99]),
         ("f32* p = y; p[x[0] > 1] = 1;", [1, 99]),
+        ("for (f32* p = y; p < &y[0] + i32(x[0]); p++) *p = 1;", [1, 99]),
+        (
+            "const f32* p = x; f32 v = 0; for (i32 i = 0; i <= x[0]; i++) { v += *p; p = y; } y[0] = v;",
+            [1, 0],
+        ),
         ("y[0] = y[1] + 1;", [1, 0]),
         ("shared f32* p[1]; p[0] = y; sync(); p[i32(x[0]) - 1][0] += 1;", [1, 0]),
         ("const f32* p = x; if (x[0] > 0) p = y; y[0] = p[1] + 1;", [1, 0]),
-        ("y[0] = ((f32*)(u64(&y[0]) + 4))[0] + 1;", [1, 0]),
+        ("y[0] = 1 + ptr_cast<u8>(&y[0])[4];", [1, 0]),
     ],
 )
 def test_only_an_output_that_may_be_read_is_cleared(body: str, expected: list[int]) -> None:
@@ -182,13 +187,14 @@ EXTENTS += [
     "i32(u8(n * 40))",
     "i32(u32(n - 6) >> 30)",
 ]
-EXTENTS += ["gridDim.x * blockDim.x", "sm_count", "min(n, resident_blocks)", "i32(!(n == 5 || n >= 8))"]
+EXTENTS += ["gridDim.x * blockDim.x", "sm_count", "i32(!(n == 5 || n >= 8))"]
 
 
 @on_both
 def test_extents_are_those_that_the_launch_checks(device: str) -> None:
     outputs = ", ".join(f"u8 y{number}[{extent}]" for number, extent in enumerate(EXTENTS))
-    kernel = dslc.compile(f"kernel k(const f32 x[2 * n + 1], {outputs}, i32 n) block(2) grid(n) {{}}").k
+    geometry = "block(2) grid(min(1000 * n, resident_blocks))"
+    kernel = dslc.compile(f"kernel k(const f32 x[2 * n + 1], {outputs}, i32 n) {geometry} {{}}").k
     operator = dslc.torch_op(kernel, outputs=[f"y{number}" for number in range(len(EXTENTS))])
     for n in (0, 5, 7, 8):
         assert operator(torch.zeros(2 * n + 1, device=device))[0].shape == (n // 2,)
@@ -221,6 +227,25 @@ def test_symbolic_sizes_stay_symbolic(device: str) -> None:
         x = torch.zeros(shape, device=device)
         torch.testing.assert_close(compiled(x), sizes(x))
     assert len(graphs) == 1
+
+
+@needs_gpu
+def test_under_inductor_and_in_a_graph() -> None:
+    axpy, total = dslc.torch_op(m.axpy), dslc.torch_op(m.sum, outputs="y")
+
+    def step(x: Any, y: Any) -> Any:
+        axpy(2, total(x.T), y)
+        return y + 1
+
+    compiled = torch.compile(step, fullgraph=True, dynamic=True)
+    for rows, columns in [(3, 5), (4, 7)]:
+        x, y = torch.ones(rows, columns, device="cuda"), torch.ones(columns, device="cuda")
+        assert (compiled(x, y).tolist(), y.tolist()) == ([2 * rows + 2] * columns, [2 * rows + 1] * columns)
+    with torch.cuda.graph(graph := torch.cuda.CUDAGraph()):
+        result = step(x, y)
+    for _ in range(2):
+        graph.replay()
+    assert result.tolist() == [26] * 7
 
 
 @on_both

@@ -164,3 +164,26 @@ kernel total_is_no_argument(i32 y[100]) block(1) grid(1) {
     parallel for (i32 j = 0; j < 2; j++) sum = any_order(small_sum(sum, 75));
     y[sum] = 1;
 }
+
+// Iterations that fall to one thread conflict all the same: on two members of a union, or by a copy.
+kernel iterations_in_union() block(1) grid(1) {
+    shared union { i32 a; i32 b; }
+    parallel for (i32 j = 0; j < 2; j++) *(j == 0 ? &a : &b) = 1;
+}
+
+kernel atomic_iterations_in_union() block(1) grid(1) {
+    shared union { i32 a; i32 b; }
+    parallel for (i32 j = 0; j < 2; j++) atomic_store(j == 0 ? &a : &b, 1);
+}
+
+kernel iteration_copies(i32 x[2], bool reads_first) block(1) grid(1) {
+    shared i32 s;
+    s = 0;
+    parallel for (i32 j = 0; j < 2; j++) {
+        if (j == 1) copy_async(&s, &x[0]);
+        else if (reads_first) x[1] = s;
+        else x[0] = 7;
+    }
+    copy_commit();
+    copy_wait<0>();
+}

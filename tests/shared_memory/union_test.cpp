@@ -178,6 +178,8 @@ TEST_F(UnionFaults, NoneWhereMembersTakeTurnsOrLeaveEachOtherAlone) {
              "a[t] = t; sync(); atomic_store(&e[0], 0); sync(); atomic_add(&e[0], 1);",
              "if (t % 2 == 0) a[0] = 0; else e[1] = 0; sync(); atomic_add((t + t / 32) % 2 == 0 ? &a[0] : "
              "&e[1], 1);",
+             "a[t] = t; parallel for (i32 j = 0; j < 999; j++) atomic_store(&e[0], j);",
+             "a[t] = t; parallel for (i32 j = 0; j < 999; j++) b[1] = 1;",
              "a[t] = t; sync(); d[0] = {1, 2}; sync(); y[t] = i32(*ptr_cast<i64>(&d[0]) >> 32);",
              "shared i32 other[64]; a[t] = 1; other[t] = 2; e[t] = 3; i32* p = t % 2 == 0 ? other : e; y[t] "
              "= p[t];",

@@ -93,7 +93,8 @@ private:
     /// What else may go wrong where two accesses are not shown to be in order.
     std::vector<Code> supported_by(const Access& a, const Access& b) const {
         std::vector<Code> codes;
-        if (needs_fence(a, b) || needs_fence(b, a)) codes.push_back(Code::race);
+        const bool is_in_iteration = shared_depth(trace_, a.point) > 0;
+        if (is_in_iteration || needs_fence(a, b) || needs_fence(b, a)) codes.push_back(Code::race);
         // The proof of unwritten reads goes by positions. But a thread that waits for another in a way that
         // is not followed may come to an earlier position later, with no race. So may an iteration.
         const bool is_counted_on = trace_.regions[a.region].space == ir::Space::shared &&
@@ -101,7 +102,7 @@ private:
         if (!is_counted_on) return codes;
         const bool may_wait =
             !trace_.signals.empty() && !is_piped(trace_, a.region) && !is_piped(trace_, b.region);
-        if (may_lag_ || may_wait || shared_depth(trace_, a.point) > 0) codes.push_back(Code::uninitialized);
+        if (may_lag_ || may_wait || is_in_iteration) codes.push_back(Code::uninitialized);
         return codes;
     }
 

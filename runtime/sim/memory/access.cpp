@@ -74,6 +74,7 @@ void WarpAccess::check_races(Lane lane, const std::byte* old, const std::byte* v
     Touch touch{lane, bytes_in_word(address, size_), 0, block_.ordering().known_by(warp_.thread(lane))};
     const u8 tag = union_tag(lane);
     if (tag != window_.trace->event.union_tag) retag_event(tag);
+    u32 seized = agent_.engine != Engine::thread && value != nullptr ? ~0U : 0;
     for (u32 at = 0; at < size_; at += word_size, ++cell) {
         // A copy in flight leaves its bytes undefined.
         if (value != nullptr)
@@ -83,22 +84,24 @@ void WarpAccess::check_races(Lane lane, const std::byte* old, const std::byte* v
                     : static_cast<ByteMask>(differing_bytes(old + at, value + at, std::min(size_, word_size))
                                             << address % word_size);
         // A store that takes bytes from another array of a union changes them whatever its value.
-        if (value != nullptr && tag != 0)
-            touch.changes |= window_.owner->shared().unions().foreign((address + at) / word_size * word_size,
-                                                                      touch.bytes, tag);
+        if (value != nullptr && tag != 0) {
+            const ByteMask taken = window_.owner->shared().unions().foreign(
+                (address + at) / word_size * word_size, touch.bytes, tag);
+            touch.changes |= taken;
+            seized |= u32{taken} >> address % word_size << at;
+        }
         History& history = window_.trace->history;
         if (const Conflict conflict = history.find_conflict(*cell, window_.trace->event, touch))
             report_race(lane, (address + at) / word_size * word_size, conflict);
         history.record(*cell, window_.trace->event, touch);
     }
-    if (warp_.is_in_iteration(lane)) check_iteration(lane, old, value);
+    if (warp_.is_in_iteration(lane)) check_iteration(lane, old, value, seized);
 }
 
-void WarpAccess::check_iteration(Lane lane, const std::byte* old, const std::byte* value) {
-    if (agent_.engine != Engine::thread) return;
+void WarpAccess::check_iteration(Lane lane, const std::byte* old, const std::byte* value, u32 seized) {
     const auto found =
         warp_.iterations().note(lane, {window_.space, generic_address(lane), size_, instruction_.memory.kind,
-                                       instruction_.line, old, value});
+                                       instruction_.line, old, value, seized});
     if (!found) return;
     Access access = access_at(window_.space, addresses_[lane] + (found->byte - generic_address(lane)));
     access.size = 1;

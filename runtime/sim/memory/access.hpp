@@ -66,7 +66,7 @@ private:
     bool check_read(Lane lane);
     bool put_off_read(Mask lanes, std::array<const std::byte*, warp_size>& places);
     void check_races(Lane lane, const std::byte* old, const std::byte* value);
-    void check_iteration(Lane lane, const std::byte* old, const std::byte* value);
+    void check_iteration(Lane lane, const std::byte* old, const std::byte* value, u32 seized);
     bool is_initialized(Lane lane);
     FirstStores::Visit visit_of(Lane lane) const;
     bool follows_first_store(Lane lane);

@@ -55,8 +55,8 @@ std::optional<Iterations::Dependence> Iterations::note(Lane lane, const Use& use
         if (byte.by_owner == 0) byte.owner = own.iteration;
         const bool is_owner = byte.owner == own.iteration;
         const bool changes = use.value != nullptr && use.value[at] != use.old[at];
-        const unsigned clash =
-            (is_owner ? byte.by_others : byte.by_owner) & conflicting_with(manner, changes);
+        const unsigned rivals = (use.seized >> at & 1) != 0 ? ~0U : conflicting_with(manner, changes);
+        const unsigned clash = (is_owner ? byte.by_others : byte.by_owner) & rivals;
         if (clash != 0 && !found) {
             const std::size_t earlier = line_for(1U << std::countr_zero(clash));
             found = {address, manners.at(earlier), word->lines.at(earlier)};

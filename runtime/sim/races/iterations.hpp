@@ -21,6 +21,9 @@ public:
         u32 line;
         const std::byte* old;
         const std::byte* value; ///< Null if it only reads.
+        /// A bit for each byte that a copy fills, or that is taken from another member of a union. Those
+        /// conflict with any access, whatever their values.
+        u32 seized;
     };
     /// An earlier access of another iteration.
     struct Dependence {

@@ -76,6 +76,13 @@ def _masked(a: Size, b: Size) -> Size:
     return int(a) & int(b)
 
 
+def _extreme(choose: Callable[[int, int], int], a: Size, b: Size) -> Size:
+    """Python's own `min` and `max` would compare, and so make a guard."""
+    if isinstance(a, int) and isinstance(b, int):
+        return choose(a, b)
+    return getattr(sys.modules["torch"], f"sym_{choose.__name__}")(a, b)
+
+
 def _power_of_two(count: Size) -> int:
     if not 0 <= count < 64:
         raise OverflowError
@@ -85,7 +92,7 @@ def _power_of_two(count: Size) -> int:
 _OPERATIONS: dict[str, Callable[..., Size]] = {
     "convert": lambda a: a,
     "negate": operator.neg,
-    "abs": lambda a: sys.modules["torch"].sym_max(a, -a),
+    "abs": lambda a: _extreme(max, a, -a),
     "not": lambda a: -a - 1,
     "add": operator.add,
     "subtract": operator.sub,
@@ -93,8 +100,8 @@ _OPERATIONS: dict[str, Callable[..., Size]] = {
     "divide": _truncating,
     "remainder": lambda a, b: a - _truncating(a, b) * b,
     "ceil_div": _rounding_up,
-    "min": lambda a, b: sys.modules["torch"].sym_min(a, b),
-    "max": lambda a, b: sys.modules["torch"].sym_max(a, b),
+    "min": lambda a, b: _extreme(min, a, b),
+    "max": lambda a, b: _extreme(max, a, b),
     "shift_left": lambda a, b: a * _power_of_two(b),
     "shift_right": lambda a, b: a // _power_of_two(b),
     "and": _masked,

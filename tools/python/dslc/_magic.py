@@ -4,6 +4,8 @@ import argparse
 import importlib
 import keyword
 import shlex
+import sys
+import warnings
 from typing import Any, NoReturn
 
 from dslc._errors import CompileError
@@ -91,7 +93,8 @@ def load_ipython_extension(shell: Any) -> None:
         name = options.pop("name")
         options["defines"] = dict(options.get("defines", ()))
         try:
-            module = compile("\n" + cell, file_name="<cell>", **options)  # The magic itself is line 1.
+            with warnings.catch_warnings(record=True) as caught:
+                module = compile("\n" + cell, file_name="<cell>", **options)  # The magic itself is line 1.
         except CompileError as error:
             lines = str(error).splitlines()
             # IPython shows this in place of a traceback through its own code and ours.
@@ -99,6 +102,8 @@ def load_ipython_extension(shell: Any) -> None:
             raise
         except ValueError as error:
             _usage_error(str(error))
+        for warning in caught:  # Python would blame a line of IPython, and only the first time.
+            print(warning.message, file=sys.stderr)
         if name is not None:
             shell.push({name: module})
             return None

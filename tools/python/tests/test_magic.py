@@ -68,6 +68,12 @@ def test_an_error_fails_the_cell_and_names_its_line(shell: Any, capsys: pytest.C
     assert "broken" not in shell.user_ns
 
 
+def test_a_warning_shows_each_time(shell: Any, capsys: pytest.CaptureFixture[str]) -> None:
+    for _ in range(2):
+        shell.run_cell("%%dslc\nkernel k() { if (threadIdx.x == 0) sync(); }").raise_error()
+        assert capsys.readouterr().err.startswith("<cell>:2:")
+
+
 @pytest.mark.parametrize(
     ("line", "cause"),
     [

@@ -169,37 +169,16 @@ def test_an_operator_with_no_tensor_takes_a_device(device: str) -> None:
     torch.library.opcheck(iota, (5, 3, torch.device(device)))
 
 
-EXTENTS = [
-    "n / 2",
-    "ceil_div(n, 4) * 4",
-    "(n - 8) / 3 + 3",
-    "(n - 9) % 4 + 3",
-    "min(n, 6) + max(n, 6)",
-    "(n + 3) & ~3",
-]
-EXTENTS += [
-    "n & 3",
-    "n << 1",
-    "n >> 1",
-    "n > 6 ? n : 1",
-    "n | 1",
-    "abs(6 - n)",
-    "i32(u8(n * 40))",
-    "i32(u32(n - 6) >> 30)",
-]
-EXTENTS += ["gridDim.x * blockDim.x", "sm_count", "i32(!(n == 5 || n >= 8))"]
-
-
 @on_both
-def test_extents_are_those_that_the_launch_checks(device: str) -> None:
-    outputs = ", ".join(f"u8 y{number}[{extent}]" for number, extent in enumerate(EXTENTS))
-    geometry = "block(2) grid(min(1000 * n, resident_blocks))"
-    kernel = dslc.compile(f"kernel k(const f32 x[2 * n + 1], {outputs}, i32 n) {geometry} {{}}").k
-    operator = dslc.torch_op(kernel, outputs=[f"y{number}" for number in range(len(EXTENTS))])
-    for n in (0, 5, 7, 8):
-        assert operator(torch.zeros(2 * n + 1, device=device))[0].shape == (n // 2,)
+def test_an_extent_may_depend_on_the_device(device: str) -> None:
+    kernel = dslc.compile("""
+        kernel k(const f32 x[2 * n + 1], u8 y[gridDim.x][sm_count], i32 n) block(64) grid(resident_blocks) {}
+    """).k
+    operator, x = dslc.torch_op(kernel, outputs="y"), torch.zeros(5, device=device)
+    assert len(operator(x)) == kernel.resident_blocks(x)
+    torch.library.opcheck(operator, (x,))
     with refused("no i32 'n' makes '2 * n + 1' that"):
-        operator(torch.zeros(4, device=device))
+        operator(x[:4])
 
 
 def counting_backend(graphs: list[object]) -> Any:

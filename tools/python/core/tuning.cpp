@@ -13,6 +13,11 @@ Tuner::Tuner(nb::handle settings)
       progress_(settings.attr("progress")) {
     const nb::object ignored = settings.attr("ignore");
     for (const nb::handle name : ignored) options_.ignore.push_back(text_of(name));
+    const nb::object only = settings.attr("only");
+    for (const nb::handle choices : only) {
+        Variant& variant = options_.only.emplace_back();
+        for (const auto& [name, value] : nb::cast<nb::dict>(choices)) variant[text_of(name)] = text_of(value);
+    }
     for (const auto& [name, tolerance] : nb::cast<nb::dict>(settings.attr("tolerances"))) {
         const std::optional<ScalarType> type = scalar_named(text_of(name));
         if (!type)

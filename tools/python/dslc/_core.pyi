@@ -212,6 +212,7 @@ class Kernel:
         again: bool = False,
         tolerance: float | Mapping[str, float] | None = None,
         ignore: str | Iterable[str] = (),
+        only: Iterable[Mapping[str, bool | int | float]] = (),
         progress: bool | Progress | None = None,
         **by_name: object,
     ) -> TuneReport:

@@ -60,6 +60,7 @@ class Settings:
     again: bool
     tolerances: dict[str, float]
     ignore: list[str]
+    only: list[dict[str, str]]
     progress: Progress
 
 
@@ -98,6 +99,12 @@ def _tolerances_in(tolerance: object) -> dict[str, float]:
     return {str(name): float(value) for name, value in by_type.items()}
 
 
+def _spelled(choices: object) -> dict[str, str]:
+    if not isinstance(choices, Mapping):
+        raise TypeError(f"only takes a list of variants, such as [{{'TILE': 64}}], and found {choices!r}")
+    return {str(name): str(value).lower().removesuffix(".0") for name, value in choices.items()}
+
+
 def value_of(text: str) -> bool | int | float:
     if text in ("true", "false"):
         return text == "true"
@@ -112,6 +119,7 @@ def tune(
     again: bool = False,
     tolerance: float | Mapping[str, float] | None = None,
     ignore: str | Iterable[str] = (),
+    only: Iterable[Mapping[str, bool | int | float]] = (),
     progress: bool | Progress | None = None,
     **by_name: object,
 ) -> TuneReport:
@@ -121,6 +129,7 @@ def tune(
         bool(again),
         _tolerances_in(tolerance),
         [ignore] if isinstance(ignore, str) else list(ignore),
+        [_spelled(choices) for choices in only],
         progress if callable(progress) else line,
     )
     try:

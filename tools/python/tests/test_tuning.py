@@ -37,6 +37,16 @@ def test_the_simulator_checks_each_variant_and_leaves_the_array() -> None:
         assert {one.status for one in lenient.variants} == {"checked"}
 
 
+def test_only_names_the_variants_to_try() -> None:
+    kernel = dslc.compile(SOURCE, device="sim").twice
+    y = np.ones(4, np.float32)
+    report = kernel.tune(y, only=[{"THREADS": 64}, {"THREADS": 64, "ERROR": 0.0}, {"ERROR": 0.125}])
+    assert [one.choices["THREADS"] for one in report.variants] == [32, 64, 32]
+    assert statuses(report) == [(0, "checked")] * 2 + [(0.125, "refused")]
+    with pytest.raises(TypeError, match="a list of variants"):
+        kernel.tune(y, only=report.best)  # type: ignore[arg-type]
+
+
 def test_wrong_keywords_are_named() -> None:
     kernel = dslc.compile(SOURCE, device="sim").twice
     y = np.ones(4, np.float32)

@@ -132,8 +132,14 @@ private:
         }
         const Survey surveyed = survey(code_, claim_);
         follow_thread(surveyed, {});
+        // It is no fault to check a value from an absent lane, so a check that is trusted must tell nothing
+        // of it.
+        const bool trusts_checks = std::ranges::any_of(trace_.checks, [&](const Check& check) {
+            return check.code == Code::assumption ||
+                   (check.code != Code::inactive_lane && !inquiry_->wants(check.code));
+        });
         if (std::set<ir::Value> watched = shuffles_to_watch();
-            !watched.empty() && inquiry_->wants(Code::inactive_lane))
+            !watched.empty() && (inquiry_->wants(Code::inactive_lane) || trusts_checks))
             follow_thread(surveyed, std::move(watched));
         attempt_.assumptions = assumptions_of(code_, contract_, stated_, trace_);
 

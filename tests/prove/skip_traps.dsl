@@ -187,3 +187,10 @@ kernel iteration_copies(i32 x[2], bool reads_first) block(1) grid(1) {
     copy_commit();
     copy_wait<0>();
 }
+
+// A check of a value from an absent lane is passed over, so it says nothing of the thread.
+kernel assumed_of_absent_lane(i32 y[4]) block(20) grid(1) {
+    i32 t = threadIdx.x;
+    assume(shfl_down(t, 16) < 20);
+    if (t < 16) y[t] = 1;
+}

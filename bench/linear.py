@@ -3,26 +3,33 @@
 
 Every rival runs as a CUDA graph of launches that go round enough copies of the weights to push them out of
 the L2 cache. Each result is checked against f64. Where PyTorch has several ways, the fastest counts.
-Name some of bf16, gelu, fp8 and q4 to run only those.
+Name some of bf16, drawn, tuned, gelu, fp8 and q4 to run only those. "drawn" takes shapes at random from
+models that had no part in fitting the estimate, by the seed in $SEED; "tuned" also times them after tuning.
 """
 
 import os
 import runpy
 import statistics
 import sys
+import tempfile
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
+from random import Random
+from time import perf_counter
 
 import torch
 from tensor_cores import EXAMPLES, TOLERANCE, error_of, random, seconds_each
 
 LAYERS = runpy.run_path(str(EXAMPLES / "gemm/layers.py"))
-kernel_for, pack_q4 = LAYERS["kernel_for"], LAYERS["pack_q4"]
+tune, pack_q4 = LAYERS["tune"], LAYERS["pack_q4"]
+kernel_for = partial(LAYERS["kernel_for"], tuning_file=None)  # A user's results don't count.
 
 ROUNDS = 4
 TIMED_SECONDS = 0.02
 COLD_BYTES = 200 << 20  # Four times the L2 cache.
 LEAST_LAUNCHES = 8
+OURS = ("dslc", "tuned")
 
 # m, n and k.
 BF16 = {
@@ -38,12 +45,30 @@ BF16 = {
     "GPT-2 up": [(16384, 3072, 768)],
     "GPT-2 down": [(8192, 768, 3072)],
     "BERT-large out": [(1024, 1024, 1024)],
-    # These had no part in fitting the choice of variant.
     "Gemma-2-9B up": [(48, 28672, 3584)],
     "Phi-3-mini qkv": [(700, 9216, 3072)],
     "Llama-2-7B down": [(100, 4096, 11008)],
     "ViT-H up": [(1576, 5120, 1280)],
+    # Tiles of 64 columns can't spread these evenly, or they have few tiles and a long k.
+    "awkward": [(450, 1792, 7168), (150, 3072, 8192), (72, 11008, 4096), (1300, 512, 7168)],
 }
+# The width of the stream, of q, of q with k and v, and of the MLP.
+HELD_OUT = {
+    "Mistral-Nemo": (5120, 4096, 6144, 14336),
+    "Qwen2.5-3B": (2048, 2048, 2560, 11008),
+    "Qwen2.5-32B": (5120, 5120, 7168, 27648),
+    "Qwen3-4B": (2560, 4096, 6144, 9728),
+    "Gemma-2-27B": (4608, 4096, 8192, 36864),
+    "Gemma-3-12B": (3840, 4096, 8192, 15360),
+    "Phi-3-medium": (5120, 5120, 7680, 17920),
+    "Yi-34B": (7168, 7168, 9216, 20480),
+    "TinyLlama": (2048, 2048, 2560, 5632),
+    "SmolLM2-360M": (960, 960, 1600, 2560),
+    "GLM-4-9B": (4096, 4096, 4608, 13696),
+    "Llama-30B": (6656, 6656, 19968, 17920),
+}
+DRAWS = 42
+MOST_ROWS = 16384
 GELU = [(16, 16384, 4096), (1024, 4096, 1024), (16384, 3072, 768), (4096, 16384, 4096)]
 FP8 = [(16, 4096, 4096), (128, 28672, 4096), (512, 4096, 14336), (4096, 4096, 4096), (8192, 8192, 8192)]
 Q4 = [(4096, 4096), (4096, 14336), (28672, 4096), (8192, 28672), (57344, 8192)]  # n and k
@@ -78,7 +103,7 @@ def check(rivals: dict[str, Rival], y: torch.Tensor, expected: torch.Tensor, *we
         y.fill_(torch.nan)
         rival(*weights)
         errors[name] = error_of(y, expected)
-    ours = errors.pop("dslc")
+    ours = max(errors.pop(name, 0) for name in OURS)
     peers = max(errors.values(), default=0)
     if peers > 0.25 or ours > max(TOLERANCE, 1.25 * peers):
         sys.exit(f"WRONG: the error is {ours}, and the peers' are {errors}")
@@ -87,15 +112,18 @@ def check(rivals: dict[str, Rival], y: torch.Tensor, expected: torch.Tensor, *we
 
 def compare(
     what: str, rivals: dict[str, Rival], y: torch.Tensor, expected: torch.Tensor, w: torch.Tensor
-) -> float:
+) -> dict[str, float]:
+    """The fastest peer's time over that of each of ours."""
     errors = check(rivals, y, expected, w)
     times = race(rivals, w)
-    ratio = min(time for name, time in times.items() if name != "dslc") / times["dslc"]
+    theirs = min(time for name, time in times.items() if name not in OURS)
+    ratios = {name: theirs / time for name, time in times.items() if name in OURS}
     listed = "  ".join(f"{name} {time:7.1f}" for name, time in times.items())
     shape = f"{len(y)} x {len(w)} x {w.shape[1]}"
     rate = 2e-6 * len(y) * w.numel() / times["dslc"]
-    print(f"  {what:17}{shape:21} {listed} us  {rate:4.0f} TFLOP/s  {ratio:.3f}  {errors}", flush=True)
-    return ratio
+    shares = " ".join(f"{ratio:.3f}" for ratio in ratios.values())
+    print(f"  {what:18}{shape:22} {listed} us  {rate:4.0f} TFLOP/s  {shares}  {errors}", flush=True)
+    return ratios
 
 
 def judge(what: str, ratio: float, target: float) -> bool:
@@ -103,7 +131,31 @@ def judge(what: str, ratio: float, target: float) -> bool:
     return ratio >= target
 
 
-def time_bf16(what: str, m: int, n: int, k: int) -> float:
+def judge_bf16(what: str, ratios: list[float]) -> bool:
+    mean = statistics.geometric_mean(ratios)
+    return judge(f"{what}, mean", mean, 0.97) & judge(f"{what}, worst", min(ratios), 0.85)
+
+
+def drawn_shapes(seed: int) -> list[tuple[str, int, int, int]]:
+    """Each has its own stretch of the logarithm of m."""
+    draw = Random(seed)
+    layers = [
+        (f"{model} {layer}", n, k)
+        for model, (stream, q, qkv, mlp) in HELD_OUT.items()
+        for layer, n, k in (
+            ("qkv", qkv, stream),
+            ("out", stream, q),
+            ("up", 2 * mlp, stream),
+            ("down", stream, mlp),
+        )
+    ]
+    return [
+        (what, round(MOST_ROWS ** ((place + draw.random()) / DRAWS)), n, k)
+        for place, (what, n, k) in enumerate(draw.sample(layers, DRAWS))
+    ]
+
+
+def time_bf16(what: str, m: int, n: int, k: int, tuning_file: Path | None = None) -> dict[str, float]:
     x, w, y = random(m, k), random(n, k), random(m, n)
 
     def by_torch(library: str, w: torch.Tensor) -> None:
@@ -112,6 +164,12 @@ def time_bf16(what: str, m: int, n: int, k: int) -> float:
 
     kernel = kernel_for("linear", m, n, k)
     rivals: dict[str, Rival] = {"dslc": lambda w: kernel(x, w, y)}
+    if tuning_file:
+        start = perf_counter()
+        tune("linear", x, w, y, tuning_file=tuning_file)
+        print(f"{perf_counter() - start:5.1f} s to tune", end="")
+        tuned = kernel_for("linear", m, n, k, tuning_file=tuning_file)
+        rivals["tuned"] = lambda w: tuned(x, w, y)
     rivals |= {library: partial(by_torch, library) for library in ("cublas", "cublaslt")}
     return compare(what, rivals, y, x.double() @ w.double().T, w)
 
@@ -124,7 +182,7 @@ def time_gelu(m: int, n: int, k: int) -> float:
         "cublaslt": lambda w: torch._addmm_activation(bias, x, w.T, use_gelu=True, out=y),
     }
     expected = torch.nn.functional.gelu(x.double() @ w.double().T + bias, approximate="tanh")
-    return compare("bias and GELU", rivals, y, expected, w)
+    return compare("bias and GELU", rivals, y, expected, w)["dslc"]
 
 
 def time_fp8(fast: bool, by_row: bool, m: int, n: int, k: int) -> float:
@@ -137,7 +195,7 @@ def time_fp8(fast: bool, by_row: bool, m: int, n: int, k: int) -> float:
         "torch": lambda w: torch._scaled_mm(x, w.T, *theirs, out_dtype=y.dtype, use_fast_accum=fast, out=y),
     }
     expected = x.double() @ w.double().T * theirs[0] * theirs[1]
-    return compare("scales by row" if by_row else "one scale each", rivals, y, expected, w)
+    return compare("scales by row" if by_row else "one scale each", rivals, y, expected, w)["dslc"]
 
 
 def time_q4(m: int, n: int, k: int, copy_rate: float) -> float:
@@ -160,12 +218,17 @@ def main() -> int:
     torch.manual_seed(0)
     torch.cuda.set_stream(torch.cuda.Stream())  # The default stream can't be captured.
     print(f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__}")
-    parts = sys.argv[1:] or ["bf16", "gelu", "fp8", "q4"]
+    parts = sys.argv[1:] or ["bf16", "tuned", "gelu", "fp8", "q4"]
     mean = statistics.geometric_mean
     verdicts = []
     if "bf16" in parts:
-        ratios = [time_bf16(what, *shape) for what, shapes in BF16.items() for shape in shapes]
-        verdicts += [judge("bf16, mean", mean(ratios), 0.97), judge("bf16, worst", min(ratios), 0.85)]
+        ratios = [time_bf16(what, *shape)["dslc"] for what, shapes in BF16.items() for shape in shapes]
+        verdicts.append(judge_bf16("bf16", ratios))
+    if "drawn" in parts or "tuned" in parts:
+        with tempfile.TemporaryDirectory() as folder:
+            file = Path(folder, "linear.tune.json") if "tuned" in parts else None
+            rows = [time_bf16(*shape, file) for shape in drawn_shapes(int(os.environ.get("SEED", "1")))]
+        verdicts += [judge_bf16(f"drawn, {name}", [row[name] for row in rows]) for name in rows[0]]
     if "gelu" in parts:
         verdicts.append(judge("GELU, mean", mean(time_gelu(*shape) for shape in GELU), 0.97))
     for fast in (False, True) if "fp8" in parts else ():

@@ -1,106 +1,160 @@
-"""Chooses and compiles the variant of a linear layer that suits a shape. Nothing is timed."""
+"""Chooses the variant of a linear layer for a shape: by tuning's results, or else by an estimate.
 
+As a command, it runs `dslc tune` on the variants that suit one shape.
+"""
+
+import argparse
 import functools
 import itertools
+import json
 import math
+import re
+import subprocess
+import sys
+import warnings
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import dslc
 
 FOLDER = Path(__file__).parent
+TUNING_FILE = FOLDER / "linear.tune.json"
 SMS = 132  # Of an H100 or H200, to whose times estimate() is fitted.
-
-
-class Variant(NamedTuple):
-    """The constants of pipeline.dsl."""
-
-    tile_m: int
-    tile_n: int
-    split: int = 1
-    room: int = 226
-
-    def strip(self) -> int:
-        return max(rows for rows in range(8, 17 if self.split > 1 else 65, 8) if self.tile_m % rows == 0)
-
-    def depth(self) -> int:
-        """How many times 128 bytes of each row the ring holds."""
-        rows = self.tile_m + self.tile_n
-        step = 2 if rows <= 128 else 1
-        for_results = 4 * self.tile_n * (self.strip() + (self.tile_m if self.split > 1 else 0))
-        return step * min((self.room * 1024 - for_results) // (128 * step * rows), 16)
-
-    def is_sensible(self) -> bool:
-        tallest = {226: 256, 111: 64, 74: 32}[self.room]
-        return (
-            self.tile_m <= tallest
-            and self.tile_m <= 384 - self.tile_n  # The sums fit the registers.
-            and (self.room == 226 or self.tile_n <= 128)
-            and (self.split == 1 or self.strip() == min(self.tile_m, 16))
-            and self.depth() >= (6 if self.tile_m + self.tile_n <= 128 else 3)
-        )
-
-
-HEIGHTS = [*range(8, 128, 8), *range(128, 257, 16)]
-EVERY = itertools.starmap(
-    Variant, itertools.product(HEIGHTS, (64, 128, 192, 256), (1, 2, 3, 4), (226, 111, 74))
-)
-VARIANTS = [variant for variant in EVERY if variant.is_sensible()]
+AT_ONCE = {1: SMS, 2: SMS, 3: 117, 4: 120, 5: 110, 6: 102}  # Blocks, by their cluster's size.
+SHORTLIST = 32  # So many variants are tuned.
 
 
 def ceil_div(a: int, b: int) -> int:
     return -(-a // b)
 
 
-def estimate(variant: Variant, m: int, n: int, k: float) -> float:
-    """Microseconds, where k counts pairs of bytes. The factors are fitted to 244 shapes on an H200."""
-    height, width, split, room = variant
-    at_once = 226 // room
+class Variant(NamedTuple):
+    """The tuned constants of tiles.dsl."""
+
+    tile_m: int
+    tile_n: int
+    split: int = 1
+
+    def choices(self) -> dict[str, int]:
+        return {key.upper(): value for key, value in self._asdict().items()}
+
+
+class Layout(NamedTuple):
+    """What the kernel derives from them."""
+
+    consumers: int
+    wide: int
+    stores_by_tma: bool
+    depth: int  # How many times 128 bytes of each row the stages hold.
+
+
+@functools.cache
+def layout_of(variant: Variant, promote: bool) -> Layout | None:
+    """None if it does not compile, or has too few stages to be fast."""
+    height, width, split = variant
+    ways = [(tall, wide) for tall, wide in ((width, height), (height, width)) if 64 <= tall <= 192]
+    if not ways:
+        return None
+    tall, wide = min(ways, key=lambda way: ceil_div(way[0], 64) * (way[1] + 8))
+    consumers = ceil_div(tall, 64)
+    if (consumers == 3 and wide > (80 if promote else 192)) or (promote and wide > 192 and wide % 16):
+        return None
+    by_tma = split == 1 and tall % 64 == 0 and wide % 32 == 0 and tall * wide > 128 * 128
+    strip = min(wide, 16) if split > 1 else 64 - wide % 64 if by_tma else min(1 << wide.bit_length() - 1, 64)
+    room = 226 * 1024 - 256 * consumers * strip * (1 + (split - 1) * ceil_div(wide, strip * split))
+    step = 2 if tall + wide <= (256 if promote else 128) else 1
+    stages = min(room // (128 * step * (tall + wide)), 16)
+    return Layout(consumers, wide, by_tma, stages * step) if stages >= 3 else None
+
+
+def estimate(variant: Variant, layout: Layout, m: int, n: int, k: float) -> float:
+    """Microseconds, where k counts pairs of bytes. The factors are fitted to 234 shapes on an H200."""
+    height, width, split = variant
     tiles = ceil_div(m, height) * ceil_div(n, width)
-    sms = {3: 117, 4: 120}.get(split, SMS) if at_once == 1 else SMS  # Large clusters leave some SMs over.
-    turns = ceil_div(tiles * split, sms)  # Of the busiest SM.
-    steps = k / 64 / split
-    outside = -m % height + -n % width  # The copy engine is slow to make rows of zeros.
-    is_patchy = at_once == 1 and 66 < tiles * split / turns < 92  # Such grids were found to read more slowly.
+    turns = ceil_div(tiles * split, AT_ONCE[split])  # Of the busiest SM.
+    steps = turns * k / 64 / split
+    sums = layout.consumers * layout.wide
+    outside = -m % height if layout.stores_by_tma else max(height - m, 0)
+    idle = 1 - tiles * split / turns / SMS
     bounds = (
-        1.9e-5 * turns * steps * width * (height + 8.6),  # the tensor cores
-        steps * (6.4e-4 * turns * (height + width) + 1.5e-3 * outside),  # an SM's copy engine
-        ceil_div(turns, at_once) * steps / (variant.depth() - 1),  # the latency of memory
-        1e-5 * tiles * k / 64 * (height + width),  # the L2 cache
-        4.5e-7 * (n * k + m * k + m * n) * (1.21 if is_patchy else 1),  # memory
+        1.3e-3 * steps * sums,  # the tensor cores
+        steps * (7.2e-4 * (height + width) + 2.5e-3 * outside / turns),  # an SM's TMA
+        0.82 * steps / (layout.depth - 1),  # the latency of memory
+        8.4e-6 * tiles * k / 64 * (height + width),  # the L2 cache
+        4.6e-7 * (n * k + m * k + m * n) * (1 + 0.27 * idle + 0.23 * (m > height)),  # memory
     )
-    ending = 0.046 * height / variant.strip() + (1.6 + 1.4e-4 * height * width if split > 1 else 0)
+    ending = 2.7e-3 * sums + (0.55 + 6.2e-3 * sums if split > 1 else 0)
     return 1.8 + math.pow(sum(bound**4 for bound in bounds), 1 / 4) + turns * ending
 
 
+def sizes_for(extent: int, least: int) -> list[int]:
+    """For each number of tiles, the least size that covers the extent; and the sizes that TMA stores."""
+    tight = {max(8 * ceil_div(extent, 8 * ceil_div(extent, size)), least) for size in range(least, 257, 8)}
+    return sorted(tight | {size for size in range(64, 257, 32) if size < extent + 64})
+
+
+def instance_of(name: str) -> str:
+    """The name with all its generic arguments, as a tuning file has it."""
+    promote, by_row, *_ = *re.findall("true|false", name), "true", "true"
+    return f"linear_fp8<{promote}, {by_row}>" if name.startswith("linear_fp8") else name
+
+
+def shortlist(name: str, m: int, n: int, k: int) -> list[Variant]:
+    """The variants with the best estimates, the best first."""
+    m, n, pairs = max(m, 1), max(n, 1), k / 2 if name.startswith("linear_fp8") else k
+    promote = instance_of(name).startswith("linear_fp8<true")
+    times = {}
+    for height, width in itertools.product(sizes_for(m, 8), sizes_for(n, 16)):
+        is_few = ceil_div(m, height) * ceil_div(n, width) <= SMS
+        for split in AT_ONCE if is_few else [1]:
+            variant = Variant(height, width, split)
+            if layout := layout_of(variant, promote):
+                times[variant] = estimate(variant, layout, m, n, pairs)
+    return sorted(times, key=times.__getitem__)[:SHORTLIST]
+
+
 @functools.cache
-def load(file: str, name: str, **defines: int) -> dslc.Kernel:
-    return dslc.compile_file(FOLDER / file, defines=defines)[name]
+def load(file: str, name: str, tuning_file: Path | str = "", **defines: int) -> dslc.Kernel:
+    return dslc.compile_file(FOLDER / file, defines=defines, tuning_file=tuning_file)[name]
 
 
 def variant_of(name: str, variant: Variant) -> dslc.Kernel:
-    defines = {key.upper(): value for key, value in variant._asdict().items()}
-    if promotes(name) and variant == Variant(128, 128):
-        defines["BYTES"] = 256  # Longer steps stop less often to add.
-    return load("linear.dsl", name, **defines)
+    return load("linear.dsl", name, **variant.choices())
 
 
-def promotes(name: str) -> bool:
-    return name.startswith("linear_fp8") and not name.startswith("linear_fp8<false")
+def is_tuned(name: str, m: int, n: int, k: int, tuning_file: Path) -> bool:
+    """The launch itself would take the nearest tuned shape, whose tiles may not suit this one at all."""
+    try:
+        return any(
+            one["kernel"] == instance_of(name) and one["shape"] == {"m": m, "n": n, "k": k}
+            for one in json.loads(Path(tuning_file).read_bytes())["results"]
+        )
+    except FileNotFoundError:
+        return False
+    except (OSError, ValueError, LookupError, TypeError) as error:
+        warnings.warn(f"can't use {tuning_file}: {error!r}", dslc.TuningWarning, stacklevel=3)
+        return False
 
 
 @functools.cache
-def kernel_for(name: str, m: int, n: int, k: int) -> dslc.Kernel:
+def kernel_for(name: str, m: int, n: int, k: int, tuning_file: Path | None = TUNING_FILE) -> dslc.Kernel:
     """The kernel of this name, for x[m][k] and w[n][k]."""
     if name == "linear_q4":  # The fewer blocks there are, the more warps each needs.
         if m <= 8:
             return load("linear_q4.dsl", name, TOKENS=8, SLABS=1, WARPS=16 if n <= 32 * SMS else 8)
         warps = 16 if n <= 32 * SMS else 8 if n <= 64 * SMS else 4
         return load("linear_q4.dsl", name, TOKENS=16, SLABS=2, WARPS=warps)
-    widest = 128 if promotes(name) else 256  # A second set of sums needs registers.
-    fitting = (each for each in VARIANTS if each.tile_n <= widest and each.tile_m < max(m, 1) + 16)
-    pairs = k / 2 if name.startswith("linear_fp8") else k
-    return variant_of(name, min(fitting, key=lambda each: estimate(each, max(m, 1), max(n, 1), pairs)))
+    if tuning_file and is_tuned(name, m, n, k, tuning_file):
+        return load("linear.dsl", name, tuning_file)
+    return variant_of(name, shortlist(name, m, n, k)[0])
+
+
+def tune(name: str, x: Any, w: Any, *others: Any, tuning_file: Path = TUNING_FILE) -> dslc.TuneReport:
+    """Times the shortlist on a launch's arguments. Then kernel_for gives the winner for that shape."""
+    n, k = w.shape
+    variants = shortlist(name, math.prod(x.shape[:-1]), n, k)
+    kernel_for.cache_clear()
+    return load("linear.dsl", name, tuning_file).tune(x, w, *others, only=[one.choices() for one in variants])
 
 
 def pack_q4(levels: Any) -> Any:
@@ -109,3 +163,19 @@ def pack_q4(levels: Any) -> Any:
     pairs = levels.reshape(n // 16, 16, k // 128, 4, 4, 4, 2)  # slab, row, group, word, lane, pair, half
     words: Any = sum(pairs[..., e // 2, e % 2] << (e // 2 * 4 + e % 2 * 16) for e in range(8))
     return words.swapaxes(1, 2).swapaxes(3, 4).reshape(n // 16, k // 128, 256)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, epilog="Other flags go to `dslc tune`.")
+    parser.add_argument("kernel")
+    for extent in "mnk":
+        parser.add_argument(extent, type=int)
+    given, flags = parser.parse_known_args()
+    for variant in shortlist(given.kernel, given.m, given.n, given.k):
+        flags += ["--only", " ".join(f"{key}={value}" for key, value in variant.choices().items())]
+    command = ["dslc", "tune", str(FOLDER / "linear.dsl"), "--kernel", instance_of(given.kernel)]
+    return subprocess.call([*command, f"m={given.m}", f"n={given.n}", f"k={given.k}", *flags])
+
+
+if __name__ == "__main__":
+    sys.exit(main())

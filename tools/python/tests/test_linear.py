@@ -1,6 +1,8 @@
 """The linear layers of examples/gemm, on ragged sizes. The inputs are small integers, so sums are exact."""
 
+import json
 import runpy
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -37,11 +39,15 @@ def factors(m: int, n: int, k: int) -> tuple[Any, Any]:
     ("variant", "m", "n", "k"),
     [
         (Variant(8, 64), 75, 72, 72),  # On the simulator a block takes several tiles.
-        (Variant(256, 64), 2100, 72, 8),  # Two bands.
-        (Variant(8, 64, room=111), 1, 72, 1608),  # The ring goes round.
-        (Variant(16, 64, split=4), 13, 8, 136),  # One block has no step.
-        (Variant(64, 128, split=3), 50, 136, 456),
-        (Variant(160, 192), 161, 200, 8),
+        (Variant(256, 64), 2100, 72, 8),  # Bands run across.
+        (Variant(64, 256), 9, 2120, 8),
+        (Variant(8, 64), 1, 72, 2248),  # The stages come round.
+        (Variant(16, 64, split=4), 13, 8, 136),  # Blocks with no step, and with no strip.
+        (Variant(56, 136, split=3), 59, 144, 456),  # Warpgroups overlap, and so do strips.
+        (Variant(72, 88), 147, 184, 72),
+        (Variant(80, 24), 77, 56, 72),  # Not swapped, like the next two.
+        (Variant(120, 104, split=2), 123, 112, 136),
+        (Variant(128, 160), 130, 168, 8),  # It stores by TMA, like the next.
         (Variant(256, 128), 130, 264, 328),
     ],
 )
@@ -52,7 +58,7 @@ def test_each_kind_of_variant(device: str, variant: Any, m: int, n: int, k: int)
 
 
 @on_both
-@pytest.mark.parametrize("variant", [Variant(32, 64, split=2), Variant(128, 128)])
+@pytest.mark.parametrize("variant", [Variant(32, 64, split=2), Variant(64, 40), Variant(128, 192)])
 def test_bias_and_activation_follow_the_whole_sum(device: str, variant: Any) -> None:
     m, n, k = 35, 72, 136
     x, w = factors(m, n, k)
@@ -66,7 +72,7 @@ def test_bias_and_activation_follow_the_whole_sum(device: str, variant: Any) -> 
 
 @on_both
 @pytest.mark.parametrize("name", ["linear_fp8", "linear_fp8<false>"])
-@pytest.mark.parametrize("variant", [Variant(16, 64, split=2), Variant(128, 128), Variant(208, 64)])
+@pytest.mark.parametrize("variant", [Variant(16, 64, split=2), Variant(128, 112), Variant(208, 64)])
 def test_fp8_scales_each_row_and_column(device: str, name: str, variant: Any) -> None:
     m, n, k = 19, 136, 400
     x, w = factors(m, n, k)
@@ -111,6 +117,40 @@ def test_the_chosen_variant_takes_any_number_of_rows(device: str) -> None:
         x, w = factors(m, n, k)
         y = run(kernel_for("linear", m, n, k), device, m, n, (x, "bfloat16"), (w, "bfloat16"))
         np.testing.assert_array_equal(y, x.astype(np.float32) @ w.T.astype(np.float32))
+
+
+@pytest.mark.parametrize("name", ["linear", "linear_fp8"])
+def test_the_shortlist_compiles(name: str) -> None:
+    for variant in layers["shortlist"](name, 450, 1792, 7168)[::4]:
+        assert variant_of(name, variant).resident_blocks(m=450, n=1792, k=7168, device="sim") > 0
+
+
+@on_both
+def test_tuning_tries_the_shortlist_and_serves_just_that_shape(device: str, tmp_path: Path) -> None:
+    file, (m, n, k) = tmp_path / "tuned.json", (3, 8, 16)
+    x, w, y = (np.ones(shape, np.float32) for shape in ((m, k), (n, k), (m, n)))
+    if device == "cpu":
+        framework("ml_dtypes")
+        arguments = [array.astype("bfloat16") for array in (x, w, y)]
+    else:
+        arguments = [framework("torch").tensor(array, device=device).bfloat16() for array in (x, w, y)]
+    report = layers["tune"]("linear", *arguments, tuning_file=file)
+    assert len(report.variants) == len(layers["shortlist"]("linear", m, n, k)) + 1
+    assert {one.status for one in report.variants} == {"checked" if device == "cpu" else "timed"}
+    if device != "cpu":
+        assert kernel_for("linear", m, n, k, file).variant(*arguments) == report.best
+    assert kernel_for("linear", m + 1, n, k, file) is kernel_for("linear", m + 1, n, k, None)
+
+
+def test_a_tuning_file_is_read_by_instance_and_shape(tmp_path: Path) -> None:
+    file = tmp_path / "tuned.json"
+    result = {"kernel": "linear_fp8<false, true>", "shape": {"m": 1, "n": 8, "k": 16}}
+    file.write_text(json.dumps({"format": 1, "results": [result]}))
+    assert layers["is_tuned"]("linear_fp8<false>", 1, 8, 16, file)
+    assert not layers["is_tuned"]("linear_fp8", 1, 8, 16, file)
+    file.write_text("[")
+    with pytest.warns(dslc.TuningWarning, match="tuned.json"):
+        assert kernel_for("linear", 1, 8, 16, file) is kernel_for("linear", 1, 8, 16, None)
 
 
 def test_rows_that_the_copy_engine_cannot_move_are_refused() -> None:

@@ -108,9 +108,7 @@ def paged(sequences: int, length: int) -> Contest:
     problem = paged_decode.Problem("", [length] * sequences, heads=32, kv_heads=8)
     k, v = (x[problem.table].transpose(1, 2).flatten(2, 3).contiguous() for x in (problem.k, problem.v))
     peers = attentions(problem.q[:, :, None], k, v, causal=False)
-    warps = 4 * torch.cuda.get_device_properties().multi_processor_count
-    part_tokens = min(sequences * length * problem.kv_heads // warps, paged_decode.PART_TOKENS)
-    return Contest(problem.by_dslc(part_tokens), problem.out, problem.expected(), peers)
+    return Contest(problem.by_dslc(), problem.out, problem.expected(), peers)
 
 
 CASES: dict[Callable[..., Contest], list[tuple[int, ...]]] = {

@@ -2,7 +2,7 @@
 """examples/serving/paged_decode.dsl beside a copy, on random data in shuffled pages.
 
 Each result is checked against f64. The bytes are those of the keys and values in use, which are always
-several times the L2 cache.
+several times the L2 cache. The kernels are replayed from a graph, as in a server.
 """
 
 import sys
@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 import tensor_cores
 import torch
+from plain_rows import graph_of, microseconds
 from tensor_cores import EXAMPLES, TOLERANCE, Launch, error_of, race, random
 
 import dslc
@@ -42,10 +43,18 @@ class Problem:
         self.out = torch.empty_like(self.q)
         self.size = 4 * sum(self.lengths) * self.kv_heads * self.head
 
-    def by_dslc(self, part_tokens: int = PART_TOKENS, **defines: int) -> Launch:
-        defines |= {"HEAD": self.head, "GROUP": self.heads // self.kv_heads, "PAGE": self.page}
+    def parts(self) -> int:
+        """One wave of up to six warps an SM, or twelve for small heads. Much work goes in short parts."""
+        sms = torch.cuda.get_device_properties().multi_processor_count
+        longest, work = max(self.lengths), sum(self.lengths) * self.kv_heads
+        if work > 16 * sms * PART_TOKENS:
+            return -(-longest // PART_TOKENS)
+        return max(min(longest * (6 * sms * 128 // self.head) // work, longest // 64), 1)
+
+    def by_dslc(self) -> Launch:
+        defines = {"HEAD": self.head, "GROUP": self.heads // self.kv_heads, "PAGE": self.page}
         module = dslc.compile_file(EXAMPLES / "serving/paged_decode.dsl", defines=defines)
-        parts = -(-max(self.lengths) // part_tokens)
+        parts = self.parts()
         lengths = torch.tensor(self.lengths, device="cuda", dtype=torch.int32)
         means = torch.empty(len(lengths), parts, self.heads, self.head, device="cuda")
         masses = torch.empty(means.shape[:3], device="cuda")
@@ -77,6 +86,10 @@ def problems() -> list[Problem]:
         Problem("96 of 1 to 8,000", torch.randint(1, 8001, (96,)).tolist(), 64, 8),
         Problem("64 of 4,096", [4096] * 64, 28, 4, page=64),
         Problem("64 of 4,096", [4096] * 64, 32, 8, head=64),
+        Problem("32 of 2,048", [2048] * 32, 32, 8),
+        Problem("45 of 3,333", [3333] * 45, 28, 4),
+        Problem("20 of 1 to 9,000", torch.randint(1, 9001, (20,)).tolist(), 32, 8),
+        Problem("3 of 50,000", [50000] * 3, 32, 8, head=64),
     ]
 
 
@@ -85,7 +98,7 @@ def compare(problem: Problem, copy: float) -> bool:
     problem.out.fill_(torch.nan)
     launch()
     error = error_of(problem.out, problem.expected())
-    rate = race({"dslc": launch}, problem.size)["dslc"]
+    rate = problem.size / microseconds([graph_of(launch)])[0] / 1e6
     verdict = "WRONG" if error > TOLERANCE else "missed" if rate / copy < TARGET else "met"
     print(
         f"  {problem.name:17} {problem.heads} heads of {problem.head:3} in {problem.kv_heads} groups, "

@@ -12,6 +12,7 @@ const i32 KEYS = 16;  // A warp takes so many at a time,
 const i32 STAGES = 3; // and has room for so many such steps.
 static_assert(GROUP <= 16 && PAGE % KEYS == 0, "a group fits a product, and a step a page");
 
+// It is not `overlapped`: blocks that start early crowd onto the SMs that are free first.
 kernel paged_parts(align(16) const bf16 q[sequences][kv_heads * GROUP][HEAD],
                    align(16) strided const bf16 k[pages][kv_heads][PAGE][HEAD],
                    align(16) strided const bf16 v[pages][kv_heads][PAGE][HEAD],
@@ -19,8 +20,7 @@ kernel paged_parts(align(16) const bf16 q[sequences][kv_heads * GROUP][HEAD],
                    align(16) restrict f32 means[sequences][parts][kv_heads * GROUP][HEAD],
                    restrict f32 masses[sequences][parts][kv_heads * GROUP],
                    i32 sequences, i32 kv_heads, i32 pages, i32 width, i32 parts)
-    block(warpSize) grid(kv_heads, sequences, parts) overlapped
-    requires(width <= (1 << 29) / PAGE && parts <= 1 << 16) {
+    block(warpSize) grid(kv_heads, sequences, parts) requires(width <= (1 << 29) / PAGE && parts <= 1 << 16) {
     shared tile<bf16, KEYS, HEAD> keys[STAGES], values[STAGES];
     const f32 SCALE = 1.44269504 / sqrt(f32(HEAD)); // For powers of 2.
     i32 kv_head = blockIdx.x, sequence = blockIdx.y, part = blockIdx.z, top = kv_head * GROUP;

@@ -50,10 +50,18 @@ def main() -> int:
     module = dslc.compile(SOURCE, defines={"THREADS": THREADS})
     # Triton is spared working out its grid and extent, which dslc does at each launch.
     triton_add = triton.jit(add)[(triton.cdiv(SIZE, THREADS),)]
+    operator = dslc.torch_op(module.add)
+
+    def launch_add(x: torch.Tensor, y: torch.Tensor, total: torch.Tensor) -> None:
+        module.add(x, y, total)
+
+    by_hand = torch.library.custom_op("bench::add", launch_add, mutates_args=["total"])
     launches: dict[str, Callable[[], object]] = {
         "dslc": lambda: module.add(x, y, total),
         f"Triton {triton.__version__}": lambda: triton_add(x, y, total, SIZE, THREADS),
         f"torch.add {torch.__version__}": lambda: torch.add(x, y, out=total),
+        "dslc.torch_op": lambda: operator(x, y, total),
+        "a custom_op around a launch": lambda: by_hand(x, y, total),
     }
     for name, launch in launches.items():
         total.zero_()

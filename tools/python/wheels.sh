@@ -22,7 +22,8 @@ create tools "gxx_$platform=12" "sysroot_$platform=2.17" cmake ninja patchelf li
     python=3.12 pip
 create oldest python=3.11 pip
 
-unset PYTHONPATH CXXFLAGS LDFLAGS
+unset PYTHONPATH LDFLAGS
+export CXXFLAGS=-Wno-deprecated-declarations # The latest {fmt} deprecates what Debian's needs.
 export PATH=$scratch/tools/bin:$PATH CXX=$machine-conda-linux-gnu-g++ CMAKE_GENERATOR=Ninja PIP_DISABLE_PIP_VERSION_CHECK=1
 # This compiler would have each program search the scratch folder for libraries.
 sed -i 's/-rpath [^ }]*//g' "$("$CXX" -print-file-name=specs)"

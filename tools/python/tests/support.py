@@ -19,11 +19,10 @@ GPU_IS_REQUIRED = os.environ.get("DSLC_REQUIRE_GPU") == "1"
 
 needs_gpu = pytest.mark.skipif(not GPU_IS_REQUIRED and not dslc.gpus(), reason="there is no GPU")
 
-needs_solver = pytest.mark.skipif(
+HAS_SOLVER = (
     dslc.compile("kernel k(f32 x[n], i32 n) block(1) grid(n) { x[blockIdx.x] = 0; }").prove("k").solver
-    is None,
-    reason="there is no Z3",
 )
+needs_solver = pytest.mark.skipif(not HAS_SOLVER, reason="there is no Z3")
 
 KERNELS = """
 kernel add<T>(const T x[n], const T y[n], T sum[n], i32 n) block(64) grid(ceil_div(n, 64)) {

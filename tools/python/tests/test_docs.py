@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from blocks import blocks_of
-from support import ROOT, framework, needs_gpu
+from support import HAS_SOLVER, ROOT, framework, needs_gpu
 
 PAGES = [
     page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))] if "```python" in page.read_text()
@@ -24,7 +24,7 @@ def test_blocks(page: Path, on_gpu: bool, tmp_path: Path, monkeypatch: pytest.Mo
             path = tmp_path / block.directives["file"]
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(block.text)
-        if block.kind == "python":
+        if block.kind == "python" and (HAS_SOLVER or ".prove(" not in block.text):
             code = compile("\n" * block.line + block.text, page, "exec")
             if "excerpt" not in block.directives and (on_gpu or "needs" not in block.directives):
                 exec(code, names)

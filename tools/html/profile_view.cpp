@@ -65,13 +65,15 @@ public:
         std::ranges::for_each(program.imports(), list);
     }
 
-    std::string write(const SharedMap& map) {
-        std::string markup =
-            formatted("<h1>Profile of <code>{}</code></h1>\n<p class=\"faint\"><code>{}</code>, counted on "
-                      "the simulator for {}. "
-                      "A request is one access by one warp.</p>\n{}{}<h2>Shared memory</h2>\n{}\n",
-                      escaped(map.kernel), escaped(files_.front()), escaped(map.target.name()), totals(),
-                      worst_lines(), memory_map(map));
+    std::string write(const SharedMap& map, bool is_checked) {
+        std::string markup = formatted(
+            "<h1>Profile of <code>{}</code></h1>\n<p class=\"faint\"><code>{}</code>, counted on the "
+            "simulator for {}. A request is one access by one warp.</p>\n",
+            escaped(map.kernel), escaped(files_.front()), escaped(map.target.name()));
+        if (is_checked)
+            markup += "<p class=\"doubt toned\">This is a checked build. Without checks, the compiler may "
+                      "widen or drop accesses.</p>\n";
+        markup += formatted("{}{}<h2>Shared memory</h2>\n{}\n", totals(), worst_lines(), memory_map(map));
         markup +=
             R"(<h2>Source</h2><p class="legend"><span><i class="key needed"></i>needed</span><span><i class="key wasted"></i>)"
             "lost to bank conflicts, or to sectors that are only partly used</span></p>\n";
@@ -182,12 +184,13 @@ private:
 
 } // namespace
 
-std::string profile_view(const Program& program, const Profile& profile, const SharedMap& map) {
-    return ProfileWriter(program, profile, false).write(map);
+std::string profile_view(const ProfiledLaunch& launch) {
+    return ProfileWriter(launch.program, launch.profile, false).write(launch.map, launch.is_checked);
 }
 
-std::string profile_page(const Program& program, const Profile& profile, const SharedMap& map) {
-    return formatted(R"(<!DOCTYPE html>
+std::string profile_page(const ProfiledLaunch& launch) {
+    return formatted(
+        R"(<!DOCTYPE html>
 <html lang="en"><head><meta charset="utf-8">
 <meta name="viewport" content="width=device-width,initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
@@ -196,7 +199,8 @@ std::string profile_page(const Program& program, const Profile& profile, const S
 </head><body>
 {}</body></html>
 )",
-                     escaped(map.kernel), ProfileWriter(program, profile, true).write(map));
+        escaped(launch.map.kernel),
+        ProfileWriter(launch.program, launch.profile, true).write(launch.map, launch.is_checked));
 }
 
 } // namespace dslc::html

@@ -32,6 +32,17 @@ std::string verdict_row(std::string_view line) {
                      escaped(label), escaped(trimmed(line.substr(colon + 1))));
 }
 
+/// What qualifies the verdict stays right beside it.
+std::string proof_heading(const Proof& proof, std::string_view headline) {
+    const std::string verdict = formatted(": {}", to_string(proof.verdict));
+    const std::size_t at = headline.rfind(verdict);
+    if (at == std::string_view::npos) return formatted("<h1>{}</h1>\n", escaped(headline));
+    return formatted(
+        "<h1><code>{}</code>: <span class=\"{} toned\">{}</span><span class=\"aside\">{}</span></h1>\n",
+        escaped(headline.substr(0, at)), tone_of(proof.verdict), to_string(proof.verdict),
+        escaped(headline.substr(at + verdict.size())));
+}
+
 std::string diagnostic_box(const Diagnostic& diagnostic) {
     std::istringstream lines(to_string(diagnostic));
     std::string text;
@@ -49,10 +60,8 @@ std::string proof_view(const Proof& proof) {
     std::string headline, rows;
     std::getline(lines, headline);
     for (std::string line; std::getline(lines, line);) rows += verdict_row(line);
-    return framed(formatted("<h1><code>{}</code> is <span class=\"{} toned\">{}</span></h1>\n<p "
-                            "class=\"faint\">{}</p>\n<table>{}</table>\n{}",
-                            escaped(proof.kernel), tone_of(proof.verdict), to_string(proof.verdict),
-                            escaped(headline), rows, joined(proof.diagnostics, "", diagnostic_box)));
+    return framed(formatted("{}<table>{}</table>\n{}", proof_heading(proof, headline), rows,
+                            joined(proof.diagnostics, "", diagnostic_box)));
 }
 
 } // namespace dslc::html

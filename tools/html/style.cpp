@@ -26,6 +26,7 @@ constexpr std::string_view style_rules = R"css(
  font:14px/1.5 system-ui,-apple-system,"Segoe UI",sans-serif;overflow-wrap:anywhere}
 & *{all:revert;box-sizing:border-box}
 & h1{font-size:22px;line-height:1.3;margin:0}
+& .aside{font-size:15px;font-weight:400}
 & h2{font-size:16px;margin:28px 0 8px}
 & p{margin:6px 0}
 & a{color:var(--link);text-decoration:none}

@@ -15,12 +15,19 @@ namespace dslc::html {
 SharedMap map_for_launch(const KernelImage& kernel, const LaunchOptions& options,
                          std::span<const Argument> arguments);
 
+struct ProfiledLaunch {
+    const Program& program;
+    const Profile& profile;
+    SharedMap map;
+    bool is_checked = false; ///< Whether the build that was counted had checks.
+};
+
 /// A whole document: the totals, the worst lines, the map, and each source with its costs and its banks.
-std::string profile_page(const Program& program, const Profile& profile, const SharedMap& map);
+std::string profile_page(const ProfiledLaunch& launch);
 
 // Each of these is one element to put in another's page. Its styles reach nothing outside it, and it has no
 // ids.
-std::string profile_view(const Program& program, const Profile& profile, const SharedMap& map);
+std::string profile_view(const ProfiledLaunch& launch);
 std::string layout_view(const SharedMap& map);
 std::string proof_view(const Proof& proof);
 

@@ -14,12 +14,14 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
   OUTPUT_VARIABLE nanobind_folder OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
 find_package(nanobind CONFIG REQUIRED HINTS ${nanobind_folder})
 
-file(GLOB sources CONFIGURE_DEPENDS core/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS core/*.cpp ../html/*.cpp)
 # pip asks for the stable ABI from Python 3.12 on, and nanobind heeds this only then.
 nanobind_add_module(dslc_python STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS ${sources})
 target_link_libraries(dslc_python PRIVATE dslc::dslc $<TARGET_NAME_IF_EXISTS:dslc_flags>)
-# For what the headers float_mode.hpp and scalar.hpp of dsl/support define inline. All else comes from the public API.
+# For tools/html, and the helpers of dsl/support. All else comes from the public API.
 target_include_directories(dslc_python PRIVATE ${CMAKE_CURRENT_SOURCE_DIR}/../..)
+find_package(fmt 9 REQUIRED)
+target_include_directories(dslc_python SYSTEM PRIVATE $<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>)
 target_compile_definitions(dslc_python PRIVATE DSLC_VERSION="${dslc_VERSION}")
 # A private C++ library, since the one that comes with a Python may be older than the compiler's.
 target_link_options(dslc_python PRIVATE -static-libstdc++ LINKER:--exclude-libs,ALL)

@@ -143,11 +143,12 @@ void run_command(const Request& given, Reporter& reporter) {
 
     for (const std::string& printed : request.prints) print_array(printed, arguments.download(printed));
     if (request.profiles) write_standard_output(profile_report(profile));
-    const std::string page =
-        request.html ? html::profile_page(program, profile,
-                                          html::map_for_launch(launched.image(), launch_options_of(request),
-                                                               arguments.arguments()))
-                     : "";
+    std::string page;
+    if (request.html)
+        page = html::profile_page(
+            {program, profile,
+             html::map_for_launch(launched.image(), launch_options_of(request), arguments.arguments()),
+             request.options.checked.value_or(false)});
     save_outputs(request, arguments, page, reporter);
 }
 

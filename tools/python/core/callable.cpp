@@ -1,6 +1,7 @@
 #include "callable.hpp"
 
 #include "dsl/support/codes.hpp"
+#include "tools/html/views.hpp"
 #include "tuning.hpp"
 
 #include <dslc/manifest.hpp>
@@ -12,6 +13,14 @@
 #include <utility>
 
 namespace dslc::python {
+namespace {
+
+/// That of the variant which the launch would use.
+SharedMap map_for(const Kernel& kernel, const LaunchOptions& options, std::span<const Argument> arguments) {
+    return html::map_for_launch(kernel.chosen_with(options, arguments).image(), options, arguments);
+}
+
+} // namespace
 
 Callable::Callable(Program program, const std::string& name, Generics generics, DeviceChoice device,
                    Gpus& gpus)
@@ -96,17 +105,7 @@ SharedMap Callable::layout(const nb::args& positional, const nb::kwargs& keyword
     Call call(callee_, positional, keywords);
     SharedMap map;
     inspect(call, [&](const Kernel& kernel, std::span<const Argument> arguments) {
-        const LaunchOptions& options = call.options();
-        PartialLaunch known{.grid = options.grid, .block = options.block, .shared = options.shared};
-        for (std::size_t number = 0; number < arguments.size(); ++number) {
-            const Parameter& parameter = kernel.image().parameters()[number];
-            const Argument::Content& given = arguments[number].internal();
-            if (const auto* value = std::get_if<Scalar>(&given)) known.values.emplace(parameter.name, *value);
-            if (const auto* array = std::get_if<Argument::Array>(&given);
-                array != nullptr && parameter.kind == Parameter::Kind::array)
-                known.shapes.emplace(parameter.name, array->view->shape());
-        }
-        map = map_shared(kernel.chosen_with(options, arguments).image(), known);
+        map = map_for(kernel, call.options(), arguments);
     });
     return map;
 }
@@ -129,17 +128,24 @@ KernelResources Callable::resources(const nb::args& positional, const nb::kwargs
     return found;
 }
 
-Profile Callable::profile(const nb::args& positional, const nb::kwargs& keywords) {
+nb::object Callable::profile(const nb::args& positional, const nb::kwargs& keywords) {
     Call call(callee_, positional, keywords);
     Instance& instance = instance_for(call);
     if (call.choose_gpu(instance.signature.parameters, gpus_))
         throw DeviceError(to_string(Code::device),
                           "only the simulator can profile a kernel; pass host arrays");
     Profile profile;
+    std::string view, page;
     simulate(instance, call, [&](const Kernel& kernel, std::span<const Argument> arguments) {
         profile = kernel.profile_with(call.options(), arguments);
+        const html::ProfiledLaunch launch{program_, profile, map_for(kernel, call.options(), arguments),
+                                          program_.options().checked.value_or(true)};
+        view = html::profile_view(launch);
+        page = html::profile_page(launch);
     });
-    return profile;
+    nb::list lines;
+    for (LineProfile& line : profile.lines) lines.append(std::move(line));
+    return nb::module_::import_("dslc._profile").attr("Profile")(lines, decode(view), decode(page));
 }
 
 nb::dict Callable::variant(const nb::args& positional, const nb::kwargs& keywords) {

@@ -41,7 +41,7 @@ public:
     std::int64_t resident_blocks(const nb::args& positional, const nb::kwargs& keywords);
     SharedMap layout(const nb::args& positional, const nb::kwargs& keywords);
     KernelResources resources(const nb::args& positional, const nb::kwargs& keywords);
-    Profile profile(const nb::args& positional, const nb::kwargs& keywords);
+    nb::object profile(const nb::args& positional, const nb::kwargs& keywords);
     /// The choices that this launch would use.
     nb::dict variant(const nb::args& positional, const nb::kwargs& keywords);
     nb::tuple tune(nb::handle settings, const nb::args& positional, const nb::kwargs& keywords);

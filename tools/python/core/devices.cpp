@@ -16,7 +16,7 @@ std::pair<DeviceChoice::Kind, std::optional<int>> device_in(nb::handle text) {
     using Kind = DeviceChoice::Kind;
     const std::string name = text_of(text);
     if (name == "auto") return {Kind::automatic, std::nullopt};
-    if (name == "sim") return {Kind::simulator, std::nullopt};
+    if (name == "sim" || name == "sim:fast") return {Kind::simulator, std::nullopt};
     if (name == "gpu") return {Kind::gpu, std::nullopt};
     if (constexpr std::string_view prefix = "gpu:"; name.starts_with(prefix)) {
         int index = -1;
@@ -24,7 +24,7 @@ std::pair<DeviceChoice::Kind, std::optional<int>> device_in(nb::handle text) {
         if (std::from_chars(name.data() + prefix.size(), end, index).ptr == end && index >= 0)
             return {Kind::gpu, index};
     }
-    refuse_value("device takes 'auto', 'sim', 'gpu' or 'gpu:N'", text);
+    refuse_value("device takes 'auto', 'sim', 'sim:fast', 'gpu' or 'gpu:N'", text);
 }
 
 std::uint64_t u64_in(std::string_view keyword, std::uint64_t least, nb::handle value) {
@@ -47,6 +47,7 @@ bool DeviceChoice::read(std::string_view keyword, nb::handle value) {
     const bool is_given = !value.is_none();
     if (keyword == "device") {
         if (is_given) std::tie(kind, index) = device_in(value);
+        if (is_given) simulator.is_fast = kind == Kind::simulator && text_of(value) != "sim";
     } else if (keyword == "schedule") {
         if (is_given) simulator.schedule = u64_in(keyword, 0, value);
     } else if (keyword == "max_steps") {
@@ -60,6 +61,9 @@ bool DeviceChoice::read(std::string_view keyword, nb::handle value) {
 }
 
 void DeviceChoice::check() const {
+    if (simulator.is_fast && simulator.schedule.value_or(0) != 0)
+        throw nb::value_error(
+            "schedule needs device='sim', since the fast mode leaves the order of blocks to its cores");
     if (const char* keyword = simulator_keyword(); keyword != nullptr && kind == Kind::gpu)
         throw nb::value_error(
             (std::string(keyword) + " runs on the simulator, but device asks for a GPU").c_str());
@@ -111,7 +115,8 @@ SimulatorOptions Simulation::options() {
             .on_print = [=, this](std::string_view text) { call_back([&] { print(text); }); },
             .schedule = keywords_.schedule.value_or(0),
             .max_steps = keywords_.max_steps.value_or(0),
-            .keep_going = keywords_.keep_going};
+            .keep_going = keywords_.keep_going,
+            .fast = keywords_.is_fast};
 }
 
 bool Simulation::call_back(const std::function<void()>& work) {

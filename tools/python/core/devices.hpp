@@ -20,6 +20,7 @@ struct SimulatorKeywords {
     std::optional<std::uint64_t> schedule;
     std::optional<std::uint64_t> max_steps;
     bool keep_going = false;
+    bool is_fast = false; ///< From `device="sim:fast"`.
 
     bool operator==(const SimulatorKeywords&) const = default;
 };
@@ -34,7 +35,8 @@ struct DeviceChoice {
 
     /// False if the keyword is none of these. None changes nothing, and a wrong value is a ValueError.
     bool read(std::string_view keyword, nb::handle value);
-    /// Throws ValueError if one keyword asks for a GPU and another for the simulator.
+    /// Throws ValueError if one keyword asks for a GPU and another for the simulator, or the fast mode has a
+    /// schedule.
     void check() const;
     /// A keyword that asks for the simulator, or null.
     const char* simulator_keyword() const;

@@ -1,7 +1,9 @@
 // The extension module dslc._core. dslc/_core.pyi has its types and its documentation.
 #include "callable.hpp"
 #include "dsl/support/float_mode.hpp"
+#include "dsl/support/printable.hpp"
 #include "proof.hpp"
+#include "tools/html/views.hpp"
 #include "values.hpp"
 
 #include <dslc/dslc.hpp>
@@ -174,6 +176,7 @@ void bind_kernels(nb::module_& module) {
     nb::class_<SharedMap>(module, "SharedMap")
         .def_prop_ro("arrays", [](const SharedMap& map) { return tuple_of(map.arrays); })
         .def_prop_ro("total_bytes", &SharedMap::total_bytes)
+        .def("_repr_html_", [](const SharedMap& map) { return decode(html::layout_view(map)); })
         .def("__repr__", [](const SharedMap& map) { return decode(to_string(map)); });
     nb::class_<KernelResources>(module, "Resources")
         .def_ro("registers", &KernelResources::registers)
@@ -208,9 +211,7 @@ void bind_kernels(nb::module_& module) {
                  return nb::module_::import_("dslc._tuning").attr("tune")(kernel.h, *positional, **keywords);
              })
         .def("resources", &Callable::resources)
-        .def("profile", [](Callable& kernel, const nb::args& positional, const nb::kwargs& keywords) {
-            return kernel.profile(positional, keywords).lines;
-        });
+        .def("profile", &Callable::profile);
 }
 
 void bind_programs(nb::module_& module) {
@@ -235,6 +236,12 @@ void bind_programs(nb::module_& module) {
                DeviceChoice device,
                Gpus& gpus) { return new Callable(program, name, std::move(generics), device, gpus); },
             nb::rv_policy::take_ownership, nb::keep_alive<0, 5>());
+    module.def(
+        "printable",
+        [](nb::handle text, bool keeps_newlines) {
+            return decode(printable(text_of(text), keeps_newlines ? Newlines::kept : Newlines::escaped));
+        },
+        nb::arg("text"), nb::arg("keeps_newlines") = false);
     module.def("in_default_float_mode", [](nb::handle work) {
         const DefaultFloatMode mode;
         return work();

@@ -2,6 +2,7 @@
 
 #include "call.hpp"
 #include "gil.hpp"
+#include "tools/html/views.hpp"
 #include "values.hpp"
 
 #include <dslc/prove.hpp>
@@ -51,11 +52,12 @@ nb::object proof_to_python(const Program& program, const Proof& proof) {
     const auto convert = [&](const Counterexample& launch) {
         return launch_to_python(launch, unlocked([&] { return run_command(program, proof.kernel, launch); }));
     };
-    return from_proof("Proof")(
-        decode(proof.kernel), word_for(proof.verdict), dict_from(proof.faults, word_for),
-        nb::tuple(to_python(proof.diagnostics)), tuple_from(proof.counterexamples, convert),
-        tuple_from(proof.assumptions, decode), proof.launches_searched,
-        proof.solver.empty() ? nb::none() : nb::object(decode(proof.solver)), decode(to_string(proof)));
+    return from_proof("Proof")(decode(proof.kernel), word_for(proof.verdict),
+                               dict_from(proof.faults, word_for), nb::tuple(to_python(proof.diagnostics)),
+                               tuple_from(proof.counterexamples, convert),
+                               tuple_from(proof.assumptions, decode), proof.launches_searched,
+                               proof.solver.empty() ? nb::none() : nb::object(decode(proof.solver)),
+                               decode(to_string(proof)), decode(html::proof_view(proof)));
 }
 
 /// Python handles signals only on the caller's thread, and the prover may report its progress on another. So

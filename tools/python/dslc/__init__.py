@@ -32,6 +32,7 @@ from dslc._errors import (
 from dslc._magic import load_ipython_extension
 from dslc._module import Module, Options, compile, compile_file
 from dslc._operator import torch_op
+from dslc._profile import Profile
 from dslc._proof import ArgumentData, Counterexample, Proof
 from dslc._tuning import TunedVariant, TuneReport
 
@@ -56,6 +57,7 @@ __all__ = [
     "Note",
     "Options",
     "Parameter",
+    "Profile",
     "Proof",
     "Resources",
     "SharedArray",

@@ -28,7 +28,7 @@ class Names:
         known = [one.declared.name for one in backward._patterns]
         if unknown := [name for name in renamed if name not in known]:
             raise ValueError(
-                f"kernel '{self.kernel}' has no parameter '{unknown[0]}'; it has {', '.join(known)}"
+                f"kernel '{self.kernel}' has no parameter {unknown[0]!r}; it has {', '.join(known)}"
             )
 
     def meaning(self, name: str) -> str | tuple[str]:

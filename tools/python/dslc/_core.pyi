@@ -3,6 +3,7 @@ from typing import Any, Literal, SupportsIndex, TypeAlias, TypeVar, final
 
 from dslc._errors import Location
 from dslc._origin import Binding, Settings
+from dslc._profile import Profile
 from dslc._proof import Proof
 from dslc._tuning import Choices, Progress, TuneReport
 
@@ -141,6 +142,7 @@ class SharedMap:
     def arrays(self) -> tuple[SharedArray, ...]: ...
     @property
     def total_bytes(self) -> int: ...
+    def _repr_html_(self) -> str: ...
 
 @final
 class Resources:
@@ -202,7 +204,7 @@ class Kernel:
         """Where each shared array of this launch lies, as far as the arguments tell. Nothing runs."""
     def resources(self, /, *arguments: object, **by_name: object) -> Resources:
         """Its registers and spills. Arguments serve only to choose the device and a generic's instance."""
-    def profile(self, /, *arguments: object, **by_name: object) -> list[LineProfile]:
+    def profile(self, /, *arguments: object, **by_name: object) -> Profile:
         """Launches it on the simulator, and tells how each line used memory, worst first."""
     def tune(
         self,
@@ -278,6 +280,9 @@ class Program:
         solver: bytes,
     ) -> Proof: ...
     def kernel(self, name: str, generics: dict[str, str], device: DeviceChoice, gpus: Gpus, /) -> Kernel: ...
+
+def printable(text: str, keeps_newlines: bool = False) -> str:
+    """The text with its control characters spelled out, as all of dslc's messages have them."""
 
 def in_default_float_mode(work: Callable[[], _T], /) -> _T: ...
 def compile(

@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from types import FrameType
 from typing import Literal
 
+from dslc._core import printable
+
 
 @dataclass(frozen=True)
 class Location:
@@ -40,12 +42,12 @@ class Diagnostic:
     """All of it, as the dslc command prints it."""
 
     def __str__(self) -> str:
-        return self.text.rstrip("\n")
+        return printable(self.text.rstrip("\n"), keeps_newlines=True)
 
     def _summary(self) -> str:
         """Its place, message and code, on one line."""
         place = f"{self.location.file}:{self.location.line}: " if self.location else ""
-        return place + self.message + (f" [{self.code}]" if self.code else "")
+        return printable(place + self.message + (f" [{self.code}]" if self.code else ""))
 
 
 class Error(Exception):
@@ -152,7 +154,7 @@ def warn(diagnostics: Iterable[Diagnostic]) -> None:
 
 
 def warn_of_launch(message: str) -> None:
-    _warn_the_caller(LaunchWarning(message))
+    _warn_the_caller(LaunchWarning(printable(message)))
 
 
 def warn_of_tuning(diagnostics: Iterable[Diagnostic]) -> None:

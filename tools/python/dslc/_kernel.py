@@ -21,7 +21,7 @@ def _text_for(kernel: _core.Kernel, name: str, value: object) -> str:
     if generic is not None and not isinstance(value, str) and is_type(value) == bool(generic.type):
         wanted = f"a constant of type {generic.type}" if generic.type else "a type, or a function's name"
         raise TypeError(f"the generic parameter '{name}' takes {wanted}, not {value!r}")
-    text = spell(f"the {'generic parameter' if generic else 'constant'} '{name}'", value)
+    text = spell(f"the {'generic parameter' if generic else 'constant'} {name!r}", value)
     # A string is source text first, and so "float16" is a dtype only if the program has no such name.
     scalar = scalar_named(text)
     word = re.compile(rb"\b%s\b" % re.escape(text.encode())) if scalar else None

@@ -23,7 +23,7 @@ class Options(TypedDict, total=False):
     defines: Mapping[str, Define]
     """New values for top-level constants and type aliases. A string is source text."""
     device: str
-    """Where launches run: "auto" (where their arrays are), "sim", "gpu" or "gpu:N"."""
+    """Where launches run: "auto" (where their arrays are), "sim", "sim:fast", "gpu" or "gpu:N"."""
     arch: str | None
     """Such as "sm_90". Left out, it is that of the device."""
     optimize: bool
@@ -119,7 +119,7 @@ class Module:
             raise AttributeError(name)
         if name not in self.__names:
             known = ", ".join(self.__names) or "none"
-            raise AttributeError(f"there is no kernel '{name}'; the program has {known}")
+            raise AttributeError(f"there is no kernel '{_core.printable(name)}'; the program has {known}")
         kernel = vars(self)[name] = self[name]  # The next look-up does not come here.
         return kernel
 
@@ -143,14 +143,15 @@ class Module:
 
 def _compile(source: bytes | None, file: str | os.PathLike[str], options: Options) -> Module:
     if unknown := sorted(options.keys() - Options.__optional_keys__):
-        raise TypeError(f"there is no option '{unknown[0]}'; there are {', '.join(Options.__annotations__)}")
+        known = ", ".join(Options.__annotations__)
+        raise TypeError(f"there is no option '{_core.printable(unknown[0])}'; there are {known}")
     checked = options.get("checked")
     tuning_file = options.get("tuning_file")
     defines = options.get("defines") or {}
     settings = Settings(
         file_name=os.fsencode(file),
         defines=_core.in_default_float_mode(
-            lambda: {name: spell(f"the constant '{name}'", one) for name, one in defines.items()}
+            lambda: {name: spell(f"the constant {name!r}", one) for name, one in defines.items()}
         ),
         arch=str(options.get("arch") or ""),
         optimize=bool(options.get("optimize", True)),

@@ -48,7 +48,7 @@ def _initial_values(schema: Schema, initial: Mapping[str, float | None]) -> dict
     }
     for name, value in initial.items():
         if name not in allocated:
-            raise ValueError(f"initial names '{name}', which is not among the outputs and scratch arrays")
+            raise ValueError(f"initial names {name!r}, which is not among the outputs and scratch arrays")
         if schema.parameters[allocated[name]].is_zeroed:
             raise ValueError(f"initial names '{name}', which is 'zeroed', so that each launch clears it")
         if not isinstance(value, int | float | None):

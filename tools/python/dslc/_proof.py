@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from dslc._core import printable
 from dslc._errors import Diagnostic
 
 
@@ -60,6 +61,10 @@ class Proof:
     """Such as "Z3 4.8.12", or None if none could be loaded."""
     text: str
     """All of it, as `dslc prove` prints it."""
+    _view: str = field(default="", compare=False)
+
+    def _repr_html_(self) -> str | None:
+        return self._view or None
 
     def __bool__(self) -> bool:
         return self.verdict == "proved"
@@ -74,7 +79,7 @@ class Proof:
             first = self.diagnostics[0]
             line = f"line {first.location.line}: " if first.location else ""
             why = f"; {line}{first.message} [{first.code}]"
-        return f"<dslc.Proof of {self.kernel}: {self.verdict}{why}>"
+        return printable(f"<dslc.Proof of {self.kernel}: {self.verdict}{why}>")
 
 
 def solver_library() -> bytes:

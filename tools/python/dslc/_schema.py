@@ -117,7 +117,7 @@ class Schema:
             )
             raise ValueError(f"kernel '{kernel.name}' can't have '{name}' allocated: that is {why}")
         known = ", ".join(one.name for one in self.parameters if is_writable(one)) or "nothing"
-        raise ValueError(f"kernel '{kernel.name}' has no parameter '{name}'; it may write {known}")
+        raise ValueError(f"kernel '{kernel.name}' has no parameter {name!r}; it may write {known}")
 
     def __argument(self, position: int, tensors: list[_core.ParameterPattern]) -> Argument | None:
         """None for an extent that a tensor always gives."""

@@ -105,7 +105,7 @@ def test_options_reach_the_compiler() -> None:
     ("options", "error", "message"),
     [
         ({"optimise": False}, TypeError, "no option 'optimise'"),
-        ({"device": "cuda"}, ValueError, "'auto', 'sim', 'gpu' or 'gpu:N', not 'cuda'"),
+        ({"device": "cuda"}, ValueError, "'auto', 'sim', 'sim:fast', 'gpu' or 'gpu:N', not 'cuda'"),
         ({"device": "gpu:"}, ValueError, "not 'gpu:'"),
         ({"defines": {"C": None}}, TypeError, "the constant 'C'"),
         ({"defines": {"D": 1}}, dslc.CompileError, "can't set 'D'"),

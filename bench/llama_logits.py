@@ -2,7 +2,7 @@
 """usage: llama_logits.py FOLDER [PROMPT]
 
 The logits of examples/llama for a real checkpoint, beside those of the transformers package in f32.
-It runs on the GPU if there is one, and else on the simulator.
+It runs on the GPU if there is one, and else on the simulator in its fast mode.
 """
 
 import sys
@@ -25,7 +25,7 @@ def main(folder: str, text: str = "The capital of France is") -> int:
     prompt = tokenizer.encode(text)
     reference = LlamaForCausalLM.from_pretrained(folder, dtype=torch.float32)
     expected = reference(torch.tensor([prompt])).logits[0].detach().numpy()
-    model = Llama(*read_checkpoint(Path(folder)), len(prompt), "gpu" if dslc.gpus() else "sim")
+    model = Llama(*read_checkpoint(Path(folder)), len(prompt), "gpu" if dslc.gpus() else "sim:fast")
     step, is_right = model.start(prompt), True
     for token, theirs in zip(prompt, expected, strict=True):
         step()

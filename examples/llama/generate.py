@@ -34,7 +34,12 @@ def main() -> None:
     parser.add_argument("--tokens", type=int, default=64, help="the most to add (default 64)")
     parser.add_argument("--temperature", type=float, default=0, help="0, the default, takes the likeliest")
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--device", choices=["gpu", "sim"], default="gpu" if dslc.gpus() else "sim")
+    parser.add_argument(
+        "--device",
+        choices=["gpu", "sim", "sim:fast"],
+        default="gpu" if dslc.gpus() else "sim:fast",
+        help="sim:fast, the default without a GPU, uses all cores and looks for no races",
+    )
     options = parser.parse_args()
     if options.tokens < 1 or not options.temperature >= 0:
         parser.error("--tokens must be at least 1, and --temperature at least 0")

@@ -73,7 +73,7 @@ class Llama:
 
     def __init__(self, config: Config, weights: Weights, context: int, device: str = "sim", **defines: int):
         self.kernels = dslc.compile_file(KERNELS, defines={**constants_of(config), **defines}, device=device)
-        self.context, self.is_on_gpu = context, device != "sim"
+        self.context, self.is_on_gpu = context, not device.startswith("sim")
         width, heads, kv_heads, head, hidden, parts = (
             self.kernels.constants[name] for name in ("WIDTH", "HEADS", "KV_HEADS", "HEAD", "HIDDEN", "PARTS")
         )

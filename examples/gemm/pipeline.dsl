@@ -4,7 +4,7 @@
 
 import "epilogue.dsl";
 
-const bool MOVES_REGISTERS = CONSUMERS == 2 && WIDE >= 128;
+const bool MOVES_REGISTERS = CONSUMERS > 1 && WIDE >= 128;
 const i32 THREADS = PRODUCER + (MOVES_REGISTERS ? WARPGROUP : warpSize);
 
 // A step takes so much of each row of x and w. Longer steps stop less often, but leave fewer stages.
@@ -54,7 +54,7 @@ void product<bool PROMOTE = false, T, i32 DEPTH>(const tensor_map<T, TILE_M, DEP
     i32 consumer = warpgroup_id();
     u32 count = 0, turn = 0; // Of steps and of strips. They go on from tile to tile.
     if (consumer == CONSUMERS) {
-        static if (MOVES_REGISTERS) shrink_registers<40>();
+        static if (MOVES_REGISTERS) shrink_registers<(CONSUMERS == 2 ? 40 : 32)>();
         if (threadIdx.x != PRODUCER) return;
         each_tile([&](Corner own) {
             Corner corner = pulled_in(own, m, n);
@@ -70,7 +70,7 @@ void product<bool PROMOTE = false, T, i32 DEPTH>(const tensor_map<T, TILE_M, DEP
             }
         });
     } else {
-        static if (MOVES_REGISTERS) grow_registers<232>();
+        static if (MOVES_REGISTERS) grow_registers<(CONSUMERS == 2 ? 232 : 160)>();
         each_tile([&](Corner own) {
             Sums sums;
             for (i32 step = begin; step < end; step++, count++) {

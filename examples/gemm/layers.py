@@ -45,6 +45,7 @@ class Layout(NamedTuple):
     consumers: int
     wide: int
     stores_by_tma: bool
+    promotes: bool
     depth: int  # How many times 128 bytes of each row the stages hold.
 
 
@@ -64,27 +65,35 @@ def layout_of(variant: Variant, promote: bool) -> Layout | None:
     room = 226 * 1024 - 256 * consumers * strip * (1 + (split - 1) * ceil_div(wide, strip * split))
     step = 2 if tall + wide <= (256 if promote else 128) else 1
     stages = min(room // (128 * step * (tall + wide)), 16)
-    return Layout(consumers, wide, by_tma, stages * step) if stages >= 3 else None
+    return Layout(consumers, wide, by_tma, promote, stages * step) if stages >= 3 else None
 
 
-def estimate(variant: Variant, layout: Layout, m: int, n: int, k: float) -> float:
-    """Microseconds, where k counts pairs of bytes. The factors are fitted to 234 shapes on an H200."""
+def estimate(variant: Variant, layout: Layout, m: int, n: int, k: int, size: int) -> float:
+    """Microseconds, for elements of `size` bytes. The factors are fitted to 446 shapes on an H200."""
     height, width, split = variant
-    tiles = ceil_div(m, height) * ceil_div(n, width)
-    turns = ceil_div(tiles * split, AT_ONCE[split])  # Of the busiest SM.
-    steps = turns * k / 64 / split
+    down, across = ceil_div(m, height), ceil_div(n, width)
+    blocks = down * across * split
+    turns = ceil_div(blocks, AT_ONCE[split])  # Of the busiest SM.
+    steps = k * size / 128 / split
     sums = layout.consumers * layout.wide
     outside = -m % height if layout.stores_by_tma else max(height - m, 0)
-    idle = 1 - tiles * split / turns / SMS
-    bounds = (
-        1.3e-3 * steps * sums,  # the tensor cores
-        steps * (7.2e-4 * (height + width) + 2.5e-3 * outside / turns),  # an SM's TMA
-        0.82 * steps / (layout.depth - 1),  # the latency of memory
-        8.4e-6 * tiles * k / 64 * (height + width),  # the L2 cache
-        4.6e-7 * (n * k + m * k + m * n) * (1 + 0.27 * idle + 0.23 * (m > height)),  # memory
+    # The L2 cache is slower for rows that straddle its lines, and where neighbouring blocks share nothing.
+    l2_cost = (1.65 if k * size % 128 else 1) * (1.17 if split > 1 else 1)
+    # Memory is slower for few SMs, for operands that several read, and where only some TPCs have two blocks.
+    is_lopsided = split == 1 and SMS // 2 < blocks < SMS
+    memory_cost = (
+        1 + (0.57 if is_lopsided else 0.16) * (1 - blocks / turns / SMS) + 0.2 * (min(down, across, 3) - 1)
     )
-    ending = 2.7e-3 * sums + (0.55 + 6.2e-3 * sums if split > 1 else 0)
-    return 1.8 + math.pow(sum(bound**4 for bound in bounds), 1 / 4) + turns * ending
+    bounds = (
+        turns * steps * (1.3e-3 * sums + 4.6e-4 * layout.wide * layout.promotes),  # the tensor cores
+        steps * (6.7e-4 * turns * (height + width) + 1.6e-3 * outside),  # an SM's TMA
+        0.86 * turns * steps / (layout.depth - 1),  # the latency of memory
+        6.5e-6 * blocks * steps * (height + 1.2 * width) * l2_cost,
+        2.3e-7 * ((m + n) * k * size + 2 * m * n) * memory_cost,
+    )
+    stores = 3.4e-3 + (0 if layout.stores_by_tma else 5.7e-4 if size == 2 else 1.6e-3)
+    ending = stores * sums + (0.69 + 4.2e-3 * sums if split > 1 else 0)
+    return 1.7 + math.pow(sum(bound**4 for bound in bounds), 1 / 4) + turns * ending
 
 
 def sizes_for(extent: int, least: int) -> list[int]:
@@ -101,7 +110,7 @@ def instance_of(name: str) -> str:
 
 def shortlist(name: str, m: int, n: int, k: int) -> list[Variant]:
     """The variants with the best estimates, the best first."""
-    m, n, pairs = max(m, 1), max(n, 1), k / 2 if name.startswith("linear_fp8") else k
+    m, n, size = max(m, 1), max(n, 1), 1 if name.startswith("linear_fp8") else 2
     promote = instance_of(name).startswith("linear_fp8<true")
     times = {}
     for height, width in itertools.product(sizes_for(m, 8), sizes_for(n, 16)):
@@ -109,7 +118,7 @@ def shortlist(name: str, m: int, n: int, k: int) -> list[Variant]:
         for split in AT_ONCE if is_few else [1]:
             variant = Variant(height, width, split)
             if layout := layout_of(variant, promote):
-                times[variant] = estimate(variant, layout, m, n, pairs)
+                times[variant] = estimate(variant, layout, m, n, k, size)
     return sorted(times, key=times.__getitem__)[:SHORTLIST]
 
 

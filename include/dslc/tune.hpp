@@ -31,7 +31,7 @@ struct TuneOptions {
     bool cold = true;   ///< Whether the L2 cache is flushed before each timed launch.
     bool again = false; ///< Whether to time the variants that have a result too.
     /// Replaces default_tolerance for these types. An element `x` passes for the default's `y` if
-    /// |x - y| <= tolerance * (|y| + the mean magnitude of the default's results).
+    /// |x - y| <= tolerance * (|y| + the mean magnitude of the default's results, without masks).
     std::map<ScalarType, double> tolerances{};
     /// The names of arrays, such as workspaces, that may end up different from one variant to another.
     std::vector<std::string> ignore{};
@@ -47,7 +47,7 @@ double default_tolerance(ScalarType type);
 struct TunedVariant {
     enum class Status : std::uint8_t {
         timed,
-        known,   ///< An earlier tuning has timed it.
+        known,   ///< An earlier tuning has timed it, and it has passed the check again.
         checked, ///< Its result is right. The simulator times nothing.
         skipped, ///< It can't be built, or launched with these arguments on this device.
         refused, ///< It faulted, or its result differs from the default's.

@@ -6,6 +6,7 @@
 #include "runtime/compile/pipeline.hpp"
 
 #include <algorithm>
+#include <filesystem>
 
 namespace dslc::pipeline {
 namespace {
@@ -14,12 +15,13 @@ namespace {
 struct DeclaredTokens {
     std::vector<std::string_view> names;
     std::vector<std::string_view> tokens;
+    bool is_kernel = false;
     bool is_reached = false;
 };
 
 /// It takes them from `token` on, so that each token of a file belongs to one declaration.
 DeclaredTokens tokens_of(syntax::Node declaration, const parser::Token*& token, bool has_own_tune) {
-    DeclaredTokens found;
+    DeclaredTokens found{.is_kernel = declaration.is(syntax::Kind::kernel)};
     check::for_each_declared_name(declaration, [&](syntax::Node name, syntax::Declarator /*declarator*/) {
         found.names.push_back(name.text());
         // An operator is used without its name.
@@ -63,6 +65,29 @@ void add_words(std::string_view text, std::vector<std::string_view>& words) {
     }
 }
 
+/// It goes by names alone, so it may reach more than a kernel uses, but never less.
+std::set<std::string_view> mark_reached(std::vector<DeclaredTokens>& declarations,
+                                        std::vector<std::string_view> pending, const Options& options) {
+    std::multimap<std::string_view, DeclaredTokens*> by_name;
+    for (DeclaredTokens& one : declarations) {
+        for (const std::string_view name : one.names) by_name.emplace(name, &one);
+        if (one.is_reached) pending.insert(pending.end(), one.tokens.begin(), one.tokens.end());
+    }
+    std::set<std::string_view> reached;
+    while (!pending.empty()) {
+        const std::string_view name = pending.back();
+        pending.pop_back();
+        auto [entry, end] = by_name.equal_range(name);
+        if (entry == end || !reached.insert(name).second) continue;
+        if (const auto define = options.defines.find(std::string(name)); define != options.defines.end())
+            add_words(define->second, pending);
+        for (; entry != end; ++entry)
+            if (DeclaredTokens& one = *entry->second; !std::exchange(one.is_reached, true))
+                pending.insert(pending.end(), one.tokens.begin(), one.tokens.end());
+    }
+    return reached;
+}
+
 std::uint64_t fnv_hash(const std::vector<std::string_view>& tokens) {
     constexpr std::uint64_t prime = 0x100000001b3;
     std::uint64_t hash = 0xcbf29ce484222325;
@@ -82,32 +107,26 @@ TunedSource::TunedSource(const Parsed& parsed, Options options, KernelRequest ke
     for (const ParsedFile& file : std::span(parsed.files()).subspan(1))
         imports.emplace(file.source->name, file.source->text);
     fingerprint(parsed);
+
+    namespace fs = std::filesystem;
+    const fs::path source = options_.file_name,
+                   folder = fs::path(options_.tuning_file.value_or("")).parent_path();
+    std::error_code ignored;
+    if (!folder.empty() && fs::exists(source, ignored))
+        stored_name_ =
+            (fs::relative(fs::absolute(source, ignored).parent_path(), folder, ignored) / source.filename())
+                .lexically_normal()
+                .string();
+    else
+        stored_name_ = source.filename().string();
 }
 
-/// It goes by names alone, so it may reach more than the kernel uses, but never less.
 void TunedSource::fingerprint(const Parsed& parsed) {
     std::vector<DeclaredTokens> declarations = declarations_in(parsed);
-    std::multimap<std::string_view, DeclaredTokens*> by_name;
-    std::vector<std::string_view> pending;
-    for (DeclaredTokens& one : declarations) {
-        for (const std::string_view name : one.names) by_name.emplace(name, &one);
-        if (one.is_reached) pending.insert(pending.end(), one.tokens.begin(), one.tokens.end());
-    }
-    add_words(kernel_.name, pending);
-    for (const auto& [generic, text] : kernel_.generics) add_words(text, pending);
-
-    std::set<std::string_view> reached;
-    while (!pending.empty()) {
-        const std::string_view name = pending.back();
-        pending.pop_back();
-        auto [entry, end] = by_name.equal_range(name);
-        if (entry == end || !reached.insert(name).second) continue;
-        if (const auto define = options_.defines.find(std::string(name)); define != options_.defines.end())
-            add_words(define->second, pending);
-        for (; entry != end; ++entry)
-            if (DeclaredTokens& one = *entry->second; !std::exchange(one.is_reached, true))
-                pending.insert(pending.end(), one.tokens.begin(), one.tokens.end());
-    }
+    std::vector<std::string_view> roots;
+    add_words(kernel_.name, roots);
+    for (const auto& [generic, text] : kernel_.generics) add_words(text, roots);
+    const std::set<std::string_view> reached = mark_reached(declarations, std::move(roots), options_);
 
     std::uint64_t sum = 0; // The order of declarations means nothing.
     for (const DeclaredTokens& one : declarations)
@@ -121,6 +140,22 @@ void TunedSource::fingerprint(const Parsed& parsed) {
     if (!options_.fma) flags.emplace_back("--no-fma");
     if (options_.checked.value_or(false)) flags.emplace_back("--checked");
     flags_ = joined(flags, " ");
+}
+
+std::optional<SharedConstant> TunedSource::shared_constant(const Variant& constants) const {
+    std::vector<std::string_view> own;
+    add_words(kernel_.name, own);
+    return as_compiler([&]() -> std::optional<SharedConstant> {
+        const Parsed parsed(text_, options_);
+        std::vector<DeclaredTokens> declarations = declarations_in(parsed);
+        for (const DeclaredTokens& other : declarations) {
+            if (!other.is_kernel || other.names.front() == own.front()) continue;
+            const std::set<std::string_view> reached = mark_reached(declarations, other.names, options_);
+            for (const auto& [name, choice] : constants)
+                if (reached.contains(name)) return SharedConstant{name, std::string(other.names.front())};
+        }
+        return std::nullopt;
+    });
 }
 
 void TunedSource::check(check::Tuning& tuning, int arch) const {

@@ -3,9 +3,15 @@
 
 #include "runtime/compile/checked.hpp"
 
+#include <dslc/kernel.hpp>
 #include <dslc/program.hpp>
 
 namespace dslc::pipeline {
+
+struct SharedConstant {
+    std::string constant;
+    std::string kernel;
+};
 
 class TunedSource {
 public:
@@ -19,6 +25,10 @@ public:
     const std::string& text_hash() const { return text_hash_; }
     /// The options that change this kernel's code, as flags: "-DN=4 --no-fma".
     const std::string& flags() const { return flags_; }
+    /// The source's path from the folder of the tuning file, or its bare name if there is none.
+    const std::string& stored_name() const { return stored_name_; }
+    /// One of these constants that another kernel of the source reaches too.
+    std::optional<SharedConstant> shared_constant(const Variant& constants) const;
 
     // These fill in `tuning.met` with the constants that the kernel uses, even if they throw CompileError.
     // Other kernels of the source are not checked.
@@ -33,6 +43,7 @@ private:
     std::string text_;
     std::string text_hash_;
     std::string flags_;
+    std::string stored_name_;
 };
 
 } // namespace dslc::pipeline

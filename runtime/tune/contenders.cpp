@@ -45,6 +45,7 @@ void require_declared(const check::Tuning& tuning, bool was_built, const std::st
 void Contender::put_out(TunedVariant::Status status, const Error& cause) {
     const Diagnostic& first = cause.diagnostics().front();
     outcome.status = status;
+    outcome.microseconds.reset();
     outcome.reason = formatted("{} [{}]", first.message, first.code);
     error = std::current_exception();
     image.reset();

@@ -15,8 +15,8 @@ namespace {
 /// Its totals are those of Judge::Totals. NaN equals NaN, and an infinity only itself.
 constexpr std::string_view comparer_source = R"(
 kernel compare<T, Exact>(const T* wanted, const T* other, i64 count, i64 step, f64 tolerance, f64 magnitude,
-                         zeroed f64 totals[6]) block(128) {
-    f64 sums[6] = {};
+                         f64 ceiling, zeroed f64 totals[7]) block(128) {
+    f64 sums[7] = {};
     for (i64 i = global_id(); i < count; i += i64(gridDim.x) * blockDim.x) {
         Exact exact_y = Exact(wanted[i * step]), exact_x = Exact(other[i * step]);
         f64 y = f64(exact_y), x = f64(exact_x);
@@ -26,6 +26,8 @@ kernel compare<T, Exact>(const T* wanted, const T* other, i64 count, i64 step, f
             sums[0] += 1;
             if (isfinite(x) && isfinite(y)) sums[5] = max(sums[5], abs(x - y) / (size + magnitude));
         }
+        if (size > ceiling) continue;
+        sums[6] = max(sums[6], size);
         sums[1] += size;
         sums[2] += isfinite(y) ? 1.0 : 0.0;
         sums[3] += differs ? size : 0.0;
@@ -33,11 +35,12 @@ kernel compare<T, Exact>(const T* wanted, const T* other, i64 count, i64 step, f
     }
     for (i32 distance = 16; distance > 0; distance /= 2) {
         for (i32 k = 0; k < 5; k++) sums[k] += shfl_xor(sums[k], distance);
-        sums[5] = max(sums[5], shfl_xor(sums[5], distance));
+        for (i32 k = 5; k < 7; k++) sums[k] = max(sums[k], shfl_xor(sums[k], distance));
     }
     if (lane_id() != 0) return;
     for (i32 k = 0; k < 5; k++) atomic_add(&totals[k], sums[k]);
-    if (sums[5] > 0) atomic_max(&totals[5], sums[5]);
+    for (i32 k = 5; k < 7; k++)
+        if (sums[k] > 0) atomic_max(&totals[k], sums[k]);
 })";
 
 } // namespace
@@ -49,6 +52,7 @@ struct Judge::Totals {
     double sum_of_unequal; ///< and of those that the other array does not have exactly.
     double count_of_unequal;
     double needed_tolerance;
+    double largest;
 
     bool is_mostly_same() const { return mismatches < count_of_all / 2; }
 };
@@ -85,8 +89,9 @@ void Judge::prepare() {
     }
 }
 
-/// The gaps of a strided array are compared too, and no variant may change them.
-Judge::Totals Judge::compare(const Column& column, std::uint64_t other) {
+/// The gaps of a strided array are compared too, and no variant may change them. The reference's
+/// magnitudes above `ceiling` count in no sum.
+Judge::Totals Judge::compare(const Column& column, std::uint64_t other, double ceiling) {
     const std::size_t size = size_of(column.type), scalars = (column.output->bytes - column.offset) / size;
     const std::size_t count = column.output->bytes / column.stride;
     const Device device = stream_.device();
@@ -97,9 +102,23 @@ Judge::Totals Judge::compare(const Column& column, std::uint64_t other) {
                 static_cast<const AnyView&>(
                     view_at(column.output->expected + column.offset, column.type, scalars)),
                 static_cast<const AnyView&>(view_at(other + column.offset, column.type, scalars)), count,
-                column.stride / size, column.tolerance, column.magnitude, totals_);
+                column.stride / size, column.tolerance, column.magnitude, ceiling, totals_);
     Totals totals{};
     totals_.download_bytes(std::as_writable_bytes(std::span(&totals, 1)));
+    return totals;
+}
+
+/// A mask, such as -1e9 among scores, would make any error in the rest look small. So large results that
+/// stand far above all others, with nothing between, are left out.
+Judge::Totals Judge::compare_unmasked(const Column& column) {
+    constexpr double least_mask = 1000, mask_spread = 4, least_gap = 256;
+    constexpr int most_masks = 3;
+    Totals totals = compare(column, column.output->working);
+    for (int masks = 0; masks < most_masks && column.tolerance > 0 && totals.largest >= least_mask; ++masks) {
+        const Totals rest = compare(column, column.output->working, totals.largest / mask_spread);
+        if (rest.count_of_all == 0 || rest.largest * least_gap > totals.largest) break;
+        totals = rest;
+    }
     return totals;
 }
 
@@ -117,13 +136,20 @@ void Judge::set_reference(const Kernel& kernel, const Output* cleared) {
     bench_.reset(cleared_);
     for (Column& column : columns_) {
         column.magnitude = 0;
-        const Totals totals = compare(column, column.output->working);
+        const Totals totals = compare_unmasked(column);
         const double of_all = totals.sum_of_all / std::max(totals.count_of_all, 1.0);
         const double of_changed = totals.sum_of_unequal / std::max(totals.count_of_unequal, 1.0);
         // Where another variant has left its answer, only a few small values differ.
         const bool holds_answer = totals.mismatches < totals.count_of_all / 100 && cleared != column.output;
         column.magnitude = holds_answer || column.output->parameter->is_zeroed ? of_all : of_changed;
     }
+}
+
+bool Judge::expects_only_zeros() {
+    return !columns_.empty() && std::ranges::all_of(columns_, [&](const Column& column) {
+        const Totals totals = compare(column, column.output->expected);
+        return totals.count_of_all > 0 && totals.largest == 0;
+    });
 }
 
 std::vector<const Output*> Judge::unchanged_outputs() {

@@ -5,6 +5,8 @@
 
 #include <dslc/tune.hpp>
 
+#include <limits>
+
 namespace dslc::tuning {
 
 class Judge {
@@ -18,6 +20,8 @@ public:
     /// Begins a round, by running the variant that the others must agree with. In it `cleared`, unless that
     /// is null, starts as zeros.
     void set_reference(const Kernel& kernel, const Output* cleared);
+    /// Whether the reference's results are all zeros, which a wrong variant is likely to give too.
+    bool expects_only_zeros();
     /// The arrays that the reference left mostly as it found them, as it does an output that already holds
     /// the answer. A variant that skips some of such an array would pass, so each is worth a round in which
     /// it starts as zeros.
@@ -39,7 +43,9 @@ private:
     struct Totals;
 
     void run(const Kernel& kernel) const;
-    Totals compare(const Column& column, std::uint64_t other);
+    Totals compare(const Column& column, std::uint64_t other,
+                   double ceiling = std::numeric_limits<double>::max());
+    Totals compare_unmasked(const Column& column);
 
     const Workbench& bench_;
     const TuneOptions& options_;

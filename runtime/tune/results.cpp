@@ -109,11 +109,12 @@ std::vector<Variant> Result::ranked() const {
 
 Results parse_results(std::string_view json) {
     Results results;
-    int format = 0;
+    std::optional<int> format;
     try {
         const Item whole(json);
-        format = whole["format"].at_least(1);
-        if (format <= tuning_format) {
+        if (!whole.is_list() && (whole.find("format") || whole.find("results")))
+            format = whole["format"].at_least(1);
+        if (format && *format <= tuning_format) {
             const Item list = whole["results"];
             for (const Item& item : list.items()) results.push_back(result_in(item));
             return results;
@@ -121,8 +122,9 @@ Results parse_results(std::string_view json) {
     } catch (const Error& error) {
         throw Error(to_string(Code::tuning), "is damaged: " + problem_in(error));
     }
-    throw LaterFormat(to_string(Code::tuning),
-                      formatted("has format {}, and this dslc knows none above {}", format, tuning_format));
+    if (!format) throw ForeignText(to_string(Code::tuning), "holds other JSON than results of tuning");
+    throw ForeignText(to_string(Code::tuning),
+                      formatted("has format {}, and this dslc knows none above {}", *format, tuning_format));
 }
 
 std::string to_json(const Results& results) {
@@ -135,7 +137,16 @@ std::string to_json(const Results& results) {
                      joined(sorted, ",\n", [](const auto& entry) { return std::get<2>(entry.first); }));
 }
 
+bool drop_if_contradicted(Results& results, const Subject& subject) {
+    const auto is_its = [&](const Result& one) { return one.subject.is_same_code(subject); };
+    const auto refuses_default = [&](const Result& one) {
+        return is_its(one) && one.refused.contains(subject.fallback);
+    };
+    return std::ranges::any_of(results, refuses_default) && std::erase_if(results, is_its) > 0;
+}
+
 void merge(Results& results, const Result& added) {
+    drop_if_contradicted(results, added.subject);
     std::erase_if(results, [&](const Result& old) {
         return (old.gpu == added.gpu && old.subject.is_edit_of(added.subject)) ||
                (old.has_key_of(added) && old.method != added.method);

@@ -16,7 +16,8 @@ struct Subject {
     std::string types;
     std::string options;
     std::string text;   ///< A hash of its source.
-    std::string source; ///< The file's name without its folder. It only tells stale results from others'.
+    std::string source; ///< Its path from the tuning file's folder. It only tells stale results from others'.
+    Variant fallback{}; ///< The default of the source at hand. No file holds it.
 
     bool is_same_code(const Subject& other) const {
         return kernel == other.kernel && types == other.types && options == other.options &&
@@ -51,8 +52,8 @@ struct Result {
 
 using Results = std::vector<Result>;
 
-/// Thrown for a text in a later release's format, which must be left as it is.
-class LaterFormat : public Error {
+/// Thrown for a text that must be left as it is: a later release's format, or other JSON than a tuning file.
+class ForeignText : public Error {
 public:
     using Error::Error;
 };
@@ -61,6 +62,10 @@ public:
 Results parse_results(std::string_view json);
 /// The same results give the same text, in any order.
 std::string to_json(const Results& results);
+
+/// If the subject's default was once refused, then its results were checked against a default that gave
+/// other answers. This drops them, and says whether it did.
+bool drop_if_contradicted(Results& results, const Subject& subject);
 
 /// Adds a result to what is known of its key, and drops the results that it makes stale on its GPU.
 void merge(Results& results, const Result& added);

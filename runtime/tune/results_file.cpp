@@ -48,8 +48,6 @@ std::string text_in(const fs::path& path) {
     return text;
 }
 
-Results results_in(const std::string& text) { return text.empty() ? Results() : parse_results(text); }
-
 /// Writes under a name that no file has: `stem`, or else that with a number.
 fs::path write_new_file(const std::string& stem, const std::string& text) {
     for (int number = 1;; ++number) {
@@ -105,7 +103,7 @@ Results read_results(const std::string& path, const Subject& subject, std::vecto
         formatted("kernel '{}' runs with its defaults until it is tuned", subject.kernel);
     Results results;
     try {
-        if (!path.empty()) results = results_in(text_in(path));
+        if (fs::exists(path)) results = parse_results(text_in(path));
     } catch (const Error& error) {
         warnings.push_back(file_warning(path, error.diagnostics().front().message, consequence));
     } catch (const std::system_error& error) {
@@ -114,7 +112,8 @@ Results read_results(const std::string& path, const Subject& subject, std::vecto
     const bool was_edited =
         std::ranges::any_of(results, [&](const Result& one) { return one.subject.is_edit_of(subject); });
     std::erase_if(results, [&](const Result& one) { return !one.subject.is_same_code(subject); });
-    if (results.empty() && was_edited)
+    const bool has_other_default = drop_if_contradicted(results, subject);
+    if (results.empty() && (was_edited || has_other_default))
         warnings.push_back(file_warning(
             path, formatted("is stale: kernel '{}' has changed since it was tuned", subject.kernel),
             consequence));
@@ -131,8 +130,8 @@ bool save_result(const std::string& path, const Result& result, std::vector<Diag
         if (fs::exists(file) && access(file.c_str(), W_OK) != 0) throw_errno();
         Results results;
         try {
-            results = results_in(old);
-        } catch (const LaterFormat&) {
+            if (!old.empty()) results = parse_results(old);
+        } catch (const ForeignText&) {
             throw;
         } catch (const Error& error) {
             if (file.extension() != ".json") throw; // It was probably never a tuning file.

@@ -8,7 +8,6 @@
 #include "runtime/tune/results_file.hpp"
 
 #include <algorithm>
-#include <filesystem>
 
 namespace dslc::tuning {
 namespace {
@@ -44,10 +43,9 @@ Variant variant_of(const check::Tuning& tuning) {
 
 Family::Family(std::shared_ptr<const pipeline::TunedSource> source, const KernelImage& image,
                Variant fallback, bool checked)
-    : source_(std::move(source)), target_(image.internal()->target), is_checked_(checked),
-      fallback_(std::move(fallback)),
-      subject_{image.name(), types_of(image), source_->flags(), source_->text_hash(),
-               std::filesystem::path(source_->options().file_name).filename().string()} {}
+    : source_(std::move(source)), target_(image.internal()->target),
+      is_checked_(checked), subject_{image.name(),         types_of(image),        source_->flags(),
+                                     source_->text_hash(), source_->stored_name(), std::move(fallback)} {}
 
 std::optional<Family> Family::of(const Program& program, std::string_view name, const KernelImage& image,
                                  bool checked) {
@@ -73,6 +71,7 @@ Results Family::read(std::vector<Diagnostic>& warnings) const {
     for (const Results* results : {&all, &stored})
         for (const Result& one : *results)
             if (one.subject.is_same_code(subject_)) merge(known, one);
+    drop_if_contradicted(known, subject_);
     return known;
 }
 

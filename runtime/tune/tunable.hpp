@@ -18,7 +18,10 @@ public:
                                     bool checked);
 
     const Subject& subject() const { return subject_; }
-    const Variant& fallback() const { return fallback_; }
+    const Variant& fallback() const { return subject_.fallback; }
+    std::optional<pipeline::SharedConstant> shared_constant() const {
+        return source_->shared_constant(fallback());
+    }
     /// Empty if there is none.
     std::string file() const { return source_->options().tuning_file.value_or(""); }
     /// Those that the options give, and over them the file's.
@@ -36,7 +39,6 @@ private:
     std::shared_ptr<const pipeline::TunedSource> source_;
     Target target_;
     bool is_checked_;
-    Variant fallback_;
     Subject subject_;
 };
 

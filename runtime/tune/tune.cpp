@@ -1,5 +1,4 @@
-// dslc::tune: builds the variants, loads those that have no result yet, checks them, times them and keeps the
-// times.
+// dslc::tune: builds the variants, checks them, times those that have no result yet, and keeps the times.
 #include "dsl/contract/launch/residency.hpp"
 #include "dsl/support/codes.hpp"
 #include "dsl/support/float_mode.hpp"
@@ -7,6 +6,7 @@
 #include "dsl/support/printable.hpp"
 #include "runtime/launch/binder.hpp"
 #include "runtime/launch/launch.hpp"
+#include "runtime/launch/stream_state.hpp"
 #include "runtime/tune/judge.hpp"
 #include "runtime/tune/race.hpp"
 #include "runtime/tune/results_file.hpp"
@@ -63,22 +63,22 @@ public:
         if (device_.info().is_fast)
             throw Error(to_string(Code::usage),
                         "the simulator's fast mode looks for no races, so it can't check variants");
+        if (options_.launch.stream->internal()->queue.stream->is_capturing())
+            throw Error(to_string(Code::capture), "can't tune a kernel while its stream is being captured");
         // The arrays are ready after this, and no earlier work's fault is laid at a variant's door.
         device_.synchronize();
         contenders_ = build_contenders(tunable_.family, options_.only, shower(Stage::compiling));
         for (Contender& contender : contenders_) screen(contender);
         if (std::ranges::none_of(contenders_, is_in)) std::rethrow_exception(contenders_.front().error);
-        if (!options_.again && !device_.is_simulator()) recall();
-        if (std::ranges::any_of(contenders_, is_new)) measure();
+        if (!device_.is_simulator()) recall();
+        if (!options_.ignore.empty()) warn_of_shared_constant();
+        measure();
         keep();
         return report();
     }
 
 private:
     static bool is_in(const Contender& contender) { return contender.image.has_value(); }
-    static bool is_new(const Contender& contender) {
-        return contender.image && !contender.outcome.microseconds;
-    }
 
     ShowProgress shower(Stage stage) const {
         return [this, stage](std::size_t done, std::size_t total) {
@@ -105,6 +105,7 @@ private:
         return results;
     }
 
+    /// A refusal stands, since other data may hide the fault that it was for.
     void recall() {
         for (const Result& old : known()) {
             if (!old.has_key_of(result_) || old.method != result_.method) continue;
@@ -112,7 +113,7 @@ private:
                 TunedVariant& outcome = contender.outcome;
                 if (!contender.image) continue;
                 if (const auto time = old.microseconds.find(outcome.variant);
-                    time != old.microseconds.end()) {
+                    time != old.microseconds.end() && !options_.again) {
                     outcome = {outcome.variant, Status::known, time->second};
                 } else if (const auto why = old.refused.find(outcome.variant);
                            why != old.refused.end() && &contender != &contenders_.front()) {
@@ -121,6 +122,21 @@ private:
                 }
             }
         }
+    }
+
+    void warn(std::string message, std::string note) {
+        doubts_.push_back({.severity = Severity::warning,
+                           .code = to_string(Code::tuning),
+                           .message = std::move(message),
+                           .notes = {{.message = std::move(note)}}});
+    }
+
+    void warn_of_shared_constant() {
+        if (const auto shared = tunable_.family.shared_constant())
+            warn(formatted("kernel '{}' reaches '{}' too, and may be launched with another value of it",
+                           shared->kernel, shared->constant),
+                 formatted("if it sets the layout of '{}', which is not compared, fix it with a define",
+                           options_.ignore.front()));
     }
 
     void load(Contender& contender) const {
@@ -147,41 +163,46 @@ private:
         std::rethrow_exception(contenders_.front().error);
     }
 
+    /// Variants that have a time are checked again, since the data or the default may be new.
     void measure() {
         const Kernel standard = *reference().kernel;
         const Workbench bench(kernel_.loaded.image, *options_.launch.stream, arguments_);
         Judge judge(bench, options_);
-        std::vector<Contender*> fresh;
+        std::vector<Contender*> left;
         for (Contender& contender : contenders_)
-            if (is_new(contender)) fresh.push_back(&contender);
+            if (is_in(contender)) left.push_back(&contender);
         const auto load_one = [&](std::size_t index) {
             if (index == 0) return judge.prepare();
-            if (!fresh[index - 1]->kernel) load(*fresh[index - 1]);
+            if (!left[index - 1]->kernel) load(*left[index - 1]);
         };
-        in_parallel(fresh.size() + 1, load_one, [&](std::size_t done, std::size_t /*total*/) {
-            shower(Stage::compiling)(std::max<std::size_t>(done, 1) - 1, fresh.size());
+        in_parallel(left.size() + 1, load_one, [&](std::size_t done, std::size_t /*total*/) {
+            shower(Stage::compiling)(std::max<std::size_t>(done, 1) - 1, left.size());
         });
 
         judge.set_reference(standard, nullptr);
+        if (left.size() > 1 && judge.expects_only_zeros())
+            warn(formatted("the results of kernel '{}' are all zeros, so a wrong variant may pass the check",
+                           result_.subject.kernel),
+                 "tune it on real or random data");
         const std::vector<const Output*> unchanged = judge.unchanged_outputs();
-        check_all(judge, standard, fresh);
+        check_all(judge, standard, left);
         for (const Output* output : unchanged) {
             try {
                 judge.set_reference(standard, output);
             } catch (const Fault&) {
                 continue; // It is an input after all, and zeros are none that the kernel takes.
             }
-            check_all(judge, standard, fresh);
+            check_all(judge, standard, left);
         }
-        std::erase_if(fresh, [](const Contender* contender) { return !contender->kernel; });
-        for (Contender* contender : fresh) contender->outcome.status = Status::checked;
-        if (!fresh.empty() && !device_.is_simulator()) time_all(bench, fresh);
+        std::erase_if(left, [](const Contender* one) { return !one->kernel || one->outcome.microseconds; });
+        for (Contender* contender : left) contender->outcome.status = Status::checked;
+        if (!left.empty() && !device_.is_simulator()) time_all(bench, left);
     }
 
-    void check_all(Judge& judge, const Kernel& standard, const std::vector<Contender*>& fresh) {
-        for (std::size_t index = 0; index < fresh.size(); ++index) {
-            shower(Stage::checking)(index, fresh.size());
-            Contender& contender = *fresh[index];
+    void check_all(Judge& judge, const Kernel& standard, const std::vector<Contender*>& left) {
+        for (std::size_t index = 0; index < left.size(); ++index) {
+            shower(Stage::checking)(index, left.size());
+            Contender& contender = *left[index];
             if (!contender.kernel || contender.kernel->internal() == standard.internal()) continue;
             try {
                 judge.check(*contender.kernel);
@@ -253,6 +274,7 @@ private:
                            &one);
         }
         TuneReport made{.file = file_, .warnings = warnings_, .results = to_json(known())};
+        made.warnings.insert(made.warnings.end(), doubts_.begin(), doubts_.end());
         for (const auto& [order, variant] : sorted) made.variants.push_back(*variant);
         return made;
     }
@@ -267,7 +289,8 @@ private:
     Result result_; ///< What this session has found out.
     std::vector<Contender> contenders_;
     std::string file_;
-    std::vector<Diagnostic> warnings_;
+    std::vector<Diagnostic> warnings_; ///< About the file.
+    std::vector<Diagnostic> doubts_;   ///< About what the check is worth.
 };
 
 std::string time_text(const TunedVariant& variant) {
@@ -291,7 +314,8 @@ TuneReport tune_with(const Kernel& kernel, const TuneOptions& options, std::span
             .location = kernel.image().internal()->contract.location,
             .notes = {
                 {.message = kernel.variant().empty()
-                                ? "it must come from a source, and use a constant such as "
+                                ? "it must come from a source, not from a header or a manifest, and use a "
+                                  "constant such as "
                                   "'const i32 TILE = tune(128, 64);' that no define has set"
                                 : "its variants are fixed; tune the kernel that Module::kernel gives"}}});
     const DefaultFloatMode mode;

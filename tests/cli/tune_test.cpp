@@ -44,6 +44,7 @@ TEST_F(CliTune, RunUsesTheWinner) {
     EXPECT_THAT(simulate("k.dsl n=1024 --print chosen"), prints("chosen = [128, 1]\n"));
     EXPECT_THAT(simulate("k.dsl n=1024 --print chosen --profile"), prints(StartsWith("chosen = [128, 1]\n")));
     EXPECT_THAT(simulate("k.dsl n=1024 --print chosen --tuning-file ''"), prints("chosen = [32, 0]\n"));
+    EXPECT_THAT(simulate("k.dsl n=1024 --tuning-file k.tnue.json").err, HasSubstr("there is no tuning file"));
     write("k.tune.json", "[");
     const Outcome damaged = simulate("k.dsl n=1024 --print chosen");
     EXPECT_THAT(damaged, prints("chosen = [32, 0]\n"));

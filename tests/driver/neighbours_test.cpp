@@ -96,6 +96,16 @@ TEST_F(Neighbours, ACapturedLaunchMayUseMemoryThatOnlyItsGraphWillAllocate) {
     device.synchronize(); // Frees what the foreign graph held.
 }
 
+TEST_F(Neighbours, TuningIsRefusedInTheirCaptureAndDoesNotSpoilIt) {
+    const Neighbour neighbour;
+    const Device device = Device::gpu();
+    const Kernel kernel =
+        device.load(compile("const i32 B = tune(1, 2); kernel k() block(B) {}")).kernel("k");
+    const TuneOptions options{.launch = {.stream = device.wrap_stream(neighbour.stream())}};
+    EXPECT_NO_THROW(neighbour.capture(
+        [&] { EXPECT_THAT([&] { tune(kernel, options); }, throws<Error>("capture", {"can't tune"})); }));
+}
+
 TEST_F(Neighbours, ARepeatedLaunchOfForeignThingsNeitherAsksAgainNorAllocates) {
     const Neighbour neighbour;
     const Launcher plain = launcher();

@@ -3,6 +3,8 @@
 #include "common/scratch_folder.hpp"
 #include "fixture.hpp"
 
+#include <filesystem>
+
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -69,9 +71,9 @@ TEST_F(FakeTuning, SlowVariantsAreDroppedEarlyAndEachSampleStartsCold) {
 TEST_F(FakeTuning, OnlyNewVariantsAreTimed) {
     tune_at(load(), 100);
     EXPECT_THAT(timed(tune_at(load("10, 90, 100, 1000"), 100)), ElementsAre("BEST=90"));
-    const int before = fake.kernels_run;
+    const int before = fake.calls["cuEventElapsedTime"];
     EXPECT_EQ(to_string(tune_at(load(), 100).best().variant), "BEST=100");
-    EXPECT_EQ(fake.kernels_run, before);
+    EXPECT_EQ(fake.calls["cuEventElapsedTime"], before);
     EXPECT_EQ(timed(tune_at(load(), 100, {.again = true})).size(), 3);
     EXPECT_EQ(timed(tune_at(load(), 100, {.cold = false})).size(), 3);
 }
@@ -106,6 +108,23 @@ TEST_F(FakeTuning, AVariantThatCrashesIsNamedAndLeftOutNextTime) {
                 testing::ThrowsMessage<DeviceError>(HasSubstr("the variant BEST=1000 did it")));
     fake.failures.clear();
     EXPECT_THAT(timed(tune_at(load(), 100)), ElementsAre("BEST=100", "BEST=10"));
+    EXPECT_THAT(timed(tune_at(load(), 100, {.again = true})), ElementsAre("BEST=100", "BEST=10"));
+}
+
+TEST_F(FakeTuning, SourcesOfOneNameShareAFile) {
+    const auto load_from = [&](const std::string& place, const std::string& value) {
+        std::filesystem::create_directories(folder.path(place));
+        const std::string source = folder.write(
+            place + "/k.dsl",
+            "const i32 B = tune(20, 10); kernel k(u8 y[n], i32 n) block(1) grid(B) { y[0] = " + value +
+                "; }");
+        return Device::gpu().load(compile_file(source, {.tuning_file = file})).kernel("k");
+    };
+    tune_at(load_from("a", "1"), 1);
+    tune_at(load_from("b", "2"), 1);
+    EXPECT_EQ(blocks_at(load_from("a", "1"), 1), 10);
+    EXPECT_THAT(folder.read("k.json"), HasSubstr(R"("source": "a/k.dsl")"));
+    EXPECT_THAT(load_from("b", "3").tuning_warnings().at(0).message, HasSubstr("is stale"));
 }
 
 TEST_F(FakeTuning, ADamagedFileIsSetAsideAndALaterOneLeftAlone) {
@@ -115,7 +134,8 @@ TEST_F(FakeTuning, ADamagedFileIsSetAsideAndALaterOneLeftAlone) {
     EXPECT_EQ(blocks_at(load(), 100), 10);
 
     for (const auto& [name, text] :
-         {std::pair("later.json", R"({"format": 2})"), std::pair("notes.txt", "mine")}) {
+         {std::pair("later.json", R"({"format": 2})"), std::pair("notes.txt", "mine"),
+          std::pair("config.json", R"({"layers": 2})"), std::pair("list.json", "[1]")}) {
         file = folder.write(name, text);
         const Kernel kernel = load();
         EXPECT_EQ(tune_at(kernel, 100).file, "");

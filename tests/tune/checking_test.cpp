@@ -152,6 +152,48 @@ TEST_P(Tuning, SeesAVariantSkipAnOutputThatAlreadyHoldsTheAnswer) {
     EXPECT_THAT(verdicts(tune(kernel, {}, y)), ElementsAre("N=7 refused", "N=8"));
 }
 
+TEST_P(Tuning, AMaskHidesNoErrorBesideIt) {
+    const Kernel kernel = kernel_of(R"(
+        const i32 V = tune(0, 1, 2);
+        kernel k(f32 y[64], i32 masked) block(64) {
+            i32 i = threadIdx.x;
+            f32 score = i - 60 + (V == 1 ? 1e-6 : 0.0) + (V == 2 ? 0.5 : 0.0);
+            y[i] = i == 0 ? -1e30 : i < masked ? -1e9 + 64 * i : score;
+        })");
+    auto y = device().zeros<float>(64);
+    for (const int masked : {1, 32, 56})
+        EXPECT_THAT(verdicts(tune(kernel, {}, y, masked)), ElementsAre("V=0", "V=1", "V=2 refused"))
+            << masked;
+}
+
+TEST_P(Tuning, AKnownVariantIsCheckedAgainOnNewData) {
+    const Kernel kernel = kernel_of(R"(
+        const i32 AT = tune(0, 1);
+        kernel k(const f32 x[2], f32 y[1]) { y[0] = x[AT]; })");
+    auto y = device().zeros<float>(1);
+    const auto tuned_on = [&](float second) {
+        return verdicts(tune(kernel, {}, device().upload(std::vector{1.0F, second}), y));
+    };
+    EXPECT_THAT(tuned_on(1), ElementsAre("AT=0", "AT=1"));
+    EXPECT_THAT(tuned_on(2), ElementsAre("AT=0", "AT=1 refused"));
+}
+
+TEST_P(Tuning, WarnsWhereTheCheckCanNotShowThatTwoKernelsAgree) {
+    constexpr std::string_view source = R"(
+        const i32 STEP = tune(1, 2);
+        const i32 ALONE = tune(1, 2);
+        kernel put(f32 parts[4]) { parts[STEP] = 1; }
+        kernel take(const f32 parts[4], f32 y[1]) { y[0] = parts[STEP]; }
+        kernel k(f32 parts[4]) { parts[ALONE] = 1; })";
+    auto parts = device().zeros<float>(4), y = device().zeros<float>(1);
+    EXPECT_THAT(tune(kernel_of(source, "put"), {.ignore = {"parts"}}, parts).warnings.at(0).message,
+                HasSubstr("kernel 'take' reaches 'STEP' too"));
+    EXPECT_THAT(tune(kernel_of(source, "take"), {}, parts, y).warnings.at(0).message,
+                HasSubstr("are all zeros"));
+    EXPECT_THAT(tune(kernel_of(source), {.ignore = {"parts"}}, parts).warnings, testing::IsEmpty());
+    EXPECT_THAT(tune(kernel_of(source, "put"), {}, parts).warnings, testing::IsEmpty());
+}
+
 TEST_P(Tuning, ComparesEachFieldWithItsTypesTolerance) {
     const Kernel kernel = kernel_of(R"(
         const i32 V = tune(0, 1, 2, 3, 4, 5);

@@ -89,8 +89,15 @@ TEST_F(StoredResults, AreStaleOnceTheKernelChanges) {
     expect_defaults_and_warning("is stale");
 }
 
+TEST_F(StoredResults, AreStaleIfTheDefaultIsOneThatTheyRefuse) {
+    results = with_replaced(results, "\"microseconds\":",
+                            R"("refused": {"THREADS=32 WIDE=false": "it differs"}, "microseconds":)");
+    expect_defaults_and_warning("is stale");
+}
+
 TEST_F(StoredResults, AreAWarningIfDamagedOrTooNew) {
-    const std::string sound = results;
+    const std::string sound = std::exchange(results, "");
+    expect_defaults_and_warning("is damaged");
     results = sound.substr(0, sound.size() / 2);
     expect_defaults_and_warning("is damaged: it is not JSON");
     results = with_replaced(sound, "\"arch\": 90", "\"arch\": []");

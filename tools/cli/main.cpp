@@ -9,6 +9,7 @@
 #include "tools/lsp/lsp.hpp"
 
 #include <csignal>
+#include <filesystem>
 #include <new>
 
 namespace dslc::cli {
@@ -23,8 +24,17 @@ enum class ExitStatus : std::uint8_t {
     bug = 70
 };
 
+void warn_of_missing_tuning_file(const Request& request, Reporter& reporter) {
+    const std::string path = request.options.tuning_file.value_or("");
+    if (std::error_code ignored; path.empty() || std::filesystem::exists(path, ignored)) return;
+    reporter.report(
+        std::array{Diagnostic{Severity::warning, to_string(Code::tuning),
+                              "there is no tuning file '" + path + "', so the defaults are used"}});
+}
+
 /// The status, unless an error was reported.
 ExitStatus dispatch(const Request& request, Reporter& reporter) {
+    if (request.command != Request::Command::tune) warn_of_missing_tuning_file(request, reporter);
     switch (request.command) {
     case Request::Command::show_text: write_standard_output(request.text); break;
     case Request::Command::compile: compile_command(request, reporter); break;

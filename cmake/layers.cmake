@@ -9,6 +9,10 @@ target_compile_options(dslc_flags INTERFACE
 if(DSLC_WARNINGS_AS_ERRORS AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   target_compile_options(dslc_flags INTERFACE -Wno-restrict)
 endif()
+# From g++ 13 on, any reference that a call returns is taken to dangle if one of its arguments is a temporary.
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
+  target_compile_options(dslc_flags INTERFACE -Wno-dangling-reference)
+endif()
 # In a unity build g++ takes each source for a header, where a file-local type in a class would be a mistake,
 # and one file's locals would shadow another's constants.
 if(CMAKE_UNITY_BUILD AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")

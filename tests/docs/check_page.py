@@ -103,6 +103,7 @@ class Session:
             "console": self.check_console,
             "cpp": self.check_cpp,
             "json": self.check_json,
+            "lua": lambda _: None,  # tests/lsp runs it in Neovim.
             "python": lambda _: None,  # The Python package's tests run these.
             "sh": lambda _: self.run(block, block.text),
             "text": lambda _: None,

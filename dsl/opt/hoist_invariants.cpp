@@ -95,6 +95,8 @@ private:
                 std::uint16_t level = 0;
                 for (const Value operand : function_.operands(value))
                     level = std::max(level, operand > outermost ? levels_[index(operand)] : std::uint16_t{0});
+                if (level < loops.size() && is_own_element(value) && has_inner_loop(loops.back()))
+                    level = static_cast<std::uint16_t>(loops.size());
                 levels_[index(value)] = level;
                 if (level < loops.size())
                     move(value, loops[level]);
@@ -113,6 +115,23 @@ private:
             }
         }
         return end;
+    }
+
+    /// The address of `shared_array[threadIdx.x]`. It takes one instruction and no register to make again,
+    /// which is better than to hold it all through an inner loop.
+    bool is_own_element(Value value) const {
+        if (function_[value].op != Op::add) return false;
+        auto [array, offset] = function_.as<ir::view::Binary>(value);
+        if (function_[array].op != Op::symbol) std::swap(array, offset);
+        return function_[array].op == Op::symbol && function_[offset].op == Op::multiply &&
+               function_[function_.operand(offset, 0)].op == Op::special &&
+               function_[function_.operand(offset, 1)].op == Op::constant;
+    }
+
+    bool has_inner_loop(Value loop) const {
+        for (Value value = loop + 1, end = function_.end_of(loop); value != end; ++value)
+            if (function_[value].op == Op::loop) return true;
+        return false;
     }
 
     bool is_short(Value header) const {

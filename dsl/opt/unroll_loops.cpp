@@ -1,4 +1,5 @@
 // Outer loops are unrolled first, so that an inner loop's bounds may have become constants by its turn.
+#include "dsl/opt/cursors.hpp"
 #include "dsl/opt/folding_rewriter.hpp"
 #include "dsl/opt/local_cache.hpp"
 #include "dsl/opt/low_zeros.hpp"
@@ -14,6 +15,7 @@ constexpr std::size_t typical_growth = 512;
 
 /// `next = counter + step` and `next < bound`, where step and bound don't change.
 struct Counter {
+    Value argument;       ///< In the source.
     std::size_t position; ///< Among the live arguments.
     Value step;
     Value bound;
@@ -58,6 +60,11 @@ private:
         if (plan.refusal != Refusal::none && std::ranges::count(kept_loops_, origin, &KeptLoop::origin) == 0)
             kept_loops_.push_back({origin, plan.refusal, request > ir::unroll::never});
         const std::optional<Counter> counter = plan.may_split ? find_counter(loop) : std::nullopt;
+        if (counter && plan.takes_cursors && folds_addresses_ && !cursors_) {
+            Values results = unroll_counted(loop, start_cursors(first, *counter), *counter, plan);
+            cursors_.reset();
+            return results;
+        }
         if (counter) return unroll_counted(loop, first, *counter, plan);
         const bool is_asked = plan.factor > 1 && plan.factor == request;
         return is_asked ? unroll_with_tests(loop, first, plan.factor) : copy_loop(loop, first, request);
@@ -79,6 +86,8 @@ private:
 
     void visit(Value value) override {
         const ir::Inst& inst = source_[value];
+        if (const Cursors::Use* use = cursors_ ? cursors_->use_by(value) : nullptr)
+            return copy_at_cursor(*use);
         if (folds_addresses_) return copy_folded(value);
         if (!only_for_locals_) return copy(value, inst);
         const bool is_plain = inst.op == Op::load || inst.op == Op::store;
@@ -110,11 +119,31 @@ private:
     bool is_boundary(Value header) const { return source_[header].op != Op::loop || header == kept_loop_; }
 
     // These two are called where control leaves a region, and where it has entered one.
-    void append_carried(Value header, Values& /*values*/) override {
+    void append_carried(Value header, Values& values) override {
         if (is_boundary(header)) cache_.flush();
+        if (!cursors_ || header != cursors_->loop()) return;
+        for (std::size_t number = 0; number < places_.size(); ++number)
+            values.push_back(b_.binary(Op::add, places_[number], cursors_->lines()[number].stride));
     }
-    void take_carried(Value header, std::span<const Value> /*values*/) override {
+    void take_carried(Value header, std::span<const Value> values) override {
         if (is_boundary(header)) cache_.discard();
+        if (cursors_ && header == cursors_->loop()) places_ = Values(values.begin(), values.end());
+    }
+
+    // ---- Cursors, which a loop carries after its own arguments.
+
+    Values start_cursors(Values first, const Counter& counter) {
+        const Cursors::Line line{first[counter.position], b_.resize(counter.step, ir::Type::i64)};
+        cursors_.emplace(source_, live_, counter.argument, line, b_, [this](Value old) { return map(old); });
+        for (const Cursors::Line& cursor : cursors_->lines()) first.push_back(cursor.first);
+        return first;
+    }
+
+    void copy_at_cursor(const Cursors::Use& use) {
+        ir::Inst inst = source_[use.access];
+        ir::view::set_offset(inst, use.offset);
+        // Folding the address would give each multiple of the stride two registers of its own.
+        copy(use.access, inst, places_[use.cursor]);
     }
 
     std::optional<Counter> find_counter(Value loop) {
@@ -130,7 +159,7 @@ private:
             for (const std::size_t side : {0U, 1U})
                 if (source_.next_argument(loop, number) == next && source_.operand(next, side) == argument &&
                     is_outside(source_.operand(next, 1 - side), loop))
-                    return Counter{position, map(source_.operand(next, 1 - side)), map(bound)};
+                    return Counter{argument, position, map(source_.operand(next, 1 - side)), map(bound)};
             position += live_[argument] ? 1 : 0;
         }
         return std::nullopt;
@@ -187,6 +216,15 @@ private:
         return b_.binary(Op::bit_and, is_step_small, b_.binary(Op::bit_and, is_before, is_far));
     }
 
+    bool leaves_no_rest(Value first, const Counter& counter, int factor) const {
+        const std::optional<ir::Bits> start = b_.constant_value(first),
+                                      step = b_.constant_value(counter.step),
+                                      bound = b_.constant_value(counter.bound);
+        if (!start || !step || !bound || b_.type_of(first) != ir::Type::i32 || *step <= 0 || *start >= *bound)
+            return false;
+        return (*bound - *start + *step - 1) / *step % factor == 0;
+    }
+
     /// A loop that takes `factor` trips at a time with no test between them, then the original for the rest.
     Values unroll_counted(Value loop, const Values& first, const Counter& counter, const UnrollPlan& plan) {
         const bool is_strided = plan.strided_factor > 0 && !b_.constant_value(counter.step);
@@ -222,7 +260,8 @@ private:
             const std::span<const Value> all = state;
             Values results;
             for (const std::size_t place : places) results.push_back(all[place]);
-            b_.exit_if(b_.unary(Op::bit_not, all[first.size()]), whole, results);
+            const bool is_done = leaves_no_rest(first[counter.position], counter, factor);
+            b_.exit_if(is_done ? b_.boolean(true) : b_.unary(Op::bit_not, all[first.size()]), whole, results);
             b_.exit(bulk, all.first(first.size()));
         }
         const Values rest = b_.end();
@@ -235,6 +274,8 @@ private:
     UnrollPlanner planner_;
     LocalCache cache_{b_};
     std::optional<LowZeros> zeros_;
+    std::optional<Cursors> cursors_;
+    Values places_;                 ///< Where they stand in the trip in hand.
     Value kept_loop_ = Value::none; ///< The innermost loop in hand that stays a loop.
     std::vector<KeptLoop> kept_loops_;
 };

@@ -131,6 +131,7 @@ UnrollPlan UnrollPlanner::plan_loop(Value loop, const Body& body, Value frontier
     if (body.loads && body.size <= short_body && !body.has_loop && !body.is_ordered &&
         body.meeting <= Meeting::lanes && !is_checked)
         plan.factor = short_body_factor;
+    plan.takes_cursors = plan.factor > 1;
     // A tiny body needs more trips in flight than it pays to copy here.
     plan.leaves_more_to_ptxas = plan.factor > 1 && body.size <= tiny_body && !body.loads_vectors;
     // Four vectors take half of the 32 registers with which two blocks of any size fit a multiprocessor.

@@ -17,6 +17,7 @@ struct UnrollPlan {
     int strided_factor = 0; ///< If set, the factor for a counter whose step is not a constant.
     bool may_split = false; ///< Into a loop that takes `factor` trips at a time, and one for the rest.
     bool leaves_more_to_ptxas = false; ///< It may unroll that first loop again.
+    bool takes_cursors = false;        ///< See cursors.hpp.
     Refusal refusal = Refusal::none;   ///< Set if the source, or an index into a local array, wants more.
 };
 

@@ -134,6 +134,7 @@ TEST_P(Kernels, Threads) { run_file("threads"); }
 TEST_P(Kernels, Shared) { run_file("shared"); }
 TEST_P(Kernels, Faults) { run_file("faults"); }
 TEST_P(Kernels, Aliases) { run_file("aliases"); }
+TEST_P(Kernels, Cursors) { run_file("cursors"); }
 TEST_P(Kernels, PointerBounds) { run_file("pointer_bounds"); }
 TEST_P(Kernels, Merges) { run_file("merges"); }
 TEST_P(Kernels, Launches) { run_file("launches"); }

@@ -110,7 +110,7 @@ private:
     void forget(const std::set<std::size_t>& locals);
     void forget_all_locals();
 
-    // memory.cpp
+    // addresses.cpp
     Number define_array(Value value);
     Number define_local(Value value);
     Number define_table(Value value);
@@ -121,6 +121,8 @@ private:
     std::vector<Target> targets_of(const Number& address, std::int64_t offset, ir::Space space);
     void lose_target(Term condition, ir::Space space);
     void check_pointer(Value value);
+
+    // memory.cpp
     Access* record(const Target& target, const Number& address, Access access);
     void check_awaited(const Target& target, bool writes);
     void load(Value value);

@@ -61,7 +61,8 @@ u8 WarpAccess::union_tag(Lane lane) const {
 
 /// Atomics on two arrays of a union conflict, so lanes that differ in their arrays can't share an event.
 void WarpAccess::retag_event(u8 tag) {
-    Event event = shared_.event;
+    const Event& present = shared_.event;
+    Event event = present;
     event.union_tag = tag;
     shared_.history.close(shared_.event.index);
     shared_.event = shared_.history.open(event);

@@ -15,7 +15,8 @@ from transformers import AutoTokenizer, LlamaForCausalLM
 import dslc
 
 sys.path.append(str(Path(__file__).parent.parent / "examples/llama"))
-from llama import Llama, read_checkpoint  # noqa: E402
+from checkpoint import read_checkpoint  # noqa: E402
+from llama import Llama  # noqa: E402
 
 TOLERANCE = 0.02  # Of the logits' norm. Rounding the cache to bf16 moves them by up to about 0.01.
 

@@ -15,6 +15,7 @@ CONFIG = {
     "num_attention_heads": HEADS,
     "num_key_value_heads": KV_HEADS,
     "num_hidden_layers": LAYERS,
+    "vocab_size": VOCABULARY,
     "rms_norm_eps": EPSILON,
     "rope_theta": THETA,
     "tie_word_embeddings": True,

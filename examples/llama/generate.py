@@ -5,8 +5,8 @@ import argparse
 import sys
 from pathlib import Path
 
-from llama import Llama, read_checkpoint
-from safetensors import SafetensorError
+from checkpoint import read_checkpoint
+from llama import Llama
 from tokenizers import Tokenizer
 
 import dslc
@@ -14,7 +14,11 @@ import dslc
 
 def generate(options: argparse.Namespace) -> None:
     config, weights = read_checkpoint(options.folder)
-    tokenizer = Tokenizer.from_str((options.folder / "tokenizer.json").read_text("utf-8")).compile()
+    path = options.folder / "tokenizer.json"
+    try:
+        tokenizer = Tokenizer.from_str(path.read_text("utf-8-sig")).compile()
+    except ValueError as error:
+        raise ValueError(f"{path} is no tokenizer: {error}") from error
     prompt = list(tokenizer.encode(options.prompt).ids)
     model = Llama(config, weights, len(prompt) + options.tokens - 1, options.device)
     ends = config.get("eos_token_id")
@@ -47,7 +51,9 @@ def main() -> None:
         generate(options)
     except KeyError as error:
         sys.exit(f"error: config.json lacks {error}")
-    except (OSError, ValueError, SafetensorError, dslc.Error) as error:
+    except MemoryError as error:
+        sys.exit(f"error: there is no room for the model and a cache of so many tokens: {error}")
+    except (ImportError, OSError, ValueError, dslc.Error) as error:
         sys.exit(f"error: {error}")
 
 

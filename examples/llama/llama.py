@@ -3,30 +3,36 @@
 On a GPU, PyTorch holds the memory and records the graph. On the simulator, NumPy holds the memory.
 """
 
-import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import ml_dtypes
 import numpy as np
+from checkpoint import Config, Weights
 from numpy.typing import NDArray
 
 import dslc
 
 KERNELS = Path(__file__).with_name("llama.dsl")
 BF16 = np.dtype(ml_dtypes.bfloat16)
-
-Config = Mapping[str, Any]  # A checkpoint's config.json.
-Weights = Callable[[str], NDArray[Any]]  # Gives a checkpoint's tensor by its name.
+SUPPORTED = {
+    "model_type": "llama",
+    "hidden_act": "silu",
+    "attention_bias": False,
+    "mlp_bias": False,
+    "quantization_config": None,
+    "partial_rotary_factor": 1,
+    "rope_interleaved": False,
+}
 
 
 def constants_of(config: Config) -> dict[str, float]:
     """The shape of a model, as llama.dsl names it. What the kernels would silently get wrong is refused."""
-    supported = {"model_type": "llama", "hidden_act": "silu", "attention_bias": False, "mlp_bias": False}
-    for key, value in supported.items():
-        if config.get(key, value) != value:
-            raise ValueError(f"the model's {key} is {config[key]!r}, and only {value!r} is supported")
+    settings = {**config, **(config.get("rope_parameters") or {})}
+    for key, value in SUPPORTED.items():
+        if settings.get(key) not in (None, value):
+            raise ValueError(f"the model's {key} is {settings[key]!r}, and only {value!r} is supported")
     width, heads = config["hidden_size"], config["num_attention_heads"]
     return {
         "WIDTH": width,
@@ -41,7 +47,7 @@ def constants_of(config: Config) -> dict[str, float]:
 def frequencies_of(config: Config, head: int) -> NDArray[np.float32]:
     """The angle by which RoPE turns each pair of a head from one token to the next."""
     rope = config.get("rope_parameters") or config.get("rope_scaling") or {}
-    theta: Any = rope.get("rope_theta") or config.get("rope_theta", 1e4)
+    theta: Any = rope.get("rope_theta") or config.get("rope_theta") or 1e4
     frequencies = theta ** (-np.arange(0, head, 2) / head)
     kind = rope.get("rope_type", rope.get("type", "default"))
     if kind == "llama3":  # Slow pairs are slowed further, fast ones stay, and those between get a mix.
@@ -51,21 +57,6 @@ def frequencies_of(config: Config, head: int) -> NDArray[np.float32]:
     elif kind != "default":
         raise ValueError(f"RoPE of the type {kind!r} is not supported")
     return np.asarray(frequencies, np.float32)
-
-
-def read_checkpoint(folder: Path) -> tuple[Config, Weights]:
-    from safetensors import safe_open
-
-    config = json.loads((folder / "config.json").read_text())
-    files = [safe_open(path, framework="numpy") for path in sorted(folder.glob("*.safetensors"))]
-    homes = {name: file for file in files for name in file.keys()}  # noqa: SIM118 (a file is no mapping)
-
-    def weights(name: str) -> NDArray[Any]:
-        if name not in homes:
-            raise ValueError(f"no .safetensors file in {folder} has the tensor {name}")
-        return np.asarray(homes[name].get_tensor(name))
-
-    return config, weights
 
 
 class Llama:
@@ -78,31 +69,39 @@ class Llama:
             self.kernels.constants[name] for name in ("WIDTH", "HEADS", "KV_HEADS", "HEAD", "HIDDEN", "PARTS")
         )
 
-        def read(name: str) -> NDArray[Any]:
-            return weights(f"{name}.weight").astype(BF16, copy=False)
+        def read(name: str, *shape: int) -> NDArray[Any]:
+            tensor = weights(f"{name}.weight")
+            if tensor.shape != shape:
+                raise ValueError(f"{name}.weight has the shape {tensor.shape}, but config.json says {shape}")
+            return tensor.astype(BF16, copy=False)
 
         def paired(w: NDArray[Any]) -> NDArray[Any]:
             """RoPE turns row i of a head with row i + head / 2. This makes them neighbours."""
             return w.reshape(-1, 2, head // 2, width).swapaxes(1, 2).reshape(-1, width)
 
         def layer(prefix: str) -> dict[str, Any]:
-            q, k, v, o = (read(f"{prefix}.self_attn.{name}_proj") for name in "qkvo")
-            gate, up, down = (read(f"{prefix}.mlp.{name}_proj") for name in ("gate", "up", "down"))
+            q = read(f"{prefix}.self_attn.q_proj", heads * head, width)
+            k, v = (read(f"{prefix}.self_attn.{name}_proj", kv_heads * head, width) for name in "kv")
+            gate, up = (read(f"{prefix}.mlp.{name}_proj", hidden, width) for name in ("gate", "up"))
             arrays = {
-                "qkv_gains": read(f"{prefix}.input_layernorm"),
+                "qkv_gains": read(f"{prefix}.input_layernorm", width),
                 "qkv": np.concatenate([paired(q), paired(k), v]),
                 "past": np.zeros((2 * kv_heads, context, head), BF16),
-                "mix": o,
-                "gate_up_gains": read(f"{prefix}.post_attention_layernorm"),
+                "mix": read(f"{prefix}.self_attn.o_proj", width, heads * head),
+                "gate_up_gains": read(f"{prefix}.post_attention_layernorm", width),
                 "gate_up": np.stack([gate, up], 1).reshape(-1, width),
-                "down": down,
+                "down": read(f"{prefix}.mlp.down_proj", width, hidden),
             }
             return {name: self._place(array) for name, array in arrays.items()}
 
         self.layers = [layer(f"model.layers.{i}") for i in range(config["num_hidden_layers"])]
-        self.table = self._place(read("model.embed_tokens"))
-        self.output = self.table if config.get("tie_word_embeddings") else self._place(read("lm_head"))
-        self.gains = self._place(read("model.norm"))
+        self.table = self._place(read("model.embed_tokens", config["vocab_size"], width))
+        self.output = (
+            self.table
+            if config.get("tie_word_embeddings")
+            else self._place(read("lm_head", *self.table.shape))
+        )
+        self.gains = self._place(read("model.norm", width))
         self.frequencies = self._place(frequencies_of(config, head))
         self.x, self.q, self.sums, self.scales, self.hidden, self.logits = (
             self._place(np.zeros(shape, np.float32))

@@ -14,7 +14,7 @@ from support import ROOT, framework, needs_gpu
 import dslc
 
 sys.path.append(str(ROOT / "examples/llama"))
-llama = framework("llama")
+llama, checkpoint = framework("llama"), framework("checkpoint")
 
 on_both = pytest.mark.parametrize("device", ["sim", pytest.param("gpu", marks=needs_gpu)])
 Floats = NDArray[np.float64]
@@ -162,7 +162,7 @@ def test_a_checkpoint_of_transformers(device: str, tmp_path: Path) -> None:
     for parameter in theirs.parameters():
         parameter.data = parameter.data.bfloat16().float()
     theirs.save_pretrained(tmp_path)
-    ours = llama.Llama(*llama.read_checkpoint(tmp_path), len(PROMPT), device)
+    ours = llama.Llama(*checkpoint.read_checkpoint(tmp_path), len(PROMPT), device)
     list(ours.generate(PROMPT))
     np.testing.assert_allclose(
         ours.logits.tolist(), theirs(torch.tensor([PROMPT])).logits[0, -1].tolist(), atol=0.02
@@ -175,6 +175,8 @@ def test_a_checkpoint_of_transformers(device: str, tmp_path: Path) -> None:
         ({"attention_bias": True}, [1], "attention_bias is True"),
         ({"model_type": "gemma"}, [1], "model_type is 'gemma'"),
         ({"rope_scaling": {"rope_type": "yarn"}}, [1], "'yarn' is not supported"),
+        ({"quantization_config": {"bits": 8}}, [1], "quantization_config is {'bits': 8}"),
+        ({"rope_parameters": {"partial_rotary_factor": 0.5}}, [1], "partial_rotary_factor is 0.5"),
         ({}, [], "has 0 tokens"),
         ({}, [1, 2, 3], "must have 1 to 2"),
         ({}, [37], "outside the vocabulary"),
@@ -191,6 +193,37 @@ def test_each_kernel_is_proved(name: str) -> None:
     if proof.solver is None:
         pytest.skip("there is no Z3")
     assert proof
+
+
+def test_a_tensor_that_the_config_contradicts_is_named() -> None:
+    with pytest.raises(ValueError, match=r"gate_proj.weight has the shape \(88, 40\).*\(96, 40\)"):
+        llama.Llama(TINY | {"intermediate_size": 96}, random_weights(TINY).__getitem__, 1)
+
+
+def test_which_files_of_a_folder_are_read(tmp_path: Path) -> None:
+    def save(name: str, value: int, dtype: type = np.float32) -> None:
+        framework("safetensors.numpy").save_file({"w": np.full(1, value, dtype)}, tmp_path / name)
+
+    def read() -> Any:
+        return checkpoint.read_checkpoint(tmp_path)[1]("w").item()
+
+    (tmp_path / "config.json").write_text('{"eos_token_id": 1}', "utf-8-sig")
+    (tmp_path / "generation_config.json").write_text('{"eos_token_id": [1, 2]}')
+    save("a.safetensors", 1)
+    assert read() == 1 and checkpoint.read_checkpoint(tmp_path)[0]["eos_token_id"] == [1, 2]
+    save("old.safetensors", 2)
+    with pytest.raises(ValueError, match=r"old\.safetensors and in another file"):
+        read()
+    (tmp_path / "model.safetensors.index.json").write_text('{"weight_map": {"w": "a.safetensors"}}')
+    assert read() == 1
+    save("model.safetensors", 3)
+    assert read() == 3
+    save("model.safetensors", 3, np.int8)
+    with pytest.raises(ValueError, match="has the type I8"):
+        read()
+    (tmp_path / "model.safetensors").write_text("version 1, of a pointer to a large file")
+    with pytest.raises(ValueError, match=r"model\.safetensors is no safetensors file"):
+        read()
 
 
 def test_the_command(tmp_path: Path) -> None:

@@ -1,5 +1,6 @@
 #include "dsl/prove/solver/z3_process.hpp"
 
+#include "dsl/support/descriptors.hpp"
 #include "dsl/support/format.hpp"
 
 #include <array>
@@ -90,7 +91,7 @@ void serve(int socket, const std::string& path) {
     ::dup2(socket, own_socket);
     const int nowhere = ::open("/dev/null", O_RDWR);
     for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) ::dup2(nowhere, stream);
-    ::closefrom(own_socket + 1);
+    close_descriptors_from(own_socket + 1);
     try {
         serve(own_socket, path);
     } catch (...) {

@@ -1,5 +1,7 @@
 #include "tools/lsp/background/child.hpp"
 
+#include "dsl/support/descriptors.hpp"
+
 #include <array>
 #include <cerrno>
 #include <csignal>
@@ -24,7 +26,7 @@ namespace {
     // A kernel that the prover runs may print.
     const int nowhere = ::open("/dev/null", O_RDWR);
     for (const int stream : {STDIN_FILENO, STDOUT_FILENO}) ::dup2(nowhere, stream);
-    ::closefrom(own_pipe + 1);
+    close_descriptors_from(own_pipe + 1);
     try {
         work([](const std::string& line) {
             const std::string whole = line + '\n';

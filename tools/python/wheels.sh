@@ -36,7 +36,7 @@ for python in oldest tools; do
     # The static libgcc comes first, for the 128-bit divisions that an old system's shared one lacks.
     "$python/bin/python" -m pip wheel --quiet --wheel-dir plain "$root" \
         --config-settings=cmake.source-dir=tools/python \
-        --config-settings=cmake.define.CMAKE_PREFIX_PATH="$scratch/installed" \
+        --config-settings=cmake.define.CMAKE_PREFIX_PATH="$scratch/installed;$scratch/tools" \
         --config-settings=cmake.define.CMAKE_CXX_STANDARD_LIBRARIES=-lgcc
 done
 

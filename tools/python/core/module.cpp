@@ -155,6 +155,22 @@ void bind_devices(nb::module_& module) {
         });
 }
 
+/// A kernel's `__call__`, as its type's slot. nanobind's own dispatch would look it up and pack the arguments
+/// again.
+PyObject* call_kernel(PyObject* self, PyObject* positional, PyObject* keywords) {
+    try {
+        if (!nb::inst_ready(self)) throw nb::type_error("a Kernel comes from a Module");
+        nb::inst_ptr<Callable>(self)->launch(nb::borrow<nb::args>(positional),
+                                             keywords != nullptr ? nb::borrow<nb::kwargs>(keywords)
+                                                                 : nb::kwargs());
+        return nb::none().release().ptr();
+    } catch (const std::exception&) {
+        // Thrown again from one of nanobind's functions, it becomes Python's exception.
+        const auto rethrow = [thrown = std::current_exception()] { std::rethrow_exception(thrown); };
+        return PyObject_CallNoArgs(nb::cpp_function(rethrow).ptr());
+    }
+}
+
 void bind_kernels(nb::module_& module) {
     nb::class_<LineProfile>(module, "LineProfile")
         .def_prop_ro("location", [](const LineProfile& line) { return to_python(line.location); })
@@ -190,7 +206,9 @@ void bind_kernels(nb::module_& module) {
                    " local bytes spilled>";
         });
     // dslc/_kernel.py adds the methods that are written in Python.
-    nb::class_<Callable>(module, "Kernel", nb::is_weak_referenceable())
+    const std::array<PyType_Slot, 2> slots{{{Py_tp_call, reinterpret_cast<void*>(call_kernel)}}};
+    nb::class_<Callable>(module, "Kernel", nb::is_weak_referenceable(), nb::type_slots(slots.data()),
+                         "A kernel of a Module. Calling it launches it where its arrays are.")
         .def_prop_ro("name", &Callable::name)
         .def_prop_ro("parameters",
                      [](const Callable& kernel) { return tuple_of(kernel.signature().parameters); })
@@ -199,7 +217,6 @@ void bind_kernels(nb::module_& module) {
         .def_rw("_binding", &Callable::binding)
         .def("_instance", [](const Callable& kernel) { return kernel.signature().name; })
         .def("_contract", &Callable::contract, nb::arg("generics"), nb::arg("gpu").none())
-        .def("__call__", &Callable::launch)
         .def("shared_bytes", &Callable::shared_bytes)
         .def("resident_blocks", &Callable::resident_blocks)
         .def("layout", &Callable::layout)

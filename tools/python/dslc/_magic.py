@@ -9,7 +9,7 @@ import warnings
 from typing import Any, NoReturn
 
 from dslc._errors import CompileError
-from dslc._module import LAUNCH_OPTIONS, Module, compile
+from dslc._module import Module, compile
 
 _SUMMARY = """Compiles the cell as a dslc source.
 
@@ -60,7 +60,7 @@ def _parser() -> _Parser:
         type=_define,
         help="sets a constant or a type",
     )
-    add("--device", help="auto, sim, gpu or gpu:N")
+    add("--device", help="auto, sim, sim:fast, gpu or gpu:N")
     add("--arch", help="such as sm_90")
     add("--checked", action="store_true", help="check for faults on a GPU too")
     add(
@@ -76,8 +76,6 @@ def _parser() -> _Parser:
     add("--schedule", metavar="SEED", type=int, help="of the order in which the simulator runs threads")
     add("--max-steps", metavar="N", type=float, help="stop a simulated launch after so many instructions")
     add("--keep-going", action="store_true", help="go on after a fault")
-    if "fast" in LAUNCH_OPTIONS:
-        add("--fast", action="store_true", help="simulate on all cores, and look for no races")
     return parser
 
 

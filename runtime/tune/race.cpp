@@ -27,17 +27,26 @@ double median_of(std::vector<double> samples) {
     return samples[(samples.size() - 1) / 2];
 }
 
+/// Writing would leave the cache full of dirty lines, and the timed kernel would pay for storing them.
+constexpr std::string_view sweeper_source = R"(
+kernel sweep(align(16) u32 zeros[n], i32 n) block(128) grid(ceil_div(n, 2048)) {
+    u32x4 seen;
+    for (i32 i = 0; i < 4; i++) seen |= as_vec<4>(zeros)[min((blockIdx.x * 4 + i) * 128 + threadIdx.x, n / 4 - 1)];
+    if ((seen.x | seen.y | seen.z | seen.w) != 0) zeros[0] = 1;
+})";
+
 class Stopwatch {
 public:
     Stopwatch(const Workbench& bench, const TuneOptions& options)
         : bench_(bench), options_(options), stream_(options.launch.stream.value()),
-          sweep_(stream_.device().zeros<std::uint32_t>(
+          sweeper_(stream_.device().load(compile(sweeper_source)).kernel("sweep")),
+          zeros_(stream_.device().zeros<std::uint32_t>(
               std::min(sweep_bytes, stream_.device().info().memory_bytes / 32) / sizeof(std::uint32_t))) {}
 
     /// The sweep also keeps the GPU busy while the host queues the rest, so the host's time is not counted.
     std::pair<Event, Event> queue_sample(const Kernel& kernel) {
         if (options_.cold) bench_.reset();
-        stream_.fill(sweep_, 0);
+        sweeper_.launch({.stream = stream_}, zeros_);
         if (!options_.cold) {
             bench_.reset();
             kernel.launch_with(options_.launch, bench_.arguments());
@@ -54,7 +63,8 @@ private:
     const Workbench& bench_;
     const TuneOptions& options_;
     Stream stream_;
-    Buffer<std::uint32_t> sweep_;
+    Kernel sweeper_;
+    Buffer<std::uint32_t> zeros_;
 };
 
 bool wants_sample(const std::vector<double>& samples, const Round& round) {

@@ -57,15 +57,15 @@ TEST_F(FakeTuning, LaunchesUseTheWinnerOfTheNearestShapeInThisProcessAndTheNext)
 }
 
 TEST_F(FakeTuning, SlowVariantsAreDroppedEarlyAndEachSampleStartsCold) {
-    int launches = 0;
+    int launches = 0, sweeps = 0;
     fake.on_launch = [&](void** /*parameters*/, fake_cuda::Object& /*module*/) {
         launches += fake.last_launch.grid[0] == 910 ? 1 : 0;
+        sweeps += fake.last_launch.grid[0] == 1 && fake.last_launch.block[0] == 128 ? 1 : 0;
     };
     tune_at(load(), 100);
     EXPECT_EQ(launches, 3); // One to check it, and two samples.
     EXPECT_EQ(fake.calls["cuLibraryLoadData"], 3);
-    EXPECT_GE(fake.calls["cuMemsetD8Async"] + fake.calls["cuMemsetD32Async"],
-              fake.calls["cuEventElapsedTime"]);
+    EXPECT_GE(sweeps, fake.calls["cuEventElapsedTime"]);
 }
 
 TEST_F(FakeTuning, OnlyNewVariantsAreTimed) {

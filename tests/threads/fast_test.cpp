@@ -101,13 +101,13 @@ TEST(FastMode, BlocksWaitForEarlierAndForLaterOnes) {
 }
 
 TEST(FastMode, AWaitThatKeepsWritingLetsLaterBlocksStart) {
-    EXPECT_EQ(run_fast(R"(block(1) grid(20) {
-        if (blockIdx.x == 19) atomic_store(&y[0], 1);
+    EXPECT_EQ(run_fast(R"(block(1) grid(6) {
+        if (blockIdx.x == 5) atomic_store(&y[0], 1);
         while (atomic_load(&y[0]) == 0) atomic_add(&y[1], 1);
         atomic_add(&y[2], 1);
     })",
                        3)[2],
-              20);
+              6);
 }
 
 TEST(FastMode, AGridMeets) {

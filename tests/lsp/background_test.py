@@ -168,6 +168,12 @@ class Background(ServerTest):
         os.kill(self.begin_endless_proof()[0], signal.SIGKILL)
         self.client.wait_for_lenses("k.dsl", lambda titles: titles == ["0 shared bytes"])
         self.assertIn("were not all proved", self.client.diagnostics("k.dsl")[0]["message"])
+        self.client.notify("workspace/didChangeConfiguration", settings={"dslc": {"proveTimeout": 0.2}})
+        self.client.tell("didSave", "k.dsl")
+        self.assertIn("undecided", self.verdicts()[0])
+        self.assertEqual(
+            {(one["code"], one["severity"]) for one in self.client.diagnostics("k.dsl")}, {("unproved", 2)}
+        )
 
 
 if __name__ == "__main__":

@@ -48,7 +48,7 @@ class Completion(ServerTest):
     def test_scope(self) -> None:
         for line in [
             "¦",
-            "bef¦",
+            "/* it's */ bef¦",
             "do¦",
             "for (i32 i = 0; i < n; i++) ins[i].deep = ¦",
             "scale(1, ¦",

@@ -3,9 +3,11 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(dslc_lsp OBJECT ${sources})
 dslc_expose_folder(dslc_lsp tools/lsp)
 target_link_libraries(dslc_lsp PRIVATE dslc_compile dslc_flags nlohmann_json::nlohmann_json)
-# The parser and the checker take most of an answer's time, and this compiles twice as fast.
-if(CMAKE_CXX_FLAGS_RELEASE MATCHES -O3)
-  target_compile_options(dslc_lsp PRIVATE $<$<CONFIG:Release>:-O1>)
+# The parser and the checker take most of an answer's time, so this is built for a quick compile.
+if(DSLC_SANITIZE)
+  target_compile_options(dslc_lsp PRIVATE -O0)
+elseif(CMAKE_CXX_FLAGS_RELEASE MATCHES -O3)
+  target_compile_options(dslc_lsp PRIVATE $<$<CONFIG:Release>:-Og>)
 endif()
 
 # What an editor says of a built-in is what the manual says.

@@ -62,7 +62,7 @@ Child::Child(const std::function<void(const Send&)>& work) {
 }
 
 Child::~Child() {
-    ::kill(process_, SIGKILL);
+    if (!has_ended_) ::kill(process_, SIGKILL); // Otherwise its number may be another's by now.
     ::close(pipe_);
 }
 

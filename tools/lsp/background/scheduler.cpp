@@ -23,7 +23,10 @@ bool is_same_diagnostic(const Diagnostic& a, const Diagnostic& b) {
 
 void Scheduler::update(const std::string& uri, const SharedAnalysis& analysis) {
     File& file = files_[uri];
-    if (file.findings.analysis == analysis) return;
+    if (file.findings.analysis != analysis) begin_anew(file, analysis);
+}
+
+void Scheduler::begin_anew(File& file, const SharedAnalysis& analysis) {
     std::vector<KernelReport> outdated =
         std::move(file.findings.kernels.empty() ? file.findings.outdated : file.findings.kernels);
     for (KernelReport& report : outdated) report.proof.reset();
@@ -36,9 +39,18 @@ void Scheduler::update(const std::string& uri, const SharedAnalysis& analysis) {
 
 void Scheduler::want_proof(const std::string& uri, const ProveOptions& options) {
     File& file = files_.at(uri);
+    // The same text would get the same verdicts.
+    const bool may_differ = file.has_failed || (file.proof && file.proof->timeout != options.timeout);
+    if (may_differ) begin_anew(file, file.findings.analysis);
     file.proof = options;
     file.due = Clock::now();
     file.findings.has_changed = true;
+}
+
+bool Scheduler::has_news(const std::string& uri, const SharedAnalysis& analysis) const {
+    const auto file = files_.find(uri);
+    return file == files_.end() || file->second.findings.analysis != analysis ||
+           file->second.findings.has_changed;
 }
 
 bool Scheduler::is_proving(const std::string& uri) const {
@@ -52,7 +64,6 @@ bool Scheduler::is_running(Stage stage) const {
 
 void Scheduler::start(File& file, Stage stage) {
     file.stage = stage;
-    file.is_job_complete = false;
     const Analysis& analysis = *file.findings.analysis;
     std::vector<std::string> kernels;
     for (const KernelReport& report : file.findings.kernels) kernels.push_back(report.kernel);
@@ -87,7 +98,8 @@ void Scheduler::take_news(File& file, const KernelNews& news) {
 
 void Scheduler::finish(File& file, std::string_view mishap) {
     Findings& findings = file.findings;
-    if (!mishap.empty())
+    file.has_failed = !mishap.empty();
+    if (file.has_failed)
         findings.diagnostics.push_back(
             {Severity::warning, "internal",
              formatted("the kernels were not all {}: {}", file.stage == Stage::building ? "built" : "proved",
@@ -103,12 +115,13 @@ void Scheduler::advance() {
     bury_children();
     for (auto& [uri, file] : files_) {
         if (!file.job) continue;
+        bool is_complete = false;
         for (const std::string& line : file.job->receive()) {
-            file.is_job_complete = line == last_line;
-            if (!file.is_job_complete) take_news(file, news_of(line));
+            is_complete = line == last_line;
+            if (!is_complete) take_news(file, news_of(line));
         }
-        if (file.is_job_complete || file.job->has_ended())
-            finish(file, file.is_job_complete ? "" : "the process that did that has died");
+        if (is_complete || file.job->has_ended())
+            finish(file, is_complete ? "" : "the process that did that has died");
     }
     // One build and one proof run at a time, so that a long proof holds up no other file's build.
     for (auto& [uri, file] : files_) {

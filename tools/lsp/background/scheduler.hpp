@@ -36,6 +36,8 @@ public:
     void forget(const std::string& uri) { files_.erase(uri); }
     void want_proof(const std::string& uri, const ProveOptions& options);
 
+    /// Whether a file's findings have changed, or are not those of this analysis.
+    bool has_news(const std::string& uri, const SharedAnalysis& analysis) const;
     Findings& findings(const std::string& uri) { return files_.at(uri).findings; }
     /// Whether a file's proofs are wanted, and not all made.
     bool is_proving(const std::string& uri) const;
@@ -55,10 +57,11 @@ private:
         Clock::time_point due;
         std::optional<ProveOptions> proof;
         std::unique_ptr<Child> job;
-        bool is_job_complete = false;
+        bool has_failed = false;
     };
 
     bool is_running(Stage stage) const;
+    static void begin_anew(File& file, const SharedAnalysis& analysis);
     static void start(File& file, Stage stage);
     static void take_news(File& file, const KernelNews& news);
     static void finish(File& file, std::string_view mishap);

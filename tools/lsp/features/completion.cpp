@@ -203,16 +203,17 @@ Completions complete_import(const Cursor& cursor, std::string_view typed) {
     return found;
 }
 
-/// Where the string or the character starts that is open at the end of a line.
-std::size_t open_quote(std::string_view line) {
-    std::size_t open = std::string_view::npos;
-    for (std::size_t at = 0; at < line.size(); ++at) {
-        if (open == std::string_view::npos)
-            open = line[at] == '"' || line[at] == '\'' ? at : open;
-        else if (line[at] == '\\')
+/// Where the string or the character starts that is open at an offset.
+std::optional<std::uint32_t> open_quote(const FileIndex& file, std::uint32_t offset) {
+    const std::string& text = file.source.text;
+    std::optional<std::uint32_t> open;
+    for (std::uint32_t at = file.source.line_starts[point_at(file.source, offset).line]; at < offset; ++at) {
+        if (!open && (text[at] == '"' || text[at] == '\'') && !file.is_in_comment(at))
+            open = at;
+        else if (open && text[at] == '\\')
             ++at;
-        else if (line[at] == line[open])
-            open = std::string_view::npos;
+        else if (open && text[at] == text[*open])
+            open.reset();
     }
     return open;
 }
@@ -222,16 +223,14 @@ std::size_t open_quote(std::string_view line) {
 Completions complete(const Cursor& cursor) {
     const FileIndex& file = cursor.file();
     if (file.is_in_comment(cursor.offset)) return {};
-    const std::string_view before = file.text({0, cursor.offset});
-    const std::string_view line = before.substr(before.rfind('\n') + 1);
-    if (const std::size_t quote = open_quote(line); quote != std::string_view::npos) {
-        const std::string_view head = line.substr(0, quote);
-        const bool is_import = head.substr(0, head.find_last_not_of(" \t") + 1).ends_with("import");
-        return is_import ? complete_import(cursor, line.substr(quote + 1)) : Completions();
+    if (const std::optional<std::uint32_t> quote = open_quote(file, cursor.offset)) {
+        const std::string_view head = file.text({0, *quote});
+        const bool is_import = head.substr(0, head.find_last_not_of(" \t\n") + 1).ends_with("import");
+        return is_import ? complete_import(cursor, file.text({*quote + 1, cursor.offset})) : Completions();
     }
     const Span word = word_at(file.source.text, cursor.offset);
     const std::string_view lead = file.text({0, word.begin});
-    // `1.`, `0x1`, `a >`, `case 1:` and the quote that ends a string may each have set this off.
+    // Nothing follows `1.` or `0x`.
     const Span previous = word_at(lead, lead.ends_with('.') ? word.begin - 1 : word.begin);
     const auto is_number = [&](Span span) {
         return span.end > span.begin &&

@@ -13,9 +13,16 @@ struct Cursor {
     const Manual& manual;
     SharedAnalysis analysis;
     std::uint32_t offset = 0;
+    /// Filled when it is first needed, and keeps the importers' symbols alive.
+    mutable std::optional<std::vector<SharedAnalysis>> known_importers{};
 
     const FileIndex& file() const { return analysis->root(); }
     const Use* use() const { return file().use_at(offset); }
+    /// The open files that import this one.
+    const std::vector<SharedAnalysis>& importers() const {
+        if (!known_importers) known_importers = workspace.open_importers(file());
+        return *known_importers;
+    }
 };
 
 // ---- problems.cpp

@@ -24,7 +24,7 @@ std::string describe_symbol(const Cursor& cursor, const Symbol& symbol) {
     std::vector<std::string> facts = facts_of(*cursor.analysis, symbol);
     // A generic may have its instances in the files that import it.
     if (facts.empty())
-        for (const SharedAnalysis& importer : cursor.workspace.open_importers(cursor.file()))
+        for (const SharedAnalysis& importer : cursor.importers())
             for (std::string& fact : facts_of(*importer, symbol))
                 if (std::ranges::count(facts, fact) == 0) facts.push_back(std::move(fact));
     std::string code = signature_of(symbol);

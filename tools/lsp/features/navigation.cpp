@@ -90,8 +90,7 @@ Meaning meaning_at(const Cursor& cursor) {
     Meaning own = meaning_of(*cursor.analysis, cursor.file(), *use);
     if (!own.is_guess && (own.is_built_in || !own.symbols.empty())) return own;
     Meaning theirs;
-    // The workspace keeps these analyses, and so their symbols, until the next edit.
-    for (const SharedAnalysis& importer : cursor.workspace.open_importers(cursor.file())) {
+    for (const SharedAnalysis& importer : cursor.importers()) {
         const FileIndex& file = *importer->find_by_identity(cursor.file().identity);
         const Use* same = file.use_at(use->span.begin);
         const Meaning found = same != nullptr ? meaning_of(*importer, file, *same) : Meaning();

@@ -58,6 +58,14 @@ std::pair<std::set<std::pair<std::string, std::ptrdiff_t>>, bool> fingerprint(co
     return {declarations, meaning.is_built_in};
 }
 
+/// A name can change how a text parses, as in `f<a + 1>(x)`.
+bool have_same_shape(Node a, Node b) {
+    if (a.kind() != b.kind() || a.children().size() != b.children().size()) return false;
+    for (std::size_t at = 0; at < a.children().size(); ++at)
+        if (!have_same_shape(a.children()[at], b.children()[at])) return false;
+    return true;
+}
+
 class Renaming {
 public:
     Renaming(const Cursor& cursor, std::string new_name)
@@ -177,7 +185,8 @@ private:
     void compare(const Analysis& before, const Analysis& after) const {
         for (const FileIndex& old_file : before.files()) {
             const FileIndex* new_file = after.find_by_identity(old_file.identity);
-            if (new_file == nullptr || new_file->uses.size() != old_file.uses.size())
+            if (new_file == nullptr ||
+                !have_same_shape(old_file.parsed.tree.root(), new_file->parsed.tree.root()))
                 throw Refusal(formatted("with the name '{}', {} would be read in another way", new_name_,
                                         old_file.path));
             for (std::size_t number = 0; number < old_file.uses.size(); ++number) {
@@ -186,8 +195,8 @@ private:
                 if (was.name != old_name_ && was.name != new_name_) continue;
                 const Meaning old_meaning = meaning_of(before, old_file, was);
                 const Meaning new_meaning = meaning_of(after, *new_file, is);
-                // Another program has said what it means, or it meant nothing that has changed.
-                if (old_meaning.is_guess && new_meaning.is_guess && (was.how == Use::As::member)) continue;
+                // These are lists of all members of a name. `settle` has dealt with them.
+                if (old_meaning.is_guess && new_meaning.is_guess && was.how == Use::As::member) continue;
                 if (fingerprint(old_meaning) != fingerprint(new_meaning))
                     throw Refusal(formatted("the '{}' at {} would change its meaning", was.name,
                                             place_of(old_file, was.span)));

@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <fstream>
 
+#include <pwd.h>
 #include <unistd.h>
 
 namespace dslc::lsp {
@@ -17,7 +18,8 @@ std::string cache_folder() {
          {std::pair("XDG_CACHE_HOME", "/dslc"), std::pair("HOME", "/.cache/dslc")})
         if (const char* value = std::getenv(variable); value != nullptr && is_on_disk(value))
             return std::string(value) + below;
-    return formatted("/tmp/dslc-{}", ::getuid());
+    const passwd* user = ::getpwuid(::getuid());
+    return formatted("{}/.cache/dslc", user != nullptr ? user->pw_dir : "");
 }
 
 } // namespace

@@ -51,6 +51,8 @@ void Channel::exchange(const std::vector<int>& others, std::chrono::milliseconds
     write_some();
 }
 
+bool Channel::has_input() { return is_ready(STDIN_FILENO, POLLIN); }
+
 void Channel::read_some() {
     std::array<char, 65'536> piece; // NOLINT(cppcoreguidelines-pro-type-member-init)
     const ssize_t count = ::read(STDIN_FILENO, piece.data(), piece.size());

@@ -27,6 +27,8 @@ public:
     std::optional<std::string> receive();
     void send(const std::string& body);
 
+    /// Whether more has come that `exchange` would read.
+    static bool has_input();
     /// Whether the editor has closed either pipe. Messages may still be waiting.
     bool is_closed() const { return has_input_ended_ || has_output_failed_; }
 

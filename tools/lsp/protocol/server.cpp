@@ -225,28 +225,30 @@ const SharedAnalysis& Server::refresh(Buffer& buffer) {
     return buffer.analysis;
 }
 
+void Server::publish(const Buffer& buffer) {
+    Findings& findings = scheduler_.findings(buffer.uri);
+    if (!std::exchange(findings.has_changed, false)) return;
+    have_lenses_changed_ = true;
+    send({{"method", "textDocument/publishDiagnostics"},
+          {"params",
+           {{"uri", buffer.uri}, {"version", buffer.version}, {"diagnostics", json_of_problems(findings)}}}});
+}
+
 void Server::refresh() {
-    bool has_news = false;
-    const auto publish = [&](const Buffer& buffer) {
-        Findings& findings = scheduler_.findings(buffer.uri);
-        if (!std::exchange(findings.has_changed, false)) return;
-        has_news = true;
-        send({{"method", "textDocument/publishDiagnostics"},
-              {"params",
-               {{"uri", buffer.uri},
-                {"version", buffer.version},
-                {"diagnostics", json_of_problems(findings)}}}});
-    };
-    // What has been edited comes before what only imports it.
-    for (const bool is_edited : {true, false})
-        for (auto& [uri, buffer] : workspace_.buffers) {
-            if (is_edited && buffer.analysis) continue;
-            refresh(buffer);
-            publish(buffer);
-        }
+    for (auto& [uri, buffer] : workspace_.buffers) {
+        if (!scheduler_.has_news(uri, buffer.analysis)) continue;
+        refresh(buffer);
+        publish(buffer);
+    }
+    // However many files import the one that has been edited, they hold up no question.
+    for (auto& [uri, buffer] : workspace_.buffers) {
+        if (Channel::has_input()) return;
+        refresh(buffer);
+        publish(buffer);
+    }
     scheduler_.advance();
     for (const auto& [uri, buffer] : workspace_.buffers) publish(buffer);
-    if (has_news && refreshes_lenses_)
+    if (std::exchange(have_lenses_changed_, false) && refreshes_lenses_)
         send({{"id", ++requests_sent_}, {"method", "workspace/codeLens/refresh"}});
 }
 

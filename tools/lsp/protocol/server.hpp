@@ -38,6 +38,7 @@ private:
     /// Brings all open files up to date, and tells the editor what has changed.
     void refresh();
     const SharedAnalysis& refresh(Buffer& buffer);
+    void publish(const Buffer& buffer);
 
     // ---- answers.cpp: what the editor asks
 
@@ -62,6 +63,7 @@ private:
     Scheduler scheduler_;
     State state_ = State::starting;
     bool must_exit_ = false;
+    bool have_lenses_changed_ = false;
     std::map<std::string, std::string> uris_; ///< By path, within one message.
     std::string last_error_;
     std::int64_t requests_sent_ = 0;

@@ -134,6 +134,9 @@ class Hover(ServerTest):
             ("void f() { const auto ¦big = 1u << 31; }", "const auto big = 1u << 31\n// u32 = 2147483648"),
             ("void f(f32x4 v) { auto w = v * 2; ¦w = v; }", "auto w\n// f32x4, 16 bytes"),
             ("void f(i32 n) { ¦n++; }", "i32 n"),
+            ("kernel k(const f32 ¦x[n][n], i32 n) {}", "const f32 x[n][n]"),
+            ("void f(f32x4 v) { (v * 2).¦z; }", ".z\n// element 2 of a vector"),
+            ("void f() { auto ¦g = [](i32 a) { return a; }; }", "auto g = [](i32 a)\n// (lambda at line 1)"),
             ("kernel k() { shared f32 ¦t[32][33]; }", "shared f32 t[32][33]\n// f32[32][33], 4,224 bytes"),
             ("enum E { a = 3, ¦b };", "E::b\n// i32 = 4"),
             ("enum class E { a, b }; const E ¦C = E::b;", "const E C = E::b\n// E = b (1)"),
@@ -171,6 +174,7 @@ class Hover(ServerTest):
             self.assertGreater(len(words), 15, name)
             self.assertNotIn("](", words)
         self.assertIn("The upper half of the product", self.hover("i32 f() { return ¦mul_hi(1, 2); }"))
+        self.assertIn("swizzles itself", self.hover("kernel k() { shared ¦tile<f16, 8, 8> t; }"))
         self.assertIn("each an `i32`", self.hover("i32 f() { return threadIdx.¦x; }"))
         self.assertIn("What the launch must satisfy", self.hover("kernel k() ¦requires(true) {}"))
 

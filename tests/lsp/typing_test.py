@@ -53,6 +53,11 @@ class Completion(ServerTest):
             "for (i32 i = 0; i < n; i++) ins[i].deep = ¦",
             "scale(1, ¦",
             "const ¦",
+            "unroll ¦",
+            "n * ¦",
+            "switch (n) { case ¦",
+            "restrict ¦",
+            "for (i32 i = 0;;) n = n ? ¦",
         ]:
             text = HEAD + KERNEL.format("<T>") + "{ i32 gone; }\n    " + line + "\n    i32 after;\n}"
             labels = self.labels(text)

@@ -12,10 +12,11 @@ endif()
 
 # What an editor says of a built-in is what the manual says.
 set(pages "")
-foreach(page builtins language)
+foreach(page builtins language tensor-cores)
   set(path ${PROJECT_SOURCE_DIR}/docs/${page}.md)
   file(READ ${path} text)
-  string(APPEND pages "constexpr std::string_view ${page}_page = R\"manual(${text})manual\";\n")
+  string(MAKE_C_IDENTIFIER ${page} name)
+  string(APPEND pages "constexpr std::string_view ${name}_page = R\"manual(${text})manual\";\n")
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
 endforeach()
 file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/manual_pages.new "${pages}")

@@ -218,6 +218,18 @@ std::optional<std::uint32_t> open_quote(const FileIndex& file, std::uint32_t off
     return open;
 }
 
+/// `unroll f` and `a * b` parse as declarations too, but start with no type.
+bool is_new_name(const Analysis& analysis, const Use& use) {
+    if (use.declared == nullptr) return false;
+    if (!use.declared->declaration.is(Kind::variables)) return true;
+    const Use* type = analysis.root().use_of(syntax::Variables{use.declared->declaration}.type().base());
+    if (type == nullptr) return true;
+    const std::vector<const Symbol*> symbols = meaning_of(analysis, analysis.root(), *type).symbols;
+    return symbols.empty()
+               ? std::ranges::count(keywords, type->name) == 0 || type->name == "auto" || type->name == "void"
+               : !symbols[0]->is_value();
+}
+
 } // namespace
 
 Completions complete(const Cursor& cursor) {
@@ -248,8 +260,7 @@ Completions complete(const Cursor& cursor) {
         completer.add_members(use);
     } else if (use.how == Use::As::clause) {
         completer.add_clauses();
-    } else if (use.how == Use::As::top_level ||
-               (!follows_object && (use.how == Use::As::plain || lead.ends_with("const ")))) {
+    } else if (use.how == Use::As::top_level || (!follows_object && (!is_new_name(analysis, use)))) {
         if (use.how != Use::As::top_level) completer.add_locals(use);
         completer.add_globals(place_for_import(file));
     }

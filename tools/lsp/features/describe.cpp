@@ -31,10 +31,13 @@ std::string cut_short(std::string text) {
 std::string variable_signature(const Symbol& symbol) {
     const FileIndex& file = *symbol.file;
     Span declarator = file.span_of(symbol.declarator);
-    const bool hides_value = symbol.is(Symbol::Is::variable) &&
-                             symbol.declarator.initializer().is_present() &&
+    const Node value = symbol.declarator.initializer();
+    const bool hides_value = symbol.is(Symbol::Is::variable) && value.is_present() &&
                              !syntax::Variables{symbol.declaration}.type().text().starts_with("const");
-    if (hides_value) declarator.end = file.span_of(symbol.declarator.initializer()).begin;
+    if (value.is(Kind::lambda))
+        declarator.end = file.span_of(syntax::Routine{{value}}.body()).begin;
+    else if (hides_value)
+        declarator.end = file.span_of(value).begin;
     const Span first = file.span_of(syntax::Variables{symbol.declaration}.declarators()[0]);
     std::string text =
         first.begin == declarator.begin
@@ -102,6 +105,9 @@ std::string fact_of(const Analysis& analysis, const check::Entity& entity) {
     if (entity.is(Is::builtin)) return std::string(entity.builtin->name);
     if (type == nullptr) return entity.global != nullptr ? entity.global->title() : "";
     if (type->is_error()) return {};
+    const bool is_closure = type->is(check::TypeKind::structure) && type->is(check::Role::plain) &&
+                            analysis.enclosure_of(type) == nullptr;
+    if (is_closure && !entity.is(Is::function)) return type->name;
     if (entity.is(Is::function)) return "returns " + type->name;
     if (entity.is(Is::constant) && type->is(check::TypeKind::scalar))
         return formatted("{} = {}", type->name, spell_value(analysis, type, entity.bits));

@@ -16,8 +16,10 @@ std::string paragraphs(std::vector<std::string> texts) {
 bool is_evident(const Symbol& symbol, const std::string& fact) {
     if (symbol.is(Symbol::Is::function))
         return fact == formatted("returns {}", syntax::Function{{{symbol.declaration}}}.result().text());
-    return symbol.declaration.is(Kind::variables) &&
-           fact == syntax::Variables{symbol.declaration}.type().base().text();
+    if (!symbol.declaration.is(Kind::variables)) return false;
+    std::string written(syntax::Variables{symbol.declaration}.type().base().text());
+    for (std::size_t rank = symbol.declarator.extents().size(); rank > 0; --rank) written += "[]";
+    return fact == written;
 }
 
 std::string describe_symbol(const Cursor& cursor, const Symbol& symbol) {
@@ -40,7 +42,11 @@ std::string describe_symbol(const Cursor& cursor, const Symbol& symbol) {
 
 std::string describe_built_in(const Cursor& cursor, const Use& use) {
     std::string_view name = use.name;
-    if (use.how == Use::As::member) name = receiver_of(*cursor.analysis, cursor.file(), use.access).built_in;
+    if (use.how == Use::As::member) {
+        name = receiver_of(*cursor.analysis, cursor.file(), use.access).built_in;
+        if (const std::size_t lane = std::string_view("xyzw").find(use.name); name.empty() && lane < 4)
+            return code_block(formatted(".{}\n// element {} of a vector", use.name, lane));
+    }
     if (const Manual::Entry* entry = cursor.manual.find(name, use.how == Use::As::clause))
         return paragraphs({code_block(entry->form), entry->text, entry->background});
     const std::int64_t lanes = lanes_of_type(name);

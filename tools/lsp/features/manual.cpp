@@ -54,6 +54,7 @@ struct Passage {
 };
 
 Passage row_of(const std::vector<std::string>& headings, const std::vector<std::string>& cells) {
+    if (headings.size() < 2 || cells.size() < 2) return {};
     Passage row{as_prose(headings[1]), code_spans(cells[1])};
     std::vector<std::string> lines;
     if (row.subjects.size() > 1) lines.push_back(as_prose(cells[1]));
@@ -88,6 +89,7 @@ std::vector<Passage> passages_in(std::string_view page) {
         const bool is_list = !spans.empty() && prose == formatted("`{}`", joined(spans, "` `"));
         paragraphs.push_back({{}, spans, is_list ? previous : prose});
         previous = is_list ? "" : prose;
+        if (previous.ends_with(':')) previous.back() = '.';
     }
     rows.insert(rows.end(), paragraphs.begin(), paragraphs.end());
     return rows;
@@ -99,6 +101,11 @@ Manual::Manual() {
     for (const check::Builtin& builtin : check::builtins())
         if (!builtin.name.starts_with('_'))
             built_ins_[std::string(builtin.name)].form = formatted("{}{}", builtin.name, builtin.usage);
+    for (const Passage& passage : passages_in(tensor_cores_page))
+        if (passage.table == "Type" && !passage.subjects.empty())
+            if (const auto found = built_ins_.find(first_word(passage.subjects[0]));
+                found != built_ins_.end() && found->second.text.empty())
+                found->second.text = passage.text;
     for (const Passage& passage : passages_in(builtins_page))
         for (const std::string& subject : passage.subjects) {
             const auto found = built_ins_.find(first_word(subject));

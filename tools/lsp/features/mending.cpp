@@ -114,7 +114,7 @@ SharedAnalysis mend(const Cursor& cursor, Span gap, bool needs_name) {
     std::set<std::string> tried;
     for (const int braces : {0, 1, 2})
         for (const char* angle : {">()", ">", "> _typed_"})
-            for (const char* end : {";", "", " {}", " _typed_;"}) {
+            for (const char* end : {";", "", " {}", " _typed_;", ":", ": 0;"}) {
                 std::string finish = open.closers(braces, angle) + end;
                 const std::ptrdiff_t missing =
                     unclosed + std::ranges::count(finish, '{') - std::ranges::count(finish, '}');

@@ -73,6 +73,7 @@ class Rename(ServerTest):
                 "would change",
             ),
             ("const i32 ¦N = 1; i32 f() { return N + ; }", "z", "code that does not parse"),
+            ("void f(i32 ¦a) { a++; } a--; }", "z", "code that does not parse"),
             (two, "z", "may mean this one"),
             (two + " f32 g() { return get(A{}) + get(B{}); }", "z", "another in others"),
             (
@@ -89,6 +90,14 @@ class Rename(ServerTest):
         ]:
             with self.subTest(text), self.assertRaisesRegex(RefusalError, reason):
                 self.renamed(text, name)
+
+    def test_a_shared_file_may_mean_another_name_elsewhere(self) -> None:
+        self.client.put("lib.dsl", "f32 get<T>(T t) { return t.x; }")
+        text = 'import "lib.dsl"; struct A { f32 ¦x; }; f32 f() { return get(A{}); }'
+        self.assertEqual(self.renamed(text)["lib.dsl"], "f32 get<T>(T t) { return t.z; }")
+        self.client.put("other.dsl", 'import "lib.dsl"; f32 g(f32x2 v) { return get(v); }')
+        with self.assertRaisesRegex(RefusalError, "lib.dsl:1 means this one in some instances or programs"):
+            self.renamed(text)
 
     def test_preparing(self) -> None:
         found = self.ask("prepareRename", "const i32 SIZE¦ = 1;")

@@ -114,7 +114,7 @@ std::vector<Location> definitions(const Cursor& cursor) {
 std::vector<SharedAnalysis> programs_that_see(const Cursor& cursor, const Symbol& symbol,
                                               std::string_view word) {
     std::vector<SharedAnalysis> programs;
-    if (!symbol.is_local) programs = cursor.workspace.programs_with(*symbol.file, word);
+    if (!symbol.is_local) programs = cursor.workspace.programs_with({symbol.file}, word);
     if (std::ranges::count(programs, cursor.analysis) == 0) programs.push_back(cursor.analysis);
     return programs;
 }

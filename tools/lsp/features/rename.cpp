@@ -75,8 +75,7 @@ public:
     std::map<std::string, std::vector<Range>> carry_out() {
         require_name(new_name_);
         if (new_name_ == old_name_) return {};
-        const std::vector<SharedAnalysis> programs = programs_that_see(cursor_, *symbols_[0], "");
-        for (const SharedAnalysis& program : programs) survey(*program);
+        survey_all();
         for (const auto& [identity, file] : files_) settle(file);
 
         Drafts drafts;
@@ -92,7 +91,7 @@ public:
             }
             if (done > 0) drafts[identity] = draft + file.index->source.text.substr(done);
         }
-        for (const SharedAnalysis& program : programs)
+        for (const SharedAnalysis& program : programs_)
             compare(*program, *cursor_.workspace.analyze(program->root().source.name, drafts));
         return edits;
     }
@@ -118,9 +117,30 @@ private:
         return std::ranges::any_of(symbols_, [&](const Symbol* one) { return one->is_same(*symbol); });
     }
 
+    /// A file that will change may also be part of programs that don't see the symbol, and mean another
+    /// there.
+    void survey_all() {
+        std::set<std::string> known;
+        for (std::vector<SharedAnalysis> found = programs_that_see(cursor_, *symbols_[0], "");
+             !found.empty();) {
+            for (const SharedAnalysis& program : found) {
+                known.insert(program->root().identity);
+                survey(*programs_.emplace_back(program));
+            }
+            if (symbols_[0]->is_local) return;
+            std::vector<const FileIndex*> changing;
+            for (const auto& [identity, file] : files_)
+                if (!file.index->source.is_library &&
+                    std::ranges::any_of(file.findings, [](const auto& one) { return one.second.means_it; }))
+                    changing.push_back(file.index);
+            found = cursor_.workspace.programs_with(changing, "", known);
+        }
+    }
+
     void survey(const Analysis& program) {
+        const bool sees_symbol = program.find_by_identity(symbols_[0]->file->identity) != nullptr;
         for (const FileIndex& file : program.files()) {
-            refuse_collision(file);
+            if (sees_symbol) refuse_collision(file);
             refuse_unparsed(file);
             survey(program, file);
         }
@@ -157,11 +177,15 @@ private:
         const Symbol& symbol = *symbols_[0];
         if (file.parsed.errors.empty() || (symbol.is_local && file.identity != symbol.file->identity)) return;
         const bool is_bounded = symbol.is_local && symbol.owner == nullptr;
+        // A stray brace may have cut the scope short.
+        Span scope = symbol.visible;
+        for (const Span damaged : file.parsed.damage.declarations)
+            if (holds(file.span_of(damaged), symbol.span.begin)) scope.end = file.span_of(damaged).end;
         const Tokens tokens(file.source.text);
         if (tokens.all().empty() && file.source.text.find(old_name_) != std::string::npos)
             throw Refusal(formatted("{} does not parse", file.path));
         for (const parser::Token& token : tokens.all())
-            if (token.text == old_name_ && (!is_bounded || holds(symbol.visible, token.span.begin)))
+            if (token.text == old_name_ && (!is_bounded || holds(scope, token.span.begin)))
                 if (const Use* use = file.use_at(token.span.begin); use == nullptr || use->span != token.span)
                     throw Refusal(formatted("'{}' also stands in code that does not parse, at {}", old_name_,
                                             place_of(file, token.span)));
@@ -176,7 +200,7 @@ private:
             if (finding.means_it && file.index->source.is_library)
                 refuse("means this one, and is in the standard library");
             if (finding.means_it && finding.means_another)
-                refuse("means this one in some instances, and another in others");
+                refuse("means this one in some instances or programs, and another in others");
             if (finding.may_mean_it && !finding.means_it && !finding.means_another)
                 refuse("may mean this one: that depends on types that only an instance has");
         }
@@ -214,6 +238,7 @@ private:
     std::vector<const Symbol*> symbols_;
     std::string_view old_name_;
     std::string new_name_;
+    std::vector<SharedAnalysis> programs_;
     std::map<std::string, File> files_; ///< By their identities.
 };
 

@@ -106,14 +106,18 @@ std::vector<std::string> Workspace::all_folders() const {
     return all;
 }
 
-std::vector<SharedAnalysis> Workspace::programs_with(const FileIndex& file, std::string_view word) {
+std::vector<SharedAnalysis> Workspace::programs_with(const std::vector<const FileIndex*>& files,
+                                                     std::string_view word,
+                                                     const std::set<std::string>& known) {
+    std::set<std::string> own;
+    for (const FileIndex* file : files) own.insert(file->identity);
     ImportGraph graph;
     std::vector<std::string> with_word;
     std::vector<std::string> waiting = scan_.sources_in(all_folders());
     const auto add = [&](const std::string& path, const ScannedFile& scanned) {
         if (!graph.files[scanned.identity].path.empty()) return;
         graph.files[scanned.identity].path = path;
-        if (scanned.identity != file.identity && scanned.text.find(word) != std::string::npos)
+        if (!own.contains(scanned.identity) && scanned.text.find(word) != std::string::npos)
             with_word.push_back(scanned.identity);
         for (const std::string& import : scanned.imports) {
             graph.files[identity_of(import)].importers.push_back(scanned.identity);
@@ -121,8 +125,13 @@ std::vector<SharedAnalysis> Workspace::programs_with(const FileIndex& file, std:
         }
     };
     for (const auto& [uri, buffer] : buffers) add(buffer.path, scan_text(buffer.path, buffer.text));
-    const bool is_of_library = library_.has_copy_at(file.identity);
-    if (!is_of_library) waiting.push_back(file.path);
+    bool is_of_library = false; // The graph leaves out the imports of that, which any program may have.
+    for (const FileIndex* file : files) {
+        if (library_.has_copy_at(file->identity))
+            is_of_library = true;
+        else
+            waiting.push_back(file->path);
+    }
     while (!waiting.empty()) {
         const std::string path = std::move(waiting.back());
         waiting.pop_back();
@@ -131,9 +140,12 @@ std::vector<SharedAnalysis> Workspace::programs_with(const FileIndex& file, std:
 
     const std::set<std::string> wanted = graph.with_importers(with_word);
     std::vector<SharedAnalysis> programs;
-    for (const std::string& identity : is_of_library ? wanted : graph.with_importers({file.identity})) {
+    for (const std::string& identity :
+         is_of_library ? wanted : graph.with_importers({own.begin(), own.end()})) {
         const std::string& path = graph.files[identity].path;
-        if (path.empty() || (identity != file.identity && !wanted.contains(identity))) continue;
+        if (path.empty() || known.contains(identity) ||
+            (!own.contains(identity) && !wanted.contains(identity)))
+            continue;
         const Buffer* buffer = find_buffer(path);
         programs.push_back(buffer != nullptr ? analysis_of(buffers.at(buffer->uri)) : analyze(path));
     }

@@ -46,9 +46,10 @@ public:
 
     /// The open files that import this one, directly or not.
     std::vector<SharedAnalysis> open_importers(const FileIndex& file);
-    /// The programs that a file is part of, its own included, whether they are open or not. Given a word, it
-    /// leaves out those that have it in no other file.
-    std::vector<SharedAnalysis> programs_with(const FileIndex& file, std::string_view word);
+    /// The programs that any of these files is part of, its own included, whether they are open or not. It
+    /// leaves out those with a `known` root, and given a word, those that have it in no other file.
+    std::vector<SharedAnalysis> programs_with(const std::vector<const FileIndex*>& files,
+                                              std::string_view word, const std::set<std::string>& known = {});
 
     const Buffer* find_buffer(const std::string& path) const;
     /// As the editor spells it, if the file is open.

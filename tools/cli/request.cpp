@@ -65,7 +65,8 @@ public:
         add_tune();
         add_command("devices", "List the GPUs and the simulator", Request::Command::devices);
         add_command("lsp", "Serve an editor, on standard input and output", Request::Command::lsp)
-            .add_flag("--stdio", "Changes nothing; some editors pass it");
+            .add_flag("--stdio")
+            ->description("Changes nothing; some editors pass it");
     }
 
     void parse(std::vector<std::string> arguments) {

@@ -222,7 +222,7 @@ class ServerTest(unittest.TestCase):
 
     def setUp(self) -> None:
         self.client = self.start()
-        self.client.initialize()
+        self.client.initialize(proveTimeout=PATIENCE)
 
     def tearDown(self) -> None:
         self.assertIsNone(self.client.request("shutdown"))

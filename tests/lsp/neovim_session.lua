@@ -52,8 +52,10 @@ local function session()
   press("u")
   expect_codes({})
 
-  press("3G$bb<C-]>")
-  assert(vim.fn.expand("%:t") == "sizes.dsl" and vim.fn.line(".") == 2, "the definition")
+  expect("the definition", function() -- Neovim waits only a second for it.
+    press("3G$bb<C-]>")
+    return vim.fn.expand("%:t") == "sizes.dsl" and vim.fn.line(".") == 2
+  end)
   local sizes = vim.api.nvim_get_current_buf()
   press("<C-t>")
   press("3G$bbgrr")

@@ -66,6 +66,7 @@ private:
             return results;
         }
         if (counter) return unroll_counted(loop, first, *counter, plan);
+        if (plan.stays_rolled) return copy_loop(loop, first, ir::unroll::never);
         const bool is_asked = plan.factor > 1 && plan.factor == request;
         return is_asked ? unroll_with_tests(loop, first, plan.factor) : copy_loop(loop, first, request);
     }

@@ -110,6 +110,24 @@ UnrollPlanner::Body UnrollPlanner::read_effects(Value loop) {
     return body;
 }
 
+/// Whether the loop stores to global memory that any of its loads may read, and not just in place.
+bool UnrollPlanner::awaits_stores(Value loop) const {
+    Values loads, stores;
+    for (Value value = loop + 1, end = source_.end_of(loop); value != end; ++value) {
+        const ir::Inst& inst = source_[value];
+        if (!live_[value] || (inst.op != Op::load && inst.op != Op::store)) continue;
+        if (inst.space != ir::Space::global) return false;
+        (inst.op == Op::load ? loads : stores).push_back(value);
+    }
+    return std::ranges::any_of(stores, [&](Value store) {
+        const auto may_overlap = [&](Value load) {
+            return ir::view::alias_class_of(source_[load]) == ir::view::alias_class_of(source_[store]);
+        };
+        const auto is_in_place = [&](Value load) { return source_.operand(load, 0) == source_.operand(store, 0); };
+        return std::ranges::all_of(loads, may_overlap) && !std::ranges::all_of(loads, is_in_place);
+    });
+}
+
 UnrollPlan UnrollPlanner::plan_loop(Value loop, const Body& body, Value frontier) {
     if (source_.repeat_of(loop) == Value::none) return {};
     const std::uint8_t request = source_.as<ir::view::Loop>(loop).unrolling;
@@ -131,6 +149,8 @@ UnrollPlan UnrollPlanner::plan_loop(Value loop, const Body& body, Value frontier
     if (body.loads && body.size <= short_body && !body.has_loop && !body.is_ordered &&
         body.meeting <= Meeting::lanes && !is_checked)
         plan.factor = short_body_factor;
+    // Where they can't be, ptxas's own unrolling only leaves each load waiting for a store to its line.
+    if (plan.factor > 1 && awaits_stores(loop)) return {.stays_rolled = true};
     plan.takes_cursors = plan.factor > 1;
     // A tiny body needs more trips in flight than it pays to copy here.
     plan.leaves_more_to_ptxas = plan.factor > 1 && body.size <= tiny_body && !body.loads_vectors;

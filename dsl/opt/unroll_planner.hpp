@@ -18,6 +18,7 @@ struct UnrollPlan {
     bool may_split = false; ///< Into a loop that takes `factor` trips at a time, and one for the rest.
     bool leaves_more_to_ptxas = false; ///< It may unroll that first loop again.
     bool takes_cursors = false;        ///< See cursors.hpp.
+    bool stays_rolled = false;         ///< Not even ptxas is to unroll it.
     Refusal refusal = Refusal::none;   ///< Set if the source, or an index into a local array, wants more.
 };
 
@@ -51,6 +52,7 @@ private:
     Body survey(Value loop, Value frontier);
     void find_indexing(Value loop, Body& body);
     Body read_effects(Value loop);
+    bool awaits_stores(Value loop) const;
     UnrollPlan plan_loop(Value loop, const Body& body, Value frontier);
     UnrollPlan plan_full(Value loop, const Body& body, Value frontier);
     Trips count(Value loop, const Body& body, Value frontier, Trips limit);

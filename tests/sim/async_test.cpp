@@ -325,6 +325,24 @@ TEST_F(Async, APeerHasLeft) {
     }
 }
 
+TEST_F(Async, AnAtomicStoreHasLandedOnceItsPeerFindsIt) {
+    for (const std::string rank : {"0", "1"}) {
+        const auto sending = [&](const std::string& stores) {
+            return formatted(
+                "shared i32 own[2]; own[0] = own[1] = 0; sync_cluster(); if (cluster_rank() != {}) "
+                "{} else while (atomic_load(&own[0]) == 0);\n @",
+                rank, "{ i32* p = &peer(own, " + rank + ")[0]; " + stores + " }");
+        };
+        const std::string flag = "atomic_store(p, 1);", pair = "block(1) cluster(2) grid(2)";
+        // It says nothing of the sender's other accesses, before it or after.
+        check(pair, sending(flag + "atomic_store(p + 1, 1);"),
+              "if (cluster_rank() == " + rank + ") while (atomic_load(&own[1]) == 0);", "async-hazard",
+              {"own[1]", "may have exited"});
+        check(pair, sending("p[1] = 1;" + flag), "sync_cluster();", "async-hazard",
+              {"own[1]", "may have exited"});
+    }
+}
+
 TEST_F(Async, APeerHasNotStarted) {
     const std::string rest =
         "block(1) cluster(2) grid(2) { shared i32 own; @\n peer(own, 1 - cluster_rank()) = 1;"

@@ -193,6 +193,8 @@ inline bool WarpAccess::check_read(Lane lane) {
         check_races(lane, nullptr, nullptr);
         if (!is_initialized(lane)) return false;
         observe(lane, true);
+        if (window_.owner == &block_ && instruction_.memory.use == Use::steering)
+            block_.departure().note_receipt(addresses_[lane], size_);
         return true;
     }
     Trace& trace = *window_.trace;

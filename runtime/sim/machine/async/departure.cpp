@@ -6,6 +6,7 @@ namespace dslc::sim {
 
 void Departure::start() {
     last_uses_.clear();
+    unread_stores_.clear();
     has_left_ = false;
 }
 
@@ -18,8 +19,19 @@ void Departure::note_visit(const Warp& visitor, const Party& party) {
     if (known.times_of(block_.number()).run.empty() &&
         known.view(View::executed).times_of(block_.number()).run.empty())
         block_.cluster().suspect({FaultKind::peer_may_not_have_started, {party}});
-    last_uses_[{visitor.block().number(), thread, party.access.value().is_mbarrier}] = {ordering.now(),
-                                                                                        party};
+    const Access& access = party.access.value();
+    const User user{visitor.block().number(), thread, access.is_mbarrier};
+    if (access.kind == AccessKind::atomic_write && !access.is_mbarrier)
+        unread_stores_.insert({access.address, {user, {ordering.now(), party}}});
+    else
+        last_uses_[user] = {ordering.now(), party};
+}
+
+void Departure::note_receipt(Address address, u32 size) {
+    // Of two stores, the one that it does not find could be the later.
+    const auto [first, last] = unread_stores_.equal_range(address);
+    if (first != last && std::next(first) == last && first->second.second.party.access.value().size == size)
+        unread_stores_.erase(first);
 }
 
 void Departure::note_flight(u32 agent, const Party& party) {
@@ -33,6 +45,8 @@ void Departure::require_presence(const Party& visitor) const {
 
 void Departure::leave() {
     has_left_ = true;
+    for (const auto& [address, store] : unread_stores_)
+        if (Visit& last = last_uses_[store.first]; last.time <= store.second.time) last = store.second;
     if (last_uses_.empty()) return;
     const Clock known = block_.ordering().known_by_any();
     for (const auto& [user, use] : last_uses_) {

@@ -141,7 +141,7 @@ private:
     Operand elect_thread(Value barrier);
     Operand grid_counter();
     Operand share_of_grid();
-    void emit_launch_wait();
+    void emit_launch_wait(ir::LaunchWait kind);
     void emit_last_launch_wait(std::optional<Guard> guard);
     void emit_bare_mark(std::string_view name);
 

@@ -103,10 +103,10 @@ void BodyEmitter::emit_grid_barrier(Value value) {
 }
 
 /// The next launch may start only after this, so no more than two ever overlap.
-void BodyEmitter::emit_launch_wait() {
+void BodyEmitter::emit_launch_wait(ir::LaunchWait kind) {
     if (settings_.target.arch < contract::first_overlapping_arch) return emit_bare_mark("%awaits_launch");
     out_.op("griddepcontrol.wait");
-    out_.op("griddepcontrol.launch_dependents");
+    if (kind == ir::LaunchWait::starts_next) out_.op("griddepcontrol.launch_dependents");
 }
 
 /// A kernel that ended without having waited would let the next one pass the one before.

@@ -109,7 +109,7 @@ void BodyEmitter::emit_instruction(Value value) {
     case Op::atomic: return emit_atomic(value);
     case Op::fence: return emit_fence(inst.order, inst.scope);
     case Op::barrier: return emit_barrier(value);
-    case Op::await_launch: return emit_launch_wait();
+    case Op::await_launch: return emit_launch_wait(static_cast<ir::LaunchWait>(inst.kind));
     case Op::shuffle: return emit_shuffle(value);
     case Op::vote: return emit_vote(value);
     case Op::mark: return emit_mark(value);

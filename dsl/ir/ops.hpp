@@ -347,6 +347,9 @@ constexpr bool is_bitwise(Atomic kind) {
     return kind == Atomic::bit_and || kind == Atomic::bit_or || kind == Atomic::bit_xor;
 }
 
+/// Whether the launch behind may start once the wait for the one ahead is over.
+enum class LaunchWait : std::uint8_t { starts_next, plain };
+
 /// `count`, `all` and `any` also reduce a predicate over the block. `pass` arrives at a group's barrier and
 /// does not wait.
 enum class Barrier : std::uint8_t { block, count, all, any, group, warp, pass, cluster, grid };

@@ -48,8 +48,10 @@ Value Lowering::stride_in_elements(const Expr& call) {
 }
 
 /// Any other kernel starts only when the one before it has ended.
-void Lowering::await_launch() {
-    if (kernel_.contract.is_overlapped) b_.make({.op = Op::await_launch});
+void Lowering::await_launch(ir::LaunchWait kind) {
+    if (!kernel_.starts_next) kind = ir::LaunchWait::starts_next;
+    if (kernel_.contract.is_overlapped)
+        b_.make({.op = Op::await_launch, .kind = static_cast<std::uint8_t>(kind)});
 }
 
 } // namespace dslc::lower

@@ -57,7 +57,7 @@ Values Lowering::intrinsic(const Expr& expr) {
         break;
     case Op::vote:
         return {vote(static_cast<ir::Vote>(expr.number), {scalars[0], expr[0].type->scalar}, scalars[1])};
-    case Op::await_launch: await_launch(); return {};
+    case Op::await_launch: await_launch(static_cast<ir::LaunchWait>(expr.number)); return {};
     case Op::sleep: ++look_count_; break;
     case Op::fence:
         ++look_count_;

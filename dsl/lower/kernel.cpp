@@ -42,7 +42,7 @@ ir::Function Lowering::run() && {
     fixed_.survey(kernel_.function);
     bind_parameters();
     bind_shared();
-    if (!kernel_.awaits_launch) await_launch();
+    if (!kernel_.awaits_launch) await_launch(ir::LaunchWait::plain);
     statement(*kernel_.function.body);
     b_.ret();
     context_.touches_multicast_tiles = std::ranges::any_of(

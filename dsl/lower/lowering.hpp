@@ -88,7 +88,7 @@ private:
     // ---- arguments.cpp: the arrays that a launch passes, and the launch before it
     Place array_parameter(std::size_t number);
     Value stride_in_elements(const Expr& call);
-    void await_launch();
+    void await_launch(ir::LaunchWait kind);
 
     // ---- statements.cpp
     void statement(const Stmt& stmt);

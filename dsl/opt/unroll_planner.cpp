@@ -123,7 +123,9 @@ bool UnrollPlanner::awaits_stores(Value loop) const {
         const auto may_overlap = [&](Value load) {
             return ir::view::alias_class_of(source_[load]) == ir::view::alias_class_of(source_[store]);
         };
-        const auto is_in_place = [&](Value load) { return source_.operand(load, 0) == source_.operand(store, 0); };
+        const auto is_in_place = [&](Value load) {
+            return source_.operand(load, 0) == source_.operand(store, 0);
+        };
         return std::ranges::all_of(loads, may_overlap) && !std::ranges::all_of(loads, is_in_place);
     });
 }

@@ -174,6 +174,7 @@ constexpr Respelling cuda_words[] = {
     {"is_same_v", "same<T, U>"},
     {"conditional_t", "using Name = condition ? T : U;"},
     {"cudaGridDependencySynchronize", "wait_for_previous()"},
+    {"cudaTriggerProgrammaticLaunchCompletion", "start_next()"},
     {"atomicAdd_block", "atomic_add(p, v, order.relaxed, scope.block)"},
     {"atomicAdd_system", "atomic_add(p, v, order.relaxed, scope.system)"},
     {"nearbyintf", "rint"},
@@ -244,9 +245,6 @@ constexpr Respelling cuda_sentences[] = {
     {"memset", "assign '{}' to clear a value, and write a loop for an array"},
     {"memcpy_async",
      "write 'copy_async(to, from)' for each 4, 8 or 16 bytes, then 'copy_commit()' and 'copy_wait<0>()'"},
-    {"cudaTriggerProgrammaticLaunchCompletion",
-     "leave out the call, and give the next kernel the clause 'overlapped': its 'wait_for_previous()' waits "
-     "for the end of this one"},
     {"__nv_cvt_float_to_fp8",
      "write 'bit_cast<u8>(f8e4m3(x))', or the same with 'f8e5m2'; it always saturates"},
     {"__nv_cvt_float2_to_fp8x2",

@@ -291,6 +291,7 @@ struct Kernel {
     std::vector<const Variable*> shared; ///< Those it reaches, static ones first. dsl/layout places them.
     TargetNeed need{};                   ///< The greatest, its calls included.
     bool awaits_launch = false;          ///< It calls `wait_for_previous`.
+    bool starts_next = false;            ///< It calls `start_next`.
     bool is_in_grid_clause = false; ///< While `grid` or `requires` is checked, which only the host evaluates.
 };
 

@@ -109,5 +109,24 @@ TEST_F(OverlappedOnSimulator, ReportsWhatIsTouchedBeforeTheWait) {
     }
 }
 
+TEST(StartNext, TakesThePlaceWhereTheNextKernelIsLetGo) {
+    const auto steps_of = [](const std::string& rest) {
+        const std::string ptx =
+            compile("kernel k(i32 y[1]) " + rest, {.arch = "sm_90", .checked = false}).ptx();
+        std::string steps;
+        for (std::size_t at = 0; at < ptx.size(); ++at)
+            for (const auto& [text, step] :
+                 {std::pair{"griddepcontrol.wait", 'w'}, {"griddepcontrol.launch", 'n'}, {"st.global", 's'}})
+                if (std::string_view(ptx).substr(at).starts_with(text)) steps += step;
+        return steps;
+    };
+    EXPECT_EQ(steps_of("overlapped { y[0] = 1; }"), "wnsw");
+    EXPECT_EQ(steps_of("overlapped { y[0] = 1; start_next(); }"), "wswnw");
+    EXPECT_EQ(steps_of("overlapped { wait_for_previous(); y[0] = 1; start_next(); }"), "wswnw");
+    // Even here, the next can't pass the one before.
+    EXPECT_EQ(steps_of("overlapped { start_next(); wait_for_previous(); y[0] = 1; }"), "wnwsw");
+    EXPECT_EQ(steps_of("{ y[0] = 1; start_next(); }"), "s");
+}
+
 } // namespace
 } // namespace dslc::test

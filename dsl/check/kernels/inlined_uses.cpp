@@ -159,7 +159,11 @@ private:
         case Op::wgmma: return check_warpgroup(expr);
         case Op::set_registers: return check_register_count(expr);
         case Op::barrier: return check_cooperative(expr);
-        case Op::await_launch: kernel_.awaits_launch = true; return;
+        case Op::await_launch:
+            (static_cast<ir::LaunchWait>(expr.number) == ir::LaunchWait::starts_next
+                 ? kernel_.starts_next
+                 : kernel_.awaits_launch) = true;
+            return;
         default: return;
         }
     }

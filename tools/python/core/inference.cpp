@@ -29,9 +29,9 @@ void Inference::find_uses() {
 }
 
 void Inference::add_uses(std::size_t parameter, const ParameterPattern& pattern, const nb::tuple& path) {
-    add_use(pattern.scalar, {parameter, std::nullopt, path, path.size() > 0});
+    add_use(pattern.scalar, {parameter, std::nullopt, path});
     for (std::size_t axis = 0; axis < pattern.extents.size(); ++axis)
-        add_use(pattern.extents[axis], {parameter, axis, path, path.size() > 0});
+        add_use(pattern.extents[axis], {parameter, axis, path});
     for (std::size_t number = 0; number < pattern.fields.size(); ++number) {
         const ParameterPattern& field = pattern.fields[number];
         const nb::tuple step = nb::make_tuple(decode(field.name), number, field.extents.size());
@@ -58,7 +58,7 @@ std::optional<std::int64_t> Inference::read(const Generic& generic, Call& call) 
     for (const bool by_value : {false, true}) {
         for (const Use& use : generic.uses) {
             if ((parameters_[use.parameter].kind == Parameter::Kind::value) != by_value) continue;
-            if (use.is_in_field) {
+            if (!use.path.empty()) {
                 const nb::object shown = shown_by_field(use, call);
                 if (use.axis && !shown.is_none()) return nb::cast<std::int64_t>(shown);
                 if (nb::isinstance<nb::str>(shown)) return finding(scalar_named(text_of(shown)).value());
@@ -72,7 +72,7 @@ std::optional<std::int64_t> Inference::read(const Generic& generic, Call& call) 
     std::optional<std::int64_t> widest;
     for (const Use& use : generic.uses) {
         const nb::object value =
-            use.is_in_field ? shown_by_field(use, call) : nb::borrow(call.value(use.parameter));
+            !use.path.empty() ? shown_by_field(use, call) : nb::borrow(call.value(use.parameter));
         if (!use.axis && is_literal(value))
             widest = std::max(widest.value_or(0), finding(literal_type(value)));
     }

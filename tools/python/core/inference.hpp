@@ -30,7 +30,6 @@ private:
         std::size_t parameter;
         std::optional<std::size_t> axis; ///< None for the scalar type.
         nb::tuple path; ///< The fields that lead there, each as its name, its position and its rank.
-        bool is_in_field = false;
     };
     struct Generic {
         std::string name;

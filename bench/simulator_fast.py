@@ -15,7 +15,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 sys.path.append(str(Path(__file__).parent.parent / "examples/llama"))
-from llama import Config, Llama, Weights, read_checkpoint  # noqa: E402
+from checkpoint import Config, Weights, read_checkpoint  # noqa: E402
+from llama import Llama  # noqa: E402
 
 TOKENS = 3  # The first also compiles the kernels. The quickest counts.
 LEAST_SPEEDUP = 4  # Given two cores or more.

@@ -27,6 +27,7 @@ SMOL = {
     "num_attention_heads": 9,
     "num_key_value_heads": 3,
     "num_hidden_layers": 30,
+    "vocab_size": VOCABULARY,
     "rms_norm_eps": 1e-5,
     "tie_word_embeddings": True,
 }

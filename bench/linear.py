@@ -22,7 +22,8 @@ import torch
 from tensor_cores import EXAMPLES, TOLERANCE, error_of, random, seconds_each
 
 LAYERS = runpy.run_path(str(EXAMPLES / "gemm/layers.py"))
-tune, pack_q4 = LAYERS["tune"], LAYERS["pack_q4"]
+FOUR_BITS = runpy.run_path(str(EXAMPLES / "gemm/q4.py"))
+tune = LAYERS["tune"]
 kernel_for = partial(LAYERS["kernel_for"], tuning_file=None)  # A user's results don't count.
 
 ROUNDS = 4
@@ -201,9 +202,9 @@ def time_fp8(fast: bool, by_row: bool, m: int, n: int, k: int) -> float:
 def time_q4(m: int, n: int, k: int, copy_rate: float) -> float:
     x, scales, y = random(m, k), random(k // 128, n), random(m, n)
     levels = torch.randint(16, (n, k), device="cuda")
-    words = pack_q4(levels).to(torch.uint32)
     expected = x.double() @ ((levels - 8) * scales.double().T.repeat_interleave(128, 1)).T
-    rivals: dict[str, Rival] = {"dslc": partial(kernel_for("linear_q4", m, n, k), x, y=y)}
+    words, scales = FOUR_BITS["pack"](levels, scales)
+    rivals: dict[str, Rival] = {"dslc": partial(FOUR_BITS["kernel_for"](m, n, k), x, y=y)}
     errors = check(rivals, y, expected, words, scales)
     moved = sum(array.nbytes for array in (x, words, scales, y))
     time = race(rivals, words, scales)["dslc"]
@@ -239,7 +240,7 @@ def main() -> int:
         source, target = random(2, 1 << 29)
         copy_rate = 2 * source.nbytes / seconds_each(partial(target.copy_, source), 20) / 1e6
         print(f"A copy reads and writes {copy_rate / 1e6:.2f} TB/s")
-        for m in (1, 16):
+        for m in (1, 8, 16):
             shares = [time_q4(m, n, k, copy_rate) for n, k in Q4]
             verdicts.append(judge(f"4 bits, m = {m}, mean", mean(shares), 0.8))
     return 0 if all(verdicts) else 1

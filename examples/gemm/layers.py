@@ -148,11 +148,6 @@ def is_tuned(name: str, m: int, n: int, k: int, tuning_file: Path) -> bool:
 @functools.cache
 def kernel_for(name: str, m: int, n: int, k: int, tuning_file: Path | None = TUNING_FILE) -> dslc.Kernel:
     """The kernel of this name, for x[m][k] and w[n][k]."""
-    if name == "linear_q4":  # The fewer blocks there are, the more warps each needs.
-        if m <= 8:
-            return load("linear_q4.dsl", name, TOKENS=8, SLABS=1, WARPS=16 if n <= 32 * SMS else 8)
-        warps = 16 if n <= 32 * SMS else 8 if n <= 64 * SMS else 4
-        return load("linear_q4.dsl", name, TOKENS=16, SLABS=2, WARPS=warps)
     if tuning_file and is_tuned(name, m, n, k, tuning_file):
         return load("linear.dsl", name, tuning_file)
     return variant_of(name, shortlist(name, m, n, k)[0])
@@ -164,14 +159,6 @@ def tune(name: str, x: Any, w: Any, *others: Any, tuning_file: Path = TUNING_FIL
     variants = shortlist(name, math.prod(x.shape[:-1]), n, k)
     kernel_for.cache_clear()
     return load("linear.dsl", name, tuning_file).tune(x, w, *others, only=[one.choices() for one in variants])
-
-
-def pack_q4(levels: Any) -> Any:
-    """The words of linear_q4, for levels[n][k] from 0 to 15: both arrays of int64, NumPy's or PyTorch's."""
-    n, k = levels.shape
-    pairs = levels.reshape(n // 16, 16, k // 128, 4, 4, 4, 2)  # slab, row, group, word, lane, pair, half
-    words: Any = sum(pairs[..., e // 2, e % 2] << (e // 2 * 4 + e % 2 * 16) for e in range(8))
-    return words.swapaxes(1, 2).swapaxes(3, 4).reshape(n // 16, k // 128, 256)
 
 
 def main() -> int:

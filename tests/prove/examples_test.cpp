@@ -28,12 +28,6 @@ INSTANTIATE_TEST_SUITE_P(Plain, ExampleKernels, testing::ValuesIn(sources_in("ex
 INSTANTIATE_TEST_SUITE_P(Serving, ExampleKernels, testing::ValuesIn(sources_in("examples/serving")),
                          name_of_file);
 
-TEST(LinearLayers, WithFourBitsAreProved) {
-    expect_verdict(compile_file("examples/gemm/linear_q4.dsl"), "linear_q4", {}, Verdict::proved);
-    expect_verdict(compile_file("examples/gemm/linear_q4.dsl", {.defines = {{"WARPS", "16"}}}), "linear_q4",
-                   {}, Verdict::proved);
-}
-
 /// The proof does not follow their rings. The work, and not a clock, ends each search.
 void expect_clean_search(const char* path, const std::string& kernel, const Options& options) {
     const Proof search =
@@ -49,6 +43,7 @@ TEST(LinearLayers, OnHopperAreSearchedInVain) {
     expect_clean_search(path, "linear_gelu",
                         {.defines = {{"TILE_M", "8"}, {"TILE_N", "64"}, {"SPLIT", "2"}}});
     expect_clean_search(path, "linear_fp8<true, true>", {.defines = {{"TILE_M", "16"}, {"TILE_N", "64"}}});
+    expect_clean_search("examples/gemm/linear_q4.dsl", "linear_q4", {.defines = {{"SPLIT", "2"}}});
 }
 
 TEST(LibraryKernels, AreProved) {

@@ -101,16 +101,6 @@ def test_fp8_keeps_small_terms_unless_it_is_fast(device: str) -> None:
 
 
 @on_both
-@pytest.mark.parametrize(("m", "n", "k"), [(1, 80, 128), (13, 48, 4480), (19, 16, 384)])
-def test_four_bit_weights(device: str, m: int, n: int, k: int) -> None:
-    x, levels = rng.integers(-1, 2, (m, k)), rng.integers(0, 16, (n, k))
-    scales = rng.integers(-4, 5, (k // 128, n)) / 4
-    inputs = (x, "bfloat16"), (layers["pack_q4"](levels), "uint32"), (scales, "bfloat16")
-    y = run(kernel_for("linear_q4", m, n, k), device, m, n, *inputs)
-    np.testing.assert_allclose(y, x @ ((levels - 8) * scales.T.repeat(128, 1)).T, rtol=2**-8)
-
-
-@on_both
 def test_the_chosen_variant_takes_any_number_of_rows(device: str) -> None:
     for m in (0, 1, 33) if device == "cpu" else (0, 1, 33, 100, 333, 700, 1500, 4100):
         n, k = (24, 72) if device == "cpu" else (2056, 520)

@@ -30,6 +30,14 @@ kernel waits(i64 y[1], i32 value) overlapped {
     y[0] = value;
 }
 
+//$ lets_the_next_start 5
+//> 5 6
+kernel lets_the_next_start(i64 y[2], i32 value) overlapped {
+    y[0] = value;
+    start_next();
+    y[1] = value + 1;
+}
+
 struct strided { i32 constant; };
 using constant = i32;
 i32 stride_of(strided cooperative, constant overlapped) { return cooperative.constant + overlapped; }

@@ -164,7 +164,7 @@ def test_a_tuned_constant_is_fixed_and_the_others_stay_open(tmp_path: Path) -> N
 
 
 def test_an_argument_that_equals_a_tuned_default_is_not_tuned() -> None:
-    source = "const i32 TILE = tune(1, 2); kernel k<T, i32 N = TILE>(T y[1]) { y[0] = N * 0; }"
+    source = "const i32 TILE = tune(1, 2); kernel k<T, i32 N = TILE>(T y[1]) { y[0] = min(N, 1); }"
     kernel, y = dslc.compile(source, device="sim").k, np.zeros(1, "f4")
     assert kernel.variant(y) == kernel.with_(T="f32").variant(y) == {"TILE": 1}
     assert kernel.with_(N=1).variant(y) == {}

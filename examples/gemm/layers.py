@@ -63,13 +63,13 @@ def layout_of(variant: Variant, promote: bool) -> Layout | None:
     by_tma = split == 1 and tall % 64 == 0 and wide % 32 == 0 and tall * wide > 128 * 128
     strip = min(wide, 16) if split > 1 else 64 - wide % 64 if by_tma else min(1 << wide.bit_length() - 1, 64)
     room = 226 * 1024 - 256 * consumers * strip * (1 + (split - 1) * ceil_div(wide, strip * split))
-    step = 2 if tall + wide <= (256 if promote else 128) else 1
+    step = 2 if tall + wide <= (256 if promote else 192 if consumers == split == 1 else 128) else 1
     stages = min(room // (128 * step * (tall + wide)), 16)
     return Layout(consumers, wide, by_tma, promote, stages * step) if stages >= 3 else None
 
 
 def estimate(variant: Variant, layout: Layout, m: int, n: int, k: int, size: int) -> float:
-    """Microseconds, for elements of `size` bytes. The factors are fitted to 446 shapes on an H200."""
+    """Microseconds, for elements of `size` bytes. The factors are fitted to 228 shapes on an H200."""
     height, width, split = variant
     down, across = ceil_div(m, height), ceil_div(n, width)
     blocks = down * across * split
@@ -77,23 +77,21 @@ def estimate(variant: Variant, layout: Layout, m: int, n: int, k: int, size: int
     steps = k * size / 128 / split
     sums = layout.consumers * layout.wide
     outside = -m % height if layout.stores_by_tma else max(height - m, 0)
-    # The L2 cache is slower for rows that straddle its lines, and where neighbouring blocks share nothing.
-    l2_cost = (1.65 if k * size % 128 else 1) * (1.17 if split > 1 else 1)
-    # Memory is slower for few SMs, for operands that several read, and where only some TPCs have two blocks.
-    is_lopsided = split == 1 and SMS // 2 < blocks < SMS
-    memory_cost = (
-        1 + (0.57 if is_lopsided else 0.16) * (1 - blocks / turns / SMS) + 0.2 * (min(down, across, 3) - 1)
-    )
+    shared_rows = height + width + sums + 64 * layout.consumers  # That a step writes, and reads.
+    # The L2 cache is slower for rows that straddle its lines, and memory for few SMs. Both are slower for a
+    # split, whose neighbouring blocks share no reads.
+    l2_cost = (1.75 if k * size % 128 else 1) * (1.38 if split > 1 else 1)
+    memory_cost = 1.24 - 0.24 * blocks / turns / SMS + (0.29 * (min(down, across, 3) - 1) if split > 1 else 0)
     bounds = (
         turns * steps * (1.3e-3 * sums + 4.6e-4 * layout.wide * layout.promotes),  # the tensor cores
-        steps * (6.7e-4 * turns * (height + width) + 1.6e-3 * outside),  # an SM's TMA
-        0.86 * turns * steps / (layout.depth - 1),  # the latency of memory
-        6.5e-6 * blocks * steps * (height + 1.2 * width) * l2_cost,
+        steps * (3.4e-4 * turns * shared_rows + 3e-3 * outside),  # shared memory and TMA
+        0.62 * turns * steps / (layout.depth - 1),  # the latency of memory
+        5.2e-6 * blocks * steps * (height + 1.2 * width) * l2_cost,
         2.3e-7 * ((m + n) * k * size + 2 * m * n) * memory_cost,
     )
-    stores = 3.4e-3 + (0 if layout.stores_by_tma else 5.7e-4 if size == 2 else 1.6e-3)
-    ending = stores * sums + (0.69 + 4.2e-3 * sums if split > 1 else 0)
-    return 1.7 + math.pow(sum(bound**4 for bound in bounds), 1 / 4) + turns * ending
+    stores = 2.3e-3 + (0 if layout.stores_by_tma else 1.8e-3 if size == 2 else 5e-3)
+    gathering = turns * (1.9 + 5.2e-3 * sums) - 1.5 if split > 1 else 0
+    return 1.9 + math.pow(sum(bound**4 for bound in bounds), 1 / 4) + turns * stores * sums + gathering
 
 
 def sizes_for(extent: int, least: int) -> list[int]:

@@ -8,7 +8,23 @@ const bool MOVES_REGISTERS = CONSUMERS > 1 && WIDE >= 128;
 const i32 THREADS = PRODUCER + (MOVES_REGISTERS ? WARPGROUP : warpSize);
 
 // A step takes so much of each row of x and w. Longer steps stop less often, but leave fewer stages.
-i32 step_bytes(bool promote) { return TILE_M + TILE_N <= (promote ? 256 : 128) ? 256 : 128; }
+i32 step_bytes(bool promote) {
+    i32 most_rows = promote ? 256 : CONSUMERS == 1 && SPLIT == 1 ? 192
+                                                                 : 128;
+    return TILE_M + TILE_N <= most_rows ? 256 : 128;
+}
+
+// A thread's place in the ring of stages. To divide a count of steps would hold up the products.
+struct Cursor<i32 STAGES> {
+    i32 stage;
+    u32 lap;
+
+    void advance() {
+        if (++stage < STAGES) return;
+        stage = 0;
+        lap++;
+    }
+};
 
 // Hopper keeps only 14 bits of a sum of 8-bit floats. So each step starts a new sum, which is added in f32.
 void add_in_f32(Sums& sums, const auto& rows, const auto& columns) {
@@ -39,57 +55,64 @@ void product<bool PROMOTE = false, T, i32 DEPTH>(const tensor_map<T, TILE_M, DEP
     static if (SPLIT > 1) sync_cluster();
     else sync();
     wait_for_previous();
+    // Blocks that start early land on whichever SMs are free, and so far from the neighbours whose reads they
+    // could share. So the next kernel starts only at the last tile. But it is best at once for clusters.
+    if (SPLIT > 1) start_next();
 
     i32 m = len(y), n = len(y, 1), steps = ceil_div(len(x, 1), DEPTH), rank = blockIdx.x % SPLIT;
     i32 begin = steps * rank / SPLIT, end = steps * (rank + 1) / SPLIT;
     auto each_tile = [&](auto work) {
         for (i32 tile = blockIdx.x / SPLIT; tile < tiles(m, n); tile += gridDim.x) {
-            work(corner_of(tile, m, n));
+            work(corner_of(tile, m, n), tile + gridDim.x >= tiles(m, n));
             if (SPLIT > 1) break;
         }
     };
-    auto release = [&](u32 done) {
-        if (lane_id() == 0) arrive(empty[done % STAGES]);
+    auto release = [&](i32 stage) {
+        if (lane_id() == 0) arrive(empty[stage]);
     };
     i32 consumer = warpgroup_id();
-    u32 count = 0, turn = 0; // Of steps and of strips. They go on from tile to tile.
+    Cursor<STAGES> at; // It goes on from tile to tile,
+    u32 turn = 0;      // and so does the count of strips.
     if (consumer == CONSUMERS) {
         static if (MOVES_REGISTERS) shrink_registers<(CONSUMERS == 2 ? 40 : 32)>();
         if (threadIdx.x != PRODUCER) return;
-        each_tile([&](Corner own) {
+        each_tile([&](Corner own, bool is_last) {
             Corner corner = pulled_in(own, m, n);
-            for (i32 step = begin; step < end; step++, count++) {
-                i32 stage = count % STAGES;
+            for (i32 step = begin; step < end; step++, at.advance()) {
+                i32 stage = at.stage;
                 auto fill = [&](auto& x_tile, auto& w_tile) {
                     tma_load(w_tile, w, corner.left, step * DEPTH, full[stage]);
                     tma_load(x_tile, x, corner.top, step * DEPTH, full[stage]);
                 };
-                wait(empty[stage], count / STAGES - 1);
+                wait(empty[stage], at.lap - 1);
                 static if (SWAP) fill(rights[stage], lefts[stage]);
                 else fill(lefts[stage], rights[stage]);
             }
         });
     } else {
         static if (MOVES_REGISTERS) grow_registers<(CONSUMERS == 2 ? 232 : 160)>();
-        each_tile([&](Corner own) {
+        each_tile([&](Corner own, bool is_last) {
             Sums sums;
-            for (i32 step = begin; step < end; step++, count++) {
-                i32 stage = count % STAGES;
+            i32 last = 0;
+            for (i32 step = begin; step < end; step++, at.advance()) {
+                i32 stage = at.stage;
                 auto rows = slice<ROWS, DEPTH>(lefts[stage], first_row(consumer), 0);
-                wait(full[stage], count / STAGES);
+                wait(full[stage], at.lap);
                 static if (PROMOTE) {
                     add_in_f32(sums, rows, rights[stage]);
-                    release(count);
+                    release(stage);
                 }
                 else {
                     wgmma(sums, rows, transposed(rights[stage]));
                     wgmma_commit();
                     wgmma_wait<1>();
-                    if (step > begin) release(count - 1);
+                    if (step > begin) release(last);
+                    last = stage;
                 }
             }
             wgmma_wait<0>();
-            if (!PROMOTE && begin < end) release(count - 1);
+            if (!PROMOTE && begin < end) release(last);
+            if (SPLIT == 1 && is_last) start_next();
             write_out(y, sums, own, turn, finish);
         });
         static if (STORES_BY_TMA) tma_wait_read<0>();

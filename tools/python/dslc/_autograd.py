@@ -42,7 +42,7 @@ class Names:
 
     def allocated(self, backward: _core.Kernel) -> tuple[list[str], list[str]]:
         """The outputs and the scratch arrays of a backward kernel."""
-        outputs, scratch = [], []
+        outputs, scratch, unmatched = [], [], []
         for parameter in filter(is_writable, (one.declared for one in backward._patterns)):
             meaning = self.meaning(parameter.name)
             if isinstance(meaning, tuple) and meaning[0] in self.inputs:
@@ -52,12 +52,21 @@ class Names:
                     f"the backward kernel '{self.kernel}' may write '{parameter.name}', which it must "
                     "only read; make it const, or say with backward_names which gradient it is"
                 )
-            else:
+            elif parameter.is_zeroed:
                 scratch.append(parameter.name)
+            else:  # Taken for scratch, a misnamed input would be read as zeros.
+                unmatched.append(parameter.name)
         if not outputs:
             raise ValueError(
                 f"the backward kernel '{self.kernel}' writes no gradient: it has no array named "
                 f"{' or '.join(_GRADIENT + name for name in self.inputs) or 'for an input'}"
+            )
+        if unmatched:
+            choices = [*self.inputs, *self.outputs]
+            choices += [_GRADIENT + name for name in choices]
+            raise ValueError(
+                f"'{unmatched[0]}' of the backward kernel '{self.kernel}' is none of {', '.join(choices)}; "
+                "say with backward_names which it is, or declare it 'zeroed' if it is scratch"
             )
         return outputs, scratch
 

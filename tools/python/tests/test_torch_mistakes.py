@@ -1,0 +1,39 @@
+"""Mistakes with `dslc.torch_op` that would otherwise give a wrong result in silence."""
+
+import copy
+from typing import Any
+
+import pytest
+from support import framework, needs_gpu
+
+import dslc
+
+torch = framework("torch")
+on_both = pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_gpu)])
+
+m = dslc.compile("""
+    const f32 FACTOR = 2;
+    kernel scale(const f32 x[1], f32 y[1]) block(1) { y[0] = FACTOR * x[0]; }
+    kernel scale_backward(const f32 dy[1], f32 dx[1]) block(1) { dx[0] = FACTOR * dy[0]; }
+    kernel misnamed(const f32 dy[1], f32 input[1], f32 dx[1]) block(1) { dx[0] = input[0] * dy[0]; }
+    kernel staged(const f32 dy[1], zeroed f32 work[1], f32 dx[1]) block(1) {
+        work[0] += dy[0];
+        dx[0] = FACTOR * work[0];
+    }
+    kernel first<T>(const T x[n], T y[n], i32 n) block(1) { y[0] = x[0]; }
+    kernel bump(f32 a[n], f32 b[n], i32 n) block(n) {
+        a[threadIdx.x] += 1;
+        b[threadIdx.x] += 10;
+    }
+""")
+
+
+def gradient_of(operator: Any) -> Any:
+    x = torch.ones(1, requires_grad=True)
+    return torch.autograd.grad(operator(x), x)[0].item()
+
+
+def test_a_backward_kernels_misnamed_array_is_not_taken_for_scratch() -> None:
+    with pytest.raises(ValueError, match="'input' of .* is none of x, y, grad_x, grad_y"):
+        dslc.torch_op(m.scale, outputs="y", backward=m.misnamed)
+    assert gradient_of(dslc.torch_op(m.scale, outputs="y", backward=m.staged)) == 2

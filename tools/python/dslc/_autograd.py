@@ -102,6 +102,21 @@ def inherit(forward: _core.Kernel, backward: _core.Kernel) -> _core.Kernel:
     return backward.with_(**arguments)
 
 
+def refuse_tracked_mutation(operator: Any, name: str, schema: Schema) -> None:
+    """Autograd would go on as if the tensor had not changed."""
+
+    def setup_context(ctx: Any, inputs: tuple[Any, ...], output: Any) -> None:
+        for one, value in zip(schema.arguments, inputs, strict=True):
+            if one.role == Role.MUTATED and value is not None and value.requires_grad:
+                raise RuntimeError(
+                    f"{name} has mutated '{one.name}', which requires grad, and autograd can't follow that; "
+                    "make it const or an output, or call the operator under torch.no_grad()"
+                )
+
+    # Only this hook learns that autograd is recording, and register_autograd takes no operator that mutates.
+    operator._setup_context_fn = setup_context
+
+
 def register(
     operator: Any, forward: Launcher, backward_operator: Any, backward: Schema, names: Names
 ) -> None:

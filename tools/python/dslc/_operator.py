@@ -38,6 +38,8 @@ def _define(name: str, launcher: Launcher) -> Any:
     custom_op = importlib.import_module("torch").library.custom_op
     operator = custom_op(name, launcher.run, mutates_args=schema.mutated(), schema=str(schema))
     operator.register_fake(launcher.fake)
+    if schema.mutated():
+        _autograd.refuse_tracked_mutation(operator, name, schema)
     operator._dslc_launcher = launcher
     return operator
 

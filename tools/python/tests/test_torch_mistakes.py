@@ -37,3 +37,21 @@ def test_a_backward_kernels_misnamed_array_is_not_taken_for_scratch() -> None:
     with pytest.raises(ValueError, match="'input' of .* is none of x, y, grad_x, grad_y"):
         dslc.torch_op(m.scale, outputs="y", backward=m.misnamed)
     assert gradient_of(dslc.torch_op(m.scale, outputs="y", backward=m.staged)) == 2
+
+
+@on_both
+def test_autograd_never_misses_a_mutation(device: str) -> None:
+    bump = dslc.torch_op(m.bump)
+
+    def step(x: Any) -> Any:
+        y = 2 * x
+        bump(torch.zeros_like(y), y)
+        return y
+
+    x = torch.ones(1, device=device, requires_grad=True)
+    for function in (step, torch.compile(step, backend="aot_eager")):
+        with pytest.raises(RuntimeError, match="has mutated 'b', which requires grad"):
+            function(x)
+    with torch.no_grad():
+        bump(torch.zeros_like(x), x)
+    assert x.item() == 11

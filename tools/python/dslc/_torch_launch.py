@@ -246,11 +246,14 @@ class Launcher:
         unread = contract.unread
         if self.__may_be_tuned and plan.allocations:
             unread = contract.unread_by(contract.kernel.variant(*arguments, **plan.geometry))
-        for position, _shape, _dtype in plan.allocations:
+        for position, _shape, dtype in plan.allocations:
             parameter = contract.parameters[position]
             is_needed = parameter["name"] not in unread and "zeroed" not in parameter
             if (value := self.__initial.get(position, 0 if is_needed else None)) is not None:
                 arguments[position].fill_(value)
+            elif plan.device.type == "cpu" and position not in self.__initial:
+                # The host's new memory is often zeros, which would hide an element that the kernel skips.
+                arguments[position].untyped_storage().fill_(1 if dtype == self.__torch.bool else 0xFF)
         contract.kernel(*arguments, **plan.geometry)
         for position in copied:
             if not contract.parameters[position]["const"]:

@@ -55,3 +55,12 @@ def test_autograd_never_misses_a_mutation(device: str) -> None:
     with torch.no_grad():
         bump(torch.zeros_like(x), x)
     assert x.item() == 11
+
+
+@pytest.mark.parametrize(
+    ("dtype", "skipped"),
+    [("float64", "nan"), ("bfloat16", "nan"), ("float8_e4m3fn", "nan"), ("int32", "-1"), ("bool", "True")],
+)
+def test_an_element_that_the_kernel_skips_shows_on_the_host(dtype: str, skipped: str) -> None:
+    y = dslc.torch_op(m.first, outputs="y")(torch.zeros(2).to(getattr(torch, dtype))).tolist()
+    assert (y[0], str(y[1])) == (0, skipped)

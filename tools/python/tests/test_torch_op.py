@@ -1,5 +1,6 @@
 """`dslc.torch_op`. test_operator.py has the examples, with streams and graphs."""
 
+import math
 from typing import Any
 
 import pytest
@@ -107,10 +108,10 @@ def test_an_output_that_the_kernel_reads_starts_as_zeros_or_as_told(device: str)
 @pytest.mark.parametrize(
     ("body", "expected"),
     [
-        ("y[0] = 1;", [1, 99]),
-        ("put(slice<1>(y, 0), 1);", [1, 99]),
-        ("f32* p = y; p[x[0] > 1] = 1;", [1, 99]),
-        ("for (f32* p = y; p < &y[0] + i32(x[0]); p++) *p = 1;", [1, 99]),
+        ("y[0] = 1;", [1, math.nan]),
+        ("put(slice<1>(y, 0), 1);", [1, math.nan]),
+        ("f32* p = y; p[x[0] > 1] = 1;", [1, math.nan]),
+        ("for (f32* p = y; p < &y[0] + i32(x[0]); p++) *p = 1;", [1, math.nan]),
         (
             "const f32* p = x; f32 v = 0; for (i32 i = 0; i <= x[0]; i++) { v += *p; p = y; } y[0] = v;",
             [1, 0],
@@ -121,11 +122,12 @@ def test_an_output_that_the_kernel_reads_starts_as_zeros_or_as_told(device: str)
         ("y[0] = 1 + ptr_cast<u8>(&y[0])[4];", [1, 0]),
     ],
 )
-def test_only_an_output_that_may_be_read_is_cleared(body: str, expected: list[int]) -> None:
+def test_only_an_output_that_may_be_read_is_cleared(body: str, expected: list[float]) -> None:
     source = (
         "void put(f32 to[], f32 v) { to[0] = v; } kernel k(const f32 x[2], f32 y[2]) block(1) {" + body + "}"
     )
-    assert dslc.torch_op(dslc.compile(source).k, outputs="y")(torch.ones(2)).tolist() == expected
+    y = dslc.torch_op(dslc.compile(source).k, outputs="y")(torch.ones(2))
+    assert y.tolist() == pytest.approx(expected, nan_ok=True)
 
 
 @needs_gpu

@@ -241,8 +241,13 @@ class Launcher:
 
     def __launch(self, plan: Plan, originals: list[Any], copied: list[int]) -> None:
         contract, arguments = plan.contract, list(originals)
+        copies: dict[object, Any] = {}  # A view that is passed twice stays one array.
         for position in copied:
-            arguments[position] = originals[position].clone(memory_format=self.__torch.contiguous_format)
+            view = originals[position]
+            key = (view.data_ptr(), view.dtype, view.shape, view.stride())
+            if key not in copies:
+                copies[key] = view.clone(memory_format=self.__torch.contiguous_format)
+            arguments[position] = copies[key]
         unread = contract.unread
         if self.__may_be_tuned and plan.allocations:
             unread = contract.unread_by(contract.kernel.variant(*arguments, **plan.geometry))

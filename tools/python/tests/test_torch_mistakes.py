@@ -64,3 +64,12 @@ def test_autograd_never_misses_a_mutation(device: str) -> None:
 def test_an_element_that_the_kernel_skips_shows_on_the_host(dtype: str, skipped: str) -> None:
     y = dslc.torch_op(m.first, outputs="y")(torch.zeros(2).to(getattr(torch, dtype))).tolist()
     assert (y[0], str(y[1])) == (0, skipped)
+
+
+@on_both
+def test_a_view_that_is_passed_twice_loses_no_write(device: str) -> None:
+    bump, x = dslc.torch_op(m.bump), torch.zeros(4, device=device)
+    bump(x[::2], x[::2])
+    assert x.tolist() == [11, 0, 11, 0]
+    bump(x[::2], x[1::2])
+    assert x.tolist() == [12, 10, 12, 10]

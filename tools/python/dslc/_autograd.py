@@ -139,6 +139,11 @@ def register(
         ctx.values = {name: known.get(name) for name in wanted if isinstance(name, str) and name not in saved}
 
     def differentiate(ctx: Any, *gradients: Any) -> tuple[Any, ...]:
+        if forward.is_replaced:  # Its backward operator's name may now run another kernel.
+            raise RuntimeError(
+                f"the operator of kernel '{forward.kernel.name}' was defined again after this forward pass; "
+                "run the forward pass again"
+            )
         known: dict[object, Any] = {**ctx.values, **dict(zip(saved, ctx.saved_tensors, strict=True))}
         known |= {(name,): gradient for name, gradient in zip(names.outputs, gradients, strict=True)}
         results = backward_operator(*map(known.get, wanted))

@@ -4,6 +4,7 @@ import hashlib
 import importlib
 import itertools
 import re
+import weakref
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, SupportsIndex, TypeAlias
 
@@ -12,6 +13,9 @@ from dslc._schema import Schema
 from dslc._torch_launch import Launcher
 
 Geometry: TypeAlias = SupportsIndex | Sequence[SupportsIndex] | Callable[[Any], Any] | None
+
+# By their operators' names, which PyTorch keeps for the whole process.
+_LAUNCHERS: weakref.WeakValueDictionary[str, Launcher] = weakref.WeakValueDictionary()
 
 
 def _names_in(names: str | Iterable[str]) -> list[str]:
@@ -40,7 +44,9 @@ def _define(name: str, launcher: Launcher) -> Any:
     operator.register_fake(launcher.fake)
     if schema.mutated():
         _autograd.refuse_tracked_mutation(operator, name, schema)
-    operator._dslc_launcher = launcher
+    if earlier := _LAUNCHERS.get(name):
+        earlier.is_replaced = True
+    operator._dslc_launcher = _LAUNCHERS[name] = launcher
     return operator
 
 

@@ -73,6 +73,8 @@ class Launcher:
         geometry: Mapping[str, object],
     ) -> None:
         self.kernel, self.schema = kernel, schema
+        self.is_replaced = False
+        """Whether a later operator has taken its operator's name."""
         self.__torch = importlib.import_module("torch")
         self.__initial = initial
         self.__geometry = geometry

@@ -73,3 +73,16 @@ def test_a_view_that_is_passed_twice_loses_no_write(device: str) -> None:
     assert x.tolist() == [11, 0, 11, 0]
     bump(x[::2], x[1::2])
     assert x.tolist() == [12, 10, 12, 10]
+
+
+def test_a_forward_pass_never_gets_a_later_operators_backward() -> None:
+    def define(factor: int) -> Any:
+        kernel = m.scale.with_(FACTOR=factor)
+        return dslc.torch_op(kernel, "dslc_test::again", outputs="y", backward=m.scale_backward)
+
+    first = define(2)
+    y = first(torch.ones(1, requires_grad=True))
+    second = define(5)
+    with pytest.raises(RuntimeError, match="defined again"):
+        y.backward()
+    assert gradient_of(second) == 5

@@ -47,6 +47,8 @@ def _define(name: str, launcher: Launcher) -> Any:
     if earlier := _LAUNCHERS.get(name):
         earlier.is_replaced = True
     operator._dslc_launcher = _LAUNCHERS[name] = launcher
+    # As for a function. So a model that holds an operator can be copied.
+    operator.__deepcopy__ = lambda _memo: operator
     return operator
 
 

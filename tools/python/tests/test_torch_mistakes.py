@@ -86,3 +86,9 @@ def test_a_forward_pass_never_gets_a_later_operators_backward() -> None:
     with pytest.raises(RuntimeError, match="defined again"):
         y.backward()
     assert gradient_of(second) == 5
+
+
+def test_a_model_that_holds_an_operator_can_be_copied() -> None:
+    model = torch.nn.Module()
+    model.scale = dslc.torch_op(m.scale, outputs="y")
+    assert copy.deepcopy(model).scale(torch.ones(1)).item() == 2

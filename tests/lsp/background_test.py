@@ -40,6 +40,16 @@ class Background(ServerTest):
             name, lambda titles: titles and all(";" in one and "proving" not in one for one in titles)
         )
 
+    def test_each_buffer_of_one_file_has_its_own_verdict(self) -> None:
+        self.client.put("k.dsl", REVERSE)
+        (self.client.folder / "a.dsl").symlink_to("k.dsl")
+        for name in ["a.dsl", "k.dsl"]:
+            self.client.open(name, REVERSE)
+        self.client.replace("k.dsl", "sync();", "")
+        self.client.tell("didSave", "k.dsl")
+        self.assertIn("refuted: race", self.verdicts("k.dsl")[0])
+        self.assertIn("proved, for every launch", self.verdicts("a.dsl")[0])
+
     def test_shared_bytes(self) -> None:
         self.client.put(
             "a.dsl", "kernel theirs() {}\nkernel lent<T>(T y[1]) { shared T s[2]; s[0] = 1; y[0] = s[0]; }"

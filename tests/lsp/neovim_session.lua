@@ -86,10 +86,29 @@ local function session()
   vim.cmd("silent write")
   expect("a refutation", function() return shows_lens("refuted") and #vim.diagnostic.get(0) > 0 end)
 
+  for _, command in ipairs({ "saveas", "file" }) do
+    vim.cmd("silent " .. command .. " by_" .. command .. ".dsl")
+    press("u")
+    expect("no verdict after :" .. command, function() return not shows_lens("refuted") end)
+    vim.cmd("silent write")
+    expect("a proof after :" .. command, function() return shows_lens("proved, for every launch") end)
+    press("5Gdd")
+    expect("no proof after :" .. command, function() return not shows_lens("proved") end)
+    vim.cmd("silent write")
+    expect("a refutation after :" .. command, function() return shows_lens("refuted") end)
+  end
+
   press("gO")
   expect("the outline", function()
     return vim.bo.buftype == "quickfix" and text_of(0):find("reverse\n.*tile") ~= nil
   end)
+
+  vim.api.nvim_set_current_buf(main)
+  assert(shows_lens("refuted"))
+  for _, client in pairs((vim.lsp.get_clients or vim.lsp.get_active_clients)()) do
+    if vim.fn.has("nvim-0.11") == 1 then client:stop() else client.stop() end
+  end
+  expect("no verdict without a server", function() return not shows_lens("refuted") end)
 end
 
 vim.defer_fn(function()

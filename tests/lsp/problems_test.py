@@ -84,6 +84,25 @@ class Diagnostics(ServerTest):
             self.assertTrue(self.client.about("completion", "k.dsl", position={"line": 80, "character": 0}))
         self.assertIn("A7", self.client.at("hover", "k.dsl", "¦A7")["contents"]["value"])
 
+    def test_an_import_reads_the_buffer_that_was_touched_last(self) -> None:
+        self.client.put("a.dsl", "const i32 N = 1;")
+        (self.client.folder / "b.dsl").symlink_to("a.dsl")
+        for name in ["a.dsl", "b.dsl"]:
+            self.client.open(name, "const i32 N = 1;")
+        self.client.open("k.dsl", 'import "a.dsl"; static_assert(N == 1, "N");')
+        self.client.replace("b.dsl", "1", "2")
+        self.assertEqual(len(self.problems()), 1)
+        self.client.tell("didSave", "a.dsl")
+        self.assertEqual(self.problems(), [])
+
+    def test_a_define_may_give_a_type(self) -> None:
+        self.client.open("k.dsl", 'using Real = f32; static_assert(sizeof(Real) == 8, "wide");')
+        self.assertEqual(len(self.problems()), 1)
+        self.client.notify(
+            "workspace/didChangeConfiguration", settings={"dslc": {"defines": {"Real": "f64"}}}
+        )
+        self.assertEqual(self.problems(), [])
+
     def test_settings(self) -> None:
         def configure(**settings: object) -> list[str]:
             self.client.notify("workspace/didChangeConfiguration", settings={"dslc": settings})

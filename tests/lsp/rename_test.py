@@ -99,6 +99,21 @@ class Rename(ServerTest):
         with self.assertRaisesRegex(RefusalError, "lib.dsl:1 means this one in some instances or programs"):
             self.renamed(text)
 
+    def test_a_file_that_is_open_by_two_paths(self) -> None:
+        self.client.put("k.dsl", "const i32 N = 1;")
+        (self.client.folder / "a.dsl").symlink_to("k.dsl")
+        self.client.open("a.dsl", "const i32 N = 1;")
+        self.assertEqual(self.renamed("const i32 ¦N = 1;"), {"k.dsl": "const i32 z = 1;"})
+        with self.assertRaisesRegex(RefusalError, "a.dsl is also open as .*k.dsl, with another text"):
+            self.renamed("  const i32 ¦N = 1;")
+
+    def test_the_settings_may_define_neither_name(self) -> None:
+        self.client.notify("workspace/didChangeConfiguration", settings={"dslc": {"defines": {"D": "f64"}}})
+        for text, name in [("using ¦D = f32;", "z"), ("using ¦z = f32;", "D"), ("const i32 ¦z = 1;", "D")]:
+            with self.subTest(text), self.assertRaisesRegex(RefusalError, "settings define 'D'"):
+                self.renamed(text, name)
+        self.assertEqual(self.renamed("void f(i32 ¦a) {}", "D"), {"k.dsl": "void f(i32 D) {}"})
+
     def test_preparing(self) -> None:
         found = self.ask("prepareRename", "const i32 SIZE¦ = 1;")
         self.assertEqual((found["placeholder"], found["range"]["start"]["character"]), ("SIZE", 10))

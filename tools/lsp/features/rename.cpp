@@ -83,11 +83,14 @@ public:
         for (const auto& [identity, file] : files_) {
             std::string draft;
             std::uint32_t done = 0;
+            // Of several buffers of one file, the edits go to the one that the user is in.
+            const std::string& path =
+                identity == cursor_.file().identity ? cursor_.file().path : file.index->path;
             for (const auto& [offset, finding] : file.findings) {
                 if (!finding.means_it) continue;
                 draft.append(file.index->text({done, offset})).append(new_name_);
                 done = span_at(offset).end;
-                edits[file.index->path].push_back(file.index->range(span_at(offset)));
+                edits[path].push_back(file.index->range(span_at(offset)));
             }
             if (done > 0) drafts[identity] = draft + file.index->source.text.substr(done);
         }
@@ -140,6 +143,7 @@ private:
     void survey(const Analysis& program) {
         const bool sees_symbol = program.find_by_identity(symbols_[0]->file->identity) != nullptr;
         for (const FileIndex& file : program.files()) {
+            refuse_rivals(file);
             if (sees_symbol) refuse_collision(file);
             refuse_unparsed(file);
             survey(program, file);
@@ -162,6 +166,13 @@ private:
                     finding.means_another = true;
             }
         }
+    }
+
+    /// Edits that suit one text would garble the other.
+    void refuse_rivals(const FileIndex& file) const {
+        const Buffer* buffer = cursor_.workspace.find_buffer(file.path);
+        if (const Buffer* rival = buffer != nullptr ? cursor_.workspace.find_rival(*buffer) : nullptr)
+            throw Refusal(formatted("{} is also open as {}, with another text", buffer->path, rival->path));
     }
 
     void refuse_collision(const FileIndex& file) const {
@@ -250,11 +261,11 @@ const Use& prepare_rename(const Cursor& cursor) {
 }
 
 std::map<std::string, std::vector<Range>> rename(const Cursor& cursor, const std::string& new_name) {
-    if (cursor.use() != nullptr &&
-        cursor.workspace.settings().defines.contains(std::string(cursor.use()->name)))
-        for (const Symbol* symbol : symbols_to_rename(cursor))
-            if (symbol->is_global && symbol->is(Symbol::Is::constant))
-                throw Refusal(formatted("the editor's settings define '{}'", symbol->name));
+    for (const Symbol* symbol : symbols_to_rename(cursor))
+        if (symbol->is_global && (symbol->is(Symbol::Is::constant) || symbol->is(Symbol::Is::alias)))
+            for (const std::string& name : {std::string(symbol->name), new_name})
+                if (cursor.workspace.settings().defines.contains(name))
+                    throw Refusal(formatted("the editor's settings define '{}'", name));
     return Renaming(cursor, new_name).carry_out();
 }
 

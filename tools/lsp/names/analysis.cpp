@@ -15,6 +15,8 @@ void keep_declared_defines(std::string_view text, Options& options,
     std::map<std::string, std::string> given = std::exchange(options.defines, {});
     const pipeline::Parsed parsed(text, options, read_import);
     for (const Node declaration : parsed.unit().declarations) {
+        if (declaration.is(Kind::alias))
+            options.defines.insert(given.extract(std::string(syntax::Alias{declaration}.name().text())));
         if (!declaration.is(Kind::variables)) continue;
         for (const syntax::Declarator one : syntax::Variables{declaration}.declarators())
             options.defines.insert(given.extract(std::string(one.name().text())));

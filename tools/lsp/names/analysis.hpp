@@ -17,8 +17,8 @@ public:
         std::string text; ///< Decoded.
     };
 
-    /// Of the options' defines it takes those that name a constant of this program. The library must outlive
-    /// it.
+    /// Of the options' defines it takes those that name a constant or an alias of this program. The library
+    /// must outlive it.
     Analysis(std::string_view text, Options options, const pipeline::ImportReader& read_import,
              const StandardLibrary& library);
 

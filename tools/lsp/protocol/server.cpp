@@ -201,10 +201,12 @@ void Server::change(const Json& parameters) {
     if (text == buffer.text) return; // Some editors send the text again as they save.
     buffer.text = std::move(text);
     buffer.analysis = nullptr;
+    workspace_.touch(buffer);
 }
 
 void Server::save(const Json& parameters) {
-    const Buffer& saved = buffer_of(parameters);
+    Buffer& saved = buffer_of(parameters);
+    workspace_.touch(saved);
     if (!workspace_.settings().proves_on_save) return;
     const ProveOptions options{.timeout = std::chrono::duration<double>(workspace_.settings().prover_seconds),
                                .solver_library = installation_.solver_library};
@@ -213,8 +215,9 @@ void Server::save(const Json& parameters) {
 }
 
 void Server::close(const Json& parameters) {
-    const std::string uri = buffer_of(parameters).uri;
-    workspace_.buffers.erase(uri);
+    const std::string& uri = string_at(parameters, "/textDocument/uri");
+    // Some versions of Neovim close a renamed buffer again, after the manual's lines have.
+    if (workspace_.buffers.erase(uri) == 0) return;
     scheduler_.forget(uri);
     send({{"method", "textDocument/publishDiagnostics"},
           {"params", {{"uri", uri}, {"diagnostics", Json::array()}}}});

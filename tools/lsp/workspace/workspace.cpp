@@ -39,10 +39,24 @@ void Workspace::configure(Settings settings) {
     settings_ = std::move(settings);
 }
 
-const Buffer* Workspace::find_buffer(const std::string& path) const {
+const Buffer* Workspace::last_touched(const std::string& path) const {
     const std::string identity = identity_of(path);
+    const Buffer* last = nullptr;
     for (const auto& [uri, buffer] : buffers)
-        if (buffer.identity == identity) return &buffer;
+        if (buffer.identity == identity && (last == nullptr || buffer.touched > last->touched))
+            last = &buffer;
+    return last;
+}
+
+const Buffer* Workspace::find_buffer(const std::string& path) const {
+    for (const auto& [uri, buffer] : buffers)
+        if (buffer.path == path) return &buffer;
+    return last_touched(path);
+}
+
+const Buffer* Workspace::find_rival(const Buffer& buffer) const {
+    for (const auto& [uri, other] : buffers)
+        if (other.identity == buffer.identity && other.text != buffer.text) return &other;
     return nullptr;
 }
 
@@ -51,13 +65,13 @@ std::string Workspace::uri_of(const std::string& path) const {
     return buffer != nullptr ? buffer->uri : uri_of_path(path);
 }
 
-std::error_code Workspace::read(const std::string& path, std::string& text, const Drafts& drafts) const {
+std::error_code Workspace::read(const std::string& path, const Buffer* buffer, std::string& text,
+                                const Drafts& drafts) {
     if (const auto draft = drafts.empty() ? drafts.end() : drafts.find(identity_of(path));
         draft != drafts.end()) {
         text = draft->second;
         return {};
     }
-    const Buffer* buffer = find_buffer(path);
     if (buffer == nullptr) return read_regular_file(path, text);
     // The compiler drops a byte-order mark, but an editor that sends one counts it as a column.
     constexpr std::string_view mark = "\xEF\xBB\xBF";
@@ -68,7 +82,8 @@ std::error_code Workspace::read(const std::string& path, std::string& text, cons
 bool Workspace::is_current(const Analysis& analysis) const {
     return std::ranges::all_of(analysis.inputs(), [&](const Analysis::Input& input) {
         std::string text;
-        return read(input.path, text) == input.error && decode_source(text) == input.text;
+        return read(input.path, last_touched(input.path), text) == input.error &&
+               decode_source(text) == input.text;
     });
 }
 
@@ -79,10 +94,12 @@ const SharedAnalysis& Workspace::analysis_of(Buffer& buffer) const {
 
 SharedAnalysis Workspace::analyze(const std::string& path, const Drafts& drafts) const {
     std::string text;
-    read(path, text, drafts); // A file that has just gone is taken for empty.
+    read(path, find_buffer(path), text, drafts); // A file that has just gone is taken for empty.
     return std::make_shared<const Analysis>(
         text, Options{.defines = settings_.defines, .arch = settings_.arch, .file_name = path},
-        [&](const std::filesystem::path& import, std::string& into) { return read(import, into, drafts); },
+        [&](const std::filesystem::path& import, std::string& into) {
+            return read(import, last_touched(import), into, drafts);
+        },
         library_);
 }
 

@@ -24,7 +24,8 @@ struct Buffer {
     std::string identity;
     std::string text; ///< As the editor has it.
     std::int64_t version = 0;
-    SharedAnalysis analysis; ///< The latest, which may be out of date. Null after an edit.
+    SharedAnalysis analysis;  ///< The latest, which may be out of date. Null after an edit.
+    std::int64_t touched = 0; ///< Counts the workspace's edits and saves, up to the last of this buffer.
 };
 
 /// Texts to try in place of files' own, by their identities.
@@ -51,18 +52,29 @@ public:
     std::vector<SharedAnalysis> programs_with(const std::vector<const FileIndex*>& files,
                                               std::string_view word, const std::set<std::string>& known = {});
 
+    // Through links, one file may be open in several buffers. Each is checked with its own text, and an
+    // import reads the one that was last edited or saved.
+
+    void touch(Buffer& buffer) { buffer.touched = ++touches_; }
+    /// The buffer of this very path, else the one that an import reads, else null.
     const Buffer* find_buffer(const std::string& path) const;
+    /// A buffer of the same file with another text, or null.
+    const Buffer* find_rival(const Buffer& buffer) const;
     /// As the editor spells it, if the file is open.
     std::string uri_of(const std::string& path) const;
 
 private:
-    std::error_code read(const std::string& path, std::string& text, const Drafts& drafts = {}) const;
+    const Buffer* last_touched(const std::string& path) const;
+    /// From the drafts, else from the buffer if there is one, else from the disk.
+    static std::error_code read(const std::string& path, const Buffer* buffer, std::string& text,
+                                const Drafts& drafts = {});
     bool is_current(const Analysis& analysis) const;
     std::vector<std::string> all_folders() const;
 
     StandardLibrary library_;
     Settings settings_;
     FolderScan scan_;
+    std::int64_t touches_ = 0;
 };
 
 } // namespace dslc::lsp

@@ -107,6 +107,16 @@ class Rename(ServerTest):
         with self.assertRaisesRegex(RefusalError, "a.dsl is also open as .*k.dsl, with another text"):
             self.renamed("  const i32 ¦N = 1;")
 
+    def test_a_link_in_another_folder_has_other_imports(self) -> None:
+        text = 'import "sizes.dsl"; const i32 TWICE = 2 * ¦N;'
+        self.client.put("k.dsl", text.replace("¦", ""))
+        for folder in [".", "other"]:
+            self.client.put(f"{folder}/sizes.dsl", "const i32 N = 1;")
+        self.assertEqual(set(self.renamed(text)), {"k.dsl", "sizes.dsl"})
+        (self.client.folder / "other/k.dsl").symlink_to("../k.dsl")
+        with self.assertRaisesRegex(RefusalError, "k.dsl:1 means this one in some instances or programs"):
+            self.renamed(text)
+
     def test_the_settings_may_define_neither_name(self) -> None:
         self.client.notify("workspace/didChangeConfiguration", settings={"dslc": {"defines": {"D": "f64"}}})
         for text, name in [("using ¦D = f32;", "z"), ("using ¦z = f32;", "D"), ("const i32 ¦z = 1;", "D")]:

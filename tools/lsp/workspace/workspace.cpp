@@ -12,7 +12,8 @@ namespace {
 class ImportGraph {
 public:
     struct File {
-        std::string path;
+        /// By the identity of their folder. A link to the file in another folder finds other imports.
+        std::map<std::string, std::string> paths;
         std::vector<std::string> importers;
     };
 
@@ -132,8 +133,9 @@ std::vector<SharedAnalysis> Workspace::programs_with(const std::vector<const Fil
     std::vector<std::string> with_word;
     std::vector<std::string> waiting = scan_.sources_in(all_folders());
     const auto add = [&](const std::string& path, const ScannedFile& scanned) {
-        if (!graph.files[scanned.identity].path.empty()) return;
-        graph.files[scanned.identity].path = path;
+        std::string folder = std::filesystem::path(path).parent_path();
+        if (path != scanned.identity) folder = identity_of(folder);
+        if (!graph.files[scanned.identity].paths.try_emplace(folder, path).second) return;
         if (!own.contains(scanned.identity) && scanned.text.find(word) != std::string::npos)
             with_word.push_back(scanned.identity);
         for (const std::string& import : scanned.imports) {
@@ -159,12 +161,12 @@ std::vector<SharedAnalysis> Workspace::programs_with(const std::vector<const Fil
     std::vector<SharedAnalysis> programs;
     for (const std::string& identity :
          is_of_library ? wanted : graph.with_importers({own.begin(), own.end()})) {
-        const std::string& path = graph.files[identity].path;
-        if (path.empty() || known.contains(identity) ||
-            (!own.contains(identity) && !wanted.contains(identity)))
-            continue;
-        const Buffer* buffer = find_buffer(path);
-        programs.push_back(buffer != nullptr ? analysis_of(buffers.at(buffer->uri)) : analyze(path));
+        if (known.contains(identity) || (!own.contains(identity) && !wanted.contains(identity))) continue;
+        for (const auto& [folder, path] : graph.files[identity].paths) {
+            const Buffer* buffer = find_buffer(path);
+            const bool is_open = buffer != nullptr && buffer->path == path;
+            programs.push_back(is_open ? analysis_of(buffers.at(buffer->uri)) : analyze(path));
+        }
     }
     return programs;
 }

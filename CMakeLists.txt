@@ -58,6 +58,11 @@ dslc_layer(compile     FOLDERS runtime/compile USES parser dsl/check dsl/layout 
 
 dslc_embed_library(dslc_dsl_std)
 
+# The names of Spirit's types make 390 MB of debug strings, which every test program would have to link.
+if(DSLC_SANITIZE)
+  target_compile_options(dslc_parser PRIVATE -g0)
+endif()
+
 # Every instruction goes through the builder, the folder and the ranges, which gain from being inlined together.
 set_target_properties(dslc_dsl_ir PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 # With its generic tuning g++ clears a node of 100 bytes by `rep stos`, which takes longer than filling it in.

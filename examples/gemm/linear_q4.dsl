@@ -18,7 +18,8 @@ const i32 TEAM = WIDTH / (2 * SLAB);        // Each warp of a team takes two sla
 const i32 TEAMS = TEAM == 5 ? 2 : 8 / TEAM; // and teams take turns with the groups.
 const i32 WORKERS = TEAMS * TEAM;
 const i32 COPIERS = TEAM <= 2 ? 2 : 1; // So many warps take turns to copy x, and as many the weights.
-const i32 THREADS = (WORKERS + 2 * COPIERS) * warpSize;
+const i32 EARLY = WORKERS + COPIERS;   // The first of the latter, which don't wait for the launch ahead.
+const i32 THREADS = (EARLY + COPIERS) * warpSize;
 const i32 PAIRS = WIDTH / 2;
 const i32 SCALE_ROWS = ceil_div(WIDTH, 8 * SLAB) * 8;
 const i32 ROOM = 112 * 1024 - (SPLIT - 1) * TOKENS * WIDTH * 4;
@@ -107,18 +108,18 @@ kernel linear_q4(const tensor_map<bf16, TOKENS, GROUP> x[m][k],
             if (stage >= STAGES) stage -= STAGES, round++;
         }
     };
-    i32 warp = shfl(warp_id(), 0); // This shows ptxas that all lanes agree.
-    i32 slab = warp % TEAM * 2, copier = warp % COPIERS;
+    // The shuffle shows ptxas that all lanes agree. If it loses sight of that, copies take twice as long.
+    i32 warp = shfl(warp_id(), 0), slab = warp % TEAM * 2;
     Sums sums;
-    if (warp >= WORKERS + COPIERS) {
-        if (lane_id() == 0) take_turns(copier, COPIERS, [&](i32 group, i32 stage, i32 round) {
+    if (warp >= EARLY) {
+        if (lane_id() == 0) take_turns(warp - EARLY, COPIERS, [&](i32 group, i32 stage, i32 round) {
             wait(empty[stage], round - 1);
             tma_load(word_tiles[stage], words, group, left / 2, 0, full[stage]);
             tma_load(scale_tiles[stage], scales, group, left / SLAB, 0, full[stage]);
         });
     } else if (warp >= WORKERS) {
         wait_for_previous();
-        if (lane_id() == 0) take_turns(copier, COPIERS, [&](i32 group, i32 stage, i32 round) {
+        if (lane_id() == 0) take_turns(warp - WORKERS, COPIERS, [&](i32 group, i32 stage, i32 round) {
             wait(empty[stage], round - 1);
             tma_load(x_tiles[stage], x, top, group * GROUP, full[stage]);
             if (group + LEAD >= end) start_next();

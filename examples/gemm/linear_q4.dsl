@@ -37,12 +37,11 @@ shared union {
         tile<bf16, SCALE_ROWS, SLAB> scale_tiles[STAGES];
     };
     f32x2 parts[TEAMS][TOKENS][PAIRS + 2];
-}
+};
 
 // Two of a word's levels, as (q - 8) / 64. The low byte of a bf16 counts in units of 2^-133, so one fma
 // converts either half of that byte, exactly.
-bf16x2
-pair_of(u32 word, i32 place) {
+bf16x2 pair_of(u32 word, i32 place) {
     bf16x2 tiny = bit_cast<bf16x2>((word >> place / 2 * 8) & (0x000f000f << place % 2 * 4));
     bf16 up = bit_cast<bf16>(u16(place % 2 == 0 ? 0x7f00 : 0x7d00)); // 2^127 or 2^123
     return fma(tiny, bf16x2(up), bf16x2(-0.125));

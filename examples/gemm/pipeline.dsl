@@ -9,8 +9,7 @@ const i32 THREADS = PRODUCER + (MOVES_REGISTERS ? WARPGROUP : warpSize);
 
 // A step takes so much of each row of x and w. Longer steps stop less often, but leave fewer stages.
 i32 step_bytes(bool promote) {
-    i32 most_rows = promote ? 256 : CONSUMERS == 1 && SPLIT == 1 ? 192
-                                                                 : 128;
+    i32 most_rows = promote ? 256 : (CONSUMERS == 1 && SPLIT == 1 ? 192 : 128);
     return TILE_M + TILE_N <= most_rows ? 256 : 128;
 }
 

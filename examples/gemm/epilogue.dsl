@@ -4,8 +4,9 @@ import "std/matrix.dsl";
 import "tiles.dsl";
 
 // Results leave in strips of so many of the product's columns.
-const i32 STRIP = SPLIT > 1 ? min(WIDE, 16) : STORES_BY_TMA ? 64 - WIDE % 64
-                                                            : min(1 << 31 - clz(WIDE), 64);
+const i32 STRIP = SPLIT > 1       ? min(WIDE, 16)
+                  : STORES_BY_TMA ? 64 - WIDE % 64
+                                  : min(1 << 31 - clz(WIDE), 64);
 const i32 STRIPS = ceil_div(WIDE, STRIP);
 const i32 OWN_STRIPS = ceil_div(STRIPS, SPLIT);
 const i32 STRIP_M = SWAP ? STRIP : ROWS, STRIP_N = SWAP ? ROWS : STRIP;

@@ -1,5 +1,6 @@
 // Unions: where their arrays lie, and what the simulator finds when members don't take turns.
 #include "common/files.hpp"
+#include "dsl/support/format.hpp"
 #include "fixture.hpp"
 
 #include <dslc/manifest.hpp>
@@ -162,8 +163,9 @@ TEST_F(UnionFaults, AtomicsOnTwoMembersRaceWhicheverComesFirst) {
           "{ atomic_store(&a[0], 1), atomic_store(&e[0], 1); if (atomic_add(&e[0], 0) == 9) y[0] = 1; }",
           "for (i32 i = 0; i < 99; i++) atomic_store(i == 0 ? &a[0] : &e[0], 1);"})
         for (const std::string thread : {"0", "32"}) {
-            const std::string body = "a[t] = 0; sync(); if (t == " + thread + ") " + first +
-                                     " if (t == 32 - " + thread + ") atomic_store(&e[0], 1);";
+            const std::string body =
+                formatted("a[t] = 0; sync(); if (t == {0}) {1} if (t == 32 - {0}) atomic_store(&e[0], 1);",
+                          thread, first);
             SCOPED_TRACE(body);
             expect_fault(body, "race", {"e[0]", "a[0]", "put a sync() between the two accesses\n"});
         }

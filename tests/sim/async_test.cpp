@@ -330,8 +330,8 @@ TEST_F(Async, AnAtomicStoreHasLandedOnceItsPeerFindsIt) {
         const auto sending = [&](const std::string& stores) {
             return formatted(
                 "shared i32 own[2]; own[0] = own[1] = 0; sync_cluster(); if (cluster_rank() != {}) "
-                "{} else while (atomic_load(&own[0]) == 0);\n @",
-                rank, "{ i32* p = &peer(own, " + rank + ")[0]; " + stores + " }");
+                "{{ i32* p = &peer(own, {})[0]; {} }} else while (atomic_load(&own[0]) == 0);\n @",
+                rank, rank, stores);
         };
         const std::string flag = "atomic_store(p, 1);", pair = "block(1) cluster(2) grid(2)";
         // It says nothing of the sender's other accesses, before it or after.

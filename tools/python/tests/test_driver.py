@@ -149,7 +149,9 @@ kernels.idle()
 kernels.idle()
 assert dslc.gpus() == []
 """
-    for_arrays, for_driver, from_list = run_on_fake(script, FAKE_CUDA_INIT=str(result)).stderr.splitlines()
+    lines = run_on_fake(script, FAKE_CUDA_INIT=str(result)).stderr.splitlines()
+    # From Python 3.13 on, a warning also shows the script's line, indented.
+    for_arrays, for_driver, from_list = (line for line in lines if not line.startswith(" "))
     assert "pass CUDA arrays" in for_arrays
     assert "SimulatorWarning" in for_driver and f"error {result}" in for_driver
     assert "RuntimeWarning" in from_list and f"error {result}" in from_list

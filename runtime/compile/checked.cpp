@@ -1,6 +1,10 @@
 #include "runtime/compile/checked.hpp"
 
 namespace dslc::pipeline {
+
+Target target_to_check(const Options& options) {
+    return Target::named(options.arch.empty() ? "sm_90" : options.arch);
+}
 namespace {
 
 Diagnostics& with_syntax_errors(Parsed& parsed) {

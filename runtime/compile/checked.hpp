@@ -9,8 +9,8 @@
 
 namespace dslc::pipeline {
 
-/// What a program is checked for if the options name no architecture.
-inline constexpr std::string_view default_arch_to_check = "sm_90";
+/// What a program is checked for: the options' architecture, or sm_90 if they name none.
+Target target_to_check(const Options& options);
 
 /// A kernel as the host asks for it.
 struct KernelRequest {

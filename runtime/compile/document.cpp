@@ -9,7 +9,7 @@
 namespace dslc::pipeline {
 
 Document::Document(std::string_view source, const Options& options, const ImportReader& read_import) {
-    const int arch = Target::named(options.arch.empty() ? default_arch_to_check : options.arch).arch;
+    const int arch = target_to_check(options).arch;
     as_compiler([&] {
         parsed_ = std::make_unique<Parsed>(source, options, read_import);
         check_program({arch, options.fma, check::Coverage::generics, &references_});

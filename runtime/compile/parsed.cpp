@@ -33,13 +33,6 @@ std::error_code read_file(const fs::path& path, std::string& text) {
                                                  : std::error_code();
 }
 
-/// One name for a file, however the imports reach it.
-fs::path identity_of(const fs::path& path) {
-    std::error_code error;
-    const fs::path resolved = fs::weakly_canonical(path, error);
-    return error ? path : resolved;
-}
-
 ImportReader reader_of(const std::map<std::string, std::string>& texts) {
     return [&texts](const fs::path& path, std::string& text) {
         if (const auto known = texts.find(path.string()); known != texts.end()) text = known->second;
@@ -48,6 +41,12 @@ ImportReader reader_of(const std::map<std::string, std::string>& texts) {
 }
 
 } // namespace
+
+fs::path identity_of(const fs::path& path) {
+    std::error_code error;
+    const fs::path resolved = fs::weakly_canonical(path, error);
+    return error ? path : resolved;
+}
 
 std::string read_source(const fs::path& path) {
     std::string text;

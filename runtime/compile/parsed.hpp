@@ -15,6 +15,9 @@
 
 namespace dslc::pipeline {
 
+/// One name for a file, however the imports reach it.
+std::filesystem::path identity_of(const std::filesystem::path& path);
+
 /// Throws CompileError if the file can't be read.
 std::string read_source(const std::filesystem::path& path);
 

@@ -15,14 +15,14 @@ namespace dslc {
 namespace {
 
 using pipeline::as_compiler;
-using pipeline::default_arch_to_check;
 using pipeline::KernelRequest;
 using pipeline::Lowered;
+using pipeline::target_to_check;
 
 constexpr std::string_view default_arch_to_emit = "sm_80";
 
-Target target_of(const Options& options, std::string_view otherwise) {
-    return Target::named(options.arch.empty() ? otherwise : options.arch);
+Target target_to_emit(const Options& options) {
+    return Target::named(options.arch.empty() ? default_arch_to_emit : options.arch);
 }
 
 Options for_file(const std::filesystem::path& path, Options options) {
@@ -79,7 +79,7 @@ class Diagnosis {
 public:
     Diagnosis(std::string_view source, const Options& options, const std::vector<std::string>& kernels,
               const pipeline::ImportReader& read_import = {})
-        : options_(options), target_(target_of(options, default_arch_to_check)) {
+        : options_(options), target_(target_to_check(options)) {
         attempt([&] {
             pipeline::Parsed parsed(source, options, read_import);
             if (kernels.empty()) check_all(parsed);
@@ -136,7 +136,7 @@ class Program::State {
 public:
     State(std::string_view source, Options given, pipeline::ImportReader read_import = {})
         : options(std::move(given)), parsed_(source, options, std::move(read_import)) {
-        const int arch = target_of(options, default_arch_to_check).arch;
+        const int arch = target_to_check(options).arch;
         checked_ = std::make_unique<Compilation>(parsed_, arch, options.fma);
         warnings_ = parsed_.diagnostics().take_warnings();
         generic_kernels = checked_->checker().generic_kernels();
@@ -161,7 +161,7 @@ public:
     template <class Use>
     auto inspect(Use use) {
         const std::scoped_lock lock(mutex_);
-        return as_compiler([&] { return with_checked(target_of(options, default_arch_to_check).arch, use); });
+        return as_compiler([&] { return with_checked(target_to_check(options).arch, use); });
     }
 
     /// Some warnings need optimised code, which is made only now.
@@ -216,7 +216,7 @@ private:
         constexpr std::size_t most_operations = 1'500'000;
         std::size_t operations = 0;
         std::set<std::string> seen;
-        for (const Lowered* lowered : lower({}, target_of(options, default_arch_to_check).arch, false)) {
+        for (const Lowered* lowered : lower({}, target_to_check(options).arch, false)) {
             if (operations > most_operations) return;
             for (Diagnostic& cliff : pipeline::cliff_warnings(*lowered, parsed_.sources(), options))
                 if (seen.insert(to_string(cliff)).second) warnings_.push_back(std::move(cliff));
@@ -345,7 +345,7 @@ template float Program::nearest(const Scalar& value);
 template double Program::nearest(const Scalar& value);
 
 std::string Program::ptx(const std::vector<std::string>& kernels) const {
-    const Target target = target_of(options(), default_arch_to_emit);
+    const Target target = target_to_emit(options());
     return state_->with_kernels(
         kernels, target.arch, options().checked.value_or(false),
         [&](const auto& lowered, const Sources& sources) {
@@ -354,7 +354,7 @@ std::string Program::ptx(const std::vector<std::string>& kernels) const {
 }
 
 std::string Program::ir(const std::vector<std::string>& kernels) const {
-    const int arch = target_of(options(), default_arch_to_emit).arch;
+    const int arch = target_to_emit(options()).arch;
     return state_->with_kernels(kernels, arch, options().checked.value_or(false),
                                 [&](const auto& lowered, const Sources& /*sources*/) {
                                     return joined(lowered, "\n", [&](const Lowered* one) {

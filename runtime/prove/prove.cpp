@@ -174,9 +174,8 @@ Proof prove(const Program& program, std::string_view kernel, const ProveOptions&
     Proof proof = prover::prove_with(program, kernel, options, {});
     // A launch may take another variant, of which this proof says nothing.
     if (const auto source = pipeline::ProgramInternals::tuned_source(program, kernel)) {
-        const std::string& arch = program.options().arch;
         check::Tuning tuning;
-        source->check(tuning, Target::named(arch.empty() ? pipeline::default_arch_to_check : arch).arch);
+        source->check(tuning, pipeline::target_to_check(program.options()).arch);
         for (const check::TunedConstant& constant : tuning.met)
             proof.assumptions.push_back(
                 formatted("the tuned constant {} is {}", constant.name, constant.choices.front()));

@@ -28,8 +28,7 @@ std::vector<std::string> instances_in(const Analysis& analysis, const Program& p
 }
 
 std::string shared_summary(const SharedMap& map) {
-    const std::string bytes =
-        with_commas(map.total_bytes()) + (map.total_bytes() == 1 ? " shared byte" : " shared bytes");
+    const std::string bytes = counted(map.total_bytes(), "shared byte");
     return map.missing.empty() ? bytes
                                : formatted("at least {}, depending on {}", bytes, joined(map.missing, ", "));
 }
@@ -71,8 +70,7 @@ void build_kernels(const Analysis& analysis, const Tell& tell) {
     } catch (const CompileError&) {
         return; // It has just been told.
     }
-    const Target target =
-        Target::named(options.arch.empty() ? pipeline::default_arch_to_check : options.arch);
+    const Target target = pipeline::target_to_check(options);
     for (const std::string& name : instances_in(analysis, *program)) {
         try {
             const KernelImage image = program->build(name, target);

@@ -95,8 +95,7 @@ std::string spell_value(const Analysis& analysis, const check::Type* type, ir::B
 std::string with_size(const check::Type* type) {
     const bool is_plain = type->is_number() || type->is_pointer() || type->is_in_registers();
     if (is_plain || type->size <= 0 || type->size >= check::saturated_size) return type->name;
-    return formatted("{}, {} byte{}", type->name, with_commas(static_cast<std::uint64_t>(type->size)),
-                     type->size == 1 ? "" : "s");
+    return formatted("{}, {}", type->name, counted(static_cast<std::uint64_t>(type->size), "byte"));
 }
 
 std::string fact_of(const Analysis& analysis, const check::Entity& entity) {

@@ -73,6 +73,7 @@ public:
           new_name_(std::move(new_name)) {}
 
     std::map<std::string, std::vector<Range>> carry_out() {
+        refuse_defined();
         require_name(new_name_);
         if (new_name_ == old_name_) return {};
         survey_all();
@@ -168,6 +169,14 @@ private:
         }
     }
 
+    void refuse_defined() const {
+        for (const Symbol* symbol : symbols_)
+            if (symbol->is_global && (symbol->is(Symbol::Is::constant) || symbol->is(Symbol::Is::alias)))
+                for (const std::string& name : {std::string(symbol->name), new_name_})
+                    if (cursor_.workspace.settings().defines.contains(name))
+                        throw Refusal(formatted("the editor's settings define '{}'", name));
+    }
+
     /// Edits that suit one text would garble the other.
     void refuse_rivals(const FileIndex& file) const {
         const Buffer* buffer = cursor_.workspace.find_buffer(file.path);
@@ -261,11 +270,6 @@ const Use& prepare_rename(const Cursor& cursor) {
 }
 
 std::map<std::string, std::vector<Range>> rename(const Cursor& cursor, const std::string& new_name) {
-    for (const Symbol* symbol : symbols_to_rename(cursor))
-        if (symbol->is_global && (symbol->is(Symbol::Is::constant) || symbol->is(Symbol::Is::alias)))
-            for (const std::string& name : {std::string(symbol->name), new_name})
-                if (cursor.workspace.settings().defines.contains(name))
-                    throw Refusal(formatted("the editor's settings define '{}'", name));
     return Renaming(cursor, new_name).carry_out();
 }
 

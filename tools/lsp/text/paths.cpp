@@ -2,6 +2,7 @@
 
 #include "dsl/source/sources.hpp"
 #include "dsl/support/format.hpp"
+#include "runtime/compile/parsed.hpp"
 #include "tools/lsp/text/positions.hpp"
 
 #include <cerrno>
@@ -39,10 +40,7 @@ std::string uri_of_path(std::string_view path) {
 }
 
 std::string identity_of(const std::string& path) {
-    if (!is_on_disk(path)) return path;
-    std::error_code error;
-    const std::filesystem::path resolved = std::filesystem::weakly_canonical(path, error);
-    return error ? path : resolved.string();
+    return is_on_disk(path) ? pipeline::identity_of(path).string() : path;
 }
 
 std::error_code read_regular_file(const std::string& path, std::string& text) {
